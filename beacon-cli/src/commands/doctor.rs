@@ -1,0 +1,129 @@
+//! `beacon doctor`
+
+use beacon_proto::text::count;
+use beacon_proto::v1::{CheckHealthRequest, CheckHealthResponse, Finding, PingRequest, Severity};
+use beacon_proto::{VERSION, duration, time};
+use serde_json::json;
+
+use crate::args::Agent;
+use crate::context::Context;
+use crate::error::Result;
+use crate::install::{self, AgentCheck, Service};
+use crate::output::{self, say};
+use crate::program;
+
+const OLDEST_TMUX: [u32; 3] = [3, 2, 0];
+
+pub async fn run(context: &Context) -> Result {
+    let paths = &context.paths;
+    let ((mut findings, health), service, tmux, claude, codex) = tokio::join!(
+        daemon(context),
+        Service::of_this_system(paths).check(),
+        tmux(),
+        install::check(Agent::Claude, paths),
+        install::check(Agent::Codex, paths),
+    );
+    findings.extend([service, tmux]);
+    findings.extend(health.findings);
+    let mut agents = Vec::new();
+    for (agent, AgentCheck { findings: own, version, configured, trusted }) in
+        [(Agent::Claude, claude), (Agent::Codex, codex)]
+    {
+        let heard = health
+            .agents
+            .iter()
+            .find(|heard| heard.agent == agent.name())
+            .and_then(|heard| heard.last_heard_time);
+        findings.extend(own);
+        findings.extend(configured.then(|| match heard {
+            Some(at) => Finding::ok(
+                agent.name(),
+                format!(
+                    "last heard from {} ago",
+                    duration::brief(time::elapsed(at, time::now_ms()))
+                ),
+            ),
+            None => {
+                Finding::notice(agent.name(), "not heard from yet").with_fix(
+                    "send it a prompt; an agent that was already running may need a restart",
+                )
+            }
+        }));
+        agents.push(json!({
+            "agent": agent.name(), "version": version.map(program::show_version), "configured": configured,
+            "trusted": trusted, "last_heard_at": heard.map(time::iso),
+        }));
+    }
+    let parts: Vec<_> = findings.iter().map(|finding| finding.part.clone()).collect();
+    findings.sort_by_key(|finding| {
+        (
+            matches!(&*finding.part, "claude" | "codex"),
+            parts.iter().position(|part| *part == finding.part),
+        )
+    });
+
+    let verdict = super::health::verdict(&findings);
+    if context.json {
+        output::json(
+            &json!({"ok": verdict.is_ok(), "findings": output::findings_json(&findings), "agents": agents}),
+        );
+    } else {
+        output::findings(&findings);
+        say(
+            match findings.iter().filter(|finding| finding.severity() == Severity::Fault).count() {
+                0 => "\nNo faults.".to_owned(),
+                faults => format!("\n{}.", count(faults, "fault")),
+            },
+        );
+    }
+    verdict
+}
+
+async fn daemon(context: &Context) -> (Vec<Finding>, CheckHealthResponse) {
+    let asked = async {
+        let daemon = context.call(async |daemon| daemon.ping(PingRequest {}).await).await?;
+        Result::Ok((
+            daemon,
+            context.call(async |daemon| daemon.check_health(CheckHealthRequest {}).await).await?,
+        ))
+    };
+    match asked.await {
+        Ok((daemon, health)) if install::is_outdated(&daemon) => {
+            let message =
+                format!("the running beacond {} is not the installed {VERSION}", daemon.version);
+            (vec![Finding::fault("daemon", message, "run `beacon daemon restart`")], health)
+        }
+        Ok((daemon, health)) => (
+            vec![Finding::ok(
+                "daemon",
+                format!("beacond {} answers, as pid {}", daemon.version, daemon.pid),
+            )],
+            health,
+        ),
+        Err(error) => {
+            let mut findings =
+                vec![Finding::fault("daemon", error.message, error.hint.unwrap_or_default())];
+            let failure = std::fs::read_to_string(context.paths.start_failure()).ok();
+            let failure = failure.filter(|failure| !findings[0].message.contains(failure));
+            findings.extend(failure.map(|failure| {
+                Finding::fault(
+                    "daemon",
+                    format!("its last start failed: {failure}"),
+                    "deal with that first",
+                )
+            }));
+            (findings, CheckHealthResponse::default())
+        }
+    }
+}
+
+async fn tmux() -> Finding {
+    match program::version("tmux", "-V").await {
+        Some(version) if version < OLDEST_TMUX => {
+            Finding::fault("tmux", "it is older than 3.2", "upgrade tmux")
+        }
+        Some([major, minor, _]) => Finding::ok("tmux", format!("version {major}.{minor}")),
+        None => Finding::notice("tmux", "no tmux that gives its version is on PATH")
+            .with_fix("install tmux 3.2 or later"),
+    }
+}

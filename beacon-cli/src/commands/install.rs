@@ -1,0 +1,63 @@
+//! `beacon install`
+
+use beacon_proto::{client, files, start};
+use clap::ValueEnum;
+
+use super::daemon;
+use crate::args::{Agent, InstallArgs};
+use crate::context::Context;
+use crate::error::Result;
+use crate::install::{self, Plan, Service};
+use crate::program;
+
+pub async fn run(context: &Context, args: &InstallArgs) -> Result {
+    let paths = &context.paths;
+    let mut plan = Plan::new(paths)?;
+    let found = |agent: &&Agent| which::which(agent.name()).is_ok() || agent.home(paths).is_dir();
+    let chosen = |agent: &&Agent| {
+        if args.agent.is_empty() { found(agent) } else { args.agent.contains(agent) }
+    };
+    let agents: Vec<_> = Agent::value_variants().iter().filter(chosen).collect();
+    for agent in &agents {
+        let version = if **agent == Agent::Claude {
+            program::version(agent.name(), "--version").await
+        } else {
+            None
+        };
+        plan.add_hooks(**agent, version, !args.without_permission_events)?;
+    }
+    if agents.is_empty() {
+        plan.warn("found neither Claude Code nor Codex; run this again once one is installed, or name it with --agent");
+    }
+    let service = Service::of_this_system(paths);
+    let managed = !args.no_service && service.is_available().await;
+    if managed {
+        plan.write_own(
+            service.file(),
+            Some(service.definition(&install::program_path("beacond")?)),
+        )?;
+    } else if !args.no_service {
+        plan.note("No service manager answers here, so the daemon starts on demand.");
+    }
+    if !args.apply {
+        plan.preview(context, "install");
+        return Ok(());
+    }
+
+    let redefined = plan.changes(&service.file());
+    plan.apply()?;
+    let outdated = client::ping(paths).await.is_ok_and(|daemon| install::is_outdated(&daemon));
+    let hand_over = managed && (redefined || service.needs_enabling().await);
+    if hand_over || outdated {
+        daemon::stop(paths).await?;
+    }
+    files::remove_optional(&paths.stop_marker())?;
+    if hand_over && let Err(error) = service.enable().await {
+        plan.warn(format!("the service did not start, so the daemon starts on demand: {error}"));
+    }
+    if managed || outdated || !args.no_service && start::is_allowed(paths) {
+        plan.note(format!("The daemon is running, as pid {}.", daemon::start(paths).await?.pid));
+    }
+    plan.report(context);
+    Ok(())
+}

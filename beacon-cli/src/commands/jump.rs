@@ -1,0 +1,30 @@
+//! `beacon jump` and `beacon jump-last`
+
+use beacon_proto::v1::jump_request::Destination;
+use beacon_proto::v1::{Caller, JumpRequest};
+use beacon_proto::{client, json, text};
+
+use crate::args::ClientArg;
+use crate::context::Context;
+use crate::error::Result;
+use crate::output;
+
+pub async fn run(context: &Context, destination: Destination, asker: ClientArg) -> Result {
+    let caller = Caller { tmux_client: asker.client, ..client::caller() };
+    let request = JumpRequest { destination: Some(destination), caller: Some(caller) };
+    let jumped = context.call(async |daemon| daemon.jump(request).await).await?;
+    let session = jumped.session.unwrap_or_default();
+    if context.json {
+        output::json(
+            &serde_json::json!({"session": json::Session::from(&session), "client": jumped.client}),
+        );
+    } else if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        // From a tmux key binding, any output would cover the pane that was just reached.
+        output::say(format!(
+            "Jumped to {} in {}.",
+            text::line(&session.project),
+            session.route().unwrap_or_default()
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! One file for each command.
+
+mod ack;
+pub mod daemon;
+mod demo;
+mod doctor;
+mod explain;
+mod health;
+mod install;
+mod jump;
+mod notifications;
+mod status;
+mod test;
+mod uninstall;
+
+use beacon_proto::Paths;
+use beacon_proto::v1::jump_request::Destination;
+use beacon_proto::v1::{Shortcut, Target};
+
+use crate::args::{Cli, Command};
+use crate::context::Context;
+use crate::error::Result;
+
+pub async fn run(cli: Cli) -> Result {
+    let context = &Context { paths: Paths::from_env()?, json: cli.json };
+    match cli.command.unwrap_or(Command::Status { all: false }) {
+        Command::Status { all } => status::run(context, all).await,
+        Command::Jump { target, client } => {
+            jump::run(context, Destination::Target(Target { name: target }), client).await
+        }
+        Command::JumpLast(client) => {
+            jump::run(context, Destination::Shortcut(Shortcut::NewestUnread.into()), client).await
+        }
+        Command::Ack { target, .. } => ack::run(context, target).await,
+        Command::Explain { target } => explain::run(context, target).await,
+        Command::Notifications { kind, switch } => notifications::run(context, kind, switch).await,
+        Command::Test { kind, source } => test::run(context, kind, source).await,
+        Command::Demo => demo::create(context).await,
+        Command::ClearDemo => demo::clear(context).await,
+        Command::Install(args) => install::run(context, &args).await,
+        Command::Uninstall(args) => uninstall::run(context, &args).await,
+        Command::Doctor => doctor::run(context).await,
+        Command::Daemon(command) => daemon::run(context, command).await,
+        Command::Ping => health::ping(context).await,
+        Command::Health => health::run(context).await,
+        Command::Version => health::version(context).await,
+    }
+}

@@ -1,0 +1,85 @@
+//! `beacon status`
+
+use beacon_proto::v1::{ListSessionsRequest, Session, State};
+use beacon_proto::{duration, json, text, time};
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::output::{self, paint, say, state_style, styles};
+
+/// The mark, id, state and clock, with the gaps between all the columns.
+const FIXED_COLUMNS: usize = 2 + 5 + 10 + 7 + 5 * 2;
+const INDENT: usize = 9;
+
+pub async fn run(context: &Context, all: bool) -> Result {
+    let request = ListSessionsRequest { include_history: all };
+    let sessions = context.call(async |daemon| daemon.list_sessions(request).await).await?.sessions;
+    if context.json {
+        #[derive(serde::Serialize)]
+        struct Inbox<'a> {
+            sessions: Vec<json::Session<'a>>,
+        }
+        output::json(&Inbox { sessions: sessions.iter().map(Into::into).collect() });
+    } else if sessions.is_empty() {
+        say("No agents yet. Start claude or codex in tmux, or try `beacon demo`.");
+    } else {
+        say(table(&sessions, output::columns(), time::now_ms()));
+    }
+    Ok(())
+}
+
+fn table(sessions: &[Session], columns: usize, now: i64) -> String {
+    let route = |session: &Session| match &session.pane {
+        Some(pane) => format!("{} {}", pane.id, session.route().unwrap_or_default()),
+        None if session.demo => "DEMO".to_owned(),
+        None if session.nested => "nested".to_owned(),
+        None => "no pane".to_owned(),
+    };
+    let widest = |cell: &dyn Fn(&Session) -> String| {
+        sessions.iter().map(|s| text::width(&cell(s))).max().unwrap_or(0)
+    };
+    let agent_width = widest(&Session::agent_label).min(10);
+    let room = columns.saturating_sub(FIXED_COLUMNS + agent_width).max(16);
+    let project_width = widest(&|session| session.project.clone())
+        .min(room.saturating_sub(widest(&route)).max(room / 2));
+    let route_width = widest(&route).min(room - project_width);
+
+    let mut lines = Vec::new();
+    for group in sessions.chunk_by(|a, b| a.group == b.group) {
+        if !lines.is_empty() {
+            lines.push(String::new());
+        }
+        lines.push(paint(styles::STRONG, group[0].group().heading()));
+        for session in group {
+            let state = session.shown_state();
+            let cells = [
+                format!("{} {}", if session.unread { "●" } else { " " }, session.id),
+                paint(state_style(state), &text::pad(&state.word(), 10)),
+                paint(styles::STRONG, &text::pad(&session.project, project_width)),
+                text::pad(&session.agent_label(), agent_width),
+                text::pad(&route(session), route_width),
+                format!("{:>7}", duration::brief(session.clock(now))),
+            ];
+            lines.push(cells.join("  "));
+            if let Some(detail) = detail(session) {
+                let detail = text::fit(&detail, columns.saturating_sub(INDENT).max(20));
+                lines.push(format!("{:INDENT$}{}", "", paint(styles::FAINT, &detail)));
+            }
+        }
+    }
+    lines.join("\n")
+}
+
+fn detail(session: &Session) -> Option<String> {
+    let more = session
+        .requests
+        .len()
+        .checked_sub(1)
+        .filter(|more| *more > 0)
+        .map(|more| format!("{more} more waiting"));
+    let took = session.turn_duration(0).filter(|_| session.shown_state() == State::Ready);
+    let took = took.map(|took| format!("took {}", duration::brief(took)));
+    let gone = (session.state() != session.shown_state()).then(|| "exited".to_owned());
+    let parts = [session.need().or(session.title.clone()), more, took, gone];
+    parts.into_iter().flatten().reduce(|line, part| format!("{line} · {part}"))
+}

@@ -1,0 +1,42 @@
+//! `beacon test`
+
+use beacon_proto::text;
+use beacon_proto::v1::{AlertKind, Delivery, SendTestAlertRequest};
+
+use crate::args::TestKind;
+use crate::context::Context;
+use crate::error::{Error, Result};
+
+pub async fn run(context: &Context, kind: TestKind, agent: String) -> Result {
+    let kind = match kind {
+        TestKind::Start => AlertKind::Start,
+        TestKind::Ready => AlertKind::Ready,
+        TestKind::Attention => AlertKind::Attention,
+        TestKind::Failed => AlertKind::Failed,
+        TestKind::Background => AlertKind::Background,
+    };
+    let request = SendTestAlertRequest { kind: kind.into(), agent };
+    let answer = context.call(async |daemon| daemon.send_test_alert(request).await).await?;
+    let line = |delivery: &Delivery| match &delivery.error {
+        None => format!("Sent by {}.", delivery.route),
+        Some(error) => format!("Not sent by {}: {}", delivery.route, text::line(error)),
+    };
+    let mut lines: Vec<_> = answer.deliveries.iter().map(line).collect();
+    if answer.switched_off {
+        lines.push(format!(
+            "Real {0} alerts are switched off; `beacon notifications {0} on` turns them on.",
+            kind.word()
+        ));
+    }
+    let json =
+        |delivery: &Delivery| serde_json::json!({"route": delivery.route, "error": delivery.error});
+    let deliveries: Vec<_> = answer.deliveries.iter().map(json).collect();
+    context.tell(
+        serde_json::json!({"deliveries": deliveries, "switched_off": answer.switched_off}),
+        lines.join("\n"),
+    );
+    if answer.deliveries.iter().all(|delivery| delivery.error.is_some()) {
+        return Err(Error::new("the alert had no way out", "`beacon doctor` says what is missing"));
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Errors: what happened and what to do next, printed in one place.
+
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use beacon_proto::client::{self, ConnectError};
+use beacon_proto::{PathsError, text};
+
+use crate::output::{self, paint, styles};
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub struct Error {
+    /// Empty if the output has said it all.
+    pub message: String,
+    pub hint: Option<String>,
+    reason: Option<String>,
+    status: u8,
+}
+
+impl Error {
+    pub fn new(message: impl ToString, hint: impl ToString) -> Error {
+        Error {
+            message: message.to_string(),
+            hint: Some(hint.to_string()),
+            reason: None,
+            status: 1,
+        }
+    }
+
+    pub fn usage(message: impl ToString, hint: impl ToString) -> Error {
+        Error { status: 2, ..Error::new(message, hint) }
+    }
+
+    pub fn file(path: &Path, error: impl std::fmt::Display) -> Error {
+        Error::new(
+            format!("{}: {error}", path.display()),
+            "check the file and its permissions, and try again",
+        )
+    }
+
+    /// Only an exit status.
+    pub fn silent(status: u8) -> Error {
+        Error { message: String::new(), hint: None, reason: None, status }
+    }
+
+    pub fn report(self, json: bool) -> ExitCode {
+        if self.message.is_empty() {
+            return ExitCode::from(self.status);
+        }
+        if json {
+            let error = serde_json::json!({"message": self.message, "hint": self.hint, "reason": self.reason});
+            output::complain(&serde_json::json!({ "error": error }).to_string());
+        } else {
+            output::complain(&format!(
+                "{} {}",
+                paint(styles::FAULT, "error:"),
+                text::printable(&self.message)
+            ));
+            if let Some(hint) = self.hint {
+                output::complain(&format!(
+                    "{} {}",
+                    paint(styles::STRONG, "hint:"),
+                    text::printable(&hint)
+                ));
+            }
+        }
+        ExitCode::from(self.status)
+    }
+}
+
+impl From<tonic::Status> for Error {
+    fn from(status: tonic::Status) -> Error {
+        let error = match client::hint(&status) {
+            Some(hint) => Error::new(status.message(), hint),
+            None if status.code() == tonic::Code::Unimplemented => Error::new(
+                "the running daemon is older than this command",
+                "run `beacon daemon restart`",
+            ),
+            None => {
+                Error::new(format!("lost the daemon: {}", status.message()), "run `beacon doctor`")
+            }
+        };
+        Error { reason: client::reason(&status), ..error }
+    }
+}
+
+impl From<ConnectError> for Error {
+    fn from(error: ConnectError) -> Error {
+        let hint = match error {
+            ConnectError::NotRunning => "start it with `beacon daemon start`",
+            ConnectError::Silent => "run `beacon daemon restart`",
+            ConnectError::StartFailed(_) => "deal with that, then run `beacon daemon start`",
+            ConnectError::Paths(_) | ConnectError::Foreign(_) => {
+                "check HOME, BEACON_HOME and BEACON_SOCKET"
+            }
+        };
+        Error::new(error, hint)
+    }
+}
+
+impl From<PathsError> for Error {
+    fn from(error: PathsError) -> Error {
+        ConnectError::from(error).into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::new(error, "run `beacon doctor`")
+    }
+}

@@ -1,0 +1,62 @@
+//! Codex's one `notify` slot, in its `config.toml`.
+
+use std::io::Read;
+
+use toml_edit::{Array, DocumentMut};
+
+use super::hooks::is_hook;
+
+const MAX_WRAPPER_BYTES: u64 = 64 << 10;
+
+/// `None` if the slot is someone else's.
+pub fn add(text: &str, program: &str) -> Result<Option<String>, String> {
+    let mut document = parse(text)?;
+    let words = words(&document);
+    let ours = [program, "codex-notify"];
+    if words == ours || !is_ours(&words) && words.iter().any(|word| forwards(word)) {
+        return Ok(Some(text.to_owned()));
+    }
+    let is_free =
+        document.get("notify").is_none_or(|slot| slot.as_array().is_some_and(Array::is_empty));
+    if !is_free && !is_ours(&words) {
+        return Ok(None);
+    }
+    // A top-level key is written above every table, where TOML needs it.
+    document["notify"] = toml_edit::value(Array::from_iter(ours));
+    Ok(Some(document.to_string()))
+}
+
+pub fn remove(text: &str) -> Result<String, String> {
+    let mut document = parse(text)?;
+    if !is_ours(&words(&document)) {
+        return Ok(text.to_owned());
+    }
+    document.remove("notify");
+    Ok(document.to_string())
+}
+
+pub fn parse(text: &str) -> Result<DocumentMut, String> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
+        format!("{} at line {}", error.message().trim(), before.matches('\n').count() + 1)
+    })
+}
+
+fn words(document: &DocumentMut) -> Vec<&str> {
+    let slot = document.get("notify").and_then(|slot| slot.as_array());
+    slot.into_iter().flatten().filter_map(|word| word.as_str()).collect()
+}
+
+fn is_ours(words: &[&str]) -> bool {
+    matches!(words, [program, "codex-notify"] if is_hook(program))
+}
+
+/// Whether this word of a command, or the script that it names, passes the news on to Beacon.
+fn forwards(word: &str) -> bool {
+    let mut script = String::new();
+    if std::path::Path::new(word).is_file() {
+        let _ = std::fs::File::open(word)
+            .and_then(|file| file.take(MAX_WRAPPER_BYTES).read_to_string(&mut script));
+    }
+    word.contains("beacon-hook") || script.contains("beacon-hook")
+}

@@ -1,0 +1,45 @@
+//! What the installer has done, so that it can be undone exactly.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use beacon_proto::{AgentHomes, Paths, files};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// The daemon reads these too.
+    #[serde(flatten)]
+    pub homes: AgentHomes,
+    pub files: BTreeMap<PathBuf, Written>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Written {
+    /// Of the file as Beacon left it. While it matches, nobody else has touched the file.
+    pub sha256: String,
+    /// The backup from before Beacon was in it. `None` if there was no file.
+    pub original: Option<PathBuf>,
+}
+
+impl Record {
+    /// A record that is lost or damaged costs only the exactness of an uninstall.
+    pub fn load(paths: &Paths) -> Record {
+        serde_json::from_slice(&std::fs::read(paths.installed_homes()).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    pub fn save(&self, paths: &Paths) -> Result {
+        let path = paths.installed_homes();
+        let json = serde_json::to_vec_pretty(self).map_err(|error| Error::file(&path, error))?;
+        files::replace(&path, &json).map_err(|error| Error::file(&path, error))
+    }
+}
+
+pub fn sha256(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}

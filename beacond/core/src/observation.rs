@@ -1,0 +1,270 @@
+//! One fact from one source, in words that belong to no particular agent.
+
+use std::path::PathBuf;
+
+use crate::{Ask, Claim, Failure, Moment, Process, Task, words};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    /// When it happened, which may be well before it is read.
+    pub at: Moment,
+    pub source: Source,
+    pub agent: Agent,
+    /// The agent's own id for the conversation.
+    pub key: String,
+    /// The agent's own id for the turn.
+    pub turn_key: Option<String>,
+    /// The subagent that it came from.
+    pub subagent: Option<String>,
+    pub folder: Option<Folder>,
+    /// The agent's log of this conversation.
+    pub log: Option<PathBuf>,
+    pub origin: Option<Origin>,
+    pub fact: Fact,
+}
+
+impl Observation {
+    pub fn new(at: Moment, source: Source, agent: Agent, key: &str, fact: Fact) -> Self {
+        Self {
+            at,
+            source,
+            agent,
+            key: key.to_owned(),
+            turn_key: None,
+            subagent: None,
+            folder: None,
+            log: None,
+            origin: None,
+            fact,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fact {
+    /// The conversation was opened, resumed or switched to.
+    Opened,
+    Closed(Closure),
+    Prompted {
+        by: Prompter,
+        text: Option<String>,
+    },
+    /// A prompt waits for the running turn to finish.
+    Queued,
+    /// The waiting prompt joined the running turn, or was taken back.
+    Unqueued,
+    /// The agent is at work, for instance because a stop was blocked.
+    Resumed,
+    /// Housekeeping that the person asked for, which gives no answer.
+    ChoreStarted,
+    ChoreFinished,
+    CallStarted(Call),
+    CallFinished(Call),
+    /// Every call of the agent's current step is over.
+    StepFinished,
+    /// A call may need the person. It does not if a reviewer or another hook decides first.
+    MayAsk(Call, Ask),
+    Asked(Call, Ask),
+    /// Whether a reviewer takes approvals in place of the person.
+    AutoReview(bool),
+    /// The turn will end by asking about this plan.
+    Proposed(Ask),
+    /// The agent means to stop. A hook or a queued prompt may yet send it on.
+    Stopping {
+        tasks: Option<Vec<Task>>,
+        again: bool,
+    },
+    /// The agent has stopped, with this many subagents left running.
+    Stopped {
+        subagents: Option<u32>,
+    },
+    Failed(Failure),
+    Interrupted,
+    TaskStarted(Task),
+    /// With `wakes`, the agent is about to be prompted with the result.
+    TaskEnded {
+        id: String,
+        wakes: bool,
+    },
+    Activity(Activity),
+    /// The agent's delayed notice that a dialog is still open.
+    StillAsking(Ask),
+    /// The agent's delayed notice that it is still at its prompt.
+    StillResting,
+    Titled(TitleRank, String),
+    /// The conversation moves to another process, under a key that starts with `job`.
+    Parked {
+        job: String,
+    },
+}
+
+impl Fact {
+    /// A name for logs and explanations. It holds none of the user's text.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Fact::Opened => "opened",
+            Fact::Closed(_) => "closed",
+            Fact::Prompted { by: Prompter::Person, .. } => "prompt",
+            Fact::Prompted { .. } => "injected prompt",
+            Fact::Queued => "prompt queued",
+            Fact::Unqueued => "prompt left the queue",
+            Fact::Resumed => "at work",
+            Fact::ChoreStarted => "compacting",
+            Fact::ChoreFinished => "compacted",
+            Fact::CallStarted(_) => "tool started",
+            Fact::CallFinished(_) => "tool finished",
+            Fact::StepFinished => "tools finished",
+            Fact::MayAsk(..) => "permission wanted",
+            Fact::Asked(..) => "asked",
+            Fact::AutoReview(true) => "a reviewer approves",
+            Fact::AutoReview(false) => "the person approves",
+            Fact::Proposed(_) => "plan proposed",
+            Fact::Stopping { .. } => "stopping",
+            Fact::Stopped { .. } => "stopped",
+            Fact::Failed(_) => "failed",
+            Fact::Interrupted => "interrupted",
+            Fact::TaskStarted(_) => "background task started",
+            Fact::TaskEnded { .. } => "background task ended",
+            Fact::Activity(Activity::Busy) => "busy",
+            Fact::Activity(Activity::Waiting) => "waiting",
+            Fact::Activity(Activity::Shells) => "at rest, with shells",
+            Fact::Activity(Activity::Resting) => "at rest",
+            Fact::StillAsking(_) => "still asking",
+            Fact::StillResting => "still at rest",
+            Fact::Titled(..) => "titled",
+            Fact::Parked { .. } => "moved to the background service",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Custom(String),
+}
+
+impl Agent {
+    pub fn named(name: &str) -> Agent {
+        match name.trim().to_lowercase().as_str() {
+            "claude" => Agent::Claude,
+            "codex" => Agent::Codex,
+            _ => Agent::Custom(name.trim().to_owned()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Agent::Claude => "claude",
+            Agent::Codex => "codex",
+            Agent::Custom(name) => name,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Hook,
+    /// A completion callback. It also fires for threads that are no conversation.
+    Notify,
+    /// The agent's own statement of what it is doing.
+    StatusFile,
+    Log,
+    /// The agent's list of conversation names.
+    Index,
+    /// The pane's title: a display, which lags and flickers.
+    Title,
+    Process,
+    Tmux,
+    Timer,
+    Person,
+}
+
+words!(Source {
+    Hook => "hook", Notify => "notify", StatusFile => "status file", Log => "log",
+    Index => "index", Title => "title", Process => "process", Tmux => "tmux",
+    Timer => "timer", Person => "you",
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Busy,
+    /// A dialog waits on the person.
+    Waiting,
+    /// At the prompt, with shells running in the background.
+    Shells,
+    Resting,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Prompter {
+    Person,
+    /// A schedule, a loop or another machine-made cause.
+    Machine,
+    /// The report of a background task, by its id where that is known.
+    Task(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closure {
+    Exited,
+    /// The same process goes on with another conversation.
+    Replaced,
+}
+
+/// A tool call. Requests often lack the id, so they are matched by a hash of name and input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Call {
+    pub id: Option<String>,
+    pub fingerprint: Option<u64>,
+}
+
+impl Call {
+    pub fn with_id(id: &str) -> Call {
+        Call { id: Some(id.to_owned()), fingerprint: None }
+    }
+
+    pub(crate) fn is(&self, other: &Call) -> bool {
+        match (&self.id, &other.id) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.fingerprint.is_some() && self.fingerprint == other.fingerprint,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TitleRank {
+    FirstPrompt,
+    Agent,
+    Person,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folder {
+    pub cwd: String,
+    pub project: String,
+}
+
+/// The process behind an observation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub process: Option<Process>,
+    pub hosting: Hosting,
+    pub claim: Option<Claim>,
+}
+
+/// How the process that runs a conversation relates to what the person sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hosting {
+    /// It draws the conversation itself.
+    #[default]
+    Own,
+    /// Another agent runs it as a tool.
+    Nested,
+    /// One server runs the conversations of many panes, and each ends with its viewer.
+    Shared,
+    /// A service runs it, and it outlives any viewer.
+    Service,
+}
+
+words!(Hosting { Own => "own", Nested => "nested", Shared => "shared", Service => "service" });

@@ -1,0 +1,217 @@
+//! A session: one conversation of one agent, and the state that follows from its parts.
+
+use std::path::PathBuf;
+
+use crate::{
+    Agent, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, ProcessId, Request, Seat,
+    SessionId, TitleRank, Turn, words,
+};
+
+const MAX_TITLE_CHARS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub id: SessionId,
+    pub agent: Agent,
+    /// The agent's id for the conversation. A pane with no known conversation has none.
+    pub key: Option<String>,
+    pub folder: Option<Folder>,
+    pub log: Option<PathBuf>,
+    pub titles: Titles,
+    pub hosting: Hosting,
+    /// The process that runs the conversation.
+    pub process: Option<ProcessId>,
+    /// The process that draws it in its pane.
+    pub viewer: Option<ProcessId>,
+    pub seat: Seat,
+    /// The latest turn.
+    pub turn: Option<Turn>,
+    /// Oldest first.
+    pub requests: Vec<Request>,
+    pub tasks: Vec<Task>,
+    pub unread: Option<Unread>,
+    pub created_at: Moment,
+    /// When its state last changed.
+    pub changed_at: Moment,
+    /// An outcome from before this is no longer on the screen, as after a resume.
+    pub cleared_at: Moment,
+    pub ended_at: Option<Moment>,
+}
+
+impl Session {
+    pub(crate) fn new(id: SessionId, agent: Agent, key: Option<String>, at: Moment) -> Session {
+        Session {
+            id,
+            agent,
+            key,
+            folder: None,
+            log: None,
+            titles: Titles::default(),
+            hosting: Hosting::Own,
+            process: None,
+            viewer: None,
+            seat: Seat::None(NoPane::Unproved),
+            turn: None,
+            requests: Vec::new(),
+            tasks: Vec::new(),
+            unread: None,
+            created_at: at,
+            changed_at: at,
+            cleared_at: Moment::default(),
+            ended_at: None,
+        }
+    }
+
+    pub fn state(&self) -> State {
+        if self.ended_at.is_some() {
+            return State::Ended;
+        }
+        if !self.requests.is_empty() {
+            return State::Attention;
+        }
+        let resting = |state| if self.tasks.is_empty() { state } else { State::Background };
+        match self.turn.as_ref().map(|turn| &turn.phase) {
+            Some(Phase::Working | Phase::Closing(_)) => State::Working,
+            Some(Phase::Held { .. }) => State::Background,
+            Some(Phase::Done(end)) if end.at > self.cleared_at => match end.outcome {
+                Outcome::Ready => resting(State::Ready),
+                Outcome::Failed => State::Failed,
+                Outcome::Interrupted => State::Interrupted,
+                Outcome::Ended => State::Idle,
+            },
+            Some(Phase::Done(_)) | None => resting(State::Idle),
+        }
+    }
+
+    pub fn group(&self) -> Group {
+        match (self.state(), self.unread.map(|unread| unread.outcome)) {
+            (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
+            (_, Some(_)) => Group::Ready,
+            (State::Working | State::Background, None) => Group::Running,
+            _ => Group::Recent,
+        }
+    }
+
+    pub fn is_unread(&self) -> bool {
+        self.unread.is_some() || self.requests.iter().any(|request| !request.seen)
+    }
+
+    /// Whether the inbox shows it. The rest is history.
+    pub fn is_listed(&self) -> bool {
+        self.hosting != Hosting::Nested && (self.is_live() || self.is_unread())
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.ended_at.is_none()
+    }
+
+    pub fn is_demo(&self) -> bool {
+        self.seat == Seat::None(NoPane::Demo)
+    }
+
+    pub fn pane(&self) -> Option<&Pane> {
+        match &self.seat {
+            Seat::In { pane, .. } => Some(pane),
+            Seat::None(_) => None,
+        }
+    }
+
+    pub fn project(&self) -> &str {
+        self.folder.as_ref().map_or(self.agent.name(), |folder| &folder.project)
+    }
+
+    pub fn open_turn(&self) -> Option<&Turn> {
+        self.turn.as_ref().filter(|turn| turn.is_open())
+    }
+
+    /// Whether the agent itself is in a turn, as opposed to at its prompt.
+    pub(crate) fn is_in_turn(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Working | Phase::Closing(_)))
+    }
+
+    pub(crate) fn phase(&self) -> Option<&Phase> {
+        self.turn.as_ref().map(|turn| &turn.phase)
+    }
+
+    pub(crate) fn runs_in(&self, process: ProcessId) -> bool {
+        self.process == Some(process) || self.viewer == Some(process)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Idle,
+    Working,
+    Attention,
+    Background,
+    Ready,
+    Failed,
+    Interrupted,
+    Ended,
+}
+
+words!(State {
+    Idle => "idle", Working => "working", Attention => "attention", Background => "background",
+    Ready => "ready", Failed => "failed", Interrupted => "interrupted", Ended => "ended",
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    NeedsAttention,
+    Ready,
+    Running,
+    Recent,
+}
+
+/// An outcome that the person has not seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unread {
+    pub outcome: Outcome,
+    pub at: Moment,
+}
+
+/// Work that goes on while the agent is at its prompt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Task {
+    /// Empty where a source tells only that there is one.
+    pub id: String,
+    pub kind: TaskKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskKind {
+    Subagent,
+    /// May be a dev server, which never ends.
+    Shell,
+}
+
+words!(TaskKind { Subagent => "subagent", Shell => "shell" });
+
+/// All of it is the user's private text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Titles {
+    pub person: Option<String>,
+    pub agent: Option<String>,
+    pub first_prompt: Option<String>,
+}
+
+impl Titles {
+    pub fn best(&self) -> Option<&str> {
+        self.person.as_deref().or(self.agent.as_deref()).or(self.first_prompt.as_deref())
+    }
+
+    pub(crate) fn set(&mut self, rank: TitleRank, text: &str) {
+        let title = Some(one_line(text)).filter(|title| !title.is_empty());
+        match rank {
+            _ if title.is_none() => {}
+            TitleRank::Person => self.person = title,
+            TitleRank::Agent => self.agent = title,
+            TitleRank::FirstPrompt => self.first_prompt = self.first_prompt.take().or(title),
+        }
+    }
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    let words = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
+    words.skip(1).take(MAX_TITLE_CHARS).collect()
+}

@@ -1,0 +1,266 @@
+//! All sessions together: which one an input is about, and what came of a batch of inputs.
+
+mod announce;
+mod captions;
+mod lifecycle;
+mod retention;
+mod seats;
+mod target;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
+
+pub use target::TargetError;
+
+use crate::evidence::Tracked;
+use crate::rules::{Report, Rules};
+use crate::{
+    Agent, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase, Policy,
+    ProcessId, Server, Session, SessionId, Source, Turn,
+};
+
+pub const MAX_LIVE_SESSIONS: usize = 10_000;
+/// After a restart, the time that sources get to overtake an end that was waiting.
+const RESTORE_GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Observed(Box<Observation>),
+    /// As `Observed`, for a sample session that has no pane and counts toward nothing.
+    Demo(Box<Observation>),
+    Listed(Listing),
+    Exited(ProcessId, Moment),
+    Acknowledged(SessionId),
+    ClearDemo,
+    /// The machine slept for this long, just now.
+    Slept(Duration),
+    /// Applies retention.
+    Sweep,
+}
+
+/// What a batch of inputs came to.
+#[derive(Debug, Default, PartialEq)]
+pub struct Changes {
+    pub sessions: Vec<SessionId>,
+    pub removed: Vec<SessionId>,
+    /// Turns that changed, other than each session's latest.
+    pub earlier_turns: Vec<(SessionId, Turn)>,
+    pub alerts: Vec<Alert>,
+    /// Sessions that were refused because too many are live.
+    pub refused: u64,
+}
+
+#[derive(Debug)]
+pub struct Tracker {
+    policy: Policy,
+    rng: fastrand::Rng,
+    sessions: BTreeMap<SessionId, Tracked>,
+    by_key: HashMap<(Agent, String), SessionId>,
+    live: BTreeSet<SessionId>,
+    /// Sessions whose claim to a pane waits for a listing.
+    claimants: BTreeSet<SessionId>,
+    /// The one session that each pane shows.
+    shown: BTreeMap<Pane, SessionId>,
+    listings: BTreeMap<Server, seats::Panes>,
+    deadlines: BTreeSet<(Moment, SessionId)>,
+    /// Each session that this batch touched, as it was before. `None` if it is new.
+    touched: BTreeMap<SessionId, Option<Session>>,
+    changes: Changes,
+    now: Moment,
+}
+
+impl Tracker {
+    pub fn new(policy: Policy, seed: u64, stored: Vec<Session>, now: Moment) -> Tracker {
+        let mut tracker = Tracker {
+            policy,
+            rng: fastrand::Rng::with_seed(seed),
+            sessions: BTreeMap::new(),
+            by_key: HashMap::new(),
+            live: BTreeSet::new(),
+            claimants: BTreeSet::new(),
+            shown: BTreeMap::new(),
+            listings: BTreeMap::new(),
+            deadlines: BTreeSet::new(),
+            touched: BTreeMap::new(),
+            changes: Changes::default(),
+            now,
+        };
+        for session in stored {
+            let id = session.id.clone();
+            tracker.insert(session);
+            tracker.with(&id, |rules| {
+                rules.evidence.turn.accepted = true;
+                rules.evidence.turn.hooked = true;
+                if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
+                    rules.evidence.turn.due = Some(now + RESTORE_GRACE);
+                }
+                rules.review_hold(now + RESTORE_GRACE);
+            });
+        }
+        tracker.touched.clear();
+        tracker
+    }
+
+    pub fn apply(&mut self, input: Input, now: Moment) {
+        self.now = now;
+        match input {
+            Input::Observed(observation) => self.observed(*observation),
+            Input::Demo(observation) => self.demo(*observation),
+            Input::Listed(listing) => self.listed(listing),
+            Input::Exited(process, at) => self.exited(process, at),
+            Input::Acknowledged(id) => self.acknowledged(&id),
+            Input::ClearDemo => self.remove_where(|session| session.is_demo()),
+            Input::Slept(duration) => self.slept(duration),
+            Input::Sweep => self.sweep(),
+        }
+    }
+
+    /// Ends a batch: does what has fallen due, and raises alerts for what is true now.
+    pub fn settle(&mut self, now: Moment) -> Changes {
+        self.now = now;
+        while let Some((_, id)) = self.deadlines.first().filter(|(due, _)| *due <= now).cloned() {
+            self.with(&id, |rules| rules.advance());
+        }
+        for id in self.touched.keys().cloned().collect::<Vec<_>>() {
+            self.end_if_left_behind(&id);
+            self.announce(&id);
+        }
+        for (id, before) in std::mem::take(&mut self.touched) {
+            match self.get(&id) {
+                after if after == before.as_ref() => {}
+                Some(_) => self.changes.sessions.push(id),
+                None => self.changes.removed.push(id),
+            }
+        }
+        std::mem::take(&mut self.changes)
+    }
+
+    /// How many sessions this batch has refused so far.
+    pub fn refused(&self) -> u64 {
+        self.changes.refused
+    }
+
+    /// When [`Tracker::settle`] next has something to do.
+    pub fn next_deadline(&self) -> Option<Moment> {
+        self.deadlines.first().map(|(due, _)| *due)
+    }
+
+    pub fn set_policy(&mut self, policy: Policy, now: Moment) {
+        (self.policy, self.now) = (policy, now);
+        for id in self.live_where(|tracked| !tracked.session.tasks.is_empty()) {
+            self.with(&id, |rules| rules.review_hold(now));
+        }
+    }
+
+    pub fn get(&self, id: &SessionId) -> Option<&Session> {
+        self.sessions.get(id).map(|tracked| &tracked.session)
+    }
+
+    pub fn by_key(&self, agent: &Agent, key: &str) -> Option<&Session> {
+        self.get(self.by_key.get(&(agent.clone(), key.to_owned()))?)
+    }
+
+    pub fn shown_in(&self, pane: &Pane) -> Option<&Session> {
+        self.get(self.shown.get(pane)?)
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+        self.sessions.values().map(|tracked| &tracked.session)
+    }
+
+    pub fn live_sessions(&self) -> impl Iterator<Item = &Session> {
+        self.live.iter().filter_map(|id| self.get(id))
+    }
+
+    pub fn journal(&self, id: &SessionId) -> impl Iterator<Item = &Entry> {
+        self.sessions.get(id).into_iter().flat_map(|tracked| tracked.journal.entries())
+    }
+
+    pub fn note_delivery(&mut self, id: &SessionId, kind: AlertKind, what: String, now: Moment) {
+        if let Some(tracked) = self.sessions.get_mut(id) {
+            tracked.journal.write(now, Source::Timer, Note::Delivery(kind, what));
+        }
+    }
+
+    fn acknowledged(&mut self, id: &SessionId) {
+        let report = Report::new(self.now, Source::Person);
+        self.with(id, |rules| {
+            rules.noted(report, "acknowledged", |rules| {
+                rules.session.unread = None;
+                rules.session.requests.iter_mut().for_each(|request| request.seen = true);
+            });
+        });
+    }
+
+    fn slept(&mut self, duration: Duration) {
+        let fell_asleep = self.now - duration;
+        for id in self.live_where(|tracked| tracked.session.open_turn().is_some()) {
+            self.with(&id, |rules| {
+                if let Some(turn) = &mut rules.session.turn {
+                    turn.asleep += rules.now.since(fell_asleep.max(turn.started_at));
+                }
+                // The agent slept too, so it has had no more time to follow up.
+                rules.evidence.turn.due = rules.evidence.turn.due.map(|due| due + duration);
+            });
+        }
+    }
+
+    fn live_where(&self, matches: impl Fn(&Tracked) -> bool) -> Vec<SessionId> {
+        self.live.iter().filter(|id| self.sessions.get(id).is_some_and(&matches)).cloned().collect()
+    }
+
+    /// The only way to change a session: it keeps the indexes and the batch in step.
+    fn with(&mut self, id: &SessionId, change: impl FnOnce(&mut Rules)) {
+        let Some(tracked) = self.sessions.get_mut(id) else { return };
+        self.touched.entry(id.clone()).or_insert_with(|| Some(tracked.session.clone()));
+        if let Some(due) = tracked.deadline() {
+            self.deadlines.remove(&(due, id.clone()));
+        }
+        let mut history = Vec::new();
+        change(&mut Rules::new(tracked, &self.policy, &mut self.rng, &mut history, self.now));
+        self.deadlines.extend(tracked.deadline().map(|due| (due, id.clone())));
+        self.changes.earlier_turns.extend(history.into_iter().map(|turn| (id.clone(), turn)));
+        if tracked.session.is_live() {
+            self.live.insert(id.clone());
+        } else {
+            self.live.remove(id);
+        }
+    }
+
+    fn insert(&mut self, session: Session) {
+        let id = session.id.clone();
+        if let Some(key) = &session.key {
+            self.by_key.insert((session.agent.clone(), key.clone()), id.clone());
+        }
+        if let Some(pane) = session.pane() {
+            self.shown.insert(pane.clone(), id.clone());
+        }
+        if session.is_live() {
+            self.live.insert(id.clone());
+        }
+        self.touched.entry(id.clone()).or_insert(None);
+        self.sessions.insert(id, Tracked::new(session));
+    }
+
+    fn remove(&mut self, id: &SessionId) {
+        let Some(tracked) = self.sessions.remove(id) else { return };
+        if let Some(due) = tracked.deadline() {
+            self.deadlines.remove(&(due, id.clone()));
+        }
+        let session = tracked.session;
+        if let Some(key) = &session.key {
+            self.by_key.remove(&(session.agent.clone(), key.clone()));
+        }
+        if let Some(pane) = session.pane() {
+            self.shown.remove(pane);
+        }
+        self.live.remove(id);
+        self.claimants.remove(id);
+        self.touched.entry(id.clone()).or_insert(Some(session));
+    }
+
+    fn remove_where(&mut self, matches: impl Fn(&Session) -> bool) {
+        let ids: Vec<_> = self.sessions().filter(|s| matches(s)).map(|s| s.id.clone()).collect();
+        ids.iter().for_each(|id| self.remove(id));
+    }
+}

@@ -1,0 +1,135 @@
+//! `projects/*/<session id>.jsonl`: Claude Code's log of one conversation.
+
+use beacon_core::{Agent, Call, Fact, Observation, Prompter, Source, TitleRank};
+use beacon_proto::payload::{self, Lenient, Raw, Text};
+use serde::Deserialize;
+
+use crate::agents::Pass;
+use crate::agents::log::{Format, stamp};
+use crate::events;
+
+#[derive(Debug)]
+pub struct Transcript {
+    pub key: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    r#type: Text,
+    subtype: Text,
+    timestamp: Text,
+    prompt_id: Text,
+    cwd: Text,
+    is_meta: Lenient<bool>,
+    is_sidechain: Lenient<bool>,
+    is_compact_summary: Lenient<bool>,
+    is_api_error_message: Lenient<bool>,
+    error: Text,
+    origin: Lenient<PromptOrigin>,
+    message: Lenient<Message>,
+    operation: Text,
+    ai_title: Text,
+    custom_title: Text,
+    pending_background_agent_count: Lenient<u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PromptOrigin {
+    kind: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    content: Raw,
+    stop_reason: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    text: Text,
+    tool_use_id: Text,
+}
+
+impl Format for Transcript {
+    const TURN_MARKER: &'static str = r#""origin":{"kind":"human""#;
+
+    fn parse(&mut self, line: &[u8], pass: &Pass) -> serde_json::Result<Vec<Observation>> {
+        let line: Line = serde_json::from_slice(line)?;
+        let observation = |fact| Observation {
+            turn_key: line.prompt_id.short(),
+            folder: line.cwd.get().map(|cwd| pass.folders.get(cwd)),
+            ..Observation::new(
+                stamp(&line.timestamp, pass),
+                Source::Log,
+                Agent::Claude,
+                &self.key,
+                fact,
+            )
+        };
+        Ok(line.facts().into_iter().map(observation).collect())
+    }
+}
+
+impl Line {
+    fn facts(&self) -> Vec<Fact> {
+        let content = self.message.0.as_ref().map(|message| &message.content);
+        let blocks: Vec<Block> = content.map(Raw::read).unwrap_or_default();
+        let plain: Text = content.map(Raw::read).unwrap_or_default();
+        let text = plain.get().or_else(|| blocks.iter().find_map(|block| block.text.get()));
+        let stop_reason = self.message.0.as_ref().map_or("", |message| message.stop_reason.word());
+        let fact = match (self.r#type.word(), self.subtype.word()) {
+            _ if self.is_sidechain.0 == Some(true) => None,
+            ("user", _) if blocks.iter().any(|block| block.tool_use_id.get().is_some()) => {
+                let ids = blocks.iter().filter_map(|block| block.tool_use_id.get());
+                return ids.map(|id| Fact::CallFinished(Call::with_id(id))).collect();
+            }
+            ("user", _) => self.user(text.unwrap_or_default()),
+            ("assistant", _) if self.is_api_error_message.0 == Some(true) => {
+                Some(Fact::Failed(events::failure(self.error.word(), text)))
+            }
+            ("assistant", _) if stop_reason == "end_turn" => {
+                Some(Fact::Stopping { tasks: None, again: false })
+            }
+            ("system", "turn_duration") => Some(Fact::Stopped {
+                subagents: Some(self.pending_background_agent_count.0.unwrap_or(0)),
+            }),
+            ("queue-operation", _) => match self.operation.word() {
+                "enqueue" => Some(Fact::Queued),
+                // The prompt's own line follows, and says more.
+                "dequeue" => None,
+                _ => Some(Fact::Unqueued),
+            },
+            ("ai-title", _) => {
+                self.ai_title.short().map(|title| Fact::Titled(TitleRank::Agent, title))
+            }
+            ("custom-title", _) => {
+                self.custom_title.short().map(|title| Fact::Titled(TitleRank::Person, title))
+            }
+            _ => None,
+        };
+        fact.into_iter().collect()
+    }
+
+    fn user(&self, text: &str) -> Option<Fact> {
+        let origin = self.origin.0.as_ref().and_then(|origin| origin.kind.get());
+        let is_local =
+            ["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag));
+        match events::prompt(payload::prompt(text)) {
+            _ if text.starts_with("[Request interrupted by user") => Some(Fact::Interrupted),
+            _ if text.starts_with("Stop hook feedback:") && origin != Some("human") => {
+                Some(Fact::Resumed)
+            }
+            _ if text.starts_with("<command-name>/compact<") => Some(Fact::ChoreFinished),
+            report @ Fact::Prompted { by: Prompter::Task(_), .. } => Some(report),
+            _ if self.is_meta.0 == Some(true) || self.is_compact_summary.0 == Some(true) => None,
+            // A command that is a prompt, such as a skill, names a person as its origin.
+            _ if is_local && origin != Some("human") => None,
+            prompt if origin.is_none_or(|kind| kind == "human") => Some(prompt),
+            _ => Some(Fact::Prompted { by: Prompter::Machine, text: None }),
+        }
+    }
+}

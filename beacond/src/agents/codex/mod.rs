@@ -1,0 +1,290 @@
+//! Codex's files: a rollout for each thread, and an index of their names.
+
+mod index;
+mod rollout;
+mod title;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use beacon_core::{Agent, Caption, Closure, Fact, Moment, Observation, Source, TitleRank};
+use beacon_proto::text::count;
+use beacon_proto::v1::Finding;
+
+pub use title::{caption, shows_plan};
+
+use super::log::{self, Log};
+use super::{Interest, Pass, Reader, entries};
+use index::Index;
+use rollout::Rollout;
+
+/// A log that has been quiet this long belongs to no running turn that Beacon does not know of.
+const QUIET: Duration = Duration::from_secs(600);
+/// Enough threads of one name to show that it is ambiguous.
+const MAX_NAMESAKES: usize = 4;
+const THREAD_ID_BYTES: usize = 36;
+
+pub struct Files {
+    /// A rollout that was written since then is news.
+    scanned_at: Moment,
+    indexes: BTreeMap<PathBuf, Index>,
+    /// By thread id.
+    rollouts: BTreeMap<String, Log<Rollout>>,
+    live: BTreeSet<String>,
+    /// The titles that have been looked up since the last rescan.
+    looked_up: Vec<Caption>,
+}
+
+impl Files {
+    pub fn new(started: Moment) -> Files {
+        Files {
+            scanned_at: started,
+            indexes: BTreeMap::new(),
+            rollouts: BTreeMap::new(),
+            live: BTreeSet::new(),
+            looked_up: Vec::new(),
+        }
+    }
+
+    pub fn look_up(&mut self, captions: &[&Caption], pass: &mut Pass) {
+        if !captions.is_empty() {
+            self.poll(pass);
+        }
+        let unseen: Vec<_> =
+            captions.iter().filter(|caption| !self.looked_up.contains(caption)).collect();
+        if !unseen.is_empty() {
+            self.read_recent(pass);
+        }
+        for caption in unseen {
+            self.looked_up.push((*caption).clone());
+            for (home, thread) in self.namesakes(caption) {
+                let Some(path) = locate(&home, &thread).filter(|_| !self.live.contains(&thread))
+                else {
+                    continue;
+                };
+                let followed = self
+                    .rollouts
+                    .get(&thread)
+                    .is_some_and(|log| pass.now.since(log.read_at) < QUIET);
+                let quiet = pass.now.since(modified(&path)) >= QUIET;
+                let open =
+                    self.read_rollout(&path, pass).is_some_and(|log| log.format.has_open_turn);
+                // It comes back to life only if the core finds that it is the one on show.
+                if !followed && (quiet || !open) {
+                    let closed = Fact::Closed(Closure::Exited);
+                    pass.found.push(Observation::new(
+                        pass.now,
+                        Source::Index,
+                        Agent::Codex,
+                        &thread,
+                        closed,
+                    ));
+                }
+            }
+        }
+    }
+
+    /// The newest threads that a title may name, each with its home.
+    fn namesakes(&self, caption: &Caption) -> Vec<(PathBuf, String)> {
+        let named = |(thread, name): &(&String, &String)| match &caption.key_prefix {
+            Some(prefix) => thread.starts_with(prefix),
+            None => caption.names(name),
+        };
+        let in_home = |(home, index): (&PathBuf, &Index)| {
+            let threads = index.names.iter().rev().filter(named).take(MAX_NAMESAKES);
+            threads.map(|(thread, _)| (home.clone(), thread.clone())).collect::<Vec<_>>()
+        };
+        self.indexes.iter().flat_map(in_home).collect()
+    }
+
+    fn read_rollout(&mut self, path: &Path, pass: &mut Pass) -> Option<&Log<Rollout>> {
+        let thread = thread_of(path)?;
+        let log = self
+            .rollouts
+            .entry(thread.to_owned())
+            .or_insert_with(|| Log::new(path.to_owned(), Rollout::new(thread)));
+        let existed = log.exists();
+        log.read(pass);
+        if !existed && log.exists() {
+            self.tell_name(thread, pass);
+        }
+        self.rollouts.get(thread)
+    }
+
+    fn read_indexes(&mut self, pass: &mut Pass) {
+        let renamed: Vec<_> = self.indexes.values_mut().flat_map(Index::read).collect();
+        for thread in renamed
+            .iter()
+            .filter(|thread| self.rollouts.contains_key(*thread) || self.live.contains(*thread))
+        {
+            self.tell_name(thread, pass);
+        }
+    }
+
+    fn tell_name(&self, thread: &str, pass: &mut Pass) {
+        if let Some(name) = self.indexes.values().find_map(|index| index.names.get(thread)) {
+            let titled = Fact::Titled(TitleRank::Agent, name.clone());
+            pass.found.push(Observation::new(
+                pass.now,
+                Source::Index,
+                Agent::Codex,
+                thread,
+                titled,
+            ));
+        }
+    }
+
+    /// Reads the rollouts of the newest days that have been written since the last time.
+    fn read_recent(&mut self, pass: &mut Pass) {
+        let since = std::mem::replace(&mut self.scanned_at, pass.now - Duration::from_secs(1));
+        let days: Vec<_> =
+            self.indexes.keys().flat_map(|home| newest_folders(home).pop()).flatten().collect();
+        for path in days.iter().flat_map(|day| entries(day)).filter(|path| modified(path) >= since)
+        {
+            self.read_rollout(&path, pass);
+        }
+    }
+}
+
+impl Reader for Files {
+    fn add_home(&mut self, home: &Path, pass: &mut Pass) {
+        if !self.indexes.contains_key(home) {
+            self.indexes.insert(home.to_owned(), Index::new(home));
+            self.looked_up.clear();
+            self.read_indexes(pass);
+        }
+    }
+
+    fn follow(&mut self, interest: &Interest, pass: &mut Pass) {
+        let thread = &interest.key;
+        let is_new = interest.is_live && self.live.insert(thread.clone());
+        if !interest.is_live {
+            self.live.remove(thread);
+        }
+        if let Some(path) = interest.log.as_ref().filter(|_| interest.is_live) {
+            if let Some(home) = path
+                .ancestors()
+                .nth(4)
+                .filter(|dir| dir.ends_with("sessions"))
+                .and_then(Path::parent)
+            {
+                self.add_home(home, pass);
+            }
+            if self
+                .rollouts
+                .get(thread)
+                .is_none_or(|log| log.path() != path && !log.path().exists())
+            {
+                self.rollouts.insert(thread.clone(), Log::new(path.clone(), Rollout::new(thread)));
+            }
+        }
+        if let Some(log) = self.rollouts.get_mut(thread) {
+            (log.known_since, log.is_in_turn) = (interest.known_since, interest.is_in_turn);
+            log.read(pass);
+        }
+        if is_new {
+            self.tell_name(thread, pass);
+        }
+    }
+
+    fn changed(&mut self, path: &Path, pass: &mut Pass) {
+        if self.indexes.values().any(|index| index.path() == path) {
+            self.read_indexes(pass);
+        } else if self.indexes.keys().any(|home| path.starts_with(home.join("sessions"))) {
+            self.read_rollout(path, pass);
+        }
+    }
+
+    fn poll(&mut self, pass: &mut Pass) {
+        let now = pass.now;
+        let active = |log: &&mut Log<Rollout>| {
+            log.is_in_turn || log.format.has_open_turn && now.since(log.read_at) < QUIET
+        };
+        self.rollouts.values_mut().filter(active).for_each(|log| log.read(pass));
+        self.read_indexes(pass);
+    }
+
+    fn rescan(&mut self, pass: &mut Pass) {
+        self.looked_up.clear();
+        self.read_recent(pass);
+        self.rollouts.values_mut().for_each(|log| log.read(pass));
+        self.read_indexes(pass);
+        self.rollouts.retain(|thread, log| {
+            self.live.contains(thread) || pass.now.since(log.read_at) < QUIET
+        });
+    }
+
+    fn needs_polling(&self) -> bool {
+        self.rollouts.values().any(|log| log.is_in_turn)
+    }
+
+    fn watched_folders(&self) -> Vec<PathBuf> {
+        let followed =
+            self.rollouts.values().filter_map(|log| log.path().parent()).map(Path::to_owned);
+        let homes = self.indexes.keys().cloned();
+        homes
+            .chain(self.indexes.keys().flat_map(|home| newest_folders(home).concat()))
+            .chain(followed)
+            .collect()
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let live = self.rollouts.iter().filter(|(thread, _)| self.live.contains(*thread));
+        let mut findings = log::findings(
+            "codex",
+            "rollout",
+            "failures and plans",
+            live.clone().map(|(_, log)| log),
+        );
+        let broken: u64 = self.indexes.values().map(|index| index.broken).sum();
+        let finished = live.clone().any(|(_, log)| log.known_since.is_some() && !log.is_in_turn);
+        if broken > 0 {
+            findings.push(Finding::notice(
+                "codex",
+                format!("{} of session_index.jsonl did not parse", count(broken, "line")),
+            ));
+        } else if finished && self.indexes.values().all(|index| index.names.is_empty()) {
+            let message =
+                "no session_index.jsonl names its threads, so Beacon may not find their panes";
+            findings.push(Finding::notice("codex", message).with_fix(
+                "add \"thread-id\" to `terminal_title` under [tui] in Codex's config.toml",
+            ));
+        }
+        findings
+    }
+}
+
+/// `sessions`, then its two newest years, months and days. A year of older ones costs nothing.
+fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
+    let below = |parents: &Vec<PathBuf>| {
+        let mut folders: Vec<_> = parents
+            .iter()
+            .flat_map(|parent| entries(parent))
+            .filter(|path| path.is_dir())
+            .collect();
+        Some(folders.split_off(folders.len().saturating_sub(2)))
+    };
+    std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()
+}
+
+fn thread_of(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    name.get(name.len().checked_sub(THREAD_ID_BYTES)?..)
+}
+
+/// A thread's id begins with its time of birth, which gives its folder to within a time zone.
+fn locate(home: &Path, thread: &str) -> Option<PathBuf> {
+    let born = i64::from_str_radix(&thread.get(..13)?.replace('-', ""), 16).ok();
+    let days = [0, -1, 1]
+        .into_iter()
+        .filter_map(|days| jiff::Timestamp::from_millisecond(born? + days * 86_400_000).ok());
+    let folders = days.map(|day| home.join("sessions").join(day.strftime("%Y/%m/%d").to_string()));
+    let folders = folders.chain(newest_folders(home).pop().unwrap_or_default());
+    folders.flat_map(|folder| entries(&folder)).find(|path| thread_of(path) == Some(thread))
+}
+
+fn modified(path: &Path) -> Moment {
+    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
+    Moment::default() + modified.duration_since(UNIX_EPOCH).unwrap_or_default()
+}

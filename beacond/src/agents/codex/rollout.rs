@@ -1,0 +1,266 @@
+//! `sessions/YYYY/MM/DD/rollout-*.jsonl`: Codex's log of one thread.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use beacon_core::{Agent, Call, Fact, Failure, Observation, Prompter, Source, Task, TaskKind};
+use beacon_proto::payload::{self, Lenient, Raw, Text};
+use serde::Deserialize;
+
+use crate::agents::Pass;
+use crate::agents::log::{Format, stamp};
+use crate::events;
+
+const REMEMBERED: usize = 32;
+
+#[derive(Debug)]
+pub struct Rollout {
+    pub thread: String,
+    pub role: Role,
+    /// As far as this log tells.
+    pub has_open_turn: bool,
+    turn_key: Option<String>,
+    /// A command can be reported over before the call that started it returns.
+    finished_shells: VecDeque<String>,
+    /// Calls that return at once, and whose question stays open.
+    open_questions: VecDeque<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Role {
+    Conversation,
+    Subagent {
+        parent: String,
+    },
+    /// The automatic reviewer, or another of Codex's own helpers.
+    Internal,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line {
+    timestamp: Text,
+    r#type: Text,
+    payload: Lenient<Payload>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    r#type: Text,
+    cwd: Text,
+    source: Raw,
+    thread_source: Text,
+    parent_thread_id: Text,
+    turn_id: Text,
+    approvals_reviewer: Text,
+    message: Text,
+    error: Lenient<Error>,
+    item: Lenient<Item>,
+    name: Text,
+    arguments: Text,
+    call_id: Text,
+    output: Raw,
+    codex_error_info: Raw,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Error {
+    message: Text,
+    codex_error_info: Raw,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    r#type: Text,
+    id: Text,
+    text: Text,
+    content: Lenient<Vec<Item>>,
+    process_id: Text,
+    status: Text,
+    kind: Text,
+    agent_thread_id: Text,
+}
+
+impl Format for Rollout {
+    const TURN_MARKER: &'static str = r#""type":"task_started""#;
+
+    fn parse(&mut self, line: &[u8], pass: &Pass) -> serde_json::Result<Vec<Observation>> {
+        let line: Line = serde_json::from_slice(line)?;
+        let payload = line.payload.0.unwrap_or_default();
+        let facts = self.facts(line.r#type.word(), &payload);
+        let observation = |fact: Fact| {
+            let seen = |key, fact| {
+                Observation::new(stamp(&line.timestamp, pass), Source::Log, Agent::Codex, key, fact)
+            };
+            let id = self.thread.clone();
+            match &self.role {
+                Role::Internal => None,
+                Role::Conversation => Some(Observation {
+                    turn_key: payload.turn_id.short().or(self.turn_key.clone()),
+                    folder: payload.cwd.get().map(|cwd| pass.folders.get(cwd)),
+                    ..seen(&self.thread, fact)
+                }),
+                // To its parent, a subagent's turn is a task.
+                Role::Subagent { parent } => {
+                    let fact = match fact {
+                        Fact::Prompted { .. } => {
+                            Fact::TaskStarted(Task { id: id.clone(), kind: TaskKind::Subagent })
+                        }
+                        Fact::Stopped { .. } | Fact::Failed(_) | Fact::Interrupted => {
+                            Fact::TaskEnded { id: id.clone(), wakes: false }
+                        }
+                        Fact::CallFinished(_) => fact,
+                        _ => return None,
+                    };
+                    Some(Observation { subagent: Some(id), ..seen(parent, fact) })
+                }
+            }
+        };
+        Ok(facts.into_iter().filter_map(observation).collect())
+    }
+}
+
+impl Rollout {
+    pub fn new(thread: &str) -> Rollout {
+        Rollout {
+            thread: thread.to_owned(),
+            role: Role::Conversation,
+            has_open_turn: false,
+            turn_key: None,
+            finished_shells: VecDeque::new(),
+            open_questions: VecDeque::new(),
+        }
+    }
+
+    fn facts(&mut self, line_type: &str, payload: &Payload) -> Vec<Fact> {
+        let prompt = |text: &str| events::prompt(payload::prompt(text));
+        let fact = match (line_type, payload.r#type.word()) {
+            ("session_meta", _) => return self.meta(payload),
+            ("turn_context", _) => {
+                Fact::AutoReview(!matches!(payload.approvals_reviewer.word(), "" | "user"))
+            }
+            ("event_msg", "task_started" | "turn_started") => {
+                self.turn_key = payload.turn_id.short();
+                Fact::Prompted { by: Prompter::Person, text: None }
+            }
+            ("event_msg", "user_message") => prompt(payload.message.word()),
+            ("event_msg", "task_complete" | "turn_complete") => match &payload.error.0 {
+                Some(error) => Fact::Failed(failure(&error.codex_error_info, &error.message)),
+                None => Fact::Stopped { subagents: None },
+            },
+            ("event_msg", "error") => {
+                Fact::Failed(failure(&payload.codex_error_info, &payload.message))
+            }
+            ("event_msg", "turn_aborted" | "turn_cancelled") => Fact::Interrupted,
+            ("event_msg", "item_completed") => {
+                return payload.item.0.as_ref().map(|item| self.item(item)).unwrap_or_default();
+            }
+            ("response_item", "function_call")
+                if payload.name.word().starts_with("request_user_input") =>
+            {
+                if payload.name.word().ends_with("_async") {
+                    remember(&mut self.open_questions, payload.call_id.word());
+                }
+                let ask = payload::questions(payload.name.word(), payload.arguments.word());
+                Fact::Asked(Call::with_id(payload.call_id.word()), events::ask(ask))
+            }
+            ("response_item", "function_call_output" | "custom_tool_call_output") => {
+                return self.output(payload);
+            }
+            _ => return Vec::new(),
+        };
+        match fact {
+            Fact::Prompted { .. } => self.has_open_turn = true,
+            Fact::Stopped { .. } | Fact::Failed(_) | Fact::Interrupted => {
+                self.has_open_turn = false
+            }
+            _ => {}
+        }
+        vec![fact]
+    }
+
+    fn meta(&mut self, payload: &Payload) -> Vec<Fact> {
+        let spawned = payload.source.json().contains("subagent");
+        let role = match (payload.thread_source.word(), payload.parent_thread_id.short()) {
+            ("subagent", Some(parent)) => Role::Subagent { parent },
+            ("subagent" | "guardian_review", _) => Role::Internal,
+            _ if spawned => Role::Internal,
+            _ => Role::Conversation,
+        };
+        // A fork's log repeats its parent's first line after its own.
+        if self.role == Role::Conversation {
+            self.role = role;
+        }
+        vec![Fact::Opened]
+    }
+
+    fn item(&mut self, item: &Item) -> Vec<Fact> {
+        let finished = Fact::CallFinished(Call::with_id(item.id.word()));
+        let agent = item.agent_thread_id.word().to_owned();
+        match item.r#type.word() {
+            "UserMessage" => {
+                let text = item.content.0.iter().flatten().find_map(|part| part.text.get());
+                vec![events::prompt(payload::prompt(text.unwrap_or_default()))]
+            }
+            "HookPrompt" | "EnteredReviewMode" => vec![Fact::Resumed],
+            "Plan" => vec![Fact::Proposed(events::ask(payload::plan(None, item.text.word())))],
+            // An interrupt follows, and the agent does not work in between.
+            _ if item.status.word() == "declined" => Vec::new(),
+            "CommandExecution" => {
+                remember(&mut self.finished_shells, item.process_id.word());
+                let ended = item.process_id.short().map(|id| Fact::TaskEnded { id, wakes: false });
+                [finished].into_iter().chain(ended).collect()
+            }
+            "FileChange" | "McpToolCall" => vec![finished],
+            "SubAgentActivity" => match item.kind.word() {
+                "started" => vec![Fact::TaskStarted(Task { id: agent, kind: TaskKind::Subagent })],
+                "completed" | "interrupted" | "failed" => {
+                    vec![Fact::TaskEnded { id: agent, wakes: false }]
+                }
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    fn output(&mut self, payload: &Payload) -> Vec<Fact> {
+        let (plain, parts) = (payload.output.read::<Text>(), payload.output.read::<Vec<Item>>());
+        let texts = plain.get().into_iter().chain(parts.iter().filter_map(|part| part.text.get()));
+        let running =
+            texts.filter_map(running_shell).filter(|id| !self.finished_shells.contains(id));
+        let started = running.map(|id| Fact::TaskStarted(Task { id, kind: TaskKind::Shell }));
+        let id =
+            payload.call_id.get().filter(|id| !self.open_questions.iter().any(|open| open == id));
+        id.map(|id| Fact::CallFinished(Call::with_id(id))).into_iter().chain(started).collect()
+    }
+}
+
+/// The id of the command that a call's output says it left running.
+fn running_shell(output: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Chunk {
+        session_id: u64,
+        exit_code: Option<i64>,
+        #[serde(rename = "wall_time_seconds")]
+        _wall_time: f64,
+    }
+    match serde_json::from_str::<Chunk>(output) {
+        Ok(chunk) => chunk.exit_code.is_none().then(|| chunk.session_id.to_string()),
+        Err(_) => (output.lines().take_while(|line| *line != "Output:"))
+            .find_map(|line| line.strip_prefix("Process running with session ID "))
+            .map(payload::short),
+    }
+}
+
+/// Codex gives the reason as a word, or as an object whose one key is the word.
+fn failure(info: &Raw, message: &Text) -> Failure {
+    let keyed = info.read::<BTreeMap<String, Raw>>().into_keys().next();
+    events::failure(&info.read::<Text>().short().or(keyed).unwrap_or_default(), message.get())
+}
+
+fn remember(recent: &mut VecDeque<String>, id: &str) {
+    recent.truncate(REMEMBERED);
+    recent.push_front(id.to_owned());
+}

@@ -1,0 +1,72 @@
+//! Codex's pane title: `[activity] [thread id... |] [name |] project`.
+
+use beacon_core::{Activity, Caption};
+
+/// `None` if the title is empty, as it is once Codex has exited.
+pub fn caption(title: &str) -> Option<Caption> {
+    let title = Some(title.trim()).filter(|title| !title.is_empty())?;
+    let dialog = ["[ ! ] Action Required", "[ . ] Action Required"]
+        .iter()
+        .find_map(|mark| title.strip_prefix(mark));
+    let (activity, rest) =
+        match (dialog, title.strip_prefix(|c| ('\u{2800}'..='\u{28ff}').contains(&c))) {
+            (Some(rest), _) => (Activity::Waiting, rest.strip_prefix(" | ").unwrap_or(rest)),
+            (None, Some(rest)) => (Activity::Busy, rest),
+            (None, None) => (Activity::Resting, title),
+        };
+    let mut parts: Vec<_> = rest.trim().split(" | ").collect();
+    let key_prefix =
+        parts.iter().position(|part| is_thread_id(part)).map(|index| parts.remove(index));
+    let name =
+        parts.split_last().map(|(_project, name)| name.join(" | ")).filter(|name| !name.is_empty());
+    Some(Caption {
+        activity,
+        key_prefix: key_prefix.map(|id| id.trim_end_matches('.').to_owned()),
+        name,
+    })
+}
+
+fn is_thread_id(part: &str) -> bool {
+    let id = part.strip_suffix("...").unwrap_or(part);
+    let fits = |(index, c): (usize, char)| {
+        if matches!(index, 8 | 13 | 18 | 23) { c == '-' } else { c.is_ascii_hexdigit() }
+    };
+    (24..=36).contains(&id.len()) && id.chars().enumerate().all(fits)
+}
+
+/// The question has no hook, no log line and no title, so only the screen shows it go.
+pub fn shows_plan(screen: &str) -> bool {
+    screen.contains("Implement this plan?")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn titles_give_activity_id_and_name() {
+        let id = "01a2ae14-fa62-7083-b3cb-5dbe8";
+        for (title, activity, key_prefix, name) in [
+            ("api".to_owned(), Activity::Resting, None, None),
+            ("⠋ api".to_owned(), Activity::Busy, None, None),
+            ("⠹ Fix a | b | api".to_owned(), Activity::Busy, None, Some("Fix a | b")),
+            (
+                "[ . ] Action Required | Fix it | api".to_owned(),
+                Activity::Waiting,
+                None,
+                Some("Fix it"),
+            ),
+            ("[ ! ] Action Required | api".to_owned(), Activity::Waiting, None, None),
+            (format!("{id}... | api"), Activity::Resting, Some(id), None),
+            (format!("⠋ {id}... | Fix it | api"), Activity::Busy, Some(id), Some("Fix it")),
+        ] {
+            let expected = Caption {
+                activity,
+                key_prefix: key_prefix.map(Into::into),
+                name: name.map(Into::into),
+            };
+            assert_eq!(caption(&title), Some(expected), "{title}");
+        }
+        assert_eq!(caption(""), None);
+    }
+}

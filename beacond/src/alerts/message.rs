@@ -1,0 +1,72 @@
+//! What an alert says.
+
+use beacon_core::{Alert, AlertKind, SessionId};
+use beacon_proto::{duration, json, text, v1};
+use serde::Serialize;
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub kind: AlertKind,
+    pub title: String,
+    pub body: String,
+    /// Less the text that privacy withholds.
+    pub session: v1::Session,
+}
+
+impl Message {
+    pub fn new(alert: &Alert, session: v1::Session, previews: bool) -> Message {
+        let session = if previews { session } else { session.without_private_text() };
+        let state = match alert.kind {
+            AlertKind::Start => "working",
+            AlertKind::Attention => "needs attention",
+            AlertKind::Ready => "ready",
+            AlertKind::Failed => "failed",
+            AlertKind::Background => "waiting on background work",
+        };
+        let demo = if session.demo { "DEMO " } else { "" };
+        let title = format!("{demo}{} · {state}", text::fit(&session.project, 60));
+
+        let took = session.turn_duration(alert.at.0).filter(|_| alert.kind != AlertKind::Start);
+        let agent = [Some(session.agent_label()), took.map(duration::brief)].into_iter().flatten();
+        // Of several requests, the one that this alert is for.
+        let mut about = session.clone();
+        about.requests.retain(|request| alert.request.as_ref().is_none_or(|id| id.0 == request.id));
+        let lines = [
+            Some(agent.collect::<Vec<_>>().join(" · ")),
+            session.route(),
+            about.need(),
+            session.title.clone(),
+        ];
+        let body = lines
+            .into_iter()
+            .flatten()
+            .map(|line| text::fit(&line, 160))
+            .collect::<Vec<_>>()
+            .join("\n");
+        Message { kind: alert.kind, title, body, session }
+    }
+
+    pub fn session_id(&self) -> SessionId {
+        SessionId(self.session.id.clone())
+    }
+
+    /// What the alert command reads.
+    pub fn json_line(&self) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct Line<'a> {
+            kind: &'a str,
+            title: &'a str,
+            body: &'a str,
+            session: json::Session<'a>,
+        }
+        let line = Line {
+            kind: self.kind.word(),
+            title: &self.title,
+            body: &self.body,
+            session: (&self.session).into(),
+        };
+        let mut bytes = serde_json::to_vec(&line).expect("strings and numbers always serialise");
+        bytes.push(b'\n');
+        bytes
+    }
+}

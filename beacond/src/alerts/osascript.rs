@@ -1,0 +1,63 @@
+//! A plain macOS banner. It needs no bundle, and cannot be clicked through to a pane.
+
+use std::time::Duration;
+
+use beacon_core::SessionId;
+use beacon_proto::v1::Finding;
+use tokio::process::Command;
+use tokio::sync::mpsc;
+
+use super::{Click, Message};
+use crate::child;
+
+const DEADLINE: Duration = Duration::from_secs(5);
+
+pub struct Banners;
+
+impl Banners {
+    pub fn new(_clicks: mpsc::UnboundedSender<(SessionId, Click)>) -> Banners {
+        Banners
+    }
+
+    pub async fn show(&mut self, message: &Message, sound: bool) -> Result<(), String> {
+        let mut osascript = Command::new("osascript");
+        osascript.args(arguments(&message.title, &message.body, sound));
+        child::output(&mut osascript, DEADLINE).await.map(drop).map_err(|error| error.detail())
+    }
+
+    /// Notification Centre gives a script no way to take a banner back.
+    pub fn withdraw(&mut self, _session: &SessionId) {}
+}
+
+pub async fn probe() -> Finding {
+    Finding::ok(
+        "banners",
+        "shown by osascript, which System Settings › Notifications lists as Script Editor",
+    )
+}
+
+/// The text travels as arguments. A fixed one comes first, so that none is taken for an option.
+fn arguments(title: &str, body: &str, sound: bool) -> Vec<String> {
+    let sound = if sound { " sound name \"Glass\"" } else { "" };
+    let show = format!(
+        "display notification (item 4 of argv) with title (item 2 of argv) subtitle (item 3 of argv){sound}"
+    );
+    let (subtitle, rest) = body.split_once('\n').unwrap_or((body, ""));
+    ["-e", "on run argv", "-e", &show, "-e", "end run", "beacon", title, subtitle, rest]
+        .map(str::to_owned)
+        .into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_never_enters_the_script() {
+        let hostile = "-e \" & (do shell script \"id\") & \"";
+        let arguments = arguments(hostile, &format!("Claude · 4s\n{hostile}"), true);
+        assert!(arguments[..6].iter().all(|word| !word.contains("shell script")));
+        assert!(arguments[3].ends_with("sound name \"Glass\""));
+        assert_eq!(arguments[6..], ["beacon", hostile, "Claude · 4s", hostile]);
+    }
+}

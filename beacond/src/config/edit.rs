@@ -1,0 +1,51 @@
+//! Changes settings in the file's text, and leaves the user's comments and layout alone.
+
+use beacon_proto::files::Style;
+use beacon_proto::{duration, time, v1};
+use toml_edit::{DocumentMut, Item, Value};
+
+pub fn apply(text: &str, settings: &v1::Settings) -> Result<String, String> {
+    let (style, text) = Style::split(text);
+    let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
+    let flag = |flag: Option<bool>| flag.map(Value::from);
+    let length = |span| time::duration(span).map(|length| Value::from(duration::exact(length)));
+    let changes = [
+        (None, "previews", flag(settings.previews)),
+        (Some("alerts"), "start", flag(settings.alert_start)),
+        (Some("alerts"), "attention", flag(settings.alert_attention)),
+        (Some("alerts"), "ready", flag(settings.alert_ready)),
+        (Some("alerts"), "failed", flag(settings.alert_failed)),
+        (Some("alerts"), "background", flag(settings.alert_background)),
+        (Some("alerts"), "sound", flag(settings.sound)),
+        (Some("alerts"), "background_hold", length(settings.background_hold)),
+        (Some("retention"), "history", length(settings.history_retention)),
+        (Some("retention"), "time", length(settings.time_retention)),
+    ];
+    for (table, key, value) in changes {
+        let Some(mut value) = value else { continue };
+        let slot = match table {
+            Some(table) => &mut document.entry(table).or_insert(toml_edit::table())[key],
+            None => &mut document[key],
+        };
+        if let Some(old) = slot.as_value() {
+            *value.decor_mut() = old.decor().clone();
+        }
+        *slot = Item::Value(value);
+    }
+    Ok(style.apply(&document.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_line_ends_survive_a_change() {
+        let before = "\u{feff}# mine\r\n[alerts]\r\n# loud\r\nready = true # for now\r\n";
+        let settings =
+            v1::Settings { alert_ready: Some(false), sound: Some(false), ..Default::default() };
+        let after =
+            "\u{feff}# mine\r\n[alerts]\r\n# loud\r\nready = false # for now\r\nsound = false\r\n";
+        assert_eq!(apply(before, &settings).unwrap(), after);
+    }
+}

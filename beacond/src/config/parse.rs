@@ -1,0 +1,163 @@
+//! The settings, and how the file spells them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use beacon_core::{AlertKind, Policy};
+use beacon_proto::files::Style;
+use beacon_proto::{AgentHomes, duration, time, v1};
+use serde::{Deserialize, Deserializer};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub previews: bool,
+    pub alerts: Alerts,
+    pub retention: Retention,
+    agents: Agents,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Alerts {
+    start: bool,
+    attention: bool,
+    ready: bool,
+    failed: bool,
+    background: bool,
+    pub sound: bool,
+    pub banners: bool,
+    pub command: Vec<String>,
+    #[serde(deserialize_with = "length")]
+    background_hold: Duration,
+}
+
+impl Default for Alerts {
+    fn default() -> Self {
+        let policy = Policy::default();
+        let on = |kind| policy.alerts.contains(&kind);
+        Alerts {
+            start: on(AlertKind::Start),
+            attention: on(AlertKind::Attention),
+            ready: on(AlertKind::Ready),
+            failed: on(AlertKind::Failed),
+            background: on(AlertKind::Background),
+            sound: true,
+            banners: true,
+            command: Vec::new(),
+            background_hold: policy.shell_hold,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    #[serde(deserialize_with = "length")]
+    pub history: Duration,
+    #[serde(deserialize_with = "length")]
+    pub time: Duration,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Retention { history: Policy::default().history, time: Duration::from_hours(400 * 24) }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Agents {
+    claude: Vec<PathBuf>,
+    codex: Vec<PathBuf>,
+}
+
+fn length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    duration::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+impl Config {
+    /// The error gives the line and the key.
+    pub fn parse(text: &str) -> Result<Config, String> {
+        let (_, text) = Style::split(text);
+        toml_edit::de::from_str(&text).map_err(|error| {
+            let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+            let number = text[..offset].matches('\n').count();
+            let line = text.lines().nth(number).unwrap_or_default();
+            let key = beacon_proto::text::fit(line.split('=').next().unwrap_or_default(), 40);
+            format!(
+                "line {}, at `{key}`: {}",
+                number + 1,
+                beacon_proto::text::line(error.message())
+            )
+        })
+    }
+
+    pub fn policy(&self) -> Policy {
+        let alerts = &self.alerts;
+        let kinds = [
+            (AlertKind::Start, alerts.start),
+            (AlertKind::Attention, alerts.attention),
+            (AlertKind::Ready, alerts.ready),
+            (AlertKind::Failed, alerts.failed),
+            (AlertKind::Background, alerts.background),
+        ];
+        Policy {
+            alerts: kinds.into_iter().filter_map(|(kind, on)| on.then_some(kind)).collect(),
+            shell_hold: alerts.background_hold,
+            history: self.retention.history,
+        }
+    }
+
+    /// The extra agent folders, with `~` and relative paths taken from `home`.
+    pub fn agent_homes(&self, home: &Path) -> AgentHomes {
+        let expand = |dirs: &[PathBuf]| {
+            dirs.iter().map(|dir| home.join(dir.strip_prefix("~").unwrap_or(dir))).collect()
+        };
+        AgentHomes { claude: expand(&self.agents.claude), codex: expand(&self.agents.codex) }
+    }
+
+    pub fn settings(&self) -> v1::Settings {
+        v1::Settings {
+            previews: Some(self.previews),
+            alert_start: Some(self.alerts.start),
+            alert_attention: Some(self.alerts.attention),
+            alert_ready: Some(self.alerts.ready),
+            alert_failed: Some(self.alerts.failed),
+            alert_background: Some(self.alerts.background),
+            sound: Some(self.alerts.sound),
+            background_hold: time::span(self.alerts.background_hold),
+            history_retention: time::span(self.retention.history),
+            time_retention: time::span(self.retention.time),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_from_any_editor_reads_as_a_clean_one() {
+        let clean = Config::parse("previews = true\n[alerts]\nbackground_hold = \"2m\"\n").unwrap();
+        let saved =
+            Config::parse("\u{feff}previews = true\r\n\r\n[alerts]\r\nbackground_hold = \"120 S\"")
+                .unwrap();
+        assert_eq!(saved, clean);
+        assert_eq!(clean.policy().shell_hold, Duration::from_secs(120));
+        assert_eq!(Config::parse("").unwrap(), Config::default());
+    }
+
+    #[test]
+    fn an_error_names_its_line_and_key() {
+        for (text, start) in [
+            ("[alerts]\nready = \"yes\"", "line 2, at `ready`: invalid type"),
+            ("\n\n[alerts]\nredy = true", "line 4, at `redy`: unknown field"),
+            ("[retention]\nhistory = \"7\"", "line 2, at `history`: `7` is not a length"),
+            ("previews = tru", "line 1, at `previews`"),
+        ] {
+            let error = Config::parse(text).unwrap_err();
+            assert!(error.starts_with(start), "{error}");
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! How the rest of the daemon talks to the engine.
+
+use std::collections::BTreeMap;
+
+use beacon_core::{Agent, Alert, Input, Moment, Tracker};
+use tokio::sync::{mpsc, oneshot};
+
+use super::watchers::{Full, Stream};
+use crate::events::Received;
+use crate::store::{TurnQuery, TurnRecord};
+
+const QUEUE: usize = 1024;
+
+pub enum Command {
+    Apply {
+        inputs: Vec<Input>,
+        events: Vec<Received>,
+        done: Reply<Result<(), Error>>,
+    },
+    /// Runs once everything before it has been committed.
+    Read(Box<dyn FnOnce(&Tracker) + Send>),
+    Turns(TurnQuery, Reply<Result<Vec<TurnRecord>, Error>>),
+    Watch(Reply<Result<Stream, Full>>),
+    /// Every route has been tried, with this result.
+    Delivered(Alert, String),
+    /// Applies retention, and says when each agent was last heard from.
+    Sweep(Reply<BTreeMap<Agent, Moment>>),
+    Stop(Reply<()>),
+}
+
+pub type Reply<T> = oneshot::Sender<T>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the daemon is stopping")]
+    Stopping,
+    #[error("{0}")]
+    Storage(String),
+    #[error("the limit of {} live sessions is reached", beacon_core::MAX_LIVE_SESSIONS)]
+    TooManySessions,
+}
+
+#[derive(Clone, Debug)]
+pub struct Handle(mpsc::Sender<Command>);
+
+pub fn channel() -> (Handle, mpsc::Receiver<Command>) {
+    let (sender, receiver) = mpsc::channel(QUEUE);
+    (Handle(sender), receiver)
+}
+
+impl Handle {
+    /// Returns once the changes are committed.
+    pub async fn apply(&self, inputs: Vec<Input>) -> Result<(), Error> {
+        self.ask(|done| Command::Apply { inputs, events: Vec::new(), done }).await?
+    }
+
+    /// As [`Handle::apply`], from a thread of its own, and with no wait for the result.
+    pub fn send_blocking(&self, inputs: Vec<Input>) {
+        let _ = self.0.blocking_send(Command::Apply {
+            inputs,
+            events: Vec::new(),
+            done: oneshot::channel().0,
+        });
+    }
+
+    pub async fn report(&self, events: Vec<Received>) -> Result<(), Error> {
+        self.ask(|done| Command::Apply { inputs: Vec::new(), events, done }).await?
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Tracker) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        self.ask(|reply| Command::Read(Box::new(move |tracker| drop(reply.send(read(tracker))))))
+            .await
+    }
+
+    pub async fn turns(&self, query: TurnQuery) -> Result<Vec<TurnRecord>, Error> {
+        self.ask(|reply| Command::Turns(query, reply)).await?
+    }
+
+    pub async fn watch(&self) -> Result<Result<Stream, Full>, Error> {
+        self.ask(Command::Watch).await
+    }
+
+    pub async fn delivered(&self, alert: Alert, result: String) {
+        let _ = self.0.send(Command::Delivered(alert, result)).await;
+    }
+
+    pub async fn sweep(&self) -> Result<BTreeMap<Agent, Moment>, Error> {
+        self.ask(Command::Sweep).await
+    }
+
+    pub async fn stop(&self) {
+        let _ = self.ask(Command::Stop).await;
+    }
+
+    async fn ask<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> Result<T, Error> {
+        let (reply, answer) = oneshot::channel();
+        self.0.send(command(reply)).await.map_err(|_| Error::Stopping)?;
+        answer.await.map_err(|_| Error::Stopping)
+    }
+}

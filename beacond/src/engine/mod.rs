@@ -1,0 +1,336 @@
+//! The one loop that owns the state: decide, commit, then publish and reply.
+//!
+//! It waits on nothing but SQLite. tmux, D-Bus and the agents' files are dealt with elsewhere,
+//! and report back.
+
+mod handle;
+mod repeats;
+mod sleep;
+mod watchers;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, Tracker};
+use beacon_proto::process;
+use beacon_proto::v1::watch_response::Update;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use handle::Command;
+pub use handle::{Error, Handle, channel};
+pub use watchers::{MAX_WATCHERS, Stream};
+
+use crate::alerts::Alerts;
+use crate::config::{self, Config};
+use crate::events::Received;
+use crate::health::Health;
+use crate::sources::{Sources, Spool};
+use crate::store::{Batch, Store, Stored};
+use crate::tmux::Tmux;
+use crate::{now, view};
+
+const SWEEP: Duration = Duration::from_secs(30);
+const RETRY: Duration = Duration::from_secs(2);
+/// Commands that arrive together share a commit.
+const MAX_BATCH: usize = 256;
+
+/// What the engine sets to work.
+pub struct Parts {
+    pub sources: Sources,
+    pub tmux: Arc<Tmux>,
+    pub alerts: Alerts,
+    pub health: Health,
+}
+
+pub struct Engine {
+    tracker: Tracker,
+    store: Store,
+    parts: Parts,
+    settings: config::Current,
+    config: Arc<Config>,
+    watchers: watchers::Watchers,
+    repeats: repeats::Repeats,
+    sleep: sleep::SleepMeter,
+    uncommitted: Batch,
+    undelivered: Vec<Alert>,
+    heard: BTreeMap<Agent, Moment>,
+    swept_at: Instant,
+}
+
+impl Engine {
+    pub fn new(
+        store: Store,
+        stored: Stored,
+        mut settings: config::Current,
+        parts: Parts,
+    ) -> Engine {
+        let config = settings.borrow_and_update().clone();
+        let tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
+        let mut repeats = repeats::Repeats::default();
+        for (id, at) in stored.events {
+            repeats.is_new(&id, at);
+        }
+        Engine {
+            watchers: watchers::Watchers::new(&tracker),
+            tracker,
+            store,
+            parts,
+            settings,
+            config,
+            repeats,
+            sleep: sleep::SleepMeter::new(),
+            uncommitted: Batch { new_boot: stored.rebooted, ..Batch::default() },
+            undelivered: stored.undelivered,
+            heard: stored.heard.into_iter().collect(),
+            swept_at: Instant::now(),
+        }
+    }
+
+    /// Takes in all that happened while no daemon ran as one batch, so that only what is still
+    /// true is announced.
+    pub async fn catch_up(&mut self, spool: &Spool) {
+        if self.uncommitted.new_boot {
+            self.end_processes(|_, _| true);
+        }
+        let (events, taken) = spool.take().await;
+        let known = self.tracker.live_sessions().collect::<Vec<_>>();
+        let mut past = self.parts.sources.catch_up(&known).await;
+        let ids: Vec<_> = events.iter().map(|event| event.id.clone()).collect();
+        past.extend(events.into_iter().flat_map(|event| self.admit(event)));
+        past.sort_by_key(|observation| observation.at);
+        for observation in past {
+            self.tracker.apply(Input::Observed(Box::new(observation)), now());
+        }
+        self.end_processes(|pid, stamp| !process::is_running(pid, stamp));
+        self.tracker.apply(Input::Sweep, now());
+        if self.conclude(ids).await.is_ok() {
+            spool.discard(taken);
+        }
+        for alert in std::mem::take(&mut self.undelivered) {
+            match self.tracker.get(&alert.session).filter(|session| alert.is_true_of(session)) {
+                Some(session) => self.parts.alerts.raise(alert, view::session(session)),
+                None => self.uncommitted.delivered.push(alert.id),
+            }
+        }
+        self.parts.sources.sessions_changed(self.tracker.live_sessions());
+        if !self.config.previews {
+            self.scrub().await;
+        }
+    }
+
+    fn end_processes(&mut self, is_gone: impl Fn(u32, u64) -> bool) {
+        // Nobody saw them go, so the last moment known to have been lived through stands in.
+        let at =
+            self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now);
+        let agents = self
+            .tracker
+            .live_sessions()
+            .flat_map(|session| [session.process, session.viewer])
+            .flatten();
+        let all = agents.chain(self.tracker.servers().into_iter().map(|server| server.process));
+        for gone in all.filter(|process| is_gone(process.pid, process.stamp)).collect::<Vec<_>>() {
+            self.tracker.apply(Input::Exited(gone, at), now());
+        }
+    }
+
+    pub async fn run(mut self, mut receiver: mpsc::Receiver<Command>) {
+        tokio::spawn(self.parts.tmux.clone().follow());
+        let mut commands = Vec::new();
+        loop {
+            let due = self
+                .tracker
+                .next_deadline()
+                .map(|due| Instant::now() + due.since(now()).min(SWEEP));
+            let retry = (!self.uncommitted.is_empty()).then(|| Instant::now() + RETRY);
+            let wake = due.into_iter().chain(retry).fold(self.swept_at + SWEEP, Instant::min);
+            tokio::select! {
+                _ = receiver.recv_many(&mut commands, MAX_BATCH) => {}
+                Ok(()) = self.settings.changed() => self.settings.mark_changed(),
+                () = tokio::time::sleep_until(wake) => {}
+            }
+            if let Some(duration) = self.sleep.slept() {
+                tracing::info!(?duration, "woke from sleep");
+                self.tracker.apply(Input::Slept(duration), now());
+                self.parts.tmux.hasten();
+            }
+            if self.settings.has_changed().unwrap_or(false) {
+                self.reconfigure().await;
+            }
+            if let Some(stopped) = self.handle(commands.drain(..)).await {
+                self.uncommitted.heard.append(&mut self.heard);
+                let _ = self.commit().await;
+                self.store.close().await;
+                return stopped.send(()).unwrap_or_default();
+            }
+        }
+    }
+
+    async fn handle(
+        &mut self,
+        commands: impl Iterator<Item = Command>,
+    ) -> Option<handle::Reply<()>> {
+        let (mut waiting, mut after_commit, mut ids) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sweep = self.swept_at.elapsed() >= SWEEP;
+        for command in commands {
+            match command {
+                Command::Apply { inputs, events, done } => {
+                    let refused = self.tracker.refused();
+                    ids.extend(events.iter().map(|event| event.id.clone()));
+                    let observed: Vec<_> =
+                        events.into_iter().flat_map(|event| self.admit(event)).collect();
+                    let observed = observed
+                        .into_iter()
+                        .map(|observation| Input::Observed(Box::new(observation)));
+                    observed.chain(inputs).for_each(|input| self.tracker.apply(input, now()));
+                    waiting.push((done, self.tracker.refused() > refused));
+                }
+                Command::Delivered(alert, result) => {
+                    self.tracker.note_delivery(&alert.session, alert.kind, result, now());
+                    self.uncommitted.delivered.push(alert.id);
+                }
+                other => {
+                    sweep |= matches!(other, Command::Sweep(_));
+                    after_commit.push(other);
+                }
+            }
+        }
+        if sweep {
+            self.tracker.apply(Input::Sweep, now());
+        }
+        let committed = self.conclude(ids).await;
+        for (done, refused) in waiting {
+            let _ = done.send(committed.clone().and(if refused {
+                Err(Error::TooManySessions)
+            } else {
+                Ok(())
+            }));
+        }
+        if sweep {
+            self.swept_at = Instant::now();
+            self.store.report_set_aside();
+            if let Err(error) = self.store.prune(&self.config, now()).await {
+                tracing::warn!(%error, "cannot prune");
+            }
+        }
+        let mut stop = None;
+        for command in after_commit {
+            match command {
+                Command::Read(read) => read(&self.tracker),
+                Command::Turns(query, reply) => {
+                    drop(
+                        reply.send(
+                            self.store
+                                .turns(&query)
+                                .await
+                                .map_err(|error| Error::Storage(error.to_string())),
+                        ),
+                    );
+                }
+                Command::Watch(reply) => {
+                    drop(reply.send(self.watchers.subscribe(&self.tracker, self.config.settings())))
+                }
+                Command::Sweep(reply) => drop(reply.send(self.heard.clone())),
+                Command::Stop(reply) => stop = Some(reply),
+                Command::Apply { .. } | Command::Delivered(..) => {}
+            }
+        }
+        stop
+    }
+
+    /// An event's observations, unless it is a repeat.
+    fn admit(&mut self, event: Received) -> Vec<beacon_core::Observation> {
+        if !self.repeats.is_new(&event.id, now()) {
+            return Vec::new();
+        }
+        let custom = matches!(event.agent, Agent::Custom(_));
+        if let Some(at) = event.heard_at.filter(|_| !custom) {
+            let last = self.heard.entry(event.agent.clone()).or_default();
+            // Tool activity writes nothing, so this is stored with a new session, and at exit.
+            if *last == Moment::default()
+                || event.observations.iter().any(|seen| seen.fact == Fact::Opened)
+            {
+                self.uncommitted.heard.insert(event.agent, at);
+            }
+            *last = at.max(*last);
+        }
+        event.observations
+    }
+
+    /// Ends a batch. Watchers and alerts go ahead even if the disk refuses it for now.
+    async fn conclude(&mut self, event_ids: Vec<String>) -> Result<(), Error> {
+        let Changes { sessions, removed, earlier_turns, alerts, refused } =
+            self.tracker.settle(now());
+        let changed: Vec<_> = removed.into_iter().chain(sessions).collect();
+        self.parts.health.count(
+            "limits",
+            "sessions refused at the limit of 10,000 live ones",
+            refused,
+        );
+        if !changed.is_empty() || !earlier_turns.is_empty() {
+            self.uncommitted.events.extend(event_ids.into_iter().filter(|id| !id.is_empty()));
+        }
+        self.uncommitted.sessions.extend(changed.iter().cloned());
+        self.uncommitted.earlier_turns.extend(earlier_turns);
+        self.uncommitted.alerts.extend(alerts.iter().cloned());
+        let committed = self.commit().await;
+
+        for id in &changed {
+            self.watchers.session_changed(id, &self.tracker);
+            if self.tracker.get(id).is_none_or(|session| !session.is_unread()) {
+                self.parts.alerts.withdraw(id);
+            }
+        }
+        for alert in alerts {
+            if let Some(session) = self.tracker.get(&alert.session) {
+                self.parts.alerts.raise(alert, view::session(session));
+            }
+        }
+        let sessions = || changed.iter().filter_map(|id| self.tracker.get(id));
+        self.parts.sources.sessions_changed(sessions());
+        self.parts.tmux.plan(&self.tracker, sessions());
+        committed
+    }
+
+    async fn commit(&mut self) -> Result<(), Error> {
+        if self.uncommitted.is_empty() {
+            return Ok(());
+        }
+        let mut result =
+            self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
+        if result.as_ref().is_err_and(|error| error.is_damage())
+            && self.store.replace_damaged().await.is_ok()
+        {
+            self.store_everything();
+            result =
+                self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
+        }
+        result
+            .map(|()| self.uncommitted = Batch::default())
+            .map_err(|error| Error::Storage(error.to_string()))
+    }
+
+    fn store_everything(&mut self) {
+        self.uncommitted.sessions.extend(self.tracker.sessions().map(|session| session.id.clone()));
+        self.uncommitted.new_boot = true;
+    }
+
+    async fn reconfigure(&mut self) {
+        let last = std::mem::replace(&mut self.config, self.settings.borrow_and_update().clone());
+        self.tracker.set_policy(self.config.policy(), now());
+        self.watchers.publish(|| Update::Settings(self.config.settings()));
+        match (last.previews, self.config.previews) {
+            (true, false) => self.scrub().await,
+            (false, true) => self.store_everything(),
+            _ => {}
+        }
+    }
+
+    async fn scrub(&mut self) {
+        if let Err(error) = self.store.scrub().await {
+            tracing::warn!(%error, "cannot remove previews from the database");
+            self.store_everything();
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Turns the API's events into the core's observations.
+
+use beacon_core::{
+    Agent, Ask, Body, Call, Claim, Closure, Fact, Failure, Folder, Format, Hosting, Moment,
+    Observation, Origin, Pane, PaneId, Process, ProcessId, Prompter, RequestKind, Server, Source,
+    Task, TaskKind, TitleRank,
+};
+use beacon_proto::v1::fact::Kind;
+use beacon_proto::v1::{self, Certainty, Signal};
+use beacon_proto::{payload, process, text, time};
+
+use crate::folders::Folders;
+use crate::health::Health;
+
+const MAX_ID_BYTES: usize = 600;
+const MAX_FACTS: usize = 16;
+
+/// An event that is ready for the engine.
+#[derive(Debug)]
+pub(crate) struct Received {
+    pub id: String,
+    pub agent: Agent,
+    /// When the agent's hooks ran, if that is what this shows.
+    pub heard_at: Option<Moment>,
+    pub observations: Vec<Observation>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Invalid {
+    #[error("the event has no `{0}`")]
+    Missing(&'static str),
+    #[error("the event is over the limits of {MAX_ID_BYTES} bytes to an id and {MAX_FACTS} facts")]
+    TooLarge,
+}
+
+pub(crate) struct Intake {
+    pub folders: Folders,
+    health: Health,
+    boot_id: String,
+}
+
+impl Intake {
+    pub fn new(health: Health) -> Intake {
+        Intake { folders: Folders::default(), health, boot_id: process::boot_id() }
+    }
+
+    pub async fn receive(&self, mut event: v1::Event) -> Result<Received, Invalid> {
+        if let Some(fault) = &event.fault {
+            let fault = text::fit(fault.split(", at line").next().unwrap_or_default(), 100);
+            self.health.count("hooks", &format!("refused because {fault}"), 1);
+        } else if let Err(invalid) = validate(&event) {
+            self.health.count("hooks", &format!("refused because {invalid}"), 1);
+            return Err(invalid);
+        }
+        let from_other_boot =
+            |origin: &mut v1::Origin| !origin.boot_id.is_empty() && origin.boot_id != self.boot_id;
+        if let Some(mut old) = event.origin.take_if(from_other_boot) {
+            // No process has this stamp, so the agent counts as gone.
+            old.process.iter_mut().for_each(|process| process.stamp = 0);
+            event.origin = Some(v1::Origin { route: None, ..old });
+        }
+        if let Some(route) = event.origin.as_mut().and_then(|origin| origin.route.as_mut())
+            && route.pane.is_some()
+            && route.server.is_none_or(|server| server.stamp == 0)
+        {
+            route.server = crate::tmux::owner(route.socket.as_ref()).await.map(Into::into);
+        }
+        let folder = match &event.cwd {
+            Some(cwd) => Some(self.folders.get_soon(cwd).await),
+            None => None,
+        };
+        let at = event.time.map_or_else(crate::now, |stamp| Moment(time::ms(stamp)));
+        let is_hook = event.channel() != v1::Channel::Notify && !event.agent.is_empty();
+        Ok(Received {
+            agent: Agent::named(&event.agent),
+            heard_at: is_hook.then_some(at),
+            observations: observations(&event, at, folder, |stamp| {
+                Moment(process::launched_ms(stamp))
+            }),
+            id: event.id,
+        })
+    }
+}
+
+fn validate(event: &v1::Event) -> Result<(), Invalid> {
+    let ids = [&event.id, &event.agent, &event.session_id]
+        .into_iter()
+        .chain(&event.turn_id)
+        .chain(&event.subagent_id);
+    if event.facts.len() > MAX_FACTS || ids.into_iter().any(|id| id.len() > MAX_ID_BYTES) {
+        Err(Invalid::TooLarge)
+    } else if event.agent.trim().is_empty() {
+        Err(Invalid::Missing("agent"))
+    } else if event.session_id.is_empty() && !event.facts.is_empty() {
+        Err(Invalid::Missing("session_id"))
+    } else {
+        Ok(())
+    }
+}
+
+/// `launched_at` gives the time that a process's start stamp stands for.
+pub fn observations(
+    event: &v1::Event,
+    at: Moment,
+    folder: Option<Folder>,
+    launched_at: impl Fn(u64) -> Moment,
+) -> Vec<Observation> {
+    let source = if event.channel() == v1::Channel::Notify { Source::Notify } else { Source::Hook };
+    let origin = event.origin.as_ref().map(|wire| origin(wire, &launched_at));
+    let facts = event.facts.iter().filter_map(|wire| fact(wire.kind.as_ref()?));
+    let observation = |fact| Observation {
+        turn_key: event.turn_id.clone(),
+        subagent: event.subagent_id.clone(),
+        folder: folder.clone(),
+        log: event.log_path.as_ref().map(Into::into),
+        origin: origin.clone(),
+        ..Observation::new(at, source, Agent::named(&event.agent), &event.session_id, fact)
+    };
+    facts.map(observation).collect()
+}
+
+pub fn origin(origin: &v1::Origin, launched_at: impl Fn(u64) -> Moment) -> Origin {
+    let id = |process: v1::Process| ProcessId { pid: process.pid, stamp: process.stamp };
+    let hosting = match origin.hosting() {
+        v1::Hosting::Unspecified | v1::Hosting::Own => Hosting::Own,
+        v1::Hosting::Nested => Hosting::Nested,
+        v1::Hosting::Shared => Hosting::Shared,
+        v1::Hosting::Service => Hosting::Service,
+    };
+    let claim = origin.route.as_ref().and_then(|route| {
+        let process = id(route.server.filter(|server| server.stamp != 0)?);
+        let server = Server { socket: route.socket.clone().into(), process };
+        match route.pane {
+            Some(pane) => Some(Claim::Stated(Pane { server, id: PaneId(pane) })),
+            // A server's ancestors lead to the pane that happened to start it.
+            None if hosting != Hosting::Own => None,
+            None => Some(Claim::Inherited {
+                server,
+                ancestors: route.ancestors.clone(),
+                tty: route.tty,
+            }),
+        }
+    });
+    let process = origin
+        .process
+        .map(|process| Process { id: id(process), launched_at: launched_at(process.stamp) });
+    Origin { process, hosting, claim }
+}
+
+fn fact(kind: &Kind) -> Option<Fact> {
+    Some(match kind {
+        Kind::Signal(signal) => match Signal::try_from(*signal).ok()? {
+            Signal::Unspecified => return None,
+            Signal::Opened => Fact::Opened,
+            Signal::Exited => Fact::Closed(Closure::Exited),
+            Signal::Replaced => Fact::Closed(Closure::Replaced),
+            Signal::Working => Fact::Resumed,
+            Signal::ChoreStarted => Fact::ChoreStarted,
+            Signal::ChoreFinished => Fact::ChoreFinished,
+            Signal::StepFinished => Fact::StepFinished,
+            Signal::Stopped => Fact::Stopped { subagents: None },
+            Signal::Interrupted => Fact::Interrupted,
+            Signal::StillResting => Fact::StillResting,
+        },
+        Kind::Prompt(wire) => prompt(wire.clone()),
+        Kind::CallStarted(wire) => Fact::CallStarted(call(wire)),
+        Kind::CallFinished(wire) => Fact::CallFinished(call(wire)),
+        Kind::Asking(asking) => {
+            let call = asking.call.as_ref().map(call).unwrap_or_default();
+            let ask = ask(asking.ask.clone().unwrap_or_default());
+            match asking.certainty() {
+                Certainty::Unspecified | Certainty::Certain => Fact::Asked(call, ask),
+                Certainty::Possible => Fact::MayAsk(call, ask),
+                Certainty::Reminder => Fact::StillAsking(ask),
+            }
+        }
+        Kind::Stop(stop) => Fact::Stopping {
+            tasks: stop.running.as_ref().map(|list| list.tasks.iter().map(task).collect()),
+            again: stop.again,
+        },
+        Kind::Failure(wire) => Fact::Failed(failure(&wire.reason, wire.message.as_deref())),
+        Kind::TaskStarted(wire) => Fact::TaskStarted(task(wire)),
+        Kind::TaskEnded(end) => Fact::TaskEnded { id: end.id.clone(), wakes: end.wakes },
+        Kind::Title(title) => Fact::Titled(TitleRank::Person, title.clone()),
+    })
+}
+
+pub(crate) fn prompt(prompt: v1::Prompt) -> Fact {
+    let by = match prompt.by() {
+        v1::Prompter::Unspecified | v1::Prompter::Person => Prompter::Person,
+        v1::Prompter::Machine => Prompter::Machine,
+        v1::Prompter::Task => Prompter::Task(prompt.task_id),
+    };
+    Fact::Prompted { by, text: prompt.text }
+}
+
+pub(crate) fn ask(ask: v1::Ask) -> Ask {
+    let kind = match ask.kind() {
+        v1::RequestKind::Unspecified | v1::RequestKind::Permission => RequestKind::Permission,
+        v1::RequestKind::Question => RequestKind::Question,
+        v1::RequestKind::Plan => RequestKind::Plan,
+    };
+    let body = ask.body.map(|body| Body {
+        format: match body.format() {
+            v1::Format::Unspecified | v1::Format::Text => Format::Text,
+            v1::Format::Command => Format::Command,
+            v1::Format::Diff => Format::Diff,
+        },
+        whole: !body.cut,
+        text: body.text.into(),
+    });
+    Ask { kind, tool: ask.tool, summary: ask.summary, body }
+}
+
+/// The reason is stored and shown in banners, so anything but a short code counts as a message.
+pub(crate) fn failure(reason: &str, message: Option<&str>) -> Failure {
+    let is_code = (1..=64).contains(&reason.len())
+        && reason.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let message = message.or(Some(reason).filter(|reason| !is_code && !reason.is_empty()));
+    let reason =
+        if is_code && !matches!(reason, "unknown" | "other") { reason } else { "provider_error" };
+    Failure { reason: reason.to_owned(), message: message.map(payload::short) }
+}
+
+fn call(call: &v1::Call) -> Call {
+    Call { id: call.id.clone(), fingerprint: call.fingerprint }
+}
+
+fn task(task: &v1::Task) -> Task {
+    let kind =
+        if task.kind() == v1::TaskKind::Subagent { TaskKind::Subagent } else { TaskKind::Shell };
+    Task { id: task.id.clone(), kind }
+}

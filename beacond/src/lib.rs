@@ -1,0 +1,65 @@
+//! Beacon's daemon: the one owner of the state, and the only writer of the database.
+
+pub mod agents;
+mod alerts;
+mod child;
+mod config;
+mod demo;
+mod engine;
+pub mod events;
+pub mod folders;
+mod health;
+mod rpc;
+mod run;
+mod sources;
+mod startup;
+mod store;
+mod tmux;
+mod view;
+mod watch;
+
+use std::process::ExitCode;
+
+use beacon_core::Moment;
+use beacon_proto::Paths;
+
+const USAGE: &str = "Beacon's daemon. It runs in the foreground until SIGTERM.
+
+Usage: beacond [--version]
+
+`beacon install` sets it up as a service, and `beacon daemon` controls it.";
+
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>()[..] {
+        [] => {}
+        ["--detach"] => startup::detach(),
+        ["--version" | "-V"] => return print(&format!("beacond {}", beacon_proto::VERSION)),
+        ["--help" | "-h"] => return print(USAGE),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    }
+    match Paths::from_env().map_err(startup::Error::from).and_then(|paths| run::run(&paths)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("beacond: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print(text: &str) -> ExitCode {
+    println!("{text}");
+    ExitCode::SUCCESS
+}
+
+fn now() -> Moment {
+    Moment(beacon_proto::time::now_ms())
+}
+
+/// Nothing that is kept behind a lock here can be left half changed by a panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

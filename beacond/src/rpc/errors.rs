@@ -1,0 +1,103 @@
+//! Errors as the API gives them: a standard code, a reason for programs and a hint for people.
+
+use beacon_core::{NoPane, Session, TargetError, Tracker};
+use beacon_proto::text;
+use tonic::{Code, Status};
+use tonic_types::{ErrorDetails, StatusExt};
+
+use crate::engine;
+use crate::tmux::Refusal;
+
+const MAX_MATCHES: usize = 12;
+
+pub fn status(code: Code, reason: &str, message: impl ToString, hint: &str) -> Status {
+    let details =
+        ErrorDetails::with_error_info(reason, "beacon", [("hint".to_owned(), hint.to_owned())]);
+    Status::with_error_details(code, message.to_string(), details)
+}
+
+pub fn invalid(message: impl ToString) -> Status {
+    status(
+        Code::InvalidArgument,
+        "INVALID_REQUEST",
+        message,
+        "the comments in beacon.proto say what each field takes",
+    )
+}
+
+pub fn target(name: &str, error: TargetError, tracker: &Tracker) -> Status {
+    let name = text::fit(name, 80);
+    let TargetError::Ambiguous(ids) = error else {
+        let message = format!("no session matches `{name}`");
+        return status(
+            Code::NotFound,
+            "TARGET_NOT_FOUND",
+            message,
+            "list sessions with `beacon status`",
+        );
+    };
+    let row = |session: &Session| {
+        let pane = session.pane().map(|pane| format!("  {}", pane.id)).unwrap_or_default();
+        let (agent, project) =
+            (text::fit(session.agent.name(), 20), text::fit(session.project(), 30));
+        format!("\n  {}  {agent}  {project}  {}{pane}", session.id, session.state().word())
+    };
+    let rows: String =
+        ids.iter().take(MAX_MATCHES).filter_map(|id| tracker.get(id)).map(row).collect();
+    let message = format!("`{name}` matches {} sessions:{rows}", ids.len());
+    status(Code::InvalidArgument, "TARGET_AMBIGUOUS", message, "name one by its id")
+}
+
+impl From<engine::Error> for Status {
+    fn from(error: engine::Error) -> Status {
+        match error {
+            engine::Error::Stopping => status(
+                Code::Unavailable,
+                "STOPPING",
+                error,
+                "start it again with `beacon daemon start`",
+            ),
+            engine::Error::Storage(_) => {
+                status(Code::Unavailable, "STORAGE", error, "run `beacon doctor`")
+            }
+            engine::Error::TooManySessions => {
+                status(Code::ResourceExhausted, "TOO_MANY_SESSIONS", error, "end some sessions")
+            }
+        }
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Status {
+        let refused = |reason, hint: &str| status(Code::FailedPrecondition, reason, &refusal, hint);
+        match &refusal {
+            Refusal::Engine(error) => error.clone().into(),
+            Refusal::Unknown => status(
+                Code::NotFound,
+                "TARGET_NOT_FOUND",
+                &refusal,
+                "list sessions with `beacon status`",
+            ),
+            Refusal::NoPane(NoPane::Demo) => {
+                refused("DEMO", "remove the samples with `beacon clear-demo`")
+            }
+            Refusal::NoPane(NoPane::Gone) => refused("PANE_GONE", "mark it read with `beacon ack`"),
+            Refusal::NoPane(_) => refused(
+                "NO_PANE",
+                "`beacon explain` shows what is known; `beacon ack` marks it read",
+            ),
+            Refusal::NoClient(pane) => {
+                let socket = pane.server.socket.to_string_lossy();
+                let socket = shlex::try_quote(&socket).unwrap_or_default();
+                refused(
+                    "NO_CLIENT",
+                    &format!("attach with: tmux -S {socket} attach -t {}", pane.id),
+                )
+            }
+            Refusal::Unverified(_) => {
+                refused("UNVERIFIED", "try again; a tmux hook of yours may be moving the client")
+            }
+            Refusal::Tmux(_) => status(Code::Unavailable, "TMUX", &refusal, "run `beacon doctor`"),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Reads rows into the core's types.
+
+use std::time::Duration;
+
+use beacon_core::{
+    Agent, Alert, AlertId, AlertKind, Ask, Call, End, Failure, Folder, Hosting, Moment, NoPane,
+    Outcome, Pane, PaneId, Phase, Place, ProcessId, Proof, Request, RequestId, RequestKind, Seat,
+    Server, Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
+};
+use sqlx::Row;
+use sqlx::sqlite::SqliteRow;
+
+use super::{Error, TurnRecord};
+
+fn word<T>(
+    row: &SqliteRow,
+    column: &'static str,
+    parse: fn(&str) -> Option<T>,
+) -> Result<T, Error> {
+    parse(row.try_get(column)?).ok_or(Error::Unknown(column))
+}
+
+fn moment(row: &SqliteRow, column: &str) -> Result<Moment, Error> {
+    Ok(Moment(row.try_get(column)?))
+}
+
+fn process(row: &SqliteRow, pid: &str, stamp: &str) -> Result<Option<ProcessId>, Error> {
+    let parts = row.try_get::<Option<u32>, _>(pid)?.zip(row.try_get::<Option<i64>, _>(stamp)?);
+    Ok(parts.map(|(pid, stamp)| ProcessId { pid, stamp: stamp as u64 }))
+}
+
+pub fn session(row: &SqliteRow) -> Result<Session, Error> {
+    let seat = match process(row, "server_pid", "server_stamp")? {
+        Some(process) => {
+            let server = Server { socket: row.try_get::<String, _>("socket")?.into(), process };
+            let pane = Pane { server, id: PaneId(row.try_get("pane")?) };
+            // A window's name may be made from a title, so names are looked up and never stored.
+            Seat::In {
+                pane,
+                proof: word(row, "binding", Proof::from_word)?,
+                place: Place::default(),
+            }
+        }
+        None => Seat::None(word(row, "binding", NoPane::from_word)?),
+    };
+    let unread = match row.try_get::<Option<i64>, _>("unread_at")? {
+        Some(at) => Some(Unread {
+            outcome: word(row, "unread_outcome", Outcome::from_word)?,
+            at: Moment(at),
+        }),
+        None => None,
+    };
+    let folder = row.try_get::<Option<String>, _>("cwd")?.zip(row.try_get("project")?);
+    Ok(Session {
+        id: SessionId(row.try_get("id")?),
+        agent: Agent::named(row.try_get("agent")?),
+        key: row.try_get("session_id")?,
+        folder: folder.map(|(cwd, project)| Folder { cwd, project }),
+        log: row.try_get::<Option<String>, _>("log_path")?.map(Into::into),
+        titles: Titles {
+            person: row.try_get("person_title")?,
+            agent: row.try_get("agent_title")?,
+            first_prompt: row.try_get("first_prompt")?,
+        },
+        hosting: word(row, "hosting", Hosting::from_word)?,
+        process: process(row, "process_pid", "process_stamp")?,
+        viewer: process(row, "viewer_pid", "viewer_stamp")?,
+        seat,
+        turn: None,
+        requests: Vec::new(),
+        tasks: Vec::new(),
+        unread,
+        created_at: moment(row, "created_at")?,
+        changed_at: moment(row, "changed_at")?,
+        cleared_at: moment(row, "cleared_at")?,
+        ended_at: row.try_get::<Option<i64>, _>("ended_at")?.map(Moment),
+    })
+}
+
+pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
+    let end = || -> Result<End, Error> {
+        let reason = row.try_get::<Option<String>, _>("failure_reason")?;
+        Ok(End {
+            outcome: word(row, "outcome", Outcome::from_word)?,
+            at: moment(row, "phase_at")?,
+            failure: reason.map(|reason| Failure { reason, message: None }),
+            presumed: row.try_get("presumed")?,
+        })
+    };
+    let phase = match row.try_get("phase")? {
+        "working" => Phase::Working,
+        "closing" => Phase::Closing(end()?),
+        "held" => Phase::Held { since: moment(row, "phase_at")? },
+        "done" => Phase::Done(end()?),
+        _ => return Err(Error::Unknown("phase")),
+    };
+    let turn = Turn {
+        id: TurnId(row.try_get("id")?),
+        kind: word(row, "kind", TurnKind::from_word)?,
+        keys: row.try_get::<&str, _>("agent_ids")?.lines().map(str::to_owned).collect(),
+        started_at: moment(row, "started_at")?,
+        phase,
+        waited: Duration::from_millis(row.try_get("waited_ms")?),
+        asleep: Duration::from_millis(row.try_get("asleep_ms")?),
+    };
+    Ok(TurnRecord {
+        turn,
+        session: row.try_get("session")?,
+        agent: row.try_get("agent")?,
+        project: row.try_get("project")?,
+    })
+}
+
+pub fn request(row: &SqliteRow) -> Result<Request, Error> {
+    let fingerprint = row.try_get::<Option<i64>, _>("fingerprint")?.map(|bits| bits as u64);
+    Ok(Request {
+        id: RequestId(row.try_get("id")?),
+        ask: Ask {
+            kind: word(row, "kind", RequestKind::from_word)?,
+            tool: row.try_get("tool")?,
+            summary: row.try_get("summary")?,
+            body: None,
+        },
+        call: Call { id: row.try_get("call_id")?, fingerprint },
+        subagent: row.try_get("subagent")?,
+        asked_at: moment(row, "asked_at")?,
+        seen: row.try_get("seen")?,
+        // A request is committed together with its alert.
+        announced: true,
+    })
+}
+
+pub fn task(row: &SqliteRow) -> Result<Task, Error> {
+    Ok(Task { id: row.try_get("id")?, kind: word(row, "kind", TaskKind::from_word)? })
+}
+
+pub fn alert(row: &SqliteRow) -> Result<Alert, Error> {
+    Ok(Alert {
+        id: AlertId(row.try_get("id")?),
+        session: SessionId(row.try_get("session")?),
+        kind: word(row, "kind", AlertKind::from_word)?,
+        request: row.try_get::<Option<String>, _>("request")?.map(RequestId),
+        at: moment(row, "raised_at")?,
+    })
+}

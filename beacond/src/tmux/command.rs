@@ -1,0 +1,80 @@
+//! Runs tmux against one server, and reads its answers.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use beacon_core::Server;
+use beacon_proto::process;
+use tokio::process::Command;
+
+use crate::child;
+
+const DEADLINE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("tmux at {} did not answer: {}", .0.display(), .1.detail())]
+    Failed(PathBuf, child::Error),
+    #[error("the tmux server at {} is no longer the same one", .0.display())]
+    Replaced(PathBuf),
+}
+
+/// Runs one or more commands in one process. Each argument arrives as it is.
+pub async fn run(server: &Server, commands: &[&[&str]]) -> Result<String, Error> {
+    let replaced = || Error::Replaced(server.socket.clone());
+    if !process::is_running(server.process.pid, server.process.stamp) {
+        return Err(replaced());
+    }
+    let mut tmux = Command::new(program(server));
+    // `-u` keeps text whole where there is no locale, and `-N` never starts a server.
+    tmux.env_remove("TMUX").env_remove("TMUX_PANE").args(["-u", "-N", "-S"]).arg(&server.socket);
+    tmux.args(["display-message", "-p", "#{pid}"]);
+    for command in commands {
+        tmux.arg(";").args(command.iter().map(|word| whole(word)));
+    }
+    let output = child::output(&mut tmux, DEADLINE).await;
+    let output = output.map_err(|error| Error::Failed(server.socket.clone(), error))?;
+    match output.split_once('\n') {
+        Some((pid, rest)) if pid.parse() == Ok(server.process.pid) => Ok(rest.to_owned()),
+        _ => Err(replaced()),
+    }
+}
+
+/// tmux takes a final `;` as the end of a command.
+fn whole(word: &str) -> String {
+    word.strip_suffix(';').map_or(word.to_owned(), |start| format!("{start}\\;"))
+}
+
+/// The server's own program speaks its protocol, and is found whatever a service's `PATH` is.
+fn program(server: &Server) -> PathBuf {
+    let own = process::executable(server.process.pid).filter(|path| is_tmux(path));
+    let running = Path::new("/proc").join(server.process.pid.to_string()).join("exe");
+    let usual = || ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"].into_iter().map(PathBuf::from);
+    // On Linux the running program can be run again even after an upgrade has deleted it.
+    let mut candidates = own.into_iter().flat_map(|own| [running.clone(), own]).chain(usual());
+    candidates.find(|path| path.exists()).unwrap_or("tmux".into())
+}
+
+pub fn is_tmux(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name.to_string_lossy().contains("tmux"))
+}
+
+/// A format for rows of fields, which no name or title can forge or break.
+pub struct Rows<const N: usize> {
+    mark: String,
+    pub format: String,
+}
+
+impl<const N: usize> Rows<N> {
+    pub fn new(fields: [&str; N]) -> Rows<N> {
+        let mark = format!("<{:x}", fastrand::u64(..));
+        let format = fields.iter().map(|field| format!("#{{{field}}}{mark}|")).collect::<String>();
+        Rows { format: format!("{mark}>{format}"), mark }
+    }
+
+    pub fn read<'a>(&self, output: &'a str) -> Vec<[&'a str; N]> {
+        let (start, end) = (format!("{}>", self.mark), format!("{}|", self.mark));
+        let fields = |row: &'a str| row.split(&end).take(N).collect::<Vec<_>>().try_into().ok();
+        output.split(&start).skip(1).filter_map(fields).collect()
+    }
+}

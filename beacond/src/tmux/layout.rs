@@ -1,0 +1,95 @@
+//! One server's panes and clients, from one run of tmux.
+
+use beacon_core::{PaneId, Place, Server};
+use beacon_proto::process;
+
+use super::command::{self, Error, Rows};
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// A pane is here once for each session that has its window.
+    pub panes: Vec<PaneRow>,
+    /// Only those that a person can be looking at, the latest used first.
+    pub clients: Vec<Client>,
+}
+
+#[derive(Debug)]
+pub struct PaneRow {
+    pub id: PaneId,
+    pub root: u32,
+    pub tty: String,
+    pub session_id: String,
+    pub window_id: String,
+    pub place: Place,
+    pub title: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub name: String,
+    pub pid: u32,
+    pub session_id: String,
+    pub pane: PaneId,
+    activity: u64,
+}
+
+pub async fn read(server: &Server) -> Result<Layout, Error> {
+    let panes = Rows::new([
+        "pane_id",
+        "pane_pid",
+        "pane_tty",
+        "session_id",
+        "window_id",
+        "session_name",
+        "window_name",
+        "pane_title",
+        "host",
+    ]);
+    let clients = Rows::new([
+        "client_name",
+        "client_pid",
+        "session_id",
+        "pane_id",
+        "client_activity",
+        "client_flags",
+    ]);
+    let commands: [&[&str]; 2] =
+        [&["list-panes", "-a", "-F", &panes.format], &["list-clients", "-F", &clients.format]];
+    let output = match command::run(server, &commands).await {
+        // A server that has been told to stay up with no sessions.
+        Err(Error::Failed(_, error)) if error.detail() == "no current target" => {
+            return Ok(Layout::default());
+        }
+        other => other?,
+    };
+    let pane = |[id, root, tty, session_id, window_id, session, window, title, host]: [&str; 9]| {
+        Some(PaneRow {
+            id: PaneId::parse(id)?,
+            root: root.parse().unwrap_or_default(),
+            tty: tty.to_owned(),
+            session_id: session_id.to_owned(),
+            window_id: window_id.to_owned(),
+            place: Place { session: session.to_owned(), window: window.to_owned() },
+            // The host's name is what tmux shows until a program sets a title.
+            title: if title == host { String::new() } else { title.to_owned() },
+        })
+    };
+    let client = |[name, pid, session_id, pane, activity, flags]: [&str; 6]| {
+        let pid = pid.parse().ok()?;
+        // tmux counts a suspended client as attached, and switches it without complaint.
+        let suspended =
+            flags.contains("suspended") || process::info(pid).is_some_and(|info| info.is_stopped);
+        let (pane, activity) = (PaneId::parse(pane)?, activity.parse().ok()?);
+        let client = Client {
+            name: name.to_owned(),
+            pid,
+            session_id: session_id.to_owned(),
+            pane,
+            activity,
+        };
+        (!suspended && !flags.contains("control-mode")).then_some(client)
+    };
+    let mut clients: Vec<_> = clients.read(&output).into_iter().filter_map(client).collect();
+    clients.sort_by_key(|client| std::cmp::Reverse(client.activity));
+    Ok(Layout { panes: panes.read(&output).into_iter().filter_map(pane).collect(), clients })
+}

@@ -1,0 +1,282 @@
+//! Keeps the core's picture of the panes fresh: one listing for each server, never one per pane.
+
+mod command;
+mod jump;
+mod layout;
+mod occupant;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use beacon_core::{Agent, Listing, Pane, PaneInfo, ProcessId, Server, Session, Tracker};
+use beacon_proto::text::count;
+use beacon_proto::v1::Finding;
+use beacon_proto::{AgentHomes, origin, process};
+use futures_util::future::join_all;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+pub use jump::Refusal;
+
+use crate::engine::Handle;
+use crate::folders::Folders;
+use crate::health::Health;
+use crate::sources::Sources;
+use crate::{agents, lock, now};
+use layout::Layout;
+
+const CHECK: Duration = Duration::from_secs(30);
+/// The least time between the checks that events bring forward.
+const SPACING: Duration = Duration::from_millis(250);
+/// A listing this recent is good enough for a frontend.
+const FRESH: Duration = Duration::from_millis(250);
+/// How long a reader waits for a listing. A hung server must not hold up the inbox.
+const PATIENCE: Duration = Duration::from_millis(750);
+/// Whoever shows a pane this soon after its turn began is taken to have typed the prompt.
+const JUST_PROMPTED: Duration = Duration::from_secs(2);
+
+pub struct Tmux {
+    engine: Handle,
+    sources: Sources,
+    folders: Folders,
+    health: Health,
+    /// Each known server, with when its last listing began. The lock makes listings queue up.
+    servers: Mutex<BTreeMap<Server, Arc<tokio::sync::Mutex<Option<Instant>>>>>,
+    schedule: Mutex<Schedule>,
+    rescheduled: Notify,
+    /// The pid of the client that each pane's latest prompt came from.
+    prompters: Mutex<HashMap<Pane, u32>>,
+}
+
+#[derive(Default)]
+struct Schedule {
+    began: Option<Instant>,
+    /// The latest check that has finished began then.
+    finished: Option<Instant>,
+    /// How long after the last check the next is wanted, if sooner than usual.
+    gap: Option<Duration>,
+    titles: Option<Duration>,
+    awaited: bool,
+}
+
+impl Tmux {
+    pub fn new(engine: Handle, sources: Sources, folders: Folders, health: Health) -> Tmux {
+        let (servers, schedule, rescheduled, prompters) = Default::default();
+        Tmux { engine, sources, folders, health, servers, schedule, rescheduled, prompters }
+    }
+
+    /// Works out when to look next, after a batch that changed these sessions.
+    pub fn plan<'a>(&self, tracker: &Tracker, mut changed: impl Iterator<Item = &'a Session>) {
+        let mut schedule = lock(&self.schedule);
+        let before = (schedule.gap, schedule.titles);
+        let awaited = tracker.awaits_listing();
+        if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {
+            schedule.gap = Some(Duration::ZERO);
+        } else if awaited || changed.any(|session| !session.is_demo()) {
+            schedule.gap.get_or_insert(SPACING);
+        }
+        schedule.titles = tracker.title_interval(now());
+        if before != (schedule.gap, schedule.titles) {
+            self.rescheduled.notify_one();
+        }
+    }
+
+    pub fn hasten(&self) {
+        lock(&self.schedule).gap = Some(Duration::ZERO);
+        self.rescheduled.notify_one();
+    }
+
+    pub async fn follow(self: Arc<Self>) {
+        loop {
+            let due = {
+                let schedule = lock(&self.schedule);
+                let gap =
+                    schedule.gap.into_iter().chain(schedule.titles).fold(CHECK, Duration::min);
+                schedule.began.map_or_else(Instant::now, |began| began + gap)
+            };
+            if tokio::time::timeout_at(due, self.rescheduled.notified()).await.is_err() {
+                self.begin();
+                let tmux = self.clone();
+                tokio::spawn(async move { tmux.check().await });
+            }
+        }
+    }
+
+    /// Waits, but not for long, until the panes are known as they are about now.
+    pub async fn freshen(self: &Arc<Self>) {
+        let stale = {
+            let schedule = lock(&self.schedule);
+            schedule.awaited || schedule.finished.is_none_or(|began| began.elapsed() > FRESH)
+        };
+        if stale {
+            let tmux = self.clone();
+            let _ =
+                tokio::time::timeout(PATIENCE, tokio::spawn(async move { tmux.refresh().await }))
+                    .await;
+        }
+    }
+
+    /// Lists every server now.
+    pub async fn refresh(&self) {
+        self.begin();
+        self.check().await;
+    }
+
+    fn begin(&self) {
+        let mut schedule = lock(&self.schedule);
+        (schedule.began, schedule.gap) = (Some(Instant::now()), None);
+    }
+
+    async fn check(&self) {
+        let asked_at = Instant::now();
+        let named = self.engine.read(Tracker::servers).await.unwrap_or_default();
+        let servers = self.discover(named).await;
+        join_all(servers.iter().map(|server| self.list(server, asked_at))).await;
+        let finding = match servers.len() {
+            0 => Finding::notice("tmux", "no tmux server is running")
+                .with_fix("start your agents inside tmux, to be able to jump to them"),
+            number => Finding::ok("tmux", count(number, "server")),
+        };
+        self.health.set("tmux", finding);
+        let mut schedule = lock(&self.schedule);
+        schedule.finished = schedule.finished.max(Some(asked_at));
+    }
+
+    /// The running servers among those that sessions name, and those in tmux's socket folder.
+    async fn discover(&self, mut found: BTreeSet<Server>) -> Vec<Server> {
+        let is_running =
+            |server: &Server| process::is_running(server.process.pid, server.process.stamp);
+        let known: Vec<_> =
+            lock(&self.servers).keys().filter(|server| is_running(server)).cloned().collect();
+        let sockets = origin::tmux_folder()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut unnamed = known.clone();
+        for socket in sockets.filter(|socket| known.iter().all(|server| server.socket != *socket)) {
+            let owner =
+                owner(&socket).await.map(|info| ProcessId { pid: info.pid, stamp: info.stamp });
+            unnamed.extend(owner.map(|process| Server { socket, process }));
+        }
+        for server in unnamed {
+            // One server may be reached by two paths.
+            if found.iter().all(|other| other.process != server.process) {
+                found.insert(server);
+            }
+        }
+        found.iter().for_each(|server| self.sources.await_exit(server.process));
+        found.retain(is_running);
+        lock(&self.servers).retain(|server, _| {
+            found.contains(server) || {
+                self.health.clear(&subject(server));
+                false
+            }
+        });
+        lock(&self.prompters).retain(|pane, _| found.contains(&pane.server));
+        found.into_iter().collect()
+    }
+
+    /// Makes sure of a listing that began after `asked_at`. One that fails changes nothing.
+    async fn list(&self, server: &Server, asked_at: Instant) {
+        let last = lock(&self.servers).entry(server.clone()).or_default().clone();
+        let mut last = last.lock().await;
+        if last.is_some_and(|began| began >= asked_at) {
+            return;
+        }
+        *last = Some(Instant::now());
+        let at = now();
+        match layout::read(server).await {
+            Ok(layout) => {
+                self.health.clear(&subject(server));
+                self.report(server, at, layout).await;
+            }
+            Err(_) if !process::is_running(server.process.pid, server.process.stamp) => {}
+            Err(error) => {
+                let fix = format!(
+                    "if its socket was deleted, `kill -USR1 {}` makes tmux create it again",
+                    server.process.pid
+                );
+                self.health.set(&subject(server), Finding::fault("tmux", error.to_string(), fix));
+            }
+        }
+    }
+
+    async fn report(&self, server: &Server, at: beacon_core::Moment, layout: Layout) {
+        let (folders, clients) = (self.folders.clone(), layout.clients.clone());
+        let Ok((mut panes, homes)) =
+            tokio::task::spawn_blocking(move || inspect(layout, &folders)).await
+        else {
+            return;
+        };
+        let plans = self.engine.read(Tracker::plan_panes).await.unwrap_or_default();
+        for info in panes
+            .iter_mut()
+            .filter(|info| plans.iter().any(|pane| pane.id == info.id && pane.server == *server))
+        {
+            let screen =
+                command::run(server, &[&["capture-pane", "-p", "-J", "-t", &info.id.to_string()]])
+                    .await;
+            info.occupant.iter_mut().for_each(|occupant| {
+                occupant.shows_plan = screen.as_deref().ok().map(agents::shows_plan)
+            });
+        }
+        self.sources.listed(Listing { server: server.clone(), at, panes }, homes).await;
+
+        let server = server.clone();
+        let prompted = self.engine.read(move |tracker| {
+            let shown = clients
+                .into_iter()
+                .rev()
+                .map(|client| (Pane { server: server.clone(), id: client.pane }, client.pid));
+            let turn = |pane: &Pane| tracker.shown_in(pane)?.turn.as_ref();
+            shown
+                .filter(|(pane, _)| {
+                    turn(pane).is_some_and(|turn| at.since(turn.started_at) < JUST_PROMPTED)
+                })
+                .collect::<Vec<_>>()
+        });
+        let prompted = prompted.await.unwrap_or_default();
+        lock(&self.prompters).extend(prompted);
+    }
+}
+
+/// Each pane once, with its agent, and the configuration folders that those agents name.
+fn inspect(layout: Layout, folders: &Folders) -> (Vec<PaneInfo>, AgentHomes) {
+    let mut rows = layout.panes;
+    // Of the sessions that share a pane, name one that the person is on.
+    rows.sort_by_key(|row| {
+        (row.id, layout.clients.iter().all(|client| client.session_id != row.session_id))
+    });
+    rows.dedup_by_key(|row| row.id);
+    let mut homes = AgentHomes::default();
+    let info = |row: layout::PaneRow| {
+        let occupant = occupant::find(row.root, &row.title, folders).map(|(occupant, home)| {
+            match occupant.agent {
+                Agent::Claude => homes.claude.extend(home),
+                Agent::Codex => homes.codex.extend(home),
+                Agent::Custom(_) => {}
+            }
+            occupant
+        });
+        let tty = std::fs::metadata(&row.tty).ok().map(|device| device.rdev());
+        PaneInfo { id: row.id, root: row.root, tty, place: row.place, occupant }
+    };
+    (rows.into_iter().map(info).collect(), homes)
+}
+
+/// The user's own tmux server that listens on this socket.
+pub async fn owner(socket: &Path) -> Option<process::Info> {
+    let peer = tokio::net::UnixStream::connect(socket).await.ok()?.peer_cred().ok()?;
+    let info = process::info(u32::try_from(peer.pid()?).ok()?)?;
+    let is_ours = peer.uid() == rustix::process::geteuid().as_raw();
+    (is_ours && command::is_tmux(&process::executable(info.pid)?)).then_some(info)
+}
+
+fn subject(server: &Server) -> String {
+    format!("tmux {}", server.process.pid)
+}

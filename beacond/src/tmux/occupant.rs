@@ -1,0 +1,67 @@
+//! Finds the agent in a pane's foreground, by going down from the pane's own process.
+
+use std::path::PathBuf;
+
+use beacon_core::{Agent, Moment, Occupant, Process, ProcessId};
+use beacon_proto::process::{self, Info};
+use beacon_proto::recognise::{self, Role};
+
+use crate::agents;
+use crate::folders::Folders;
+
+/// Deep enough for `npx`, a shell, a launcher and a sandbox.
+const MAX_DEPTH: usize = 5;
+const MAX_PROCESSES: usize = 32;
+
+/// The agent, and the configuration folder that its environment names.
+pub fn find(root: u32, title: &str, folders: &Folders) -> Option<(Occupant, Option<PathBuf>)> {
+    let root = process::info(root)?;
+    let leader = root.foreground.and_then(process::info).unwrap_or(root);
+    let (info, agent, is_wrapper) = search(leader)?;
+    let home = process::variable(
+        info.pid,
+        if agent == Agent::Claude { "CLAUDE_CONFIG_DIR" } else { "CODEX_HOME" },
+    );
+    let cwd = process::cwd(info.pid);
+    let occupant = Occupant {
+        process: Process {
+            id: ProcessId { pid: info.pid, stamp: info.stamp },
+            launched_at: Moment(process::launched_ms(info.stamp)),
+        },
+        is_wrapper,
+        folder: cwd.as_ref().map(|cwd| folders.get(&cwd.to_string_lossy())),
+        caption: agents::caption(&agent, title),
+        shows_plan: None,
+        agent,
+    };
+    Some((occupant, home.map(|home| cwd.unwrap_or_default().join(home))))
+}
+
+/// The agent's real program if it can be found, else the nearest thing that stands for it.
+fn search(leader: Info) -> Option<(Info, Agent, bool)> {
+    let mut stand_in = None;
+    let mut level = vec![leader];
+    for _ in 0..MAX_DEPTH {
+        for info in &level {
+            match recognise::process(info) {
+                Some(found) if found.role != Role::Conversation => return stand_in,
+                Some(found) if found.is_launcher => {
+                    stand_in.get_or_insert((*info, Agent::named(found.agent), true));
+                }
+                Some(found) => return Some((*info, Agent::named(found.agent), false)),
+                None => {}
+            }
+        }
+        // What has left the pane's terminal, or its foreground, is not what the pane shows.
+        let children =
+            level.iter().flat_map(|info| process::children(info.pid)).filter_map(process::info);
+        level = children
+            .filter(|child| child.tty == leader.tty && child.group == leader.group)
+            .take(MAX_PROCESSES)
+            .collect();
+    }
+    stand_in.or_else(|| {
+        let agent = Agent::named(&process::variable(leader.pid, "BEACON_AGENT")?);
+        Some((leader, agent, true))
+    })
+}

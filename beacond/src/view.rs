@@ -1,0 +1,181 @@
+//! The core's types as the API shows them.
+
+use beacon_core::{
+    Agent, AlertKind, Ask, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof,
+    Request, RequestKind, Seat, Session, State, Tracker, Turn,
+};
+use beacon_proto::{text, time, v1};
+
+pub fn session(session: &Session) -> v1::Session {
+    let (pane, code, description) = match &session.seat {
+        Seat::In { pane, proof, place } => {
+            let pane = v1::Pane {
+                socket: pane.server.socket.to_string_lossy().into_owned(),
+                id: pane.id.to_string(),
+                session: place.session.clone(),
+                window: place.window.clone(),
+                server_pid: pane.server.process.pid,
+            };
+            (Some(pane), proof.word(), proved_by(*proof))
+        }
+        Seat::None(why) => (None, why.word(), no_pane(*why)),
+    };
+    let group = match session.group() {
+        Group::NeedsAttention => v1::Group::NeedsAttention,
+        Group::Ready => v1::Group::Ready,
+        Group::Running => v1::Group::Running,
+        Group::Recent => v1::Group::Recent,
+    };
+    v1::Session {
+        id: session.id.0.clone(),
+        agent: session.agent.name().to_owned(),
+        session_id: session.key.clone(),
+        host: None,
+        state: state(session.state()).into(),
+        group: group.into(),
+        unread: session.is_unread(),
+        project: session.project().to_owned(),
+        cwd: session.folder.as_ref().map(|folder| folder.cwd.clone()),
+        title: session.titles.best().map(str::to_owned),
+        pane,
+        binding: Some(v1::Binding { code: code.to_owned(), description: description.to_owned() }),
+        turn: session.turn.as_ref().map(turn),
+        requests: session.requests.iter().map(request).collect(),
+        background_tasks: session.tasks.len() as u32,
+        change_time: stamp(session.changed_at),
+        demo: session.is_demo(),
+        nested: session.hosting == Hosting::Nested,
+    }
+}
+
+pub fn turn(turn: &Turn) -> v1::Turn {
+    let end = turn.end();
+    let outcome = end.map_or(v1::Outcome::Unspecified, |end| match end.outcome {
+        Outcome::Ready => v1::Outcome::Ready,
+        Outcome::Failed => v1::Outcome::Failed,
+        Outcome::Interrupted => v1::Outcome::Interrupted,
+        Outcome::Ended => v1::Outcome::Ended,
+    });
+    v1::Turn {
+        id: turn.id.0.clone(),
+        start_time: stamp(turn.started_at),
+        end_time: end.and_then(|end| stamp(end.at)),
+        outcome: outcome.into(),
+        duration: end.and_then(|end| time::span(turn.duration(end.at))),
+        waited: time::span(turn.waited),
+        asleep: time::span(turn.asleep),
+        failure: (end.and_then(|end| end.failure.clone()))
+            .map(|failure| v1::Failure { reason: failure.reason, message: failure.message }),
+    }
+}
+
+fn request(request: &Request) -> v1::Request {
+    v1::Request {
+        id: request.id.0.clone(),
+        ask: Some(ask(&request.ask)),
+        ask_time: stamp(request.asked_at),
+        seen: request.seen,
+    }
+}
+
+fn ask(ask: &Ask) -> v1::Ask {
+    let kind = match ask.kind {
+        RequestKind::Permission => v1::RequestKind::Permission,
+        RequestKind::Question => v1::RequestKind::Question,
+        RequestKind::Plan => v1::RequestKind::Plan,
+    };
+    let body = ask.body.as_ref().map(|body| {
+        let format = match body.format {
+            Format::Text => v1::Format::Text,
+            Format::Command => v1::Format::Command,
+            Format::Diff => v1::Format::Diff,
+        };
+        v1::Body { format: format.into(), text: body.text.to_string(), cut: !body.whole }
+    });
+    v1::Ask { kind: kind.into(), tool: ask.tool.clone(), summary: ask.summary.clone(), body }
+}
+
+pub fn entry(entry: &Entry) -> v1::JournalEntry {
+    let description = match &entry.note {
+        Note::Observed { what, .. } => (*what).to_owned(),
+        Note::Seated(pane, proof) => format!("in pane {pane}: {}", proved_by(*proof)),
+        Note::Unseated(why) => format!("no pane: {}", no_pane(*why)),
+        Note::Alert(kind, verdict) => format!("{} alert {}", kind.word(), verdict.word()),
+        Note::Delivery(kind, what) => format!("{} alert: {what}", kind.word()),
+    };
+    let (before, after) = match entry.note {
+        Note::Observed { before, after, .. } => (state(before), state(after)),
+        _ => Default::default(),
+    };
+    v1::JournalEntry {
+        time: stamp(entry.at),
+        source: entry.source.word().to_owned(),
+        description,
+        state_before: before.into(),
+        state_after: after.into(),
+    }
+}
+
+pub fn alert_kind(kind: v1::AlertKind) -> Option<AlertKind> {
+    AlertKind::from_word(&kind.word())
+}
+
+pub fn stamp(at: Moment) -> Option<prost_types::Timestamp> {
+    Some(time::timestamp(at.0))
+}
+
+fn state(state: State) -> v1::State {
+    match state {
+        State::Idle => v1::State::Idle,
+        State::Working => v1::State::Working,
+        State::Attention => v1::State::Attention,
+        State::Background => v1::State::Background,
+        State::Ready => v1::State::Ready,
+        State::Failed => v1::State::Failed,
+        State::Interrupted => v1::State::Interrupted,
+        State::Ended => v1::State::Ended,
+    }
+}
+
+fn proved_by(proof: Proof) -> &'static str {
+    match proof {
+        Proof::Stated => "the pane was named with --pane",
+        Proof::Ancestry => "the agent descends from the pane's process",
+        Proof::Terminal => "the agent runs on the pane's terminal",
+        Proof::Foreground => "the agent is in the pane's foreground",
+        Proof::TitleKey => "the pane's title holds the conversation's id",
+        Proof::TitleName => "the pane's title holds the conversation's name",
+        Proof::TitleTiming => {
+            "the only new turn in its folder began as the pane's title started to spin"
+        }
+    }
+}
+
+pub fn no_pane(why: NoPane) -> &'static str {
+    match why {
+        NoPane::OutsideTmux => "it runs outside tmux",
+        NoPane::Unchecked => "its tmux server has not answered yet",
+        NoPane::Disproved => "it has tmux's variables, but does not run in that server's panes",
+        NoPane::Unproved => "no pane's process or title leads to it",
+        NoPane::Ambiguous => "several conversations or panes share its name; /rename settles it",
+        NoPane::Gone => "its pane no longer exists",
+        NoPane::Superseded => "its pane shows another session now",
+        NoPane::Nested => "another agent runs it",
+        NoPane::Demo => "it is a demo record",
+    }
+}
+
+/// Says so if conversations that only a title could place have no pane.
+pub fn title_findings(tracker: &Tracker) -> Vec<v1::Finding> {
+    let unplaced = tracker.live_sessions().filter(|session| {
+        session.agent == Agent::Codex
+            && matches!(session.seat, Seat::None(NoPane::Unproved | NoPane::Ambiguous))
+    });
+    let number = unplaced.count();
+    let message = format!(
+        "no pane title leads to {}, so Beacon cannot jump there",
+        text::count(number, "session")
+    );
+    let fix = "in Codex's config.toml, under [tui], set terminal_title = [\"activity\", \"thread-id\", \"thread-name\", \"project-name\"]";
+    (number > 0).then(|| v1::Finding::notice("codex", message).with_fix(fix)).into_iter().collect()
+}

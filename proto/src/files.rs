@@ -1,0 +1,73 @@
+//! Reading and replacing files that belong to the user.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+/// As many links as the kernel follows.
+const MAX_LINKS: usize = 40;
+
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)
+}
+
+/// The file's text, or `None` if there is no such file.
+pub fn read_optional(path: &Path) -> io::Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn remove_optional(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
+
+/// Where a path leads, even if the last link points at nothing yet.
+pub fn link_target(path: &Path) -> PathBuf {
+    let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+}
+
+/// Replaces a file in one step, and keeps its mode and any link to it. A new file is private.
+pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let target = link_target(path);
+    let dir = target.parent().unwrap_or(Path::new("."));
+    create_private_dir(dir)?;
+    let mut file = tempfile::Builder::new().prefix(".beacon-").tempfile_in(dir)?;
+    file.write_all(contents)?;
+    if let Ok(old) = fs::metadata(&target) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&target)?;
+    Ok(())
+}
+
+/// How an editor saved a file, so that an edit can save it the same way.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    bom: bool,
+    crlf: bool,
+}
+
+impl Style {
+    /// The style, and the text with no byte order mark and plain line ends.
+    pub fn split(text: &str) -> (Style, String) {
+        let plain = text.strip_prefix('\u{feff}');
+        let crlf =
+            text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count();
+        let style = Style { bom: plain.is_some(), crlf };
+        let plain = plain.unwrap_or(text);
+        (style, if crlf { plain.replace("\r\n", "\n") } else { plain.to_owned() })
+    }
+
+    pub fn apply(self, text: &str) -> String {
+        let bom = if self.bom { "\u{feff}" } else { "" };
+        format!("{bom}{}", if self.crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
+    }
+}

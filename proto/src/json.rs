@@ -1,0 +1,130 @@
+//! The JSON form of a session, for `--json` and the alert command. Fields are only ever added.
+
+use serde::Serialize;
+
+use crate::{time, v1};
+
+#[derive(Debug, Serialize)]
+pub struct Session<'a> {
+    id: &'a str,
+    agent: &'a str,
+    session_id: Option<&'a str>,
+    host: Option<&'a str>,
+    state: String,
+    group: String,
+    unread: bool,
+    project: &'a str,
+    cwd: Option<&'a str>,
+    title: Option<&'a str>,
+    pane: Option<Pane<'a>>,
+    binding: Option<Binding<'a>>,
+    turn: Option<Turn<'a>>,
+    requests: Vec<Request<'a>>,
+    background_tasks: u32,
+    changed_at: Option<String>,
+    demo: bool,
+    nested: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct Pane<'a> {
+    socket: &'a str,
+    id: &'a str,
+    session: &'a str,
+    window: &'a str,
+}
+
+#[derive(Debug, Serialize)]
+struct Binding<'a> {
+    code: &'a str,
+    description: &'a str,
+}
+
+#[derive(Debug, Serialize)]
+struct Turn<'a> {
+    id: &'a str,
+    started_at: Option<String>,
+    ended_at: Option<String>,
+    outcome: Option<String>,
+    duration_seconds: Option<f64>,
+    waited_seconds: f64,
+    failure: Option<Failure<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Failure<'a> {
+    reason: &'a str,
+    message: Option<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+struct Request<'a> {
+    id: &'a str,
+    kind: String,
+    summary: Option<&'a str>,
+    tool: Option<&'a str>,
+    asked_at: Option<String>,
+}
+
+impl<'a> From<&'a v1::Session> for Session<'a> {
+    fn from(session: &'a v1::Session) -> Self {
+        Session {
+            id: &session.id,
+            agent: &session.agent,
+            session_id: session.session_id.as_deref(),
+            host: session.host.as_deref(),
+            state: session.state().word(),
+            group: session.group().word(),
+            unread: session.unread,
+            project: &session.project,
+            cwd: session.cwd.as_deref(),
+            title: session.title.as_deref(),
+            pane: session.pane.as_ref().map(|pane| Pane {
+                socket: &pane.socket,
+                id: &pane.id,
+                session: &pane.session,
+                window: &pane.window,
+            }),
+            binding: (session.binding.as_ref())
+                .map(|binding| Binding { code: &binding.code, description: &binding.description }),
+            turn: session.turn.as_ref().map(Turn::from),
+            requests: session.requests.iter().map(Request::from).collect(),
+            background_tasks: session.background_tasks,
+            changed_at: session.change_time.map(time::iso),
+            demo: session.demo,
+            nested: session.nested,
+        }
+    }
+}
+
+impl<'a> From<&'a v1::Turn> for Turn<'a> {
+    fn from(turn: &'a v1::Turn) -> Self {
+        let seconds =
+            |span| time::duration(span).map(|duration| duration.as_millis() as f64 / 1000.0);
+        Turn {
+            id: &turn.id,
+            started_at: turn.start_time.map(time::iso),
+            ended_at: turn.end_time.map(time::iso),
+            outcome: turn.end_time.map(|_| turn.outcome().word()),
+            duration_seconds: seconds(turn.duration),
+            waited_seconds: seconds(turn.waited).unwrap_or_default(),
+            failure: (turn.failure.as_ref()).map(|failure| Failure {
+                reason: &failure.reason,
+                message: failure.message.as_deref(),
+            }),
+        }
+    }
+}
+
+impl<'a> From<&'a v1::Request> for Request<'a> {
+    fn from(request: &'a v1::Request) -> Self {
+        let ask = request.ask.as_ref();
+        Request {
+            id: &request.id,
+            kind: ask.map(v1::Ask::kind).unwrap_or_default().word(),
+            summary: ask.and_then(|ask| ask.summary.as_deref()),
+            tool: ask.and_then(|ask| ask.tool.as_deref()),
+            asked_at: request.ask_time.map(time::iso),
+        }
+    }
+}

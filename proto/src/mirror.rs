@@ -1,0 +1,51 @@
+//! The one reducer for `Watch`, so that every frontend shows the same inbox.
+
+use std::collections::BTreeMap;
+
+use crate::time;
+use crate::v1::watch_response::Update;
+use crate::v1::{Group, Session, Settings, WatchResponse};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mirror {
+    sessions: BTreeMap<String, Session>,
+    pub settings: Settings,
+}
+
+impl Mirror {
+    pub fn apply(&mut self, response: WatchResponse) {
+        match response.update {
+            Some(Update::Snapshot(snapshot)) => {
+                self.sessions = snapshot.sessions.into_iter().map(|s| (s.id.clone(), s)).collect();
+                self.settings = snapshot.settings.unwrap_or_default();
+            }
+            Some(Update::Session(session)) => {
+                drop(self.sessions.insert(session.id.clone(), *session))
+            }
+            Some(Update::Removed(id)) => drop(self.sessions.remove(&id)),
+            Some(Update::Settings(settings)) => self.settings = settings,
+            // A newer daemon has more to say than this client knows about.
+            None => {}
+        }
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Session> {
+        self.sessions.get(id)
+    }
+
+    /// In the inbox's order.
+    pub fn sessions(&self) -> Vec<&Session> {
+        let mut sessions: Vec<_> = self.sessions.values().collect();
+        sessions.sort_by_key(|session| inbox_order(session));
+        sessions
+    }
+}
+
+/// A sort key: by group, then whoever has waited longest. Recent is newest first.
+pub fn inbox_order(session: &Session) -> (i32, i64) {
+    let asked = session.requests.first().and_then(|request| request.ask_time);
+    let started = session.turn.as_ref().and_then(|turn| turn.start_time);
+    let since = asked.or(started.filter(|_| session.group() == Group::Running));
+    let since = since.or(session.change_time).map_or(0, time::ms);
+    (session.group, if session.group() == Group::Recent { -since } else { since })
+}

@@ -1,0 +1,132 @@
+//! Where Beacon keeps its files, and where the agents keep theirs.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// What fits in `sun_path` on both platforms.
+const MAX_SOCKET_BYTES: usize = if cfg!(target_os = "macos") { 103 } else { 107 };
+
+#[derive(Clone, Debug)]
+pub struct Paths {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    /// Holds the database.
+    pub data: PathBuf,
+    /// Holds what hooks must find with no help from the environment.
+    pub state: PathBuf,
+    pub socket: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PathsError {
+    #[error("there is no home folder: set HOME")]
+    NoHome,
+    #[error(
+        "the socket path {} is longer than the {MAX_SOCKET_BYTES} bytes that the system allows: \
+         set BEACON_SOCKET to a shorter one", .0.display()
+    )]
+    SocketTooLong(PathBuf),
+}
+
+impl Paths {
+    pub fn from_env() -> Result<Paths, PathsError> {
+        let base = directories::BaseDirs::new().ok_or(PathsError::NoHome)?;
+        let home = base.home_dir().to_owned();
+        let (config, data, state) = match path_from_env("BEACON_HOME") {
+            Some(root) => (root.clone(), root.clone(), root),
+            // XDG variables differ between a login, a service and SSH, so `state` ignores them.
+            None => (
+                base.config_dir().join("beacon"),
+                base.data_dir().join("beacon"),
+                home.join(".local/state/beacon"),
+            ),
+        };
+        let socket = path_from_env("BEACON_SOCKET").unwrap_or_else(|| state.join("beacon.sock"));
+        Ok(Paths { home, config: config.join("config.toml"), data, state, socket })
+    }
+
+    pub fn check_socket_length(&self) -> Result<(), PathsError> {
+        if self.socket.as_os_str().len() > MAX_SOCKET_BYTES {
+            return Err(PathsError::SocketTooLong(self.socket.clone()));
+        }
+        Ok(())
+    }
+
+    /// Locked by the daemon, and holds its pid.
+    pub fn socket_lock(&self) -> PathBuf {
+        self.socket.with_added_extension("lock")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data.join("beacon.db")
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.state.join("spool")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.state.join("beacond.log")
+    }
+
+    /// Says why the daemon last failed to start.
+    pub fn start_failure(&self) -> PathBuf {
+        self.state.join("start-failure")
+    }
+
+    /// Exists while the user wants the daemon to stay stopped.
+    pub fn stop_marker(&self) -> PathBuf {
+        self.state.join("stopped")
+    }
+
+    /// Exists while a service manager is in charge of the daemon.
+    pub fn service_marker(&self) -> PathBuf {
+        self.state.join("service")
+    }
+
+    /// The [`AgentHomes`] that the installer has wired up.
+    pub fn installed_homes(&self) -> PathBuf {
+        self.state.join("installed.json")
+    }
+}
+
+fn path_from_env(name: &str) -> Option<PathBuf> {
+    // An empty value counts as unset, and `absolute` refuses it.
+    std::path::absolute(env::var_os(name)?).ok()
+}
+
+/// The agents' configuration folders. A user may have one for each account.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentHomes {
+    pub claude: Vec<PathBuf>,
+    pub codex: Vec<PathBuf>,
+}
+
+impl AgentHomes {
+    /// The folders that an agent started from this environment would use.
+    pub fn from_env(home: &Path) -> AgentHomes {
+        AgentHomes {
+            claude: vec![
+                path_from_env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
+            ],
+            codex: vec![path_from_env("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))],
+        }
+    }
+
+    pub fn installed(paths: &Paths) -> AgentHomes {
+        let bytes = std::fs::read(paths.installed_homes()).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn merged(mut self, other: AgentHomes) -> AgentHomes {
+        for (ours, theirs) in [(&mut self.claude, other.claude), (&mut self.codex, other.codex)] {
+            ours.extend(theirs);
+            ours.sort();
+            ours.dedup();
+        }
+        self
+    }
+}

@@ -1,0 +1,84 @@
+//! Processes as `/proc` shows them.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::PathBuf;
+
+use rustix::time::{ClockId, clock_gettime};
+
+use super::{Info, strings};
+
+/// `/proc` counts start times in hundredths of a second on every architecture.
+const MS_PER_TICK: i64 = 10;
+
+/// One `read`, because the hook does this for each of its ancestors.
+fn head<'a>(path: &str, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    let length = File::open(path).ok()?.read(buffer).ok()?;
+    Some(&buffer[..length])
+}
+
+/// `None` if it has exited, even if nobody has collected it yet.
+pub fn info(pid: u32) -> Option<Info> {
+    let mut buffer = [0; 1024];
+    let stat = String::from_utf8_lossy(head(&format!("/proc/{pid}/stat"), &mut buffer)?);
+    // The name before these fields may itself hold brackets and spaces.
+    let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').take(20).collect();
+    let number = |index: usize| fields.get(index)?.parse::<u64>().ok().filter(|number| *number > 0);
+    let state = *fields.first().filter(|state| !matches!(**state, "Z" | "X"))?;
+    Some(Info {
+        pid,
+        parent: number(1).unwrap_or(0) as u32,
+        group: number(2).unwrap_or(0) as u32,
+        stamp: number(19).unwrap_or(0),
+        tty: number(4),
+        foreground: number(5).map(|group| group as u32),
+        is_stopped: state == "T",
+    })
+}
+
+/// The first few thousand bytes of them.
+pub fn arguments(pid: u32) -> Vec<String> {
+    head(&format!("/proc/{pid}/cmdline"), &mut [0; 4096])
+        .map(|bytes| strings(bytes).collect())
+        .unwrap_or_default()
+}
+
+pub fn environment(pid: u32) -> Vec<String> {
+    strings(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()).collect()
+}
+
+pub fn executable(pid: u32) -> Option<PathBuf> {
+    let path = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+    // An update replaces the file while the old program runs.
+    Some(
+        path.to_str()
+            .and_then(|path| path.strip_suffix(" (deleted)"))
+            .map_or(path.clone(), PathBuf::from),
+    )
+}
+
+pub fn cwd(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+    lists.flat_map(|list| list.split(' ').flat_map(str::parse).collect::<Vec<_>>()).collect()
+}
+
+/// When a process with this stamp started, in milliseconds since the epoch.
+pub fn launched_ms(stamp: u64) -> i64 {
+    let up = clock_gettime(ClockId::Boottime);
+    let booted = crate::time::now_ms() - up.tv_sec * 1000 - up.tv_nsec / 1_000_000;
+    booted.saturating_add((stamp as i64).saturating_mul(MS_PER_TICK))
+}
+
+pub fn boot_id() -> String {
+    let mut buffer = [0; 36];
+    String::from_utf8_lossy(
+        head("/proc/sys/kernel/random/boot_id", &mut buffer).unwrap_or_default(),
+    )
+    .into_owned()
+}

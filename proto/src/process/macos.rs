@@ -1,0 +1,98 @@
+//! Processes as libproc and sysctl show them.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::mem::{MaybeUninit, size_of};
+use std::path::PathBuf;
+use std::ptr::null_mut;
+
+use super::{Info, strings};
+
+/// Only for the plain C structs that `flavor` fills in.
+fn pidinfo<T>(pid: u32, flavor: c_int) -> Option<T> {
+    let mut value = MaybeUninit::<T>::zeroed();
+    let size = size_of::<T>() as c_int;
+    // SAFETY: the buffer holds `size` bytes.
+    let filled =
+        unsafe { libc::proc_pidinfo(pid as c_int, flavor, 0, value.as_mut_ptr().cast(), size) };
+    // SAFETY: the kernel filled all of it, and any bytes are a valid `T`.
+    (filled == size).then(|| unsafe { value.assume_init() })
+}
+
+/// `None` if it has exited, even if nobody has collected it yet.
+pub fn info(pid: u32) -> Option<Info> {
+    let bsd = pidinfo::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?;
+    (bsd.pbi_status != libc::SZOMB).then(|| Info {
+        pid,
+        parent: bsd.pbi_ppid,
+        group: bsd.pbi_pgid,
+        stamp: bsd.pbi_start_tvsec * 1_000_000 + bsd.pbi_start_tvusec,
+        tty: (bsd.e_tdev != u32::MAX).then_some(u64::from(bsd.e_tdev)),
+        foreground: (bsd.e_tpgid != 0).then_some(bsd.e_tpgid),
+        is_stopped: bsd.pbi_status == libc::SSTOP,
+    })
+}
+
+/// The arguments and the environment. The kernel gives a count, the executable's path,
+/// padding, and then both lists.
+fn start_strings(pid: u32) -> Option<(Vec<String>, Vec<String>)> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int];
+    let mut sysctl = |buffer: *mut c_void, size: &mut usize| {
+        // SAFETY: `buffer` is null, which asks for the size, or holds `size` bytes.
+        unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer, size, null_mut(), 0) == 0 }
+    };
+    let mut size = 0;
+    sysctl(null_mut(), &mut size).then_some(())?;
+    let mut buffer = vec![0_u8; size];
+    sysctl(buffer.as_mut_ptr().cast(), &mut size).then_some(())?;
+    let (count, rest) = buffer.get(..size)?.split_first_chunk()?;
+    let mut strings = strings(rest).skip(1).skip_while(String::is_empty);
+    let arguments = strings.by_ref().take(u32::from_ne_bytes(*count) as usize).collect();
+    Some((arguments, strings.collect()))
+}
+
+pub fn arguments(pid: u32) -> Vec<String> {
+    start_strings(pid).unwrap_or_default().0
+}
+
+pub fn environment(pid: u32) -> Vec<String> {
+    start_strings(pid).unwrap_or_default().1
+}
+
+pub fn executable(pid: u32) -> Option<PathBuf> {
+    let mut buffer = [0_u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
+    // SAFETY: the size given is the buffer's.
+    let length = unsafe {
+        libc::proc_pidpath(pid as c_int, buffer.as_mut_ptr().cast(), buffer.len() as u32)
+    };
+    strings(&buffer).next().filter(|_| length > 0).map(PathBuf::from)
+}
+
+pub fn cwd(pid: u32) -> Option<PathBuf> {
+    let paths = pidinfo::<libc::proc_vnodepathinfo>(pid, libc::PROC_PIDVNODEPATHINFO)?;
+    let bytes: Vec<u8> = paths.pvi_cdir.vip_path.as_flattened().iter().map(|c| *c as u8).collect();
+    strings(&bytes).next().filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+pub fn children(pid: u32) -> Vec<u32> {
+    let mut pids = [0_u32; 256];
+    // SAFETY: the size given is the buffer's, in bytes.
+    unsafe {
+        libc::proc_listchildpids(
+            pid as c_int,
+            pids.as_mut_ptr().cast(),
+            size_of_val(&pids) as c_int,
+        )
+    };
+    pids.into_iter().filter(|pid| *pid != 0).collect()
+}
+
+/// When a process with this stamp started, in milliseconds since the epoch.
+pub fn launched_ms(stamp: u64) -> i64 {
+    (stamp / 1000) as i64
+}
+
+/// Stamps are wall-clock times here, so they never repeat from one boot to the next.
+pub fn boot_id() -> String {
+    String::new()
+}

@@ -1,0 +1,81 @@
+//! Facts about one process, by pid. Nothing here scans the machine.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+pub use system::{arguments, boot_id, children, cwd, environment, executable, info, launched_ms};
+
+use crate::v1;
+
+/// Guards against a loop in the parent links while processes come and go.
+const MAX_ANCESTORS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Info {
+    pub pid: u32,
+    pub parent: u32,
+    pub group: u32,
+    /// Tells it from a later process with the same pid.
+    pub stamp: u64,
+    /// The device number of its controlling terminal.
+    pub tty: Option<u64>,
+    /// The process group in that terminal's foreground.
+    pub foreground: Option<u32>,
+    pub is_stopped: bool,
+}
+
+impl From<Info> for v1::Process {
+    fn from(info: Info) -> Self {
+        v1::Process { pid: info.pid, stamp: info.stamp }
+    }
+}
+
+/// The process, its parent, and so on.
+pub fn lineage(pid: u32) -> impl Iterator<Item = Info> {
+    let parent = |child: &Info| Some(child.parent).filter(|parent| *parent > 1).and_then(info);
+    std::iter::successors(info(pid), parent).take(MAX_ANCESTORS)
+}
+
+pub fn is_running(pid: u32, stamp: u64) -> bool {
+    info(pid).is_some_and(|info| info.stamp == stamp)
+}
+
+/// One variable of the environment that a process started with.
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    let value = |entry: String| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned());
+    environment(pid).into_iter().find_map(value).filter(|value| !value.is_empty())
+}
+
+fn strings(bytes: &[u8]) -> impl Iterator<Item = String> {
+    let bytes = bytes.strip_suffix(b"\0").unwrap_or(bytes);
+    bytes.split(|byte| *byte == 0).map(|part| String::from_utf8_lossy(part).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_is_seen_until_it_exits() {
+        let mut child = std::process::Command::new("sh")
+            .args(["-c", "echo; read line"])
+            .env("MARK", "here")
+            .current_dir("/")
+            .stdin(std::process::Stdio::piped())
+            .stdout(std::process::Stdio::piped())
+            .spawn()
+            .unwrap();
+        std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+        let seen = info(child.id()).unwrap();
+        assert_eq!(seen.parent, std::process::id());
+        assert_eq!(arguments(seen.pid), ["sh", "-c", "echo; read line"]);
+        assert_eq!(variable(seen.pid, "MARK").as_deref(), Some("here"));
+        assert_eq!(cwd(seen.pid), Some("/".into()));
+        assert!(children(seen.parent).contains(&seen.pid));
+        assert!((crate::time::now_ms() - launched_ms(seen.stamp)).abs() < 600_000);
+        assert!(!is_running(seen.pid, seen.stamp + 1));
+        child.wait().unwrap();
+        assert!(!is_running(seen.pid, seen.stamp));
+    }
+}

@@ -1,0 +1,35 @@
+//! Between the API's time types and plain milliseconds.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use prost_types::Timestamp;
+
+pub fn now_ms() -> i64 {
+    let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    i64::try_from(since_epoch.as_millis()).unwrap_or(i64::MAX)
+}
+
+pub fn timestamp(ms: i64) -> Timestamp {
+    Timestamp { seconds: ms.div_euclid(1000), nanos: ms.rem_euclid(1000) as i32 * 1_000_000 }
+}
+
+pub fn ms(timestamp: Timestamp) -> i64 {
+    timestamp.seconds.saturating_mul(1000).saturating_add(i64::from(timestamp.nanos / 1_000_000))
+}
+
+pub fn elapsed(since: Timestamp, now_ms: i64) -> Duration {
+    Duration::from_millis(now_ms.saturating_sub(ms(since)).max(0).unsigned_abs())
+}
+
+/// ISO 8601, in UTC and to the second.
+pub fn iso(timestamp: Timestamp) -> String {
+    Timestamp { nanos: 0, ..timestamp }.to_string()
+}
+
+pub fn span(duration: Duration) -> Option<prost_types::Duration> {
+    duration.try_into().ok()
+}
+
+pub fn duration(span: Option<prost_types::Duration>) -> Option<Duration> {
+    span?.try_into().ok()
+}

@@ -1,0 +1,125 @@
+//! The one word for each value, in every frontend and in `--json`.
+
+use std::time::Duration;
+
+use crate::v1::{AlertKind, Finding, Group, Outcome, RequestKind, Session, Severity, State};
+use crate::{text, time};
+
+macro_rules! words {
+    ($($name:ident => $prefix:literal),+) => {$(
+        impl $name {
+            pub fn word(self) -> String {
+                self.as_str_name().trim_start_matches($prefix).to_lowercase()
+            }
+        }
+    )+};
+}
+
+words!(
+    State => "STATE_", Group => "GROUP_", Outcome => "OUTCOME_", RequestKind => "REQUEST_KIND_",
+    AlertKind => "ALERT_KIND_", Severity => "SEVERITY_"
+);
+
+impl Group {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Group::NeedsAttention => "Needs attention",
+            Group::Ready => "Ready",
+            Group::Running => "Running",
+            Group::Recent | Group::Unspecified => "Recent",
+        }
+    }
+}
+
+impl Finding {
+    pub fn ok(part: &str, message: impl Into<String>) -> Finding {
+        Finding {
+            part: part.to_owned(),
+            severity: Severity::Ok.into(),
+            message: message.into(),
+            fix: None,
+        }
+    }
+
+    pub fn notice(part: &str, message: impl Into<String>) -> Finding {
+        Finding { severity: Severity::Notice.into(), ..Finding::ok(part, message) }
+    }
+
+    pub fn fault(part: &str, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+        Finding { severity: Severity::Fault.into(), ..Finding::ok(part, message).with_fix(fix) }
+    }
+
+    pub fn with_fix(self, fix: impl Into<String>) -> Finding {
+        Finding { fix: Some(fix.into()), ..self }
+    }
+}
+
+impl Session {
+    /// Such as `work › api`.
+    pub fn route(&self) -> Option<String> {
+        self.pane.as_ref().map(|pane| text::line(&format!("{} › {}", pane.session, pane.window)))
+    }
+
+    pub fn agent_label(&self) -> String {
+        match self.agent.as_str() {
+            "claude" => "Claude".to_owned(),
+            "codex" => "Codex".to_owned(),
+            other => text::line(other),
+        }
+    }
+
+    /// The state to show. An agent that has gone is shown by its outcome while that is unread.
+    pub fn shown_state(&self) -> State {
+        match (self.state(), self.group()) {
+            (State::Ended, Group::Ready) => State::Ready,
+            (State::Ended, Group::NeedsAttention) => State::Failed,
+            (state, _) => state,
+        }
+    }
+
+    /// How long the latest turn has run, or did run.
+    pub fn turn_duration(&self, now_ms: i64) -> Option<Duration> {
+        let turn = self.turn.as_ref()?;
+        let asleep = time::duration(turn.asleep).unwrap_or_default();
+        let running = || Some(time::elapsed(turn.start_time?, now_ms).saturating_sub(asleep));
+        time::duration(turn.duration).or_else(running)
+    }
+
+    /// The turn's length while it runs, and otherwise how long the state has lasted.
+    pub fn clock(&self, now_ms: i64) -> Duration {
+        let turn = self.turn_duration(now_ms).filter(|_| self.state() == State::Working);
+        let since = self.requests.first().map_or(self.change_time, |request| request.ask_time);
+        turn.or(since.map(|since| time::elapsed(since, now_ms))).unwrap_or_default()
+    }
+
+    /// What it waits for or why it failed, in a line.
+    pub fn need(&self) -> Option<String> {
+        if let Some(ask) = self.requests.first().and_then(|request| request.ask.as_ref()) {
+            let about = ask.tool.as_ref().filter(|_| ask.kind() == RequestKind::Permission);
+            let plain = || match (ask.kind(), about) {
+                (_, Some(tool)) => format!("Wants to use {tool}"),
+                (RequestKind::Question, _) => "Has a question".to_owned(),
+                (RequestKind::Plan, _) => "Proposes a plan".to_owned(),
+                _ => "Waits for your answer".to_owned(),
+            };
+            return Some(text::line(&ask.summary.clone().unwrap_or_else(plain)));
+        }
+        let failure =
+            self.turn.as_ref()?.failure.as_ref().filter(|_| self.shown_state() == State::Failed)?;
+        Some(text::line(
+            &failure.message.clone().unwrap_or_else(|| failure.reason.replace('_', " ")),
+        ))
+    }
+
+    /// Takes out prompts, commands, answers and the titles made from them.
+    pub fn without_private_text(mut self) -> Session {
+        self.title = None;
+        for ask in self.requests.iter_mut().filter_map(|request| request.ask.as_mut()) {
+            (ask.summary, ask.body) = (None, None);
+        }
+        if let Some(failure) = self.turn.as_mut().and_then(|turn| turn.failure.as_mut()) {
+            failure.message = None;
+        }
+        self
+    }
+}
