@@ -1,0 +1,3 @@
+//! Tests of the real programs, in one binary.
+
+mod replay;

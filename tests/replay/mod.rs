@@ -1,0 +1,130 @@
+//! Replays the recordings of the real agents. `--nocapture` shows the figures in `docs/states.md`.
+
+mod machine;
+mod player;
+mod trace;
+
+use beacon_core::{Agent, State};
+use player::{Loss, Played, TICK_MS, Tick, play};
+
+/// How long Beacon may take to follow the screen.
+const LAG_MS: i64 = 1000;
+/// A label starts at the line after which the screen was captured, and a log can be a little ahead.
+const LEAD_MS: i64 = 150;
+
+/// One stretch of one label in one pane.
+struct Stretch {
+    /// Until Beacon showed it. `None` if it never did.
+    lag_ms: Option<i64>,
+    fault: Option<String>,
+}
+
+/// At every tick Beacon must show the label, or one that it had less than a second ago and that
+/// Beacon has not moved past.
+fn judge(played: &Played) -> Vec<Stretch> {
+    let mut stretches = Vec::new();
+    for (pane, ticks) in &played.ticks {
+        let mut offset = 0;
+        for stretch in ticks.chunk_by(|a, b| a.truth == b.truth) {
+            let reached = stretch.iter().position(|tick| tick.shown == tick.truth);
+            let is_wrong = |(index, tick): &(usize, &Tick)| {
+                let recent = &ticks
+                    [(offset + index).saturating_sub((LAG_MS / TICK_MS) as usize)..offset + index];
+                let lagging = reached.is_none_or(|reached| *index < reached)
+                    && recent.iter().any(|then| then.truth == tick.shown);
+                let starting = reached.is_none_or(|reached| *index < reached)
+                    && offset + index < (LAG_MS / TICK_MS) as usize
+                    && tick.shown == State::Idle;
+                let mut coming = ticks[offset + index..].iter().take((LEAD_MS / TICK_MS) as usize);
+                !(lagging || starting || coming.any(|soon| soon.truth == tick.shown))
+            };
+            let fault = stretch.iter().enumerate().find(is_wrong);
+            stretches.push(Stretch {
+                lag_ms: reached.map(|index| index as i64 * TICK_MS),
+                fault: fault.map(|(_, tick)| {
+                    format!("{pane} at {} ms: {:?}, not {:?}", tick.at_ms, tick.shown, tick.truth)
+                }),
+            });
+            offset += stretch.len();
+        }
+    }
+    stretches
+}
+
+#[test]
+fn every_trace_gives_the_true_state_pane_and_alerts() {
+    let (traces, mut faults) = (trace::all(), Vec::new());
+    assert_eq!(traces.len(), 91);
+    for agent in [Agent::Claude, Agent::Codex] {
+        let (mut lags, mut total) = (Vec::new(), 0);
+        for trace in traces.iter().filter(|trace| trace.agent == agent) {
+            let played = play(trace, None);
+            let stretches = judge(&played);
+            total += stretches.len();
+            lags.extend(stretches.iter().filter_map(|stretch| stretch.lag_ms));
+            let mut wrong: Vec<_> =
+                stretches.into_iter().filter_map(|stretch| stretch.fault).collect();
+            wrong.extend(played.wrong_panes.first().cloned());
+            if played.alerts != trace.expected.alerts {
+                wrong.push(format!("alerts {:?}, not {:?}", played.alerts, trace.expected.alerts));
+            }
+            if !wrong.is_empty() {
+                faults.push(format!("{}: {}\n{}", trace.name, wrong.join("; "), played.journal));
+            }
+        }
+        lags.sort();
+        let at = |percent: usize| lags[(lags.len() - 1) * percent / 100];
+        println!(
+            "{}: {total} stretches, {} shown; lag median {} ms, p95 {} ms, worst {} ms",
+            agent.name(),
+            lags.len(),
+            at(50),
+            at(95),
+            at(100)
+        );
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
+    let (traces, mut faults) = (trace::all(), Vec::new());
+    let claude =
+        [Loss::Hooks, Loss::StatusFile, Loss::Log, Loss::Exits].map(|loss| (Agent::Claude, loss));
+    let codex = [Loss::Hooks, Loss::Notify, Loss::Log, Loss::Index, Loss::Title, Loss::Exits]
+        .map(|loss| (Agent::Codex, loss));
+    for (agent, loss) in claude.into_iter().chain(codex) {
+        let (mut right, mut total, mut missed, mut needless) = (0, 0, 0, 0);
+        for trace in traces.iter().filter(|trace| trace.agent == agent) {
+            let played = play(trace, Some(loss));
+            let stretches = judge(&played);
+            total += stretches.len();
+            right += stretches.iter().filter(|stretch| stretch.fault.is_none()).count();
+            for is_request in [true, false] {
+                let count = |alerts: &[String]| {
+                    alerts.iter().filter(|kind| (*kind == "attention") == is_request).count()
+                };
+                let (sent, due) = (count(&played.alerts), count(&trace.expected.alerts));
+                missed += due.saturating_sub(sent);
+                needless += sent.saturating_sub(due);
+                if sent > due && trace.expected.without.get(&loss) != Some(&played.alerts) {
+                    faults.push(format!(
+                        "{} without {loss:?}: {:?}\n{}",
+                        trace.name, played.alerts, played.journal
+                    ));
+                }
+            }
+            faults.extend(
+                played
+                    .wrong_panes
+                    .first()
+                    .map(|wrong| format!("{} without {loss:?}: {wrong}", trace.name)),
+            );
+        }
+        println!(
+            "{} without {loss:?}: {right} of {total} stretches right, {missed} alerts missed, {needless} needless",
+            agent.name()
+        );
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}

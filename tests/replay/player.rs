@@ -1,0 +1,283 @@
+//! Plays a recording into the real payload mapping, file readers and core, on a simulated clock.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use beacon_core::{Agent, Input, Moment, Observation, Pane, PaneId, Policy, State, Tracker};
+use beacon_hook::agents::{claude, codex};
+use beacon_proto::AgentHomes;
+use beacond::agents::{Interest, Readers};
+use beacond::folders::Folders;
+
+use super::machine::{self, Machine};
+use super::trace::{Line, Trace, field};
+
+pub const TICK_MS: i64 = 10;
+/// How long the replay goes on after the last line, for timers to run out.
+const AFTERMATH_MS: i64 = 4000;
+/// As often as a frontend that is kept open has the panes checked.
+const FRONTEND_MS: i64 = 250;
+
+/// A source that a replay can go without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loss {
+    Hooks,
+    Notify,
+    StatusFile,
+    Log,
+    Index,
+    Title,
+    Exits,
+}
+
+#[derive(Default)]
+pub struct Played {
+    /// At each tick, for each pane that has a label by then: the label and Beacon's state.
+    pub ticks: BTreeMap<PaneId, Vec<Tick>>,
+    pub alerts: Vec<String>,
+    pub wrong_panes: Vec<String>,
+    pub journal: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tick {
+    pub at_ms: i64,
+    pub truth: State,
+    pub shown: State,
+}
+
+struct Player {
+    agent: Agent,
+    home: PathBuf,
+    loss: Option<Loss>,
+    machine: Machine,
+    readers: Readers,
+    folders: Folders,
+    tracker: Tracker,
+    now: Moment,
+    logs: BTreeMap<String, PathBuf>,
+    played: Played,
+}
+
+pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
+    let home = tempfile::tempdir().unwrap();
+    let (lines, start) = trace.lines(home.path());
+    let (machine, folders, now) =
+        (Machine::new(&trace.agent, &lines, start), Folders::default(), Moment(start));
+    let mut player = Player {
+        agent: trace.agent.clone(),
+        home: home.path().join(format!(".{}", trace.agent.name())),
+        loss,
+        // The files' own times are the real clock's, so each counts as new.
+        readers: Readers::new(folders.clone(), Box::new(machine.clone()), Moment(0)),
+        tracker: Tracker::new(Policy::default(), 1, Vec::new(), now),
+        logs: log_paths(&lines),
+        played: Played::default(),
+        machine,
+        folders,
+        now,
+    };
+    let homes = AgentHomes {
+        claude: vec![home.path().join(".claude")],
+        codex: vec![home.path().join(".codex")],
+    };
+    player.readers.add_homes(&homes, now);
+
+    let (mut truths, mut listed_at, mut next) =
+        (BTreeMap::new(), i64::MIN / 2, lines.iter().peekable());
+    for at_ms in (0..lines.last().unwrap().at_ms + AFTERMATH_MS).step_by(TICK_MS as usize) {
+        while let Some(line) = next.next_if(|line| line.at_ms <= at_ms) {
+            player.set_clock(start, line.at_ms);
+            truths.insert(line.pane(), line.truth());
+            player.play(line);
+        }
+        player.set_clock(start, at_ms);
+        player.report_exits(at_ms);
+        let titles =
+            player.tracker.title_interval(player.now).map(|interval| interval.as_millis() as i64);
+        if player.tracker.awaits_listing() || at_ms - listed_at >= titles.unwrap_or(FRONTEND_MS) {
+            listed_at = at_ms;
+            player.list();
+        }
+        player.settle();
+        for (pane, truth) in &truths {
+            let exception = trace
+                .expected
+                .exception
+                .as_ref()
+                .filter(|stretch| (stretch.from_ms..stretch.until_ms).contains(&at_ms));
+            let truth =
+                exception.map_or(*truth, |exception| State::from_word(&exception.truth).unwrap());
+            let shown = player.shown(*pane, &lines, at_ms);
+            player.played.ticks.entry(*pane).or_default().push(Tick { at_ms, truth, shown });
+        }
+    }
+    for session in player.tracker.sessions() {
+        for entry in player.tracker.journal(&session.id) {
+            player.played.journal += &format!(
+                "  {} {} {:?} {:?}\n",
+                session.id,
+                entry.at.0 - start,
+                entry.source,
+                entry.note
+            );
+        }
+    }
+    player.played
+}
+
+/// Where the hooks say that each conversation's log is.
+fn log_paths(lines: &[Line]) -> BTreeMap<String, PathBuf> {
+    let paths = lines.iter().filter_map(|line| field(line.hook.as_ref()?, "transcript_path"));
+    paths.map(|path| (path[path.len() - 42..path.len() - 6].to_owned(), path.into())).collect()
+}
+
+impl Player {
+    fn set_clock(&mut self, start: i64, at_ms: i64) {
+        self.now = Moment(start + at_ms);
+        *self.machine.at_ms.lock().unwrap() = at_ms;
+    }
+
+    fn has(&self, source: Loss) -> bool {
+        self.loss != Some(source)
+    }
+
+    fn play(&mut self, line: &Line) {
+        if let Some(hook) = line.hook.as_ref().filter(|_| self.has(Loss::Hooks)) {
+            let event = match self.agent {
+                Agent::Claude => claude::event(serde_json::from_str(hook.get()).unwrap()),
+                _ => codex::event(serde_json::from_str(hook.get()).unwrap()),
+            };
+            if self.is_registered(&field(hook, "hook_event_name").unwrap()) {
+                self.report(event, line);
+            }
+        } else if let Some(notify) = line.notify.as_ref().filter(|_| self.has(Loss::Notify)) {
+            self.report(codex::notification(serde_json::from_str(notify.get()).unwrap()), line);
+        } else if let Some(file) = line.file.as_ref().filter(|_| self.has(Loss::StatusFile)) {
+            let path = self.home.join("sessions").join(file);
+            let _ = std::fs::remove_file(&path);
+            match &line.status {
+                Some(status) => self.append(&path, &status.to_string()),
+                None => self.changed(&path),
+            }
+        } else if let Some(entry) =
+            line.transcript.as_ref().or(line.rollout.as_ref()).filter(|_| self.has(Loss::Log))
+        {
+            let key = line.thread.clone().or(field(entry, "sessionId")).unwrap();
+            let unhooked = || {
+                self.home
+                    .join(format!("sessions/2026/12/25/rollout-2026-12-25T00-00-00-{key}.jsonl"))
+            };
+            self.append(&self.logs.get(&key).cloned().unwrap_or_else(unhooked), entry.get());
+        } else if let Some(entry) = line.session_index.as_ref().filter(|_| self.has(Loss::Index)) {
+            self.append(&self.home.join("session_index.jsonl"), entry.get());
+        } else if let Some(title) = line.title.as_ref().filter(|_| self.has(Loss::Title)) {
+            self.machine.titles.insert(line.pane(), title.clone());
+        } else if line.user.as_deref() == Some("closed the pane") {
+            self.machine.closed = Some(line.pane());
+        }
+        self.settle();
+    }
+
+    fn is_registered(&self, event: &str) -> bool {
+        let registrations = if self.agent == Agent::Claude {
+            &claude::REGISTRATIONS[..]
+        } else {
+            &codex::REGISTRATIONS[..]
+        };
+        registrations.iter().any(|registration| registration.event == event)
+    }
+
+    fn report(&mut self, mut event: beacon_proto::v1::Event, line: &Line) {
+        (event.agent, event.origin) =
+            (self.agent.name().to_owned(), Some(self.machine.origin_of(line)));
+        let folder = event.cwd.as_ref().map(|cwd| self.folders.get(cwd));
+        self.observe(beacond::events::observations(&event, self.now, folder, |stamp| {
+            self.machine.launched_at(stamp)
+        }));
+    }
+
+    fn append(&mut self, path: &Path, line: &str) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        writeln!(std::fs::File::options().create(true).append(true).open(path).unwrap(), "{line}")
+            .unwrap();
+        self.changed(path);
+    }
+
+    fn changed(&mut self, path: &Path) {
+        let found = self.readers.changed(path, self.now);
+        self.observe(found);
+    }
+
+    fn report_exits(&mut self, at_ms: i64) {
+        let just_gone =
+            |program: &&machine::Program| (at_ms - TICK_MS + 1..=at_ms).contains(&program.until_ms);
+        for program in self
+            .machine
+            .programs
+            .iter()
+            .filter(just_gone)
+            .filter(|_| self.loss != Some(Loss::Exits))
+        {
+            self.tracker.apply(Input::Exited(program.id, self.now), self.now);
+        }
+    }
+
+    fn list(&mut self) {
+        let listing = self.machine.listing(self.now, |cwd| self.folders.get(cwd));
+        let captions: Vec<_> = listing
+            .panes
+            .iter()
+            .filter_map(|pane| pane.occupant.as_ref()?.caption.as_ref())
+            .collect();
+        let found = self.readers.look_up(&captions, self.now);
+        self.observe(found);
+        self.tracker.apply(Input::Listed(listing), self.now);
+    }
+
+    fn observe(&mut self, observations: Vec<Observation>) {
+        for observation in observations {
+            self.tracker.apply(Input::Observed(Box::new(observation)), self.now);
+        }
+    }
+
+    fn settle(&mut self) {
+        let changes = self.tracker.settle(self.now);
+        self.played.alerts.extend(changes.alerts.iter().map(|alert| alert.kind.word().to_owned()));
+        let interests =
+            changes.sessions.iter().filter_map(|id| Interest::of(self.tracker.get(id)?));
+        let found: Vec<_> =
+            interests.flat_map(|interest| self.readers.follow(&interest, self.now)).collect();
+        if !found.is_empty() {
+            self.observe(found);
+            self.settle();
+        }
+    }
+
+    /// The state that Beacon gives the pane. It also checks that the right conversation is there.
+    fn shown(&mut self, id: PaneId, lines: &[Line], at_ms: i64) -> State {
+        let Some(session) = self.tracker.shown_in(&Pane { server: machine::server(), id }) else {
+            return if self.machine.in_front(id).is_some() && self.machine.closed != Some(id) {
+                State::Idle
+            } else {
+                State::Ended
+            };
+        };
+        let happened_here = |line: &Line| line.pane() == id && line.thread == session.key;
+        let nested = session.process.is_some_and(|process| {
+            self.machine.programs.iter().any(|program| {
+                program.id == process && program.hosting == beacon_proto::v1::Hosting::Nested
+            })
+        });
+        let foreign =
+            self.agent == Agent::Codex && session.key.is_some() && !lines.iter().any(happened_here);
+        let deserted =
+            session.is_live() && self.machine.in_front(id).is_none() && self.has(Loss::Exits);
+        if nested || foreign || deserted {
+            self.played.wrong_panes.push(format!("{:?} in {id} at {at_ms} ms", session.key));
+        }
+        session.state()
+    }
+}

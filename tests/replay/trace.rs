@@ -1,0 +1,131 @@
+//! A recording of a real agent, as it is stored in `tests/fixtures/traces`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use beacon_core::{Agent, PaneId, State};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::player::Loss;
+
+pub struct Trace {
+    pub name: String,
+    pub agent: Agent,
+    pub text: String,
+    pub expected: Expected,
+}
+
+/// One entry of `expected.toml`.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Expected {
+    pub alerts: Vec<String>,
+    pub exception: Option<Exception>,
+    /// Where the loss of a source adds an alert: all the alerts then.
+    #[serde(default)]
+    pub without: BTreeMap<Loss, Vec<String>>,
+}
+
+/// A stretch whose label is wrong.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    pub from_ms: i64,
+    pub until_ms: i64,
+    pub truth: String,
+    #[expect(dead_code, reason = "it is for readers of the file, and may not be left out")]
+    reason: String,
+}
+
+#[derive(Deserialize)]
+pub struct Line {
+    pub at_ms: i64,
+    truth: String,
+    pane: Option<String>,
+    pub user: Option<String>,
+    pub title: Option<String>,
+    pub hook: Option<Box<RawValue>>,
+    pub notify: Option<Box<RawValue>>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub env_pane: Option<String>,
+    pub host: Option<String>,
+    pub file: Option<String>,
+    pub status: Option<Value>,
+    pub transcript: Option<Box<RawValue>>,
+    pub rollout: Option<Box<RawValue>>,
+    pub thread: Option<String>,
+    pub session_index: Option<Box<RawValue>>,
+}
+
+impl Line {
+    pub fn pane(&self) -> PaneId {
+        self.pane.as_deref().and_then(PaneId::parse).unwrap_or(PaneId(0))
+    }
+
+    pub fn truth(&self) -> State {
+        State::from_word(&self.truth).unwrap()
+    }
+
+    /// The Claude Code process that the line is about.
+    pub fn pid(&self) -> Option<u32> {
+        let from_file = self.file.as_ref().and_then(|file| file.strip_suffix(".json"));
+        from_file.or(self.env.get("CLAUDE_PID").map(String::as_str))?.parse().ok()
+    }
+
+    /// The wall-clock time that the agent wrote into the line.
+    fn wall_ms(&self) -> Option<i64> {
+        let logged = self
+            .transcript
+            .as_ref()
+            .or(self.rollout.as_ref())
+            .and_then(|raw| field(raw, "timestamp"));
+        let logged = logged.map(|stamp| stamp.parse::<jiff::Timestamp>().unwrap().as_millisecond());
+        logged.or(self.status.as_ref().and_then(|status| status["statusUpdatedAt"].as_i64()))
+    }
+}
+
+pub fn field(json: &RawValue, name: &str) -> Option<String> {
+    serde_json::from_str::<Value>(json.get()).unwrap()[name].as_str().map(str::to_owned)
+}
+
+impl Trace {
+    /// The lines, moved into `home`, and the wall-clock time at which the recording began.
+    pub fn lines(&self, home: &Path) -> (Vec<Line>, i64) {
+        let text = self.text.replace("/home/user", home.to_str().unwrap());
+        let lines: Vec<Line> =
+            text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        // No line can have been seen before it was written.
+        let start =
+            lines.iter().filter_map(|line| Some(line.wall_ms()? - line.at_ms)).max().unwrap();
+        (lines, start)
+    }
+}
+
+pub fn all() -> Vec<Trace> {
+    let mut traces = Vec::new();
+    for agent in [Agent::Claude, Agent::Codex] {
+        let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/traces")
+            .join(agent.name());
+        let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
+        let expected: BTreeMap<String, Expected> = toml_edit::de::from_str(&expected).unwrap();
+        assert_eq!(
+            folder.read_dir().unwrap().count(),
+            expected.len() + 1,
+            "every trace has an entry"
+        );
+        for (name, expected) in expected {
+            let text = std::fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap();
+            traces.push(Trace {
+                name: format!("{}/{name}", agent.name()),
+                agent: agent.clone(),
+                text,
+                expected,
+            });
+        }
+    }
+    traces
+}
