@@ -1,3 +1,7 @@
 //! Tests of the real programs, in one binary.
 
+mod bed;
+mod cli;
+mod daemon;
+mod real;
 mod replay;

@@ -23,7 +23,8 @@ impl Tracked {
 
     pub fn deadline(&self) -> Option<Moment> {
         let evidence = &self.evidence;
-        [evidence.turn.due, evidence.open_at, evidence.ask_at, evidence.answered_at]
+        let rest = evidence.rest.map(|(due, _)| due);
+        [rest, evidence.turn.due, evidence.open_at, evidence.ask_at, evidence.answered_at]
             .into_iter()
             .flatten()
             .min()
@@ -36,6 +37,8 @@ pub(crate) struct Evidence {
     /// The turns before the latest, for reports that come late.
     pub earlier: Recent<Turn, 4>,
     pub gauge: Option<Gauge>,
+    /// A reading of rest, and when to believe it if nothing has overtaken it.
+    pub rest: Option<(Moment, Gauge)>,
     /// When to open a turn, if the agent is still busy and no prompt has explained why.
     pub open_at: Option<Moment>,
     /// When to open a request, if the agent still waits and nothing has said for what.

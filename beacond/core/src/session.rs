@@ -105,6 +105,10 @@ impl Session {
         self.ended_at.is_none()
     }
 
+    pub fn processes(&self) -> impl Iterator<Item = ProcessId> + use<> {
+        self.process.into_iter().chain(self.viewer)
+    }
+
     pub fn is_demo(&self) -> bool {
         self.seat == Seat::None(NoPane::Demo)
     }

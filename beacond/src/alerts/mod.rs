@@ -128,7 +128,11 @@ async fn record(
     let deliveries = sent.await;
     let result = |delivery: &Delivery| match &delivery.error {
         None => format!("sent by {}", delivery.route),
-        Some(error) => format!("not sent by {}: {error}", delivery.route),
+        // An error may name the user's files, so it goes to the log and not to `explain`.
+        Some(error) => {
+            tracing::warn!(route = delivery.route, "cannot send an alert: {error}");
+            format!("not sent by {}, as the log explains", delivery.route)
+        }
     };
     let result = deliveries.iter().map(result).reduce(|all, next| format!("{all}; {next}"));
     let result = result.unwrap_or_else(|| "no route is switched on".to_owned());

@@ -124,11 +124,7 @@ impl Engine {
         // Nobody saw them go, so the last moment known to have been lived through stands in.
         let at =
             self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now);
-        let agents = self
-            .tracker
-            .live_sessions()
-            .flat_map(|session| [session.process, session.viewer])
-            .flatten();
+        let agents = self.tracker.live_sessions().flat_map(beacon_core::Session::processes);
         let all = agents.chain(self.tracker.servers().into_iter().map(|server| server.process));
         for gone in all.filter(|process| is_gone(process.pid, process.stamp)).collect::<Vec<_>>() {
             self.tracker.apply(Input::Exited(gone, at), now());

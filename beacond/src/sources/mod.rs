@@ -67,10 +67,7 @@ impl Sources {
             if let Some(interest) = Interest::of(session) {
                 let _ = self.jobs.send(Job::Follow(interest));
             }
-            let agent = [session.process, session.viewer]
-                .into_iter()
-                .flatten()
-                .filter(|_| session.is_live());
+            let agent = session.processes().filter(|_| session.is_live());
             agent.for_each(|process| self.await_exit(process));
         }
     }

@@ -15,6 +15,10 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(3);
 
 impl Rules<'_> {
     pub(super) fn stopping(&mut self, report: Report, tasks: Option<&[Task]>, again: bool) {
+        // The hook is about to say the same, and knows what is still running.
+        if report.source == Source::Log && self.evidence.turn.hooked {
+            return;
+        }
         // A second stop proves that the first was blocked.
         let last = self.session.turn.as_ref().and_then(|turn| turn.end());
         let alone = !self.evidence.turn.gauged && !self.evidence.turn.logged;
@@ -50,12 +54,24 @@ impl Rules<'_> {
             || report.at < self.evidence.turn.worked_at.max(turn.started_at)
     }
 
+    /// Whether this is the end of a turn whose start was missed, and no echo of the last end.
+    fn is_unseen(&self, report: Report) -> bool {
+        self.session.turn.as_ref().is_none_or(|turn| {
+            let is_other =
+                report.key.is_some() && !turn.keys.is_empty() && !turn.has_key(report.key);
+            is_other && turn.end().is_some_and(|end| !end.presumed && report.at > end.at + PATIENCE)
+        })
+    }
+
     pub(super) fn ending(&mut self, report: Report, end: End) {
         if self.is_stale(report) {
             return self.correct_earlier_turn(report, end);
         }
+        let of_next_prompt = self.evidence.turn.queued
+            && report.key.is_some()
+            && self.session.turn.as_ref().is_some_and(|turn| !turn.has_key(report.key));
         let end = match self.session.phase() {
-            None if report.source == Source::Hook => {
+            _ if report.source == Source::Hook && self.is_unseen(report) => {
                 self.start(report, TurnKind::Unseen);
                 return self.finish(end);
             }
@@ -72,7 +88,9 @@ impl Rules<'_> {
                 return self.review_hold(report.at);
             }
             // The agent also reports a plain stop after a failure or an interrupt.
-            Some(Phase::Closing(first)) if !first.presumed && end.outcome == Outcome::Ready => {
+            Some(Phase::Closing(first))
+                if !first.presumed && end.outcome == Outcome::Ready && !of_next_prompt =>
+            {
                 let at =
                     if first.outcome == Outcome::Ready { end.at.max(first.at) } else { first.at };
                 End { at, ..first.clone() }
@@ -217,7 +235,8 @@ impl Rules<'_> {
         self.session.tasks.clear();
         self.session.ended_at.get_or_insert(at);
         let evidence = &mut *self.evidence;
-        (evidence.gauge, evidence.open_at, evidence.ask_at) = (None, None, None);
+        (evidence.gauge, evidence.rest, evidence.open_at, evidence.ask_at) =
+            (None, None, None, None);
     }
 
     fn correct_earlier_turn(&mut self, report: Report, end: End) {

@@ -9,6 +9,8 @@ use crate::{Activity, End, Outcome, Phase, Source, TaskKind, TurnKind};
 
 /// Commands such as `/clear` keep the agent busy for less than this, and are no turn.
 const BLIP: Duration = Duration::from_millis(600);
+/// A status file shows rest for an instant between two turns, and just before an interrupt is told.
+const BLINK: Duration = Duration::from_millis(150);
 /// How long a gauge may run ahead of the hook or the log line that explains it.
 const LEAD: Duration = Duration::from_millis(500);
 /// A title spins for a moment between a declined dialog and the interrupt that follows.
@@ -16,6 +18,22 @@ const FLICKER: Duration = Duration::from_millis(250);
 
 impl Rules<'_> {
     pub fn gauge(&mut self, report: Report, activity: Activity) {
+        if self.evidence.rest.is_some_and(|(_, rest)| report.at < rest.since) {
+            return;
+        }
+        let rests = matches!(activity, Activity::Resting | Activity::Shells);
+        if report.source == Source::StatusFile && rests {
+            let blink = if self.evidence.turn.queued { LEAD } else { BLINK };
+            let gauge = Gauge { source: report.source, activity, since: report.at };
+            self.evidence.rest = Some((report.at + blink, gauge));
+            self.evidence.open_at = None;
+        } else {
+            self.evidence.rest = None;
+            self.read_gauge(report, activity);
+        }
+    }
+
+    pub(super) fn read_gauge(&mut self, report: Report, activity: Activity) {
         let last = self.evidence.gauge;
         if last.is_some_and(|last| report.at < last.since) {
             return;
@@ -47,7 +65,7 @@ impl Rules<'_> {
         self.evidence.answered_at = None;
         self.confirm_requests(report);
         if changed && self.session.requests.is_empty() {
-            self.evidence.ask_at = Some(self.now + FLICKER);
+            self.evidence.ask_at = Some(report.at + FLICKER);
         }
     }
 

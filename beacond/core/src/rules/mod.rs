@@ -130,6 +130,10 @@ impl<'a> Rules<'a> {
         let now = self.now;
         let report = Report::new(now, Source::Timer);
         let fallen = |deadline: &mut Option<Moment>| deadline.take_if(|at| *at <= now).is_some();
+        if let Some((_, rest)) = self.evidence.rest.take_if(|(due, _)| *due <= now) {
+            let reading = Report::new(rest.since, rest.source);
+            self.noted(report, "the rest lasted", |rules| rules.read_gauge(reading, rest.activity));
+        }
         if fallen(&mut self.evidence.open_at) {
             self.noted(report, "busy with no prompt", Self::open_unexplained_turn);
         }

@@ -32,7 +32,8 @@ impl Rules<'_> {
                     id.as_ref().map_or(!left.is_empty(), |id| left.contains(id))
                 });
                 self.injected(report, of_last_turn);
-                if let Some(id) = id {
+                // A task that was only counted may be this one. The next stop counts again.
+                for id in id.as_deref().into_iter().chain([""]) {
                     self.task_ended(report, id, true);
                 }
             }
@@ -46,14 +47,14 @@ impl Rules<'_> {
 
     /// Whether a report is about something that the session has already moved past.
     fn is_late(&self, report: Report) -> bool {
-        let after_end = self.session.ended_at.is_none_or(|ended_at| report.at > ended_at);
-        let Some(turn) = &self.session.turn else { return !after_end };
+        let is_live = self.session.is_live();
+        let Some(turn) = &self.session.turn else { return !is_live };
         let in_time = match turn.end() {
             Some(end) => report.at > end.at,
             None => turn.has_key(report.key) || report.at + SKEW >= turn.started_at,
         };
         let of_earlier_turn = self.evidence.earlier.0.iter().any(|turn| turn.has_key(report.key));
-        !after_end || !in_time || of_earlier_turn
+        !is_live || !in_time || of_earlier_turn
     }
 
     /// Fills in history, and leaves the state alone.
@@ -204,7 +205,8 @@ impl Rules<'_> {
     /// Carries the open turn on, past any end that came before this report.
     pub(super) fn resume(&mut self, report: Report) {
         let Some(turn) = &mut self.session.turn else { return };
-        if let Some(key) = report.key.filter(|_| !turn.has_key(report.key)) {
+        let new_key = report.key.filter(|_| !turn.has_key(report.key));
+        if let Some(key) = new_key {
             if turn.keys.len() == MAX_KEYS {
                 turn.keys.remove(1);
             }
@@ -215,7 +217,10 @@ impl Rules<'_> {
             Phase::Held { since } => *since,
             Phase::Working => Moment::default(),
         };
-        if report.at >= paused_at {
+        // The hook that tells of an interrupt can be stamped after the queued prompt has begun.
+        let is_next_prompt =
+            new_key.is_some() && report.source == Source::Log && self.evidence.turn.queued;
+        if report.at >= paused_at || is_next_prompt {
             self.set_phase(Phase::Working, None);
             let turn = &mut self.evidence.turn;
             (turn.worked_at, turn.stopped) = (turn.worked_at.max(report.at), false);

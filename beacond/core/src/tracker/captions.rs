@@ -24,6 +24,9 @@ impl Tracker {
     pub fn title_interval(&self, now: Moment) -> Option<Duration> {
         let captioned: Vec<_> =
             self.captioned_panes().map(|(_, occupant, _)| &occupant.agent).collect();
+        if captioned.is_empty() {
+            return None;
+        }
         let live = self.live.iter().filter_map(|id| self.sessions.get(id));
         live.filter(|tracked| captioned.contains(&&tracked.session.agent))
             .filter_map(|Tracked { session, evidence, .. }| {

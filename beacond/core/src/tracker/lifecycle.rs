@@ -72,12 +72,10 @@ impl Tracker {
         if let Some(session) = self.by_key(&observation.agent, &observation.key) {
             return Some(session.id.clone());
         }
-        let moved = |job: &String| !job.is_empty() && observation.key.starts_with(job);
-        let id =
-            self.live_where(|tracked| tracked.evidence.parked.as_ref().is_some_and(moved)).pop()?;
-        self.rekey(&id, &observation.key);
+        let id = self.parked.iter().find(|(job, _)| observation.key.starts_with(*job))?.1.clone();
         self.with(&id, |rules| {
             let session = &mut *rules.session;
+            session.key = Some(observation.key.clone());
             (session.viewer, session.process) = (session.viewer.or(session.process), None);
             (session.hosting, session.log) = (Hosting::Service, None);
             (rules.evidence.parked, rules.evidence.gauge) = (None, None);
@@ -106,16 +104,12 @@ impl Tracker {
         let process = origin
             .filter(|origin| origin.hosting == Hosting::Own)
             .and_then(|origin| origin.process);
-        let vacant = process.and_then(|process| {
-            self.live_where(|tracked| {
-                tracked.session.key.is_none() && tracked.session.runs_in(process.id)
-            })
-            .pop()
-        });
-        if let Some(id) = vacant {
-            self.rekey(&id, &observation.key);
+        let vacant = process
+            .and_then(|process| self.run_by(process.id).find(|session| session.key.is_none()));
+        if let Some(id) = vacant.map(|session| session.id.clone()) {
             self.with(&id, |rules| {
-                rules.session.folder = observation.folder.clone().or(rules.session.folder.take())
+                rules.session.key = Some(observation.key.clone());
+                rules.session.folder = observation.folder.clone().or(rules.session.folder.take());
             });
             return Some(id);
         }
@@ -136,16 +130,6 @@ impl Tracker {
             .find(|id| !self.sessions.contains_key(id))?;
         self.insert(Session::new(id.clone(), agent, key, at));
         Some(id)
-    }
-
-    fn rekey(&mut self, id: &SessionId, key: &str) {
-        let Some(session) = self.get(id) else { return };
-        let agent = session.agent.clone();
-        if let Some(old) = session.key.clone() {
-            self.by_key.remove(&(agent.clone(), old));
-        }
-        self.by_key.insert((agent, key.to_owned()), id.clone());
-        self.with(id, |rules| rules.session.key = Some(key.to_owned()));
     }
 
     /// Learns which process runs a session, and follows up its claim to a pane.
@@ -185,9 +169,9 @@ impl Tracker {
         let stated = matches!(origin.claim, Some(Claim::Stated(_)));
         // One process draws one conversation at a time.
         if let Some(process) = process.filter(|_| presents && hosting == Hosting::Own && !stated) {
-            for other in
-                self.live_where(|other| other.session.id != *id && other.session.runs_in(process))
-            {
+            let others =
+                self.run_by(process).map(|other| other.id.clone()).filter(|other| other != id);
+            for other in others.collect::<Vec<_>>() {
                 self.left_behind(&other, at);
             }
         }
@@ -260,7 +244,7 @@ impl Tracker {
             self.server_gone(&server, at);
         }
         self.forget_occupant(process);
-        for id in self.live_where(|tracked| tracked.session.runs_in(process)) {
+        for id in self.run_by(process).map(|session| session.id.clone()).collect::<Vec<_>>() {
             let Some(Tracked { session, evidence, .. }) = self.sessions.get(&id) else { continue };
             let report = Report::new(at.max(evidence.heard_at), Source::Process);
             let was_host = session.process == Some(process);

@@ -57,6 +57,10 @@ pub struct Tracker {
     sessions: BTreeMap<SessionId, Tracked>,
     by_key: HashMap<(Agent, String), SessionId>,
     live: BTreeSet<SessionId>,
+    /// The live sessions that each process runs or draws.
+    by_process: BTreeSet<(ProcessId, SessionId)>,
+    /// Sessions that are moving to another process, by the start of their next key.
+    parked: BTreeMap<String, SessionId>,
     /// Sessions whose claim to a pane waits for a listing.
     claimants: BTreeSet<SessionId>,
     /// The one session that each pane shows.
@@ -77,6 +81,8 @@ impl Tracker {
             sessions: BTreeMap::new(),
             by_key: HashMap::new(),
             live: BTreeSet::new(),
+            by_process: BTreeSet::new(),
+            parked: BTreeMap::new(),
             claimants: BTreeSet::new(),
             shown: BTreeMap::new(),
             listings: BTreeMap::new(),
@@ -209,54 +215,65 @@ impl Tracker {
         self.live.iter().filter(|id| self.sessions.get(id).is_some_and(&matches)).cloned().collect()
     }
 
+    fn run_by(&self, process: ProcessId) -> impl Iterator<Item = &Session> {
+        let from = self.by_process.range((process, SessionId(String::new()))..);
+        from.take_while(move |(other, _)| *other == process).filter_map(|(_, id)| self.get(id))
+    }
+
     /// The only way to change a session: it keeps the indexes and the batch in step.
     fn with(&mut self, id: &SessionId, change: impl FnOnce(&mut Rules)) {
+        self.unindex(id);
         let Some(tracked) = self.sessions.get_mut(id) else { return };
         self.touched.entry(id.clone()).or_insert_with(|| Some(tracked.session.clone()));
-        if let Some(due) = tracked.deadline() {
-            self.deadlines.remove(&(due, id.clone()));
-        }
         let mut history = Vec::new();
         change(&mut Rules::new(tracked, &self.policy, &mut self.rng, &mut history, self.now));
-        self.deadlines.extend(tracked.deadline().map(|due| (due, id.clone())));
         self.changes.earlier_turns.extend(history.into_iter().map(|turn| (id.clone(), turn)));
-        if tracked.session.is_live() {
-            self.live.insert(id.clone());
-        } else {
-            self.live.remove(id);
-        }
+        self.index(id);
     }
 
     fn insert(&mut self, session: Session) {
         let id = session.id.clone();
-        if let Some(key) = &session.key {
-            self.by_key.insert((session.agent.clone(), key.clone()), id.clone());
-        }
-        if let Some(pane) = session.pane() {
-            self.shown.insert(pane.clone(), id.clone());
-        }
-        if session.is_live() {
-            self.live.insert(id.clone());
-        }
         self.touched.entry(id.clone()).or_insert(None);
-        self.sessions.insert(id, Tracked::new(session));
+        self.sessions.insert(id.clone(), Tracked::new(session));
+        self.index(&id);
     }
 
     fn remove(&mut self, id: &SessionId) {
-        let Some(tracked) = self.sessions.remove(id) else { return };
-        if let Some(due) = tracked.deadline() {
-            self.deadlines.remove(&(due, id.clone()));
+        self.unindex(id);
+        if let Some(tracked) = self.sessions.remove(id) {
+            self.touched.entry(id.clone()).or_insert(Some(tracked.session));
         }
-        let session = tracked.session;
-        if let Some(key) = &session.key {
-            self.by_key.remove(&(session.agent.clone(), key.clone()));
+    }
+
+    fn index(&mut self, id: &SessionId) {
+        let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
+            return;
+        };
+        self.by_key
+            .extend(session.key.clone().map(|key| ((session.agent.clone(), key), id.clone())));
+        self.shown.extend(session.pane().map(|pane| (pane.clone(), id.clone())));
+        self.deadlines.extend(tracked.deadline().map(|due| (due, id.clone())));
+        self.claimants.extend(evidence.claim.as_ref().map(|_| id.clone()));
+        if session.is_live() {
+            self.live.insert(id.clone());
+            self.by_process.extend(session.processes().map(|process| (process, id.clone())));
+            self.parked.extend(evidence.parked.clone().map(|job| (job, id.clone())));
         }
-        if let Some(pane) = session.pane() {
-            self.shown.remove(pane);
+    }
+
+    fn unindex(&mut self, id: &SessionId) {
+        let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
+            return;
+        };
+        session.key.clone().map(|key| self.by_key.remove(&(session.agent.clone(), key)));
+        session.pane().map(|pane| self.shown.remove(pane));
+        tracked.deadline().map(|due| self.deadlines.remove(&(due, id.clone())));
+        evidence.parked.as_ref().map(|job| self.parked.remove(job));
+        for process in session.processes() {
+            self.by_process.remove(&(process, id.clone()));
         }
-        self.live.remove(id);
         self.claimants.remove(id);
-        self.touched.entry(id.clone()).or_insert(Some(session));
+        self.live.remove(id);
     }
 
     fn remove_where(&mut self, matches: impl Fn(&Session) -> bool) {

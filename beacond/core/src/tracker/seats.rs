@@ -39,7 +39,7 @@ impl Tracker {
 
     pub(super) fn claim(&mut self, id: &SessionId, claim: &Claim) {
         let pending = PendingClaim { claim: claim.clone(), received_at: self.now };
-        self.claimants.insert(id.clone());
+
         self.with(id, |rules| {
             rules.evidence.claim = Some(pending);
             if rules.session.pane().is_none() {
@@ -92,7 +92,6 @@ impl Tracker {
     }
 
     fn drop_claim(&mut self, id: &SessionId) {
-        self.claimants.remove(id);
         self.with(id, |rules| rules.evidence.claim = None);
     }
 
@@ -140,14 +139,11 @@ impl Tracker {
                     adopts.filter(|shown| shown.viewer.is_none() && shown.hosting == Hosting::Own);
                 let adopts = adopts.filter(|shown| shown.process.is_none() || occupant.is_wrapper);
                 let adopts = adopts.map(|shown| shown.id.clone());
-                let mut owners = self.live_where(|tracked| {
-                    let session = &tracked.session;
-                    session.hosting == Hosting::Own
-                        && session.key.is_some()
-                        && session.runs_in(process)
-                });
-                owners.sort_by_key(|id| self.get(id).map(|session| session.changed_at));
-                match (owners.pop(), adopts) {
+                let owners = self
+                    .run_by(process)
+                    .filter(|session| session.hosting == Hosting::Own && session.key.is_some());
+                let owner = owners.max_by_key(|session| session.changed_at);
+                match (owner.map(|session| session.id.clone()), adopts) {
                     (Some(owner), _) => self.seat(&owner, pane, Proof::Foreground),
                     (None, Some(id)) => {
                         self.with(&id, |rules| rules.session.viewer = Some(process))
@@ -198,10 +194,7 @@ impl Tracker {
                 self.unseat(&last_id, NoPane::Superseded);
             }
         }
-        if let Some(old) = self.get(id).and_then(|session| session.pane()).cloned() {
-            self.shown.remove(&old);
-        }
-        self.shown.insert(pane.clone(), id.clone());
+
         let place = self.info(pane).map(|info| info.place.clone()).unwrap_or_default();
         self.with(id, |rules| {
             rules.session.seat = Seat::In { pane: pane.clone(), proof, place };
@@ -211,11 +204,8 @@ impl Tracker {
     }
 
     pub(super) fn unseat(&mut self, id: &SessionId, why: NoPane) {
-        let Some(session) = self.get(id).filter(|session| session.seat != Seat::None(why)) else {
+        if self.get(id).is_none_or(|session| session.seat == Seat::None(why)) {
             return;
-        };
-        if let Some(pane) = session.pane().cloned() {
-            self.shown.remove(&pane);
         }
         self.with(id, |rules| {
             rules.session.seat = Seat::None(why);

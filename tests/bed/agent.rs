@@ -1,0 +1,106 @@
+//! A stand-in for an agent: a shell under the agent's name, which runs what the test gives it.
+
+use serde_json::{Value, json};
+
+use super::{Bed, Tmux, run, until};
+
+pub struct FakeAgent<'a> {
+    bed: &'a Bed,
+    agent: &'static str,
+    orders: String,
+    pub pane: String,
+    pub pid: u32,
+    pub key: String,
+    cwd: String,
+}
+
+pub fn payload(event: &str, key: &str, mut fields: Value) -> Value {
+    let object = fields.as_object_mut().unwrap();
+    for (name, value) in [("hook_event_name", event), ("session_id", key), ("cwd", "/projects/api")]
+    {
+        object.entry(name).or_insert(value.into());
+    }
+    fields
+}
+
+impl<'a> Tmux<'a> {
+    /// Starts one in a new window of `work`. Its session id is the project's name plus `-1`.
+    pub fn agent(&self, agent: &'static str, project: &str) -> FakeAgent<'a> {
+        self.agent_in("work", agent, project)
+    }
+
+    pub fn agent_in(&self, session: &str, agent: &'static str, project: &str) -> FakeAgent<'a> {
+        let bed = self.bed;
+        let (program, orders) =
+            (bed.text(&format!("tmp/{agent}")), format!("tmp/orders{:x}", fastrand::u32(..)));
+        let prepare = "[ -e \"$0\" ] || cp /bin/bash \"$0\"; mkfifo \"$1\"";
+        assert_eq!(
+            run(bed.command("sh").args(["-c", prepare, &program, &bed.text(&orders)]), b"").code,
+            0
+        );
+        let obey = format!(
+            "{program} -c 'while :; do eval \"$(cat \"$0\")\"; : > \"$0.done\"; done' {}; exec sh",
+            bed.text(&orders)
+        );
+        let (pane, cwd) =
+            (self.window(session, project, &obey), bed.text(&format!("home/{project}")));
+        let mut fake =
+            FakeAgent { bed, agent, orders, pane, pid: 0, key: format!("{project}-1"), cwd };
+        fake.pid = fake.shell("echo $$").trim().parse().unwrap();
+        fake
+    }
+}
+
+impl FakeAgent<'_> {
+    /// Runs shell commands in the agent's own process, and gives their output.
+    pub fn shell(&self, commands: &str) -> String {
+        let (done, out) =
+            (self.bed.path(&format!("{}.done", self.orders)), format!("{}.out", self.orders));
+        std::fs::write(
+            self.bed.path(&self.orders),
+            format!("{{ {commands}\n}} > {} 2>&1", self.bed.text(&out)),
+        )
+        .unwrap();
+        until(|| std::fs::remove_file(&done), Result::is_ok).unwrap();
+        self.bed.read(&out)
+    }
+
+    /// The shell command that runs the hook with this payload.
+    pub fn hook_line(&self, event: &str, mut fields: Value) -> String {
+        fields.as_object_mut().unwrap().entry("cwd").or_insert(self.cwd.clone().into());
+        let file = format!("tmp/payload{:x}", fastrand::u64(..));
+        self.bed.write(&file, payload(event, &self.key, fields).to_string());
+        format!("beacon-hook {} < {}", self.agent, self.bed.text(&file))
+    }
+
+    pub fn hook(&self, event: &str, fields: Value) {
+        assert_eq!(self.shell(&self.hook_line(event, fields)), "");
+    }
+
+    pub fn prompt(&self, turn: &str) {
+        self.hook(
+            "UserPromptSubmit",
+            json!({"prompt_id": turn, "turn_id": turn, "prompt": "Fix the build"}),
+        );
+    }
+
+    pub fn stop(&self, turn: &str) {
+        self.hook("Stop", json!({"prompt_id": turn, "turn_id": turn}));
+    }
+
+    pub fn turn(&self, turn: &str) {
+        self.prompt(turn);
+        self.stop(turn);
+    }
+
+    pub fn ask(&self, command: &str) {
+        self.hook(
+            "PermissionRequest",
+            json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+        );
+    }
+
+    pub fn session(&self) -> Value {
+        self.bed.session(&self.key)
+    }
+}

@@ -1,0 +1,103 @@
+//! A real session bus, X server and notification server.
+
+use std::process::Stdio;
+
+use super::{Bed, Running, run, until};
+
+const BUS: &str = r#"<busconfig><type>session</type><listen>ADDRESS</listen>
+<policy context="default"><allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"#;
+const DUNST: &str = "[global]\norigin = top-left\noffset = 0x0\nwidth = 400\nmarkup = full\nfont = DejaVu Sans 11\n\
+    mouse_left_click = do_action\ndmenu = /bin/grep Acknowledge\nignore_dbusclose = false\n\
+    [urgency_normal]\ntimeout = 0\n";
+
+pub struct Desktop<'a> {
+    bed: &'a Bed,
+    display: String,
+    _processes: Vec<Running>,
+}
+
+impl Bed {
+    pub fn desktop(&self) -> Desktop<'_> {
+        self.write("tmp/bus.conf", BUS.replace("ADDRESS", &self.env["DBUS_SESSION_BUS_ADDRESS"]));
+        self.write("tmp/dunstrc", DUNST);
+        // Tests in other network namespaces share the X socket folder, and cannot see each other.
+        let display = format!(":{}", fastrand::u32(1000..50_000));
+        let start = |program: &str, arguments: &[&str]| {
+            let log = std::fs::File::create(self.path(&format!("tmp/{program}.log"))).unwrap();
+            let mut command = self.command(program);
+            Running(
+                command
+                    .args(arguments)
+                    .env("DISPLAY", &display)
+                    .stdout(log)
+                    .stderr(Stdio::null())
+                    .spawn()
+                    .unwrap(),
+            )
+        };
+        let printed = |program: &str| {
+            until(|| self.read(&format!("tmp/{program}.log")), |log| !log.is_empty())
+        };
+        let bus = start(
+            "dbus-daemon",
+            &["--nofork", "--print-address", "--config-file", &self.text("tmp/bus.conf")],
+        );
+        let x = start(
+            "Xvfb",
+            &[
+                &display,
+                "-displayfd",
+                "1",
+                "-screen",
+                "0",
+                "800x600x24",
+                "-nolisten",
+                "tcp",
+                "-noreset",
+            ],
+        );
+        printed("dbus-daemon");
+        printed("Xvfb");
+        let monitor = start("dbus-monitor", &["--session", "member=Notify"]);
+        printed("dbus-monitor");
+        let dunst = start("dunst", &["-config", &self.text("tmp/dunstrc")]);
+        let desktop = Desktop { bed: self, display, _processes: vec![dunst, monitor, x, bus] };
+        until(|| desktop.shown(), Option::is_some);
+        desktop
+    }
+}
+
+impl Desktop<'_> {
+    fn run(&self, program: &str, arguments: &[&str]) -> String {
+        run(self.bed.command(program).args(arguments).env("DISPLAY", &self.display), b"").out
+    }
+
+    /// Each call that asked for a banner, as the bus carried it.
+    pub fn banners(&self) -> Vec<String> {
+        self.bed
+            .read("tmp/dbus-monitor.log")
+            .split("member=Notify\n")
+            .skip(1)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// How many are on the screen.
+    pub fn shown(&self) -> Option<u32> {
+        self.run("dunstctl", &["count", "displayed"]).trim().parse().ok()
+    }
+
+    /// Clicks the top banner with the mouse, until it goes.
+    pub fn click(&self) {
+        self.until_dealt_with("xdotool", &["mousemove", "60", "20", "click", "1"]);
+    }
+
+    pub fn choose_acknowledge(&self) {
+        self.until_dealt_with("dunstctl", &["context"]);
+    }
+
+    fn until_dealt_with(&self, program: &str, arguments: &[&str]) {
+        until(|| self.shown(), |shown| *shown == Some(1));
+        until(|| (self.run(program, arguments), self.shown()), |(_, shown)| *shown == Some(0));
+    }
+}

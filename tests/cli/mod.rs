@@ -1,0 +1,5 @@
+//! The `beacon` command.
+
+mod install;
+mod jump;
+mod status;

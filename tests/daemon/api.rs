@@ -1,0 +1,121 @@
+//! The gRPC API, as a script would use it.
+
+use beacon_proto::v1::*;
+use beacon_proto::{Mirror, client};
+use serde_json::json;
+use tonic::Code;
+use tonic_reflection::pb::v1 as reflection;
+
+use crate::bed::{Bed, block_on, payload};
+
+#[test]
+fn a_snapshot_and_its_changes_equal_a_fresh_snapshot() {
+    let bed = Bed::started();
+    bed.turn("early", "a");
+    bed.rpc(async |mut daemon| {
+        let mut stream = daemon.watch(WatchRequest {}).await.unwrap().into_inner();
+        bed.turn("late", "a");
+        bed.hook(&["claude"], payload("SessionEnd", "early", json!({})).to_string());
+        for command in
+            [&["demo"][..], &["ack", "early"], &["clear-demo"], &["notifications", "start", "on"]]
+        {
+            bed.ok(command);
+        }
+        let fresh = daemon
+            .watch(WatchRequest {})
+            .await
+            .unwrap()
+            .into_inner()
+            .message()
+            .await
+            .unwrap()
+            .unwrap();
+        let (mut followed, mut revision) = (Mirror::default(), None);
+        while revision != Some(fresh.revision) {
+            let change = stream.message().await.unwrap().unwrap();
+            assert!(
+                revision.is_none_or(|last| change.revision == last + 1)
+                    && change.instance == fresh.instance
+            );
+            revision = Some(change.revision);
+            followed.apply(change);
+        }
+        let mut expected = Mirror::default();
+        expected.apply(fresh);
+        assert_eq!((followed.sessions().len(), &followed), (1, &expected));
+    });
+}
+
+#[test]
+fn turns_are_paged_newest_first() {
+    let bed = Bed::started();
+    (0..5).for_each(|number| bed.turn("s", &number.to_string()));
+    bed.rpc(async |mut daemon| {
+        let (mut request, mut pages) =
+            (ListTurnsRequest { page_size: 2, ..Default::default() }, Vec::new());
+        while pages.is_empty() || !request.page_token.is_empty() {
+            let page = daemon.list_turns(request.clone()).await.unwrap().into_inner();
+            request.page_token = page.next_page_token;
+            pages.push(page.turns);
+        }
+        assert_eq!(pages.iter().map(Vec::len).collect::<Vec<_>>(), [2, 2, 1]);
+        let starts = pages
+            .concat()
+            .into_iter()
+            .map(|record| beacon_proto::time::ms(record.turn.unwrap().start_time.unwrap()));
+        assert!(starts.rev().is_sorted_by(|a, b| a < b));
+    });
+}
+
+#[test]
+fn errors_have_a_code_and_a_reason_and_watchers_have_a_limit() {
+    let bed = Bed::started();
+    bed.rpc(async |mut daemon| {
+        let request =
+            GetSessionRequest { target: Some(Target { name: "nobody".into() }), caller: None };
+        let error = daemon.get_session(request).await.unwrap_err();
+        assert_eq!(
+            (error.code(), client::reason(&error).as_deref()),
+            (Code::NotFound, Some("TARGET_NOT_FOUND"))
+        );
+
+        let mut streams = Vec::new();
+        for _ in 0..4 {
+            let mut daemon = client::connect(&bed.paths()).await.unwrap();
+            for _ in 0..64 {
+                streams.push(daemon.watch(WatchRequest {}).await.unwrap());
+            }
+        }
+        let error = daemon.watch(WatchRequest {}).await.unwrap_err();
+        assert!(
+            error.code() == Code::ResourceExhausted && error.message().contains("256"),
+            "{error}"
+        );
+    });
+}
+
+#[test]
+fn reflection_lists_the_service() {
+    let bed = Bed::started();
+    let listed = block_on(async {
+        let endpoint = tonic::transport::Endpoint::from_shared(format!(
+            "unix://{}",
+            bed.paths().socket.display()
+        ));
+        let mut client = reflection::server_reflection_client::ServerReflectionClient::new(
+            endpoint.unwrap().connect().await.unwrap(),
+        );
+        let ask =
+            reflection::server_reflection_request::MessageRequest::ListServices(String::new());
+        let request =
+            reflection::ServerReflectionRequest { host: String::new(), message_request: Some(ask) };
+        client
+            .server_reflection_info(tonic::codegen::tokio_stream::once(request))
+            .await
+            .unwrap()
+            .into_inner()
+            .message()
+            .await
+    });
+    assert!(format!("{listed:?}").contains("beacon.v1.BeaconService"));
+}
