@@ -32,7 +32,7 @@ impl Banners {
 
     /// Replaces the session's last banner, if that is still up.
     pub async fn show(&mut self, message: &Message, sound: bool) -> Result<(), String> {
-        let session = message.session_id();
+        let session = SessionId(message.session.id.clone());
         let markup =
             blocking(notify_rust::get_capabilities).await?.iter().any(|can| can == "body-markup");
         let body = if markup { escape(&message.body) } else { message.body.clone() };

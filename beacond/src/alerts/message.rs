@@ -1,6 +1,6 @@
 //! What an alert says.
 
-use beacon_core::{Alert, AlertKind, SessionId};
+use beacon_core::{Alert, AlertKind};
 use beacon_proto::{duration, json, text, v1};
 use serde::Serialize;
 
@@ -44,10 +44,6 @@ impl Message {
             .collect::<Vec<_>>()
             .join("\n");
         Message { kind: alert.kind, title, body, session }
-    }
-
-    pub fn session_id(&self) -> SessionId {
-        SessionId(self.session.id.clone())
     }
 
     /// What the alert command reads.
