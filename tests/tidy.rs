@@ -26,6 +26,7 @@ fn each_layer_knows_only_what_it_should() {
         ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"][..]),
         ("proto", &["sqlx", "beacon-core", "beacond"]),
         ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
+        ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
         ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
     ] {
         let text = read(&root(manifest).join("Cargo.toml"));
@@ -49,7 +50,7 @@ fn each_layer_knows_only_what_it_should() {
 
 #[test]
 fn each_module_says_what_it_is_for() {
-    for file in ["beacond", "beacon-cli", "beacon-hook", "proto", "tests"]
+    for file in ["beacond", "beacon-cli", "beacon-hook", "beacon-tui", "proto", "tests"]
         .iter()
         .flat_map(|folder| sources(&root(folder)))
     {

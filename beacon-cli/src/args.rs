@@ -33,6 +33,49 @@ pub enum Command {
     },
     /// Jump to the newest unread session
     JumpLast(ClientArg),
+    /// Jump to the oldest request, else to the oldest unread outcome
+    Next(ClientArg),
+    /// Return to where you were before the last jump
+    Back(ClientArg),
+    /// Show the popup's screen in this terminal
+    Tui(ClientArg),
+    /// Set up tmux: keys, the popup, the status line and badges
+    #[command(subcommand)]
+    Tmux(TmuxCommand),
+    /// Approve a request. It needs `answering = true` in config.toml
+    Approve {
+        /// The request's id, from `beacon status --json`
+        request: String,
+    },
+    /// Deny a request. It needs `answering = true` in config.toml
+    Deny {
+        /// The request's id, from `beacon status --json`
+        request: String,
+        /// Tell the agent why (Claude Code only)
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// List past conversations by project, also those from before Beacon
+    Sessions {
+        /// How many of the newest
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+    },
+    /// Reopen a conversation in a new window, or jump to it if it is open
+    Resume {
+        /// An id from `beacon sessions` or its prefix, a Beacon id, or a project name
+        target: String,
+    },
+    /// Start an agent in a new window
+    Launch {
+        #[arg(ignore_case = true)]
+        agent: Agent,
+        #[arg(default_value = ".")]
+        dir: std::path::PathBuf,
+        /// Passed on to the agent
+        #[arg(last = true)]
+        args: Vec<String>,
+    },
     /// Mark a session read
     #[command(visible_alias = "acknowledge")]
     Ack {
@@ -174,4 +217,32 @@ pub enum DaemonCommand {
         #[arg(long, short = 'n', default_value_t = 200)]
         lines: usize,
     },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum TmuxCommand {
+    /// Bind the keys that are free, and publish @beacon_status and the other options
+    Init {
+        /// Take all of that back, and the badges too
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Open the popup over a client
+    Popup(ClientArg),
+    /// Show each agent's state in its pane's top border
+    EnableBadges,
+    /// Put the borders back as they were
+    DisableBadges,
+    /// Say whether badges are on
+    BadgeStatus,
+    /// What the bound keys run
+    #[command(hide = true)]
+    Key { key: Key, client: String },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Key {
+    Popup,
+    Next,
+    Back,
 }

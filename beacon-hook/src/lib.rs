@@ -1,5 +1,5 @@
 //! What an agent tells Beacon. This runs on every step of every agent, so it does little, and
-//! whatever happens it prints nothing and exits 0.
+//! whatever happens it exits 0. It prints nothing but a decision that the person has made.
 
 pub mod agents;
 mod deliver;
@@ -50,8 +50,11 @@ pub fn main() {
     if !event.facts.is_empty() {
         event.origin = Some(capture(agent, pane));
     }
-    if let Ok(paths) = Paths::from_env() {
-        deliver::deliver(&paths, event);
+    let can_hold = agent == "claude" && claude::is_attended(|name| env::var(name).ok());
+    if let Some(answer) =
+        Paths::from_env().ok().and_then(|paths| deliver::deliver(&paths, event, can_hold))
+    {
+        println!("{}", claude::decision(&answer));
     }
 }
 

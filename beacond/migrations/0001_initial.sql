@@ -43,6 +43,7 @@ CREATE TABLE requests (
     subagent TEXT,
     asked_at INTEGER NOT NULL,
     seen INTEGER NOT NULL,
+    dismissed INTEGER NOT NULL,
     summary TEXT, -- private
     PRIMARY KEY (session, position)
 ) STRICT, WITHOUT ROWID;

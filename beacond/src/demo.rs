@@ -21,7 +21,8 @@ pub fn sessions(now: Moment) -> Vec<Observation> {
         (AlertKind::Background, Agent::Claude, "parser", "Find the slow grammar rule", 260),
     ];
     let story = |(kind, agent, project, prompt, age)| {
-        story(kind, agent, project, prompt, now - Duration::from_secs(age), now)
+        let start = now - Duration::from_secs(age);
+        story(kind, agent, project, prompt, start, now - Duration::from_secs(age / 20))
     };
     samples.into_iter().flat_map(story).collect()
 }
@@ -43,7 +44,7 @@ fn story(
     project: &str,
     prompt: &str,
     start: Moment,
-    now: Moment,
+    until: Moment,
 ) -> Vec<Observation> {
     let stop = |tasks| Fact::Stopping { tasks: Some(tasks), again: false };
     let end = match kind {
@@ -69,5 +70,5 @@ fn story(
         folder: Some(Folder { cwd: format!("/demo/{project}"), project: project.to_owned() }),
         ..Observation::new(at, Source::Hook, agent.clone(), &format!("demo-{project}"), fact)
     };
-    [(start, prompted)].into_iter().chain(end.map(|end| (now, end))).map(observation).collect()
+    [(start, prompted)].into_iter().chain(end.map(|end| (until, end))).map(observation).collect()
 }

@@ -209,7 +209,7 @@ pub(crate) fn ask(ask: v1::Ask) -> Ask {
         whole: !body.cut,
         text: body.text.into(),
     });
-    Ask { kind, tool: ask.tool, summary: ask.summary, body }
+    Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None }
 }
 
 /// The reason is stored and shown in banners, so anything but a short code counts as a message.

@@ -46,6 +46,15 @@ impl Health {
         *counters.entry(key).or_default() += number;
     }
 
+    pub fn faults(&self) -> Vec<Finding> {
+        lock(&self.0)
+            .findings
+            .values()
+            .filter(|finding| finding.severity() == Severity::Fault)
+            .cloned()
+            .collect()
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
         let board = lock(&self.0);
         let counted = board.counters.iter().map(|((part, what), number)| {

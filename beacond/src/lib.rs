@@ -2,6 +2,7 @@
 
 pub mod agents;
 mod alerts;
+mod answers;
 mod child;
 mod config;
 mod demo;

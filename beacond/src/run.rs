@@ -6,6 +6,7 @@ use std::time::Duration;
 use beacon_proto::{Paths, files};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::answers::Answers;
 use crate::config::ConfigFile;
 use crate::engine::{self, Engine};
 use crate::events::Intake;
@@ -57,6 +58,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         sources.clone(),
         intake.folders.clone(),
         health.clone(),
+        config.subscribe(),
     ));
     let (alerts, delivering) =
         alerts::spawn(handle.clone(), tmux.clone(), config.subscribe(), health.clone());
@@ -80,8 +82,9 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let service = rpc::Service {
         engine: handle.clone(),
         intake,
+        answers: Arc::new(Answers::new(handle.clone(), tmux.clone(), config.subscribe())),
         config,
-        tmux,
+        tmux: tmux.clone(),
         alerts: alerts.clone(),
         sources,
         health,
@@ -98,5 +101,6 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     alerts.finish();
     let _ = tokio::time::timeout(FAREWELL, delivering).await;
     handle.stop().await;
+    tmux.withdraw_options().await;
     result
 }

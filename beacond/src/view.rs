@@ -40,7 +40,7 @@ pub fn session(session: &Session) -> v1::Session {
         pane,
         binding: Some(v1::Binding { code: code.to_owned(), description: description.to_owned() }),
         turn: session.turn.as_ref().map(turn),
-        requests: session.requests.iter().map(request).collect(),
+        requests: session.requests.iter().map(|asked| request(session, asked)).collect(),
         background_tasks: session.tasks.len() as u32,
         change_time: stamp(session.changed_at),
         demo: session.is_demo(),
@@ -69,12 +69,14 @@ pub fn turn(turn: &Turn) -> v1::Turn {
     }
 }
 
-fn request(request: &Request) -> v1::Request {
+fn request(session: &Session, request: &Request) -> v1::Request {
     v1::Request {
         id: request.id.0.clone(),
         ask: Some(ask(&request.ask)),
         ask_time: stamp(request.asked_at),
         seen: request.seen,
+        dismissed: request.dismissed,
+        answer_route: crate::answers::route(session, request).into(),
     }
 }
 

@@ -103,6 +103,11 @@ pub fn caller() -> Caller {
     }
 }
 
+/// This process's `PATH`, for an agent that the daemon starts.
+pub fn search_path() -> String {
+    std::env::var("PATH").unwrap_or_default()
+}
+
 /// What the daemon suggests doing about an error.
 pub fn hint(status: &tonic::Status) -> Option<String> {
     status.get_details_error_info()?.metadata.remove("hint")

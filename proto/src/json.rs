@@ -64,6 +64,7 @@ struct Request<'a> {
     summary: Option<&'a str>,
     tool: Option<&'a str>,
     asked_at: Option<String>,
+    dismissed: bool,
 }
 
 impl<'a> From<&'a v1::Session> for Session<'a> {
@@ -125,6 +126,7 @@ impl<'a> From<&'a v1::Request> for Request<'a> {
             summary: ask.and_then(|ask| ask.summary.as_deref()),
             tool: ask.and_then(|ask| ask.tool.as_deref()),
             asked_at: request.ask_time.map(time::iso),
+            dismissed: request.dismissed,
         }
     }
 }

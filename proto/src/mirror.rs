@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::time;
 use crate::v1::watch_response::Update;
-use crate::v1::{Group, Session, Settings, WatchResponse};
+use crate::v1::{Finding, Group, Request, Session, Settings, WatchResponse};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mirror {
     sessions: BTreeMap<String, Session>,
     pub settings: Settings,
+    pub warnings: Vec<Finding>,
 }
 
 impl Mirror {
@@ -18,12 +19,14 @@ impl Mirror {
             Some(Update::Snapshot(snapshot)) => {
                 self.sessions = snapshot.sessions.into_iter().map(|s| (s.id.clone(), s)).collect();
                 self.settings = snapshot.settings.unwrap_or_default();
+                self.warnings = snapshot.warnings.unwrap_or_default().findings;
             }
             Some(Update::Session(session)) => {
                 drop(self.sessions.insert(session.id.clone(), *session))
             }
             Some(Update::Removed(id)) => drop(self.sessions.remove(&id)),
             Some(Update::Settings(settings)) => self.settings = settings,
+            Some(Update::Warnings(warnings)) => self.warnings = warnings.findings,
             // A newer daemon has more to say than this client knows about.
             None => {}
         }
@@ -31,6 +34,17 @@ impl Mirror {
 
     pub fn get(&self, id: &str) -> Option<&Session> {
         self.sessions.get(id)
+    }
+
+    /// The requests that have not been dismissed, oldest first.
+    pub fn queue(&self) -> Vec<(&Session, &Request)> {
+        let all = self
+            .sessions
+            .values()
+            .flat_map(|session| session.requests.iter().map(move |request| (session, request)));
+        let mut queue: Vec<_> = all.filter(|(_, request)| !request.dismissed).collect();
+        queue.sort_by_key(|(_, request)| request.ask_time.map(time::ms));
+        queue
     }
 
     /// In the inbox's order.

@@ -34,6 +34,11 @@ pub fn pad(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
 }
 
+/// As [`line`], for tmux formats and styles, where `#` starts both.
+pub fn for_tmux(text: &str) -> String {
+    line(text).replace('#', "##")
+}
+
 pub fn width(text: &str) -> usize {
     line(text).width()
 }

@@ -24,7 +24,10 @@ pub use desktop::Desktop;
 pub use tmux::Tmux;
 
 /// Long enough for a loaded machine. No test passes or fails on how long something took.
-const PATIENCE: Duration = Duration::from_secs(60);
+fn patience() -> Duration {
+    let seconds = std::env::var("BEACON_TEST_PATIENCE").ok().and_then(|text| text.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(60))
+}
 
 pub struct Bed {
     root: tempfile::TempDir,
@@ -294,7 +297,7 @@ pub fn until<T: Debug>(mut look: impl FnMut() -> T, is_right: impl Fn(&T) -> boo
         if is_right(&seen) {
             return seen;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting; the last thing seen was {seen:#?}");
+        assert!(start.elapsed() < patience(), "gave up waiting; the last thing seen was {seen:#?}");
         std::thread::sleep(Duration::from_millis(30));
     }
 }

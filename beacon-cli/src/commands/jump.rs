@@ -1,4 +1,4 @@
-//! `beacon jump` and `beacon jump-last`
+//! `beacon jump`, `jump-last`, `next` and `back`
 
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Caller, JumpRequest};
@@ -13,12 +13,14 @@ pub async fn run(context: &Context, destination: Destination, asker: ClientArg) 
     let caller = Caller { tmux_client: asker.client, ..client::caller() };
     let request = JumpRequest { destination: Some(destination), caller: Some(caller) };
     let jumped = context.call(async |daemon| daemon.jump(request).await).await?;
-    let session = jumped.session.unwrap_or_default();
+    let session = jumped.session.as_ref();
     if context.json {
         output::json(
-            &serde_json::json!({"session": json::Session::from(&session), "client": jumped.client}),
+            &serde_json::json!({"session": session.map(json::Session::from), "client": jumped.client}),
         );
-    } else if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+    } else if let Some(session) =
+        session.filter(|_| std::io::IsTerminal::is_terminal(&std::io::stdout()))
+    {
         // From a tmux key binding, any output would cover the pane that was just reached.
         output::say(format!(
             "Jumped to {} in {}.",

@@ -1,6 +1,8 @@
 //! One file for each command.
 
 mod ack;
+mod answer;
+mod conversations;
 pub mod daemon;
 mod demo;
 mod doctor;
@@ -11,11 +13,12 @@ mod jump;
 mod notifications;
 mod status;
 mod test;
+mod tmux;
 mod uninstall;
 
 use beacon_proto::Paths;
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{Shortcut, Target};
+use beacon_proto::v1::{Answer, Shortcut, Target};
 
 use crate::args::{Cli, Command};
 use crate::context::Context;
@@ -30,6 +33,25 @@ pub async fn run(cli: Cli) -> Result {
         }
         Command::JumpLast(client) => {
             jump::run(context, Destination::Shortcut(Shortcut::NewestUnread.into()), client).await
+        }
+        Command::Next(client) => {
+            jump::run(context, Destination::Shortcut(Shortcut::Next.into()), client).await
+        }
+        Command::Back(client) => {
+            jump::run(context, Destination::Shortcut(Shortcut::Back.into()), client).await
+        }
+        Command::Tui(client) => tmux::tui(context, client).await,
+        Command::Tmux(command) => tmux::run(context, command).await,
+        Command::Approve { request } => {
+            answer::run(context, request, Answer { approve: true, reason: None }).await
+        }
+        Command::Deny { request, reason } => {
+            answer::run(context, request, Answer { approve: false, reason }).await
+        }
+        Command::Sessions { limit } => conversations::list(context, limit).await,
+        Command::Resume { target } => conversations::resume(context, target).await,
+        Command::Launch { agent, dir, args } => {
+            conversations::launch(context, agent, dir, args).await
         }
         Command::Ack { target, .. } => ack::run(context, target).await,
         Command::Explain { target } => explain::run(context, target).await,

@@ -1,5 +1,7 @@
 //! `beacon uninstall`
 
+use beacon_proto::v1::{ConfigureTmuxRequest, TmuxAction};
+use beacon_proto::{client, origin};
 use clap::ValueEnum;
 
 use super::daemon;
@@ -26,6 +28,12 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
         plan.preview(context, "uninstall");
         return Ok(());
     }
+    if everything && let Err(error) = restore_tmux(context).await {
+        plan.warn(format!(
+            "tmux may keep Beacon's keys and borders until it restarts: {}",
+            error.message
+        ));
+    }
     if with_service && let Err(error) = service.disable().await {
         plan.warn(error);
     }
@@ -39,4 +47,17 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     }
     plan.report(context);
     Ok(())
+}
+
+/// The daemon does this, so a stopped one is started for it if there is any server.
+async fn restore_tmux(context: &Context) -> Result {
+    let has_servers =
+        origin::tmux_folder().read_dir().is_ok_and(|mut sockets| sockets.next().is_some());
+    if !has_servers && client::ping(&context.paths).await.is_err() {
+        return Ok(());
+    }
+    daemon::start(&context.paths).await?;
+    let request =
+        ConfigureTmuxRequest { action: TmuxAction::UndoEverywhere.into(), ..Default::default() };
+    context.call(async |daemon| daemon.configure_tmux(request).await).await.map(drop)
 }

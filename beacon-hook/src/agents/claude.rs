@@ -3,10 +3,11 @@
 use beacon_proto::payload::{self, Lenient, Raw, Text};
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{
-    Ask, Call, Certainty, Event, Failure, Format, Prompter, RequestKind, Signal, Stop, Task,
-    TaskKind, TaskList,
+    Answer, Ask, Call, Certainty, Event, Failure, Format, Prompter, RequestKind, Signal, Stop,
+    Task, TaskKind, TaskList,
 };
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{Registration, asking, facts, path, signal, subagent_ended, subagent_started, tool};
 
@@ -84,6 +85,23 @@ pub fn is_service(variable: impl Fn(&str) -> Option<String>) -> bool {
     variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0")
         && variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli")
         && variable("TMUX_PANE").is_none()
+}
+
+/// Whether a dialog shows while the hook runs. With none, the agent would wait on the hook.
+pub fn is_attended(variable: impl Fn(&str) -> Option<String>) -> bool {
+    variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0")
+        && variable("CLAUDE_CODE_ENTRYPOINT").is_none_or(|entrypoint| entrypoint == "cli")
+}
+
+/// What a `PermissionRequest` hook prints to answer.
+pub fn decision(answer: &Answer) -> serde_json::Value {
+    let decision = match answer.approve {
+        true => json!({"behavior": "allow"}),
+        false => {
+            json!({"behavior": "deny", "message": answer.reason.as_deref().unwrap_or("The user denied this.")})
+        }
+    };
+    json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
 }
 
 fn fact(payload: &Payload) -> Option<Kind> {

@@ -14,6 +14,8 @@ pub struct Request {
     /// The person has acknowledged it. The agent still waits.
     pub seen: bool,
     pub announced: bool,
+    /// The person has taken it out of the queue.
+    pub dismissed: bool,
 }
 
 /// What is being asked. `summary` and `body` are the user's private text.
@@ -23,12 +25,14 @@ pub struct Ask {
     pub tool: Option<String>,
     pub summary: Option<String>,
     pub body: Option<Body>,
+    /// Names the hook that waits to pass an answer on, while there is one.
+    pub ticket: Option<String>,
 }
 
 impl Ask {
     /// A request of which nothing is known but that it waits.
     pub fn unknown(kind: RequestKind) -> Ask {
-        Ask { kind, tool: None, summary: None, body: None }
+        Ask { kind, tool: None, summary: None, body: None, ticket: None }
     }
 
     pub(crate) fn is_unknown(&self) -> bool {

@@ -204,7 +204,7 @@ impl Titles {
         self.person.as_deref().or(self.agent.as_deref()).or(self.first_prompt.as_deref())
     }
 
-    pub(crate) fn set(&mut self, rank: TitleRank, text: &str) {
+    pub fn set(&mut self, rank: TitleRank, text: &str) {
         let title = Some(one_line(text)).filter(|title| !title.is_empty());
         match rank {
             _ if title.is_none() => {}

@@ -101,6 +101,17 @@ impl<F: Format> Log<F> {
         }
     }
 
+    /// What the two ends of the log tell, which is enough to list it by.
+    pub fn skim(mut self, pass: &Pass) -> Vec<Observation> {
+        let mut found = Vec::new();
+        if let Some(opened) = self.tail.open() {
+            self.lines(&opened, MARGIN_BYTES, pass, &mut found);
+            self.tail.skip_to(opened.length.saturating_sub(MARGIN_BYTES / 4));
+            self.lines(&opened, opened.length, pass, &mut found);
+        }
+        found
+    }
+
     fn lines(
         &mut self,
         opened: &super::tail::Opened,

@@ -5,10 +5,12 @@
 mod claude;
 mod codex;
 mod log;
+pub(crate) mod past;
 mod tail;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use beacon_core::{Agent, Caption, Moment, Observation, Origin, Session};
 use beacon_proto::AgentHomes;
@@ -63,6 +65,7 @@ trait Reader: Send {
     fn poll(&mut self, pass: &mut Pass);
     /// Looks at everything again, in case an event was missed.
     fn rescan(&mut self, pass: &mut Pass);
+    fn homes(&self) -> Vec<PathBuf>;
     fn needs_polling(&self) -> bool;
     fn watched_folders(&self) -> Vec<PathBuf>;
     fn findings(&self) -> Vec<Finding>;
@@ -122,6 +125,10 @@ impl Readers {
         pass.found
     }
 
+    pub fn homes(&self) -> AgentHomes {
+        AgentHomes { claude: self.claude.homes(), codex: self.codex.homes() }
+    }
+
     pub fn needs_polling(&self) -> bool {
         self.all().iter().any(|reader| reader.needs_polling())
     }
@@ -159,6 +166,16 @@ pub fn caption(agent: &Agent, title: &str) -> Option<Caption> {
 /// Whether a pane's screen shows the question about a proposed plan.
 pub(crate) fn shows_plan(screen: &str) -> bool {
     codex::shows_plan(screen)
+}
+
+/// Whether the dialog on a Codex pane's screen asks about exactly this command.
+pub(crate) fn shows_approval(screen: &str, command: &str) -> bool {
+    codex::shows_approval(screen, command)
+}
+
+fn modified(path: &Path) -> Moment {
+    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
+    Moment::default() + modified.duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
 /// The entries of a folder, in order of name. One that cannot be read has none.

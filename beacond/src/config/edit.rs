@@ -11,6 +11,7 @@ pub fn apply(text: &str, settings: &v1::Settings) -> Result<String, String> {
     let length = |span| time::duration(span).map(|length| Value::from(duration::exact(length)));
     let changes = [
         (None, "previews", flag(settings.previews)),
+        (None, "answering", flag(settings.answering)),
         (Some("alerts"), "start", flag(settings.alert_start)),
         (Some("alerts"), "attention", flag(settings.alert_attention)),
         (Some("alerts"), "ready", flag(settings.alert_ready)),

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub previews: bool,
+    pub answering: bool,
     pub alerts: Alerts,
     pub retention: Retention,
     agents: Agents,
@@ -120,6 +121,7 @@ impl Config {
     pub fn settings(&self) -> v1::Settings {
         v1::Settings {
             previews: Some(self.previews),
+            answering: Some(self.answering),
             alert_start: Some(self.alerts.start),
             alert_attention: Some(self.alerts.attention),
             alert_ready: Some(self.alerts.ready),

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, Tracker};
 use beacon_proto::process;
+use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -283,9 +284,12 @@ impl Engine {
                 self.parts.alerts.raise(alert, view::session(session));
             }
         }
+        if self.watchers.warn(Warnings { findings: self.parts.health.faults() }) {
+            self.parts.tmux.hasten();
+        }
         let sessions = || changed.iter().filter_map(|id| self.tracker.get(id));
         self.parts.sources.sessions_changed(sessions());
-        self.parts.tmux.plan(&self.tracker, sessions());
+        self.parts.tmux.plan(&self.tracker, !changed.is_empty());
         committed
     }
 
@@ -316,6 +320,7 @@ impl Engine {
         let last = std::mem::replace(&mut self.config, self.settings.borrow_and_update().clone());
         self.tracker.set_policy(self.config.policy(), now());
         self.watchers.publish(|| Update::Settings(self.config.settings()));
+        self.parts.tmux.hasten();
         match (last.previews, self.config.previews) {
             (true, false) => self.scrub().await,
             (false, true) => self.store_everything(),

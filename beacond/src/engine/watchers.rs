@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use beacon_core::{SessionId, Tracker};
 use beacon_proto::v1::watch_response::Update;
-use beacon_proto::v1::{Settings, Snapshot, WatchResponse};
+use beacon_proto::v1::{Settings, Snapshot, Warnings, WatchResponse};
 use tokio::sync::broadcast;
 
 use crate::view;
@@ -25,6 +25,7 @@ pub struct Watchers {
     revision: u64,
     sender: broadcast::Sender<WatchResponse>,
     listed: HashSet<SessionId>,
+    warnings: Warnings,
 }
 
 impl Watchers {
@@ -32,6 +33,7 @@ impl Watchers {
         Watchers {
             instance: format!("{:016x}", fastrand::u64(..)),
             revision: 0,
+            warnings: Warnings::default(),
             sender: broadcast::Sender::new(BACKLOG),
             listed: tracker.sessions().filter(|s| s.is_listed()).map(|s| s.id.clone()).collect(),
         }
@@ -44,8 +46,11 @@ impl Watchers {
         let sessions = tracker.sessions().filter(|session| session.is_listed()).map(view::session);
         let mut sessions: Vec<_> = sessions.collect();
         sessions.sort_by_key(beacon_proto::inbox_order);
-        let snapshot =
-            self.response(Update::Snapshot(Snapshot { sessions, settings: Some(settings) }));
+        let snapshot = self.response(Update::Snapshot(Snapshot {
+            sessions,
+            settings: Some(settings),
+            warnings: Some(self.warnings.clone()),
+        }));
         Ok(Stream { snapshot, changes: self.sender.subscribe() })
     }
 
@@ -58,6 +63,15 @@ impl Watchers {
             None if self.listed.remove(id) => self.publish(|| Update::Removed(id.0.clone())),
             None => {}
         }
+    }
+
+    /// Returns whether they have changed.
+    pub fn warn(&mut self, warnings: Warnings) -> bool {
+        let changed = std::mem::replace(&mut self.warnings, warnings.clone()) != warnings;
+        if changed {
+            self.publish(|| Update::Warnings(warnings));
+        }
+        changed
     }
 
     pub fn publish(&mut self, update: impl FnOnce() -> Update) {

@@ -5,8 +5,8 @@ use beacon_proto::text;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::engine;
 use crate::tmux::Refusal;
+use crate::{answers, engine};
 
 const MAX_MATCHES: usize = 12;
 
@@ -97,7 +97,39 @@ impl From<Refusal> for Status {
             Refusal::Unverified(_) => {
                 refused("UNVERIFIED", "try again; a tmux hook of yours may be moving the client")
             }
+            Refusal::NoServer(_) => refused("NO_SERVER", "run this inside tmux"),
+            Refusal::NoTrail => {
+                refused("NO_TRAIL", "`beacon next` or `beacon jump` goes somewhere first")
+            }
+            Refusal::Unsafe(_) => refused("UNSAFE_INPUT", "go to the pane and type there"),
+            Refusal::CannotLaunch(_) => {
+                refused("CANNOT_LAUNCH", "check the folder, and that the agent is on PATH")
+            }
             Refusal::Tmux(_) => status(Code::Unavailable, "TMUX", &refusal, "run `beacon doctor`"),
+        }
+    }
+}
+
+impl From<answers::Error> for Status {
+    fn from(error: answers::Error) -> Status {
+        let refused = |reason, hint| status(Code::FailedPrecondition, reason, &error, hint);
+        match error {
+            answers::Error::Off => {
+                refused("ANSWERING_OFF", "set `answering = true` in config.toml")
+            }
+            answers::Error::Gone => status(
+                Code::NotFound,
+                "REQUEST_GONE",
+                &error,
+                "`beacon status --json` lists those that wait",
+            ),
+            answers::Error::PaneOnly | answers::Error::Unconfirmed => {
+                refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
+            }
+            answers::Error::NoReason => {
+                refused("NO_REASON", "deny it with no reason, then tell the agent in its pane")
+            }
+            answers::Error::Refused(refusal) => refusal.into(),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! `beacon.v1` over the socket. It translates, and decides nothing.
 
+mod conversations;
 mod errors;
 mod watch;
 
 use std::io;
 use std::sync::Arc;
 
-use beacon_core::{Agent, Alert, AlertId, Input, Moment, Session, SessionId, Tracker};
+use beacon_core::{Agent, Alert, AlertId, Input, Moment, RequestId, Session, SessionId, Tracker};
 use beacon_proto::v1::beacon_service_server::{BeaconService, BeaconServiceServer};
 use beacon_proto::v1::*;
 use futures_util::StreamExt;
@@ -15,6 +16,7 @@ use tokio_stream::wrappers::UnixListenerStream;
 use tonic::{Code, Request, Response, Status};
 
 use crate::alerts::{self, Alerts};
+use crate::answers::Answers;
 use crate::config::ConfigFile;
 use crate::engine::{Handle, MAX_WATCHERS};
 use crate::events::Intake;
@@ -25,11 +27,12 @@ use crate::tmux::Tmux;
 use crate::{demo, now, view};
 use errors::{invalid, status};
 
-type Answer<T> = Result<Response<T>, Status>;
+type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Service {
     pub engine: Handle,
     pub intake: Arc<Intake>,
+    pub answers: Arc<Answers>,
     pub config: Arc<ConfigFile>,
     pub tmux: Arc<Tmux>,
     pub alerts: Alerts,
@@ -103,16 +106,92 @@ impl BeaconService for Service {
     async fn report_event(
         &self,
         request: Request<ReportEventRequest>,
-    ) -> Answer<ReportEventResponse> {
-        let event = request.into_inner().event.ok_or_else(|| invalid("an event is needed"))?;
-        self.engine.report(vec![self.intake.receive(event).await.map_err(invalid)?]).await?;
-        Ok(Response::new(ReportEventResponse {}))
+    ) -> Reply<ReportEventResponse> {
+        let ReportEventRequest { event, can_hold } = request.into_inner();
+        let mut event = self
+            .intake
+            .receive(event.ok_or_else(|| invalid("an event is needed"))?)
+            .await
+            .map_err(invalid)?;
+        let hold = can_hold && self.answers.hold(&mut event);
+        self.engine.report(vec![event]).await?;
+        Ok(Response::new(ReportEventResponse { hold }))
+    }
+
+    async fn await_answer(
+        &self,
+        request: Request<AwaitAnswerRequest>,
+    ) -> Reply<AwaitAnswerResponse> {
+        Ok(Response::new(AwaitAnswerResponse {
+            answer: self.answers.wait(&request.get_ref().event_id).await,
+        }))
+    }
+
+    async fn answer_request(
+        &self,
+        request: Request<AnswerRequestRequest>,
+    ) -> Reply<AnswerRequestResponse> {
+        let AnswerRequestRequest { request, answer } = request.into_inner();
+        let answer = answer.ok_or_else(|| invalid("an answer is needed"))?;
+        self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
+        Ok(Response::new(AnswerRequestResponse {}))
+    }
+
+    async fn dismiss_request(
+        &self,
+        request: Request<DismissRequestRequest>,
+    ) -> Reply<DismissRequestResponse> {
+        self.engine.apply(vec![Input::Dismissed(RequestId(request.into_inner().request))]).await?;
+        Ok(Response::new(DismissRequestResponse {}))
+    }
+
+    async fn capture_pane(
+        &self,
+        request: Request<CapturePaneRequest>,
+    ) -> Reply<CapturePaneResponse> {
+        Ok(Response::new(self.tmux.capture(&SessionId(request.into_inner().session)).await?))
+    }
+
+    async fn send_input(&self, request: Request<SendInputRequest>) -> Reply<SendInputResponse> {
+        let SendInputRequest { session, input } = request.into_inner();
+        self.tmux
+            .send(&SessionId(session), input.ok_or_else(|| invalid("some input is needed"))?)
+            .await?;
+        Ok(Response::new(SendInputResponse {}))
+    }
+
+    async fn configure_tmux(
+        &self,
+        request: Request<ConfigureTmuxRequest>,
+    ) -> Reply<ConfigureTmuxResponse> {
+        Ok(Response::new(self.tmux.configure(request.get_ref()).await?))
+    }
+
+    async fn list_conversations(
+        &self,
+        request: Request<ListConversationsRequest>,
+    ) -> Reply<ListConversationsResponse> {
+        Ok(Response::new(self.conversations(request.get_ref().limit).await?))
+    }
+
+    async fn resume_conversation(
+        &self,
+        request: Request<ResumeConversationRequest>,
+    ) -> Reply<ResumeConversationResponse> {
+        Ok(Response::new(self.resume(request.into_inner()).await?))
+    }
+
+    async fn launch_agent(
+        &self,
+        request: Request<LaunchAgentRequest>,
+    ) -> Reply<LaunchAgentResponse> {
+        Ok(Response::new(self.launch(request.into_inner()).await?))
     }
 
     async fn list_sessions(
         &self,
         request: Request<ListSessionsRequest>,
-    ) -> Answer<ListSessionsResponse> {
+    ) -> Reply<ListSessionsResponse> {
         let all = request.get_ref().include_history;
         self.tmux.freshen().await;
         let list = move |tracker: &Tracker| {
@@ -123,14 +202,14 @@ impl BeaconService for Service {
         Ok(Response::new(ListSessionsResponse { sessions }))
     }
 
-    async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
+    async fn get_session(&self, request: Request<GetSessionRequest>) -> Reply<GetSessionResponse> {
         let GetSessionRequest { target, caller } = request.into_inner();
         let session =
             self.with_target(target, caller.as_ref(), |session, _| view::session(session)).await?;
         Ok(Response::new(GetSessionResponse { session: Some(session) }))
     }
 
-    async fn list_turns(&self, request: Request<ListTurnsRequest>) -> Answer<ListTurnsResponse> {
+    async fn list_turns(&self, request: Request<ListTurnsRequest>) -> Reply<ListTurnsResponse> {
         let ListTurnsRequest { page_size, page_token, session } = request.into_inner();
         let limit = if page_size == 0 { 100 } else { page_size.min(1000) };
         let before = page_token
@@ -160,7 +239,7 @@ impl BeaconService for Service {
     async fn explain_session(
         &self,
         request: Request<ExplainSessionRequest>,
-    ) -> Answer<ExplainSessionResponse> {
+    ) -> Reply<ExplainSessionResponse> {
         let ExplainSessionRequest { target, caller } = request.into_inner();
         let explain = |session: &Session, tracker: &Tracker| ExplainSessionResponse {
             session: Some(view::session(session).without_private_text()),
@@ -169,7 +248,7 @@ impl BeaconService for Service {
         Ok(Response::new(self.with_target(target, caller.as_ref(), explain).await?))
     }
 
-    async fn watch(&self, _: Request<WatchRequest>) -> Answer<Self::WatchStream> {
+    async fn watch(&self, _: Request<WatchRequest>) -> Reply<Self::WatchStream> {
         self.tmux.hasten();
         let stream = self.engine.watch().await?.map_err(|_| {
             let message = format!("the limit of {MAX_WATCHERS} watchers is reached");
@@ -182,7 +261,7 @@ impl BeaconService for Service {
     async fn acknowledge(
         &self,
         request: Request<AcknowledgeRequest>,
-    ) -> Answer<AcknowledgeResponse> {
+    ) -> Reply<AcknowledgeResponse> {
         let AcknowledgeRequest { which, caller } = request.into_inner();
         let ids = match which {
             Some(acknowledge_request::Which::All(true)) => {
@@ -202,7 +281,7 @@ impl BeaconService for Service {
         }))
     }
 
-    async fn jump(&self, request: Request<JumpRequest>) -> Answer<JumpResponse> {
+    async fn jump(&self, request: Request<JumpRequest>) -> Reply<JumpResponse> {
         let JumpRequest { destination, caller } = request.into_inner();
         let id = match destination {
             Some(jump_request::Destination::Target(target)) => {
@@ -226,12 +305,36 @@ impl BeaconService for Service {
                     )
                 })?
             }
+            Some(jump_request::Destination::Shortcut(shortcut))
+                if shortcut == Shortcut::Next as i32 =>
+            {
+                self.tmux.freshen().await;
+                let here = self.tmux.whereabouts(&caller.clone().unwrap_or_default()).await;
+                let next = move |tracker: &Tracker| {
+                    tracker
+                        .next_in_line(|pane| Some(pane) == here.as_ref())
+                        .map(|session| session.id.clone())
+                };
+                self.engine.read(next).await?.ok_or_else(|| {
+                    status(
+                        Code::NotFound,
+                        "NOTHING_UNREAD",
+                        "nothing waits for you in tmux",
+                        "list sessions with `beacon status`",
+                    )
+                })?
+            }
+            Some(jump_request::Destination::Shortcut(shortcut))
+                if shortcut == Shortcut::Back as i32 =>
+            {
+                return Ok(Response::new(self.tmux.back(&caller.unwrap_or_default()).await?));
+            }
             _ => return Err(invalid("a target or a shortcut is needed")),
         };
         Ok(Response::new(self.tmux.jump(&id, &caller.unwrap_or_default(), "request").await?))
     }
 
-    async fn get_settings(&self, _: Request<GetSettingsRequest>) -> Answer<GetSettingsResponse> {
+    async fn get_settings(&self, _: Request<GetSettingsRequest>) -> Reply<GetSettingsResponse> {
         self.reload_settings().await;
         Ok(Response::new(GetSettingsResponse { settings: Some(self.config.get().settings()) }))
     }
@@ -239,7 +342,7 @@ impl BeaconService for Service {
     async fn update_settings(
         &self,
         request: Request<UpdateSettingsRequest>,
-    ) -> Answer<UpdateSettingsResponse> {
+    ) -> Reply<UpdateSettingsResponse> {
         let (config, settings) =
             (self.config.clone(), request.into_inner().settings.unwrap_or_default());
         let updated = tokio::task::spawn_blocking(move || config.update(&settings)).await;
@@ -255,7 +358,7 @@ impl BeaconService for Service {
     async fn send_test_alert(
         &self,
         request: Request<SendTestAlertRequest>,
-    ) -> Answer<SendTestAlertResponse> {
+    ) -> Reply<SendTestAlertResponse> {
         let request = request.into_inner();
         let kind =
             view::alert_kind(request.kind()).ok_or_else(|| invalid("a kind of alert is needed"))?;
@@ -278,7 +381,7 @@ impl BeaconService for Service {
         }))
     }
 
-    async fn create_demo(&self, _: Request<CreateDemoRequest>) -> Answer<CreateDemoResponse> {
+    async fn create_demo(&self, _: Request<CreateDemoRequest>) -> Reply<CreateDemoResponse> {
         let samples =
             demo::sessions(now()).into_iter().map(|observation| Input::Demo(Box::new(observation)));
         self.engine.apply([Input::ClearDemo].into_iter().chain(samples).collect()).await?;
@@ -287,13 +390,13 @@ impl BeaconService for Service {
         }))
     }
 
-    async fn clear_demo(&self, _: Request<ClearDemoRequest>) -> Answer<ClearDemoResponse> {
+    async fn clear_demo(&self, _: Request<ClearDemoRequest>) -> Reply<ClearDemoResponse> {
         let sessions = self.ids_where(Session::is_demo).await?.len() as u32;
         self.engine.apply(vec![Input::ClearDemo]).await?;
         Ok(Response::new(ClearDemoResponse { sessions }))
     }
 
-    async fn ping(&self, _: Request<PingRequest>) -> Answer<PingResponse> {
+    async fn ping(&self, _: Request<PingRequest>) -> Reply<PingResponse> {
         Ok(Response::new(PingResponse {
             version: beacon_proto::VERSION.to_owned(),
             protocol: beacon_proto::PROTOCOL,
@@ -302,7 +405,7 @@ impl BeaconService for Service {
         }))
     }
 
-    async fn check_health(&self, _: Request<CheckHealthRequest>) -> Answer<CheckHealthResponse> {
+    async fn check_health(&self, _: Request<CheckHealthRequest>) -> Reply<CheckHealthResponse> {
         self.reload_settings().await;
         let config = self.config.get();
         let ((), routes) = tokio::join!(self.tmux.refresh(), alerts::probe(&config, &self.health));

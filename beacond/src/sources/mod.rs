@@ -17,6 +17,7 @@ use beacon_proto::{AgentHomes, Paths};
 use tokio::sync::oneshot;
 
 pub use spool::Spool;
+pub use worker::System;
 
 use crate::agents::Interest;
 use crate::config::ConfigFile;
@@ -86,6 +87,11 @@ impl Sources {
     /// Returns once the listing is in the engine's queue. `homes` are those its agents use.
     pub async fn listed(&self, listing: Listing, homes: AgentHomes) {
         self.ask(|reply| Job::Listed(listing, homes, reply)).await
+    }
+
+    /// The agents' folders that are being followed.
+    pub async fn homes(&self) -> AgentHomes {
+        self.ask(Job::Homes).await
     }
 
     /// Looks at every file again, and reports what is missing or unreadable.

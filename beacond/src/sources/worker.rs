@@ -29,6 +29,7 @@ pub enum Job {
     Exited(ProcessId, Moment),
     Listed(Listing, AgentHomes, oneshot::Sender<()>),
     Check(oneshot::Sender<Vec<Finding>>),
+    Homes(oneshot::Sender<AgentHomes>),
 }
 
 pub struct Worker {
@@ -138,6 +139,7 @@ impl Worker {
                 self.flush();
                 let _ = reply.send(());
             }
+            Job::Homes(reply) => drop(reply.send(self.homes().merged(self.readers.homes()))),
             Job::Check(reply) => {
                 self.rescan();
                 self.flush();
@@ -217,7 +219,7 @@ impl Worker {
     }
 }
 
-struct System;
+pub struct System;
 
 impl Processes for System {
     fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin> {

@@ -120,11 +120,13 @@ pub fn request(row: &SqliteRow) -> Result<Request, Error> {
             tool: row.try_get("tool")?,
             summary: row.try_get("summary")?,
             body: None,
+            ticket: None,
         },
         call: Call { id: row.try_get("call_id")?, fingerprint },
         subagent: row.try_get("subagent")?,
         asked_at: moment(row, "asked_at")?,
         seen: row.try_get("seen")?,
+        dismissed: row.try_get("dismissed")?,
         // A request is committed together with its alert.
         announced: true,
     })

@@ -273,7 +273,7 @@ async fn write_children(
     query("DELETE FROM requests WHERE session = ?").bind(id).execute(&mut *db).await?;
     query("DELETE FROM tasks WHERE session = ?").bind(id).execute(&mut *db).await?;
     for (request, position) in session.requests.iter().zip(0_u32..) {
-        query("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        query("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(id)
             .bind(position)
             .bind(&request.id.0)
@@ -291,6 +291,7 @@ async fn write_children(
             .bind(&request.subagent)
             .bind(request.asked_at.0)
             .bind(request.seen)
+            .bind(request.dismissed)
             .bind(request.ask.summary.as_ref().filter(|_| previews))
             .execute(&mut *db)
             .await?;

@@ -46,7 +46,7 @@ fn whole(word: &str) -> String {
 }
 
 /// The server's own program speaks its protocol, and is found whatever a service's `PATH` is.
-fn program(server: &Server) -> PathBuf {
+pub fn program(server: &Server) -> PathBuf {
     let own = process::executable(server.process.pid).filter(|path| is_tmux(path));
     let running = Path::new("/proc").join(server.process.pid.to_string()).join("exe");
     let usual = || ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"].into_iter().map(PathBuf::from);

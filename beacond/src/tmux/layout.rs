@@ -11,6 +11,19 @@ pub struct Layout {
     pub panes: Vec<PaneRow>,
     /// Only those that a person can be looking at, the latest used first.
     pub clients: Vec<Client>,
+    /// Each pane's options as they are now. Empty if the server has not asked for them.
+    pub published: Vec<Published>,
+}
+
+#[derive(Debug)]
+pub struct Published {
+    pub pane: PaneId,
+    pub window_id: String,
+    pub status: String,
+    pub pane_state: String,
+    pub window_state: String,
+    pub badge: String,
+    pub clickable: bool,
 }
 
 #[derive(Debug)]
@@ -33,6 +46,16 @@ pub struct Client {
     activity: u64,
 }
 
+impl Layout {
+    /// Names a pane by session, window and pane, in this session if it is there. A bare pane id
+    /// could pull a client into another session of its group.
+    pub fn target(&self, pane: PaneId, session_id: &str) -> Option<String> {
+        let rows = || self.panes.iter().filter(|row| row.id == pane);
+        let row = rows().find(|row| row.session_id == session_id).or(rows().next())?;
+        Some(format!("{}:{}.{pane}", row.session_id, row.window_id))
+    }
+}
+
 pub async fn read(server: &Server) -> Result<Layout, Error> {
     let panes = Rows::new([
         "pane_id",
@@ -53,8 +76,21 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "client_activity",
         "client_flags",
     ]);
-    let commands: [&[&str]; 2] =
-        [&["list-panes", "-a", "-F", &panes.format], &["list-clients", "-F", &clients.format]];
+    let options = Rows::new([
+        "pane_id",
+        "window_id",
+        "@beacon_status",
+        "@beacon_pane_state",
+        "@beacon_window_state",
+        "@beacon_badge",
+        "@beacon_init",
+        "@beacon_saved_border",
+    ]);
+    let commands: [&[&str]; 3] = [
+        &["list-panes", "-a", "-F", &options.format],
+        &["list-panes", "-a", "-F", &panes.format],
+        &["list-clients", "-F", &clients.format],
+    ];
     let output = match command::run(server, &commands).await {
         // A server that has been told to stay up with no sessions.
         Err(Error::Failed(_, error)) if error.detail() == "no current target" => {
@@ -89,7 +125,27 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         };
         (!suspended && !flags.contains("control-mode")).then_some(client)
     };
+    let published =
+        |[pane, window, status, pane_state, window_state, badge, init, badges]: [&str; 8]| {
+            let [window_id, status, pane_state, window_state, badge] =
+                [window, status, pane_state, window_state, badge].map(str::to_owned);
+            let pane = PaneId::parse(pane).filter(|_| !init.is_empty() || !badges.is_empty())?;
+            Some(Published {
+                pane,
+                window_id,
+                status,
+                pane_state,
+                window_state,
+                badge,
+                clickable: init == super::setup::CLICKABLE,
+            })
+        };
+    let published = options.read(&output).into_iter().filter_map(published).collect();
     let mut clients: Vec<_> = clients.read(&output).into_iter().filter_map(client).collect();
     clients.sort_by_key(|client| std::cmp::Reverse(client.activity));
-    Ok(Layout { panes: panes.read(&output).into_iter().filter_map(pane).collect(), clients })
+    Ok(Layout {
+        panes: panes.read(&output).into_iter().filter_map(pane).collect(),
+        clients,
+        published,
+    })
 }

@@ -1,9 +1,14 @@
 //! Keeps the core's picture of the panes fresh: one listing for each server, never one per pane.
 
 mod command;
+mod input;
 mod jump;
+mod launch;
 mod layout;
 mod occupant;
+mod publish;
+mod segment;
+mod setup;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
@@ -11,7 +16,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Agent, Listing, Pane, PaneInfo, ProcessId, Server, Session, Tracker};
+use beacon_core::{Agent, Listing, Pane, PaneInfo, ProcessId, Server, Tracker};
 use beacon_proto::text::count;
 use beacon_proto::v1::Finding;
 use beacon_proto::{AgentHomes, origin, process};
@@ -20,17 +25,18 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use jump::Refusal;
+pub use launch::Launch;
 
 use crate::engine::Handle;
 use crate::folders::Folders;
 use crate::health::Health;
 use crate::sources::Sources;
-use crate::{agents, lock, now};
+use crate::{agents, config, lock, now};
 use layout::Layout;
 
 const CHECK: Duration = Duration::from_secs(30);
 /// The least time between the checks that events bring forward.
-const SPACING: Duration = Duration::from_millis(250);
+const SPACING: Duration = Duration::from_millis(150);
 /// A listing this recent is good enough for a frontend.
 const FRESH: Duration = Duration::from_millis(250);
 /// How long a reader waits for a listing. A hung server must not hold up the inbox.
@@ -49,6 +55,11 @@ pub struct Tmux {
     rescheduled: Notify,
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
+    /// Where each client, by its pid, was before each of its jumps.
+    trails: Mutex<HashMap<u32, Vec<layout::Client>>>,
+    /// For each server with options on show, the process that clears them when this one goes.
+    guards: Mutex<BTreeMap<Server, tokio::process::Child>>,
+    config: config::Current,
 }
 
 #[derive(Default)]
@@ -63,19 +74,37 @@ struct Schedule {
 }
 
 impl Tmux {
-    pub fn new(engine: Handle, sources: Sources, folders: Folders, health: Health) -> Tmux {
-        let (servers, schedule, rescheduled, prompters) = Default::default();
-        Tmux { engine, sources, folders, health, servers, schedule, rescheduled, prompters }
+    pub fn new(
+        engine: Handle,
+        sources: Sources,
+        folders: Folders,
+        health: Health,
+        config: config::Current,
+    ) -> Tmux {
+        let (servers, schedule, rescheduled, prompters, trails, guards) = Default::default();
+        Tmux {
+            engine,
+            sources,
+            folders,
+            health,
+            servers,
+            schedule,
+            rescheduled,
+            prompters,
+            trails,
+            guards,
+            config,
+        }
     }
 
-    /// Works out when to look next, after a batch that changed these sessions.
-    pub fn plan<'a>(&self, tracker: &Tracker, mut changed: impl Iterator<Item = &'a Session>) {
+    /// Works out when to look next, after a batch that may have changed sessions.
+    pub fn plan(&self, tracker: &Tracker, changed: bool) {
         let mut schedule = lock(&self.schedule);
         let before = (schedule.gap, schedule.titles);
         let awaited = tracker.awaits_listing();
         if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {
             schedule.gap = Some(Duration::ZERO);
-        } else if awaited || changed.any(|session| !session.is_demo()) {
+        } else if awaited || changed {
             schedule.gap.get_or_insert(SPACING);
         }
         schedule.titles = tracker.title_interval(now());
@@ -177,6 +206,8 @@ impl Tmux {
                 false
             }
         });
+        lock(&self.guards).retain(|server, _| found.contains(server));
+        lock(&self.trails).retain(|client, _| process::info(*client).is_some());
         lock(&self.prompters).retain(|pane, _| found.contains(&pane.server));
         found.into_iter().collect()
     }
@@ -191,9 +222,11 @@ impl Tmux {
         *last = Some(Instant::now());
         let at = now();
         match layout::read(server).await {
-            Ok(layout) => {
+            Ok(mut layout) => {
                 self.health.clear(&subject(server));
+                let published = std::mem::take(&mut layout.published);
                 self.report(server, at, layout).await;
+                self.publish(server, &published).await;
             }
             Err(_) if !process::is_running(server.process.pid, server.process.stamp) => {}
             Err(error) => {

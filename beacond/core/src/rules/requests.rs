@@ -175,6 +175,7 @@ impl Rules<'_> {
                 asked_at: at,
                 seen: false,
                 announced: false,
+                dismissed: false,
             });
         }
     }

@@ -3,6 +3,7 @@
 mod announce;
 mod captions;
 mod lifecycle;
+mod queue;
 mod retention;
 mod seats;
 mod target;
@@ -16,7 +17,7 @@ use crate::evidence::Tracked;
 use crate::rules::{Report, Rules};
 use crate::{
     Agent, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase, Policy,
-    ProcessId, Server, Session, SessionId, Source, Turn,
+    ProcessId, RequestId, Server, Session, SessionId, Source, Turn,
 };
 
 pub const MAX_LIVE_SESSIONS: usize = 10_000;
@@ -31,6 +32,9 @@ pub enum Input {
     Listed(Listing),
     Exited(ProcessId, Moment),
     Acknowledged(SessionId),
+    Dismissed(RequestId),
+    /// The hook with this ticket waits no longer.
+    Released(String),
     ClearDemo,
     /// The machine slept for this long, just now.
     Slept(Duration),
@@ -115,6 +119,8 @@ impl Tracker {
             Input::Listed(listing) => self.listed(listing),
             Input::Exited(process, at) => self.exited(process, at),
             Input::Acknowledged(id) => self.acknowledged(&id),
+            Input::Dismissed(request) => self.dismissed(&request),
+            Input::Released(ticket) => self.released(&ticket),
             Input::ClearDemo => self.remove_where(|session| session.is_demo()),
             Input::Slept(duration) => self.slept(duration),
             Input::Sweep => self.sweep(),

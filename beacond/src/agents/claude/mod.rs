@@ -13,7 +13,7 @@ use beacon_proto::v1::Finding;
 use super::log::{self, Log};
 use super::{Interest, Pass, Reader, entries};
 use status::Status;
-use transcript::Transcript;
+pub use transcript::Transcript;
 
 const MAX_STATUS_BYTES: u64 = 1 << 20;
 
@@ -146,6 +146,10 @@ impl Reader for Files {
         let has_status =
             |key: &str| self.statuses.values().any(|(status, _)| status.session_id.word() == key);
         self.transcripts.retain(|key, _| self.interests.contains_key(key) || has_status(key));
+    }
+
+    fn homes(&self) -> Vec<PathBuf> {
+        self.homes.iter().cloned().collect()
     }
 
     fn needs_polling(&self) -> bool {

@@ -6,18 +6,18 @@ mod title;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use beacon_core::{Agent, Caption, Closure, Fact, Moment, Observation, Source, TitleRank};
 use beacon_proto::text::count;
 use beacon_proto::v1::Finding;
 
-pub use title::{caption, shows_plan};
+pub use title::{caption, shows_approval, shows_plan};
 
 use super::log::{self, Log};
-use super::{Interest, Pass, Reader, entries};
-use index::Index;
-use rollout::Rollout;
+use super::{Interest, Pass, Reader, entries, modified};
+pub use index::Index;
+pub use rollout::Rollout;
 
 /// A log that has been quiet this long belongs to no running turn that Beacon does not know of.
 const QUIET: Duration = Duration::from_secs(600);
@@ -215,6 +215,10 @@ impl Reader for Files {
         });
     }
 
+    fn homes(&self) -> Vec<PathBuf> {
+        self.indexes.keys().cloned().collect()
+    }
+
     fn needs_polling(&self) -> bool {
         self.rollouts.values().any(|log| log.is_in_turn)
     }
@@ -268,7 +272,7 @@ fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
     std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()
 }
 
-fn thread_of(path: &Path) -> Option<&str> {
+pub fn thread_of(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
     name.get(name.len().checked_sub(THREAD_ID_BYTES)?..)
 }
@@ -282,9 +286,4 @@ fn locate(home: &Path, thread: &str) -> Option<PathBuf> {
     let folders = days.map(|day| home.join("sessions").join(day.strftime("%Y/%m/%d").to_string()));
     let folders = folders.chain(newest_folders(home).pop().unwrap_or_default());
     folders.flat_map(|folder| entries(&folder)).find(|path| thread_of(path) == Some(thread))
-}
-
-fn modified(path: &Path) -> Moment {
-    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
-    Moment::default() + modified.duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Codex's pane title: `[activity] [thread id... |] [name |] project`.
+//! What Codex's pane shows. Its title is `[activity] [thread id... |] [name |] project`.
 
 use beacon_core::{Activity, Caption};
 
@@ -39,9 +39,25 @@ pub fn shows_plan(screen: &str) -> bool {
     screen.contains("Implement this plan?")
 }
 
+/// The screen wraps and indents the command, so spacing is left out of the comparison.
+pub fn shows_approval(screen: &str, command: &str) -> bool {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>().replace('›', "");
+    let dialog = screen
+        .rsplit_once("Would you like to run the following command?")
+        .map(|(_, dialog)| squeezed(dialog));
+    dialog.is_some_and(|dialog| dialog.contains(&format!("${}1.Yes", squeezed(command))))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_dialog_matches_only_its_whole_command() {
+        let screen = "$ ls\nWould you like to run the following command?\n  $ rm -r a\n  b\n› 1. Yes, proceed";
+        assert!(shows_approval(screen, "rm -r a b"));
+        assert!(["rm -r a", "ls", "a b"].iter().all(|other| !shows_approval(screen, other)));
+    }
 
     #[test]
     fn titles_give_activity_id_and_name() {

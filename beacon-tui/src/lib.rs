@@ -1,0 +1,80 @@
+//! The popup. `update` does no I/O and `view` only draws; `daemon` does the talking.
+
+mod daemon;
+mod latch;
+mod model;
+#[cfg(test)]
+mod tests;
+mod update;
+mod view;
+
+use std::io;
+use std::time::Duration;
+
+use beacon_proto::v1::Caller;
+use beacon_proto::{Paths, time};
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
+use ratatui::crossterm::execute;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+use model::{Effect, Message, Model};
+
+/// How often the preview is read and the clocks are drawn.
+const TICK: Duration = Duration::from_millis(200);
+
+/// `agents` are those that are installed.
+pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Result<()> {
+    let (mut terminate, mut hangup) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminal = ratatui::try_init()?;
+    let _restore = Restore;
+    execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+
+    let (messages, mut inbox) = mpsc::unbounded_channel();
+    let daemon = daemon::Daemon::start(paths, caller, messages.clone());
+    std::thread::spawn(move || {
+        while event::read().is_ok_and(|event| messages.send(Message::Terminal(event)).is_ok()) {}
+        let _ = messages.send(Message::Leave);
+    });
+    let mut model = Model::new(
+        agents,
+        std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+    );
+    model.colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut ticks = tokio::time::interval(TICK);
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
+    loop {
+        let message = tokio::select! {
+            Some(message) = inbox.recv() => message,
+            _ = ticks.tick() => Message::Tick,
+            _ = terminate.recv() => Message::Leave,
+            _ = hangup.recv() => Message::Leave,
+            _ = interrupt.recv() => Message::Leave,
+        };
+        for effect in update::update(&mut model, message, time::now_ms()) {
+            match effect {
+                Effect::Quit => return Ok(()),
+                effect => daemon.perform(effect),
+            }
+        }
+        if inbox.is_empty() {
+            let mut drawn = model::Drawn::default();
+            terminal.draw(|frame| drawn = view::draw(frame, &model))?;
+            model.drawn = drawn;
+        }
+    }
+}
+
+/// Puts the terminal back on every way out, a panic included.
+struct Restore;
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        let _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste);
+        let _ = ratatui::try_restore();
+    }
+}

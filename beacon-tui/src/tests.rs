@@ -1,0 +1,174 @@
+//! Screens at three widths, and what keys do.
+
+use beacon_proto::v1::watch_response::Update;
+use beacon_proto::v1::*;
+use beacon_proto::{payload, time};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use ratatui::style::Color;
+
+use crate::model::{Effect, Message, Model};
+use crate::update::{ARMING_MS, update};
+use crate::view;
+
+fn session(id: &str, state: State, group: Group, asked: Option<(i64, Format, &str)>) -> Session {
+    let request = |(at, format, text)| Request {
+        id: format!("r-{id}"),
+        ask: Some(payload::ask(RequestKind::Permission, Some("Tool"), text, format, text)),
+        ask_time: Some(time::timestamp(at)),
+        answer_route: AnswerRoute::Hook.into(),
+        ..Request::default()
+    };
+    Session {
+        id: id.to_owned(),
+        agent: if id == "web" { "codex" } else { "claude" }.to_owned(),
+        state: state.into(),
+        group: group.into(),
+        unread: group != Group::Running,
+        project: id.to_owned(),
+        title: Some("Fix the \x1b[2J login redirect, and then some more".to_owned()),
+        pane: Some(Pane { session: "work".to_owned(), window: id.to_owned(), ..Pane::default() }),
+        requests: asked.map(request).into_iter().collect(),
+        change_time: Some(time::timestamp(0)),
+        ..Session::default()
+    }
+}
+
+fn watched(update: Update) -> Message {
+    Message::Watched(Box::new(WatchResponse { update: Some(update), ..WatchResponse::default() }))
+}
+
+fn inbox() -> Model {
+    let long = "cargo build --release && scp target/release/a-program-with-a-rather-long-name deploy@example.org:";
+    let sessions = vec![
+        session(
+            "api",
+            State::Attention,
+            Group::NeedsAttention,
+            Some((1000, Format::Command, long)),
+        ),
+        session(
+            "web",
+            State::Attention,
+            Group::NeedsAttention,
+            Some((2000, Format::Diff, " a.txt\n-old\n+new")),
+        ),
+        session("日本語の企画", State::Ready, Group::Ready, None),
+        session("docs", State::Working, Group::Running, None),
+    ];
+    let settings = Some(Settings { answering: Some(true), ..Settings::default() });
+    let warnings = Some(Warnings {
+        findings: vec![Finding::fault("storage", "the disk is full", "free some space")],
+    });
+    let mut model = Model::new(vec!["claude".to_owned()], "/home/user".to_owned());
+    update(&mut model, watched(Update::Snapshot(Snapshot { sessions, settings, warnings })), 0);
+    let text = "\x1b[31mred\x1b[0m \x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\\n> \n\n".to_owned();
+    update(
+        &mut model,
+        Message::Captured("api".to_owned(), Some(CapturePaneResponse { text, takes_mouse: false })),
+        0,
+    );
+    model
+}
+
+/// `^` stands for the latch key. Gives what was asked for, other than previews.
+fn press(model: &mut Model, keys: &str, now: i64) -> Vec<Effect> {
+    let key = |c| match c {
+        '^' => KeyEvent::new(KeyCode::Char('5'), KeyModifiers::CONTROL),
+        '\n' => KeyCode::Enter.into(),
+        c => KeyCode::Char(c).into(),
+    };
+    let effects =
+        keys.chars().flat_map(|c| update(model, Message::Terminal(Event::Key(key(c))), now));
+    effects.filter(|effect| !matches!(effect, Effect::Capture(_))).collect()
+}
+
+fn screen(model: &Model, width: u16, height: u16) -> TestBackend {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| drop(view::draw(frame, model))).unwrap();
+    terminal.backend().clone()
+}
+
+#[test]
+fn screens() {
+    for width in [60, 100, 200] {
+        let mut all = String::new();
+        for keys in ["", "j", "^", "r", "/none", "?", "w", "o"] {
+            let mut model = inbox();
+            press(&mut model, keys, 65_000);
+            model.now = 65_000;
+            all += &format!("After `{keys}`:\n{}", screen(&model, width, 18));
+            (0..6).for_each(|size| drop(screen(&model, size * 7, size)));
+        }
+        for message in [
+            watched(Update::Snapshot(Snapshot::default())),
+            Message::Offline("the daemon has gone".to_owned()),
+        ] {
+            let mut model = inbox();
+            update(&mut model, message, 0);
+            all += &screen(&model, width, 7).to_string();
+        }
+        insta::assert_snapshot!(format!("width_{width}"), all);
+    }
+}
+
+#[test]
+fn the_preview_keeps_its_colours_unless_colour_is_off() {
+    let mut model = inbox();
+    press(&mut model, "^", 0);
+    assert_eq!(screen(&model, 60, 18).buffer()[(0, 2)].fg, Color::Red);
+    model.colour = false;
+    assert!(screen(&model, 60, 18).buffer().content.iter().all(|cell| cell.fg == Color::Reset));
+}
+
+#[test]
+fn the_next_request_comes_up_and_cannot_take_a_key_meant_for_the_last() {
+    let (mut model, approve) = (inbox(), |id: &str| {
+        [Effect::Answer(id.to_owned(), Answer { approve: true, reason: None })]
+    });
+    assert_eq!(press(&mut model, "y", 1000), approve("r-api"));
+    update(
+        &mut model,
+        watched(Update::Session(Box::new(session("api", State::Working, Group::Running, None)))),
+        1100,
+    );
+    for held in (1200..3000).step_by(100) {
+        assert_eq!(press(&mut model, "y", held), []);
+    }
+    assert_eq!(press(&mut model, "y", 3000 + ARMING_MS), approve("r-web"));
+}
+
+#[test]
+fn a_reason_goes_to_the_request_that_it_was_begun_for() {
+    let mut model = inbox();
+    press(&mut model, "rno", 1000);
+    update(&mut model, watched(Update::Removed("api".to_owned())), 1100);
+    let denial = Answer { approve: false, reason: Some("no y".to_owned()) };
+    assert_eq!(press(&mut model, " y\n", 9000), [Effect::Answer("r-api".to_owned(), denial)]);
+}
+
+#[test]
+fn the_selection_stays_on_its_session_when_rows_move() {
+    let mut model = inbox();
+    press(&mut model, "jjj", 0);
+    let newcomer =
+        session("new", State::Attention, Group::NeedsAttention, Some((5, Format::Text, "x")));
+    update(&mut model, watched(Update::Session(Box::new(newcomer))), 0);
+    assert_eq!(
+        press(&mut model, "\n1/web\n", 0),
+        ["docs", "new", "web"].map(|id| Effect::Jump(id.to_owned()))
+    );
+}
+
+#[test]
+fn latched_keys_never_become_commands() {
+    let mut model = inbox();
+    press(&mut model, "^", 1000);
+    update(&mut model, watched(Update::Removed("api".to_owned())), 1100);
+    assert!(
+        press(&mut model, "yq\n", 9000)
+            .iter()
+            .all(|effect| matches!(effect, Effect::Send(id, _) if id == "api"))
+    );
+}

@@ -1,0 +1,169 @@
+//! The selected session: its request in full, or its pane.
+
+use ansi_to_tui::IntoText;
+use beacon_proto::text;
+use beacon_proto::v1::{AnswerRoute, Format, Request, Session};
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, BorderType, Borders, Paragraph};
+use unicode_width::UnicodeWidthChar;
+
+use super::{Button, buttons};
+use crate::model::{Action, Drawn, Mode, Model};
+
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
+    let Some(session) = model.session() else { return };
+    let (request, latched) = (model.shown_request(), matches!(model.mode, Mode::Latched));
+    let [rule, body, bar] = Layout::vertical([
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(request.is_some().into()),
+    ])
+    .areas(area);
+    let lines = match request.filter(|_| !model.shows_pane()) {
+        Some(request) => request_lines(session, request, usize::from(body.width).saturating_sub(2)),
+        None => pane_lines(model, session),
+    };
+    let most = lines.len().saturating_sub(body.height.into());
+    let scroll = model.scroll.min(most);
+    let first = if model.shows_pane() { most - scroll } else { scroll };
+    frame.render_widget(
+        Paragraph::new(Vec::from_iter(lines.into_iter().skip(first).take(body.height.into()))),
+        body,
+    );
+    (drawn.detail, drawn.max_scroll) = (area, most);
+
+    let queue = model.mirror.queue();
+    let what = match queue.iter().position(|(_, queued)| Some(*queued) == request) {
+        _ if latched => "Typing in".to_owned(),
+        Some(index) if !model.shows_pane() => format!("Request {} of {}:", index + 1, queue.len()),
+        _ => "Pane:".to_owned(),
+    };
+    let below = if first < most { format!(" {} more ↓ ", most - first) } else { String::new() };
+    let title = format!(
+        "{what} {} · {} · {}",
+        session.agent_label(),
+        session.project,
+        session.route().as_deref().unwrap_or("no pane")
+    );
+    let title = text::fit(&title, usize::from(area.width).saturating_sub(below.len() + 3));
+    let block = Block::new().borders(Borders::TOP).border_type(if latched {
+        BorderType::Double
+    } else {
+        BorderType::Plain
+    });
+    let block = block.border_style(Style::new().dim()).title(format!(" {title} ").bold().not_dim());
+    frame.render_widget(block.title(Line::from(below.bold().not_dim()).right_aligned()), rule);
+    if request.is_some() {
+        buttons(frame, bar, request_buttons(model, queue.len()), drawn);
+    }
+}
+
+fn request_buttons(model: &Model, queued: usize) -> Vec<Button> {
+    let (route, latched) = (model.answer_route(), matches!(model.mode, Mode::Latched));
+    let all = [
+        (route.is_some(), ("y", "Approve", Action::Approve)),
+        (route.is_some(), ("n", "Deny", Action::Deny)),
+        (route == Some(AnswerRoute::Hook) && !latched, ("r", "Reason", Action::DenyWithReason)),
+        (true, ("Enter", "Go to", Action::Jump)),
+        (true, ("x", "Dismiss", Action::Dismiss)),
+        (queued > 1 && !latched, ("←", "Prev", Action::OtherRequest(-1))),
+        (queued > 1 && !latched, ("→", "Next", Action::OtherRequest(1))),
+        (
+            !latched,
+            ("Tab", if model.shows_pane() { "Request" } else { "Pane" }, Action::TogglePane),
+        ),
+    ];
+    // While latched the keys are the agent's, and the buttons are for the mouse.
+    let shown = all.into_iter().filter(|(shown, _)| *shown);
+    shown
+        .map(|(_, (key, label, action))| (if latched { "▸" } else { key }, label, action))
+        .collect()
+}
+
+fn request_lines(session: &Session, request: &Request, width: usize) -> Vec<Line<'static>> {
+    let ask = request.ask.clone().unwrap_or_default();
+    let Some(body) = &ask.body else {
+        let need = Session { requests: vec![request.clone()], ..session.clone() }
+            .need()
+            .unwrap_or_default();
+        return [
+            wrap(&need, width, Style::new().bold()),
+            wrap("Beacon does not have its text. Tab shows its pane.", width, Style::new()),
+        ]
+        .concat();
+    };
+    let heading = [Some(ask.kind().word()), ask.tool.clone()]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" · ");
+    let mut lines = wrap(&heading, width, Style::new().dim());
+    for line in body.text.lines() {
+        let style = match (body.format(), line.chars().next()) {
+            (Format::Diff, Some('+')) => Style::new().green(),
+            (Format::Diff, Some('-')) => Style::new().red(),
+            (Format::Command, _) => Style::new().bold(),
+            _ => Style::new(),
+        };
+        lines.extend(wrap(line, width, style));
+    }
+    if body.cut {
+        lines.extend(wrap(
+            "The rest is too long to show. See it in its pane.",
+            width,
+            Style::new().bold(),
+        ));
+    }
+    lines
+}
+
+/// Breaks at a space where it can, and never drops a character: this is what gets approved.
+fn wrap(line: &str, width: usize, style: Style) -> Vec<Line<'static>> {
+    let (mut rows, mut used) = (vec![String::new()], 0);
+    for word in text::printable(line).replace('\t', "    ").split_inclusive(' ') {
+        let length: usize = word.chars().filter_map(UnicodeWidthChar::width).sum();
+        for (index, c) in word.chars().enumerate() {
+            let columns = c.width().unwrap_or(0);
+            if used > 0
+                && used + if index == 0 && length <= width { length } else { columns } > width
+            {
+                rows.push(String::new());
+                used = 0;
+            }
+            rows.last_mut().into_iter().for_each(|row| row.push(c));
+            used += columns;
+        }
+    }
+    rows.into_iter().map(|row| Line::styled(format!(" {row}"), style)).collect()
+}
+
+fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
+    if session.pane.is_none() {
+        let why = session.binding.as_ref().map_or("", |binding| &binding.description);
+        return vec![Line::from(format!(" No pane: {}.", text::line(why)).dim())];
+    }
+    let capture = model.preview.as_ref().filter(|(id, _)| *id == session.id);
+    let mut lines = capture
+        .and_then(|(_, capture)| without_links(&capture.text).into_text().ok())
+        .unwrap_or_default()
+        .lines;
+    lines
+        .iter_mut()
+        .flat_map(|line| &mut line.spans)
+        .for_each(|span| span.content = text::printable(&span.content).into());
+    while lines.pop_if(|line| line.to_string().trim().is_empty()).is_some() {}
+    lines
+}
+
+/// Newer tmux also captures hyperlinks, which are no colours.
+fn without_links(screen: &str) -> String {
+    let mut parts = screen.split("\x1b]8;");
+    parts
+        .next()
+        .into_iter()
+        .chain(parts.map(|part| part.split_once("\x1b\\").map_or("", |(_, rest)| rest)))
+        .collect()
+}

@@ -1,0 +1,149 @@
+//! Draws the model. It uses only the terminal's own colours, so it suits light and dark themes.
+
+mod detail;
+mod list;
+mod pages;
+
+use beacon_proto::text::{self, count};
+use beacon_proto::v1::State;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::{Line, Span};
+
+use crate::model::{Action, Drawn, Mode, Model};
+
+/// A key, what it does, and the action that a click on it gives.
+type Button = (&'static str, &'static str, Action);
+
+pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
+    let mut drawn = Drawn::default();
+    let [top, middle, bottom] =
+        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
+            .areas(frame.area());
+    header(frame, top, model, &mut drawn);
+    let rows = model.rows();
+    match &model.mode {
+        _ if model.offline.is_some() => pages::offline(frame, middle, model),
+        Mode::Help => pages::help(frame, middle),
+        Mode::Warnings => pages::warnings(frame, middle, model),
+        Mode::Open { index, .. } => pages::open(frame, middle, model, *index, &mut drawn),
+        _ if rows.is_empty() => pages::empty(frame, middle, model),
+        mode => {
+            let height = if matches!(mode, Mode::Latched) {
+                0
+            } else {
+                list::height(&rows).min(middle.height * 45 / 100)
+            };
+            let [above, below] =
+                Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(middle);
+            list::draw(frame, above, model, &rows, &mut drawn);
+            detail::draw(frame, below, model, &mut drawn);
+        }
+    }
+    footer(frame, bottom, model, &mut drawn);
+    if !model.colour {
+        for cell in &mut frame.buffer_mut().content {
+            (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+        }
+    }
+    drawn
+}
+
+fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
+    let sessions = model.mirror.sessions();
+    let (waiting, unread) =
+        (model.mirror.queue().len(), sessions.iter().filter(|session| session.unread).count());
+    let mut parts = vec![count(
+        sessions.iter().filter(|session| session.state() != State::Ended).count(),
+        "agent",
+    )];
+    parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
+    parts.extend((unread > 0).then(|| format!("{unread} unread")));
+    parts.extend(model.history.is_some().then(|| "with history".to_owned()));
+    parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
+    let summary = if model.offline.is_some() { String::new() } else { parts.join(" · ") };
+    frame.render_widget(Line::from(vec![" Beacon  ".bold(), summary.into()]), area);
+    if !model.mirror.warnings.is_empty() {
+        let label = format!(" w {} ", count(model.mirror.warnings.len(), "warning"));
+        let [_, right] =
+            Layout::horizontal([Constraint::Fill(1), Constraint::Length(label.len() as u16)])
+                .areas(area);
+        frame.render_widget(label.red().reversed(), right);
+        drawn.targets.push((right, Action::Warnings));
+    }
+}
+
+fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
+    let typing = |label: &str, typed: &str, hint: &'static str| {
+        Line::from(vec![
+            format!(" {label} ").bold(),
+            text::printable(typed).into(),
+            " ".reversed(),
+            hint.dim(),
+        ])
+    };
+    let line = match (&model.notice, &model.mode) {
+        (Some(notice), _) => Line::from(
+            format!(" {}", text::fit(notice, area.width.saturating_sub(1).into())).bold(),
+        ),
+        (_, Mode::Filter) => typing("Filter:", &model.filter, "  Enter go · Tab keep · Esc clear"),
+        (_, Mode::Reason { text, .. }) => {
+            typing("Deny because:", text, "  Enter deny · Esc cancel")
+        }
+        (_, Mode::Open { filter, .. }) => typing("Open:", filter, "  Enter open · Esc back"),
+        (_, Mode::Latched) => {
+            return buttons(
+                frame,
+                area,
+                vec![("Ctrl-]", "Let go; other keys reach the agent", Action::Latch)],
+                drawn,
+            );
+        }
+        (_, Mode::Help | Mode::Warnings) => {
+            return buttons(frame, area, vec![("Esc", "Back", Action::Close)], drawn);
+        }
+        (_, Mode::Browse) => {
+            let all = vec![
+                ("?", "Help", Action::Help),
+                ("Enter", "Go", Action::Jump),
+                ("Ctrl-]", "Type", Action::Latch),
+                ("a", "Read", Action::Acknowledge),
+                ("/", "Filter", Action::Filter),
+                ("o", "Open", Action::Open),
+                ("h", "History", Action::History),
+                ("q", "Quit", Action::Close),
+            ];
+            return buttons(frame, area, all, drawn);
+        }
+    };
+    frame.render_widget(line, area);
+}
+
+/// Draws as many as fit.
+fn buttons(frame: &mut Frame, mut area: Rect, buttons: Vec<Button>, drawn: &mut Drawn) {
+    for (key, label, action) in buttons {
+        let line =
+            Line::from(vec![Span::from(format!(" {key}")).bold(), format!(" {label} ").into()]);
+        let width = line.width() as u16;
+        if width > area.width {
+            break;
+        }
+        frame.render_widget(line, Rect { width, ..area });
+        drawn.targets.push((Rect { width, ..area }, action));
+        area = Rect { x: area.x + width, width: area.width - width, ..area };
+    }
+}
+
+fn agent_style(agent: &str) -> Style {
+    Style::new().fg(match agent {
+        "claude" => Color::Magenta,
+        "codex" => Color::Cyan,
+        _ => Color::Reset,
+    })
+}
+
+/// The first of `height` lines to draw, so that the one at `index` shows.
+fn window(index: usize, length: usize, height: usize) -> usize {
+    index.saturating_sub(height / 2).min(length.saturating_sub(height))
+}

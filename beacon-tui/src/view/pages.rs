@@ -1,0 +1,116 @@
+//! The screens that take the place of the list.
+
+use beacon_proto::{duration, text, time};
+use ratatui::Frame;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Wrap};
+
+use super::{agent_style, window};
+use crate::model::{Action, Drawn, Effect, Model};
+
+const KEYS: [(&str, &str); 14] = [
+    ("↑ ↓  j k", "Choose a session"),
+    ("Enter  1-9", "Go to its pane; so does a second click"),
+    ("a  A", "Mark it read; mark all read"),
+    ("← →", "The previous and the next request"),
+    ("y  n  r", "Approve; deny; deny with a reason"),
+    ("x", "Dismiss the request; the agent still waits"),
+    ("Tab", "Between the request and the pane"),
+    ("Ctrl-]", "Type in the pane from here, and let go"),
+    ("PgUp PgDn", "Scroll; so does the wheel"),
+    ("/", "Filter by typing"),
+    ("h", "Show history too"),
+    ("o", "Start an agent, or resume a conversation"),
+    ("w", "Warnings about Beacon itself"),
+    ("q  Esc", "Quit"),
+];
+
+fn page(frame: &mut Frame, area: Rect, lines: Vec<Line>) {
+    frame.render_widget(
+        Paragraph::new(lines).wrap(Wrap { trim: false }),
+        area.inner(Margin::new(2, 1)),
+    );
+}
+
+pub fn help(frame: &mut Frame, area: Rect) {
+    page(
+        frame,
+        area,
+        KEYS.iter()
+            .map(|(keys, what)| Line::from(vec![format!("{keys:<12}").bold(), (*what).into()]))
+            .collect(),
+    );
+}
+
+pub fn offline(frame: &mut Frame, area: Rect, model: &Model) {
+    if let Some(why) = model.offline.as_ref().filter(|why| !why.is_empty()) {
+        let what = format!("No inbox: {}.", text::line(why));
+        page(
+            frame,
+            area,
+            vec![
+                what.bold().into(),
+                "This reconnects by itself. `beacon daemon start` starts the daemon.".into(),
+            ],
+        );
+    }
+}
+
+pub fn empty(frame: &mut Frame, area: Rect, model: &Model) {
+    let (what, next) = match model.filter.is_empty() {
+        true => (
+            "No agents yet.",
+            "Run claude or codex in any pane, or press o to start or resume one.",
+        ),
+        false => ("Nothing matches.", "Esc clears the filter."),
+    };
+    page(frame, area, vec![what.bold().into(), next.into()]);
+}
+
+pub fn warnings(frame: &mut Frame, area: Rect, model: &Model) {
+    let mut lines = Vec::new();
+    for warning in &model.mirror.warnings {
+        lines.push(text::line(&format!("{}: {}", warning.part, warning.message)).bold().into());
+        lines.extend([format!("Fix: {}", text::line(warning.fix())).into(), Line::default()]);
+    }
+    page(frame, area, if lines.is_empty() { vec!["No warnings.".into()] } else { lines });
+}
+
+pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn: &mut Drawn) {
+    let choices = model.choices();
+    if model.agents.is_empty() {
+        return page(frame, area, vec!["Neither claude nor codex is on PATH.".bold().into()]);
+    }
+    let room = usize::from(area.width).saturating_sub(27);
+    let first = window(selected, choices.len(), area.height.into());
+    for ((index, (past, effect)), row) in choices.iter().enumerate().skip(first).zip(area.rows()) {
+        let (verb, agent, about, age) = match (past, effect) {
+            (Some(past), _) => {
+                let age = past.update_time.map(|at| duration::brief(time::elapsed(at, model.now)));
+                (
+                    if past.live { "Go to" } else { "Resume" },
+                    &past.agent,
+                    format!("{}: {}", past.project, past.title()),
+                    age,
+                )
+            }
+            (None, Effect::Launch { agent, directory }) => {
+                ("New", agent, format!("in {directory}"), None)
+            }
+            (None, _) => continue,
+        };
+        let line = Line::from(vec![
+            format!("{} {verb:<7}", if index == selected { "›" } else { " " }).into(),
+            Span::styled(text::pad(agent, 8), agent_style(agent)),
+            text::pad(&about, room).into(),
+            format!("{:>9} ", age.unwrap_or_default()).dim(),
+        ]);
+        frame.render_widget(
+            if index == selected { Line::from(line.to_string()).reversed() } else { line },
+            row,
+        );
+        drawn.targets.push((row, Action::Choose(index)));
+    }
+}

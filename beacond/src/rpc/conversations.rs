@@ -1,0 +1,146 @@
+//! Listing, resuming and starting conversations.
+
+use beacon_core::{Agent, Session, Tracker};
+use beacon_proto::text;
+use beacon_proto::v1::{
+    Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsResponse,
+    ResumeConversationRequest, ResumeConversationResponse,
+};
+use tonic::{Code, Status};
+
+use super::Service;
+use super::errors::{invalid, status};
+use crate::agents::past::{self, Past};
+use crate::tmux::Launch;
+use crate::view;
+
+const USUAL: u32 = 100;
+const MOST: u32 = 2000;
+const MAX_MATCHES: u32 = 12;
+
+impl Service {
+    pub(super) async fn conversations(
+        &self,
+        limit: u32,
+    ) -> Result<ListConversationsResponse, Status> {
+        let found = self.past("", if limit == 0 { USUAL } else { limit.min(MOST) }).await;
+        let listed = move |tracker: &Tracker| {
+            let conversation = |past: Past| Conversation {
+                live: tracker.by_key(&past.agent, &past.key).is_some_and(Session::is_live),
+                agent: past.agent.name().to_owned(),
+                session_id: past.key,
+                project: past.folder.project,
+                cwd: past.folder.cwd,
+                title: past.title,
+                update_time: view::stamp(past.updated_at),
+            };
+            found.into_iter().map(conversation).collect()
+        };
+        Ok(ListConversationsResponse { conversations: self.engine.read(listed).await? })
+    }
+
+    pub(super) async fn resume(
+        &self,
+        request: ResumeConversationRequest,
+    ) -> Result<ResumeConversationResponse, Status> {
+        let caller = request.caller.unwrap_or_default();
+        self.tmux.freshen().await;
+        let past = self.one_past(request.target.trim().to_lowercase()).await?;
+        let (agent, key) = (past.agent.clone(), past.key.clone());
+        let live = move |tracker: &Tracker| {
+            tracker
+                .by_key(&agent, &key)
+                .filter(|session| session.is_live())
+                .map(|session| session.id.clone())
+        };
+        if let Some(id) = self.engine.read(live).await? {
+            let pane = self
+                .tmux
+                .jump(&id, &caller, "resume")
+                .await?
+                .session
+                .and_then(|session| session.pane);
+            return Ok(ResumeConversationResponse {
+                pane: pane.unwrap_or_default().id,
+                was_live: true,
+            });
+        }
+        let flag = if past.agent == Agent::Claude { "--resume" } else { "resume" };
+        let launch = Launch {
+            agent: past.agent,
+            folder: past.folder,
+            home: Some(past.home),
+            arguments: vec![flag.to_owned(), past.key],
+            search_path: request.search_path,
+        };
+        Ok(ResumeConversationResponse {
+            pane: self.tmux.launch(&launch, &caller).await?.to_string(),
+            was_live: false,
+        })
+    }
+
+    pub(super) async fn launch(
+        &self,
+        request: LaunchAgentRequest,
+    ) -> Result<LaunchAgentResponse, Status> {
+        let agent = Agent::named(&request.agent);
+        if matches!(agent, Agent::Custom(_)) || !request.directory.starts_with('/') {
+            return Err(invalid("`claude` or `codex`, and an absolute directory, are needed"));
+        }
+        let folder = self.intake.folders.get_soon(&request.directory).await;
+        let launch = Launch {
+            agent,
+            folder,
+            home: None,
+            arguments: request.arguments,
+            search_path: request.search_path,
+        };
+        Ok(LaunchAgentResponse {
+            pane: self.tmux.launch(&launch, &request.caller.unwrap_or_default()).await?.to_string(),
+        })
+    }
+
+    async fn one_past(&self, target: String) -> Result<Past, Status> {
+        let name = target.clone();
+        let known =
+            self.engine.read(move |tracker| tracker.resolve(&name, None).ok()?.key.clone()).await?;
+        let mut found = self.past(known.as_ref().unwrap_or(&target), MAX_MATCHES).await;
+        if found.is_empty() {
+            found = self.past("", USUAL).await;
+            found.retain(|past| past.folder.project.to_lowercase() == target);
+        }
+        let name = text::fit(&target, 80);
+        if found.len() > 1 || target.is_empty() {
+            let row = |past: &Past| {
+                format!(
+                    "\n  {}  {}",
+                    past.key,
+                    text::fit(past.title.as_deref().unwrap_or_default(), 38)
+                )
+            };
+            let rows: String = found.iter().take(MAX_MATCHES as usize).map(row).collect();
+            return Err(status(
+                Code::InvalidArgument,
+                "TARGET_AMBIGUOUS",
+                format!("`{name}` matches several conversations:{rows}"),
+                "name one by its id",
+            ));
+        }
+        found.pop().ok_or_else(|| {
+            status(
+                Code::NotFound,
+                "TARGET_NOT_FOUND",
+                format!("no conversation matches `{name}`"),
+                "list them with `beacon sessions`",
+            )
+        })
+    }
+
+    async fn past(&self, prefix: &str, limit: u32) -> Vec<Past> {
+        let (homes, prefix, folders) =
+            (self.sources.homes().await, prefix.to_owned(), self.intake.folders.clone());
+        tokio::task::spawn_blocking(move || past::list(&homes, &prefix, limit as usize, &folders))
+            .await
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,83 @@
+//! The texts that tmux shows: the status-line segment, a state word and a badge.
+
+use beacon_proto::text::{self, count};
+use beacon_proto::v1::{Session, State};
+
+pub const STOPPED: &str = "#[dim]Beacon stopped#[default]";
+
+/// `here` is the session in the pane that the person is on, whose request needs no telling.
+pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> String {
+    let number = |matches: &dyn Fn(&Session) -> bool| {
+        sessions.iter().filter(|session| matches(session)).count()
+    };
+    let agents = number(&|session| session.state() != State::Ended);
+    let requests: usize = sessions.iter().map(|session| session.requests.len()).sum();
+    let (unread, working) = (
+        number(&|session| session.unread),
+        number(&|session| matches!(session.state(), State::Working | State::Background)),
+    );
+    let styled = |style: &str, text: String| format!("#[{style}]{text}#[default]");
+    let waiting = match requests {
+        _ if sessions.is_empty() => "no agents".to_owned(),
+        0 => format!("0/{agents} waiting"),
+        _ => styled("reverse", format!(" {requests}/{agents} waiting ")),
+    };
+    let oldest = oldest(sessions, here).map(|session| {
+        let mut about = session.clone();
+        about.requests.retain(|request| !request.dismissed);
+        let (project, need) =
+            (text::fit(&session.project, 20), text::fit(&about.need().unwrap_or_default(), 32));
+        styled(
+            "bold",
+            text::for_tmux(&format!("{} {project}: {need}", text::fit(&session.agent_label(), 12))),
+        )
+    });
+    let parts = [
+        Some(waiting),
+        (unread > 0).then(|| format!("{unread} unread")),
+        (working > 0).then(|| format!("{working} working")),
+        (warnings > 0).then(|| styled("bold", count(warnings, "warning"))),
+        oldest,
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// The session with the oldest request in the queue, other than `here`.
+pub fn oldest<'a>(sessions: &'a [Session], here: Option<&str>) -> Option<&'a Session> {
+    let asked = |session: &Session| {
+        session
+            .requests
+            .iter()
+            .find(|request| !request.dismissed)?
+            .ask_time
+            .map(beacon_proto::time::ms)
+    };
+    sessions
+        .iter()
+        .filter(|session| Some(session.id.as_str()) != here && asked(session).is_some())
+        .min_by_key(|session| asked(session))
+}
+
+/// Most urgent first. An outcome counts only while it is unread.
+pub const MARKS: [(State, &str); 4] = [
+    (State::Attention, "yellow"),
+    (State::Failed, "red"),
+    (State::Ready, "green"),
+    (State::Working, "blue"),
+];
+
+/// The session's place in [`MARKS`].
+pub fn mark(session: &Session) -> Option<usize> {
+    let state = match session.shown_state() {
+        State::Background if session.unread => State::Ready,
+        State::Working | State::Background => State::Working,
+        state if session.unread => state,
+        _ => return None,
+    };
+    MARKS.iter().position(|(marked, _)| *marked == state)
+}
+
+pub fn badge(mark: usize) -> String {
+    let (state, colour) = MARKS[mark];
+    format!("#[fg={colour},bold]● {}#[default] ", state.word().to_uppercase())
+}
