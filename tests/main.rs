@@ -6,3 +6,5 @@ mod daemon;
 mod real;
 mod replay;
 mod tidy;
+#[cfg(target_os = "linux")]
+mod tray;

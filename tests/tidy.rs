@@ -26,6 +26,7 @@ fn each_layer_knows_only_what_it_should() {
         ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"][..]),
         ("proto", &["sqlx", "beacon-core", "beacond"]),
         ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
+        ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
         ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
         ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
     ] {
@@ -50,9 +51,10 @@ fn each_layer_knows_only_what_it_should() {
 
 #[test]
 fn each_module_says_what_it_is_for() {
-    for file in ["beacond", "beacon-cli", "beacon-hook", "beacon-tui", "proto", "tests"]
-        .iter()
-        .flat_map(|folder| sources(&root(folder)))
+    for file in
+        ["beacond", "beacon-cli", "beacon-hook", "beacon-tray", "beacon-tui", "proto", "tests"]
+            .iter()
+            .flat_map(|folder| sources(&root(folder)))
     {
         assert!(read(&file).starts_with("//! "), "{file:?}");
     }

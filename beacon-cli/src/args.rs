@@ -39,6 +39,12 @@ pub enum Command {
     Back(ClientArg),
     /// Show the popup's screen in this terminal
     Tui(ClientArg),
+    /// Open the inbox window, or bring it forward
+    #[command(visible_alias = "open")]
+    Gui {
+        /// Such as beacon://inbox, beacon://settings or beacon://event/ID
+        url: Option<String>,
+    },
     /// Set up tmux: keys, the popup, the status line and badges
     #[command(subcommand)]
     Tmux(TmuxCommand),

@@ -55,7 +55,7 @@ async fn follow(paths: Paths, connected: watch::Sender<Option<Client>>, messages
         let why = match client::connect_or_start(&paths).await {
             Ok(mut client) => {
                 connected.send_replace(Some(client.clone()));
-                if let Ok(mut stream) = client.watch(WatchRequest {}).await {
+                if let Ok(mut stream) = client.watch(WatchRequest::default()).await {
                     while let Ok(Some(response)) = stream.get_mut().message().await {
                         let _ = messages.send(Message::Watched(Box::new(response)));
                     }

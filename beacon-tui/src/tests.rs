@@ -62,7 +62,11 @@ fn inbox() -> Model {
         findings: vec![Finding::fault("storage", "the disk is full", "free some space")],
     });
     let mut model = Model::new(vec!["claude".to_owned()], "/home/user".to_owned());
-    update(&mut model, watched(Update::Snapshot(Snapshot { sessions, settings, warnings })), 0);
+    update(
+        &mut model,
+        watched(Update::Snapshot(Snapshot { sessions, settings, warnings, mutes: None })),
+        0,
+    );
     let text = "\x1b[31mred\x1b[0m \x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\\n> \n\n".to_owned();
     update(
         &mut model,

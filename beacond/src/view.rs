@@ -45,6 +45,7 @@ pub fn session(session: &Session) -> v1::Session {
         change_time: stamp(session.changed_at),
         demo: session.is_demo(),
         nested: session.hosting == Hosting::Nested,
+        unreachable_time: None,
     }
 }
 
@@ -64,6 +65,7 @@ pub fn turn(turn: &Turn) -> v1::Turn {
         duration: end.and_then(|end| time::span(turn.duration(end.at))),
         waited: time::span(turn.waited),
         asleep: time::span(turn.asleep),
+        logged: false,
         failure: (end.and_then(|end| end.failure.clone()))
             .map(|failure| v1::Failure { reason: failure.reason, message: failure.message }),
     }

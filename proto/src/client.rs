@@ -99,7 +99,7 @@ pub fn caller() -> Caller {
             .and_then(|tmux| origin::parse_tmux(&tmux))
             .map(|(socket, _)| socket),
         tmux_pane: std::env::var("TMUX_PANE").ok(),
-        tmux_client: None,
+        ..Caller::default()
     }
 }
 

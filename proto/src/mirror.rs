@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::time;
 use crate::v1::watch_response::Update;
-use crate::v1::{Finding, Group, Request, Session, Settings, WatchResponse};
+use crate::v1::{Finding, Group, Mute, Request, Session, Settings, WatchResponse};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mirror {
     sessions: BTreeMap<String, Session>,
     pub settings: Settings,
     pub warnings: Vec<Finding>,
+    pub mutes: Vec<Mute>,
 }
 
 impl Mirror {
@@ -20,6 +21,7 @@ impl Mirror {
                 self.sessions = snapshot.sessions.into_iter().map(|s| (s.id.clone(), s)).collect();
                 self.settings = snapshot.settings.unwrap_or_default();
                 self.warnings = snapshot.warnings.unwrap_or_default().findings;
+                self.mutes = snapshot.mutes.unwrap_or_default().mutes;
             }
             Some(Update::Session(session)) => {
                 drop(self.sessions.insert(session.id.clone(), *session))
@@ -27,6 +29,7 @@ impl Mirror {
             Some(Update::Removed(id)) => drop(self.sessions.remove(&id)),
             Some(Update::Settings(settings)) => self.settings = settings,
             Some(Update::Warnings(warnings)) => self.warnings = warnings.findings,
+            Some(Update::Mutes(mutes)) => self.mutes = mutes.mutes,
             // A newer daemon has more to say than this client knows about.
             None => {}
         }

@@ -26,6 +26,14 @@ pub fn iso(timestamp: Timestamp) -> String {
     Timestamp { nanos: 0, ..timestamp }.to_string()
 }
 
+/// In the local zone, such as `14:30`, with the date if it is not today's.
+pub fn local(timestamp: Timestamp) -> String {
+    let now = jiff::ZonedDateTime::now();
+    let at = jiff::Timestamp::from_millisecond(ms(timestamp)).unwrap_or_default();
+    let at = at.to_zoned_datetime(now.time_zone().clone());
+    at.strftime(if at.date() == now.date() { "%H:%M" } else { "%Y-%m-%d %H:%M" }).to_string()
+}
+
 pub fn span(duration: Duration) -> Option<prost_types::Duration> {
     duration.try_into().ok()
 }

@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
-use crate::v1::{AlertKind, Finding, Group, Outcome, RequestKind, Session, Severity, State};
-use crate::{text, time};
+use crate::v1::mute::Scope;
+use crate::v1::{
+    AlertKind, Finding, GetStatsRequest, Group, Mute, Outcome, RequestKind, Session, Severity,
+    State, Stats, TimeFilter,
+};
+use crate::{duration, text, time};
 
 macro_rules! words {
     ($($name:ident => $prefix:literal),+) => {$(
@@ -54,10 +58,64 @@ impl Finding {
     }
 }
 
+impl Mute {
+    pub fn covers(&self, session: &Session) -> bool {
+        match &self.scope {
+            Some(Scope::Everything(all)) => *all,
+            Some(Scope::Project(project)) => {
+                project.to_lowercase() == session.project.to_lowercase()
+            }
+            Some(Scope::Session(id)) => *id == session.id,
+            None => false,
+        }
+    }
+
+    /// Such as `the project api, until 14:30`.
+    pub fn describe(&self) -> String {
+        let what = match &self.scope {
+            Some(Scope::Project(project)) => format!("the project {}", text::line(project)),
+            Some(Scope::Session(id)) => format!("the session {}", text::line(id)),
+            _ => "everything".to_owned(),
+        };
+        self.end_time.map_or(what.clone(), |end| format!("{what}, until {}", time::local(end)))
+    }
+}
+
+impl Stats {
+    /// Such as `12 turns · 1h 05m of agent time · 4m 10s waiting for you`.
+    pub fn summary(&self) -> String {
+        let brief = |span| duration::brief(time::duration(span).unwrap_or_default());
+        format!(
+            "{} · {} of agent time · {} waiting for you",
+            text::count(self.turns, "turn"),
+            brief(self.agent_duration),
+            brief(self.waited)
+        )
+    }
+}
+
+impl GetStatsRequest {
+    /// This machine's total since midnight.
+    pub fn today() -> GetStatsRequest {
+        let midnight = jiff::ZonedDateTime::now()
+            .start_of_day()
+            .map_or(0, |start| start.timestamp().as_millisecond());
+        let filter =
+            TimeFilter { since_time: Some(time::timestamp(midnight)), ..TimeFilter::default() };
+        GetStatsRequest { filter: Some(filter), ..GetStatsRequest::default() }
+    }
+}
+
 impl Session {
-    /// Such as `work › api`.
+    /// Such as `work › api`, or `devbox: work › api`.
     pub fn route(&self) -> Option<String> {
-        self.pane.as_ref().map(|pane| text::line(&format!("{} › {}", pane.session, pane.window)))
+        let place = self.pane.as_ref().map(|pane| format!("{} › {}", pane.session, pane.window));
+        self.host
+            .clone()
+            .into_iter()
+            .chain(place)
+            .reduce(|host, place| format!("{host}: {place}"))
+            .map(|route| text::line(&route))
     }
 
     pub fn agent_label(&self) -> String {
@@ -94,6 +152,9 @@ impl Session {
 
     /// What it waits for or why it failed, in a line.
     pub fn need(&self) -> Option<String> {
+        if let Some(since) = self.unreachable_time {
+            return Some(format!("unreachable since {}", time::local(since)));
+        }
         if let Some(ask) = self.requests.first().and_then(|request| request.ask.as_ref()) {
             let about = ask.tool.as_ref().filter(|_| ask.kind() == RequestKind::Permission);
             let plain = || match (ask.kind(), about) {

@@ -12,7 +12,7 @@ const DUNST: &str = "[global]\norigin = top-left\noffset = 0x0\nwidth = 400\nmar
 
 pub struct Desktop<'a> {
     bed: &'a Bed,
-    display: String,
+    pub display: String,
     _processes: Vec<Running>,
 }
 
@@ -50,7 +50,7 @@ impl Bed {
                 "1",
                 "-screen",
                 "0",
-                "800x600x24",
+                "1280x800x24",
                 "-nolisten",
                 "tcp",
                 "-noreset",
@@ -68,8 +68,41 @@ impl Bed {
 }
 
 impl Desktop<'_> {
-    fn run(&self, program: &str, arguments: &[&str]) -> String {
+    pub fn run(&self, program: &str, arguments: &[&str]) -> String {
         run(self.bed.command(program).args(arguments).env("DISPLAY", &self.display), b"").out
+    }
+
+    /// Starts a program on this display.
+    pub fn start(&self, program: &str, arguments: &[&str]) -> Running {
+        let mut command = self.bed.command(program);
+        command
+            .args(arguments)
+            .env("DISPLAY", &self.display)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Running(command.spawn().unwrap())
+    }
+
+    pub fn window_manager(&self) -> Running {
+        let openbox = self
+            .start("openbox", &["--startup", &format!("touch {}", self.bed.text("tmp/managed"))]);
+        until(|| self.bed.path("tmp/managed").exists(), |ready| *ready);
+        openbox
+    }
+
+    /// A real terminal window that runs this command, once it is in front.
+    pub fn xterm(&self, title: &str, command: &str) -> Running {
+        let xterm = self.start(
+            "xterm",
+            &["-T", title, "-geometry", "80x24+500+400", "-e", "sh", "-c", command],
+        );
+        until(|| self.front(), |front| front == title);
+        xterm
+    }
+
+    /// The title of the window that has the focus.
+    pub fn front(&self) -> String {
+        self.run("xdotool", &["getactivewindow", "getwindowname"]).trim().to_owned()
     }
 
     /// Each call that asked for a banner, as the bus carried it.

@@ -68,7 +68,7 @@ impl Bed {
         {
             program.iter().for_each(|program| bed.link(name, program));
         }
-        for name in ["beacon", "beacond", "beacon-hook"] {
+        for name in ["beacon", "beacond", "beacon-hook", "beacon-tray"] {
             bed.link(name, &Path::new(env!("CARGO_BIN_EXE_beacon")).with_file_name(name));
         }
         for manager in ["systemctl", "launchctl"] {

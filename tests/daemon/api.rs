@@ -13,7 +13,7 @@ fn a_snapshot_and_its_changes_equal_a_fresh_snapshot() {
     let bed = Bed::started();
     bed.turn("early", "a");
     bed.rpc(async |mut daemon| {
-        let mut stream = daemon.watch(WatchRequest {}).await.unwrap().into_inner();
+        let mut stream = daemon.watch(WatchRequest::default()).await.unwrap().into_inner();
         bed.turn("late", "a");
         bed.hook(&["claude"], payload("SessionEnd", "early", json!({})).to_string());
         for command in
@@ -22,7 +22,7 @@ fn a_snapshot_and_its_changes_equal_a_fresh_snapshot() {
             bed.ok(command);
         }
         let fresh = daemon
-            .watch(WatchRequest {})
+            .watch(WatchRequest::default())
             .await
             .unwrap()
             .into_inner()
@@ -83,10 +83,10 @@ fn errors_have_a_code_and_a_reason_and_watchers_have_a_limit() {
         for _ in 0..4 {
             let mut daemon = client::connect(&bed.paths()).await.unwrap();
             for _ in 0..64 {
-                streams.push(daemon.watch(WatchRequest {}).await.unwrap());
+                streams.push(daemon.watch(WatchRequest::default()).await.unwrap());
             }
         }
-        let error = daemon.watch(WatchRequest {}).await.unwrap_err();
+        let error = daemon.watch(WatchRequest::default()).await.unwrap_err();
         assert!(
             error.code() == Code::ResourceExhausted && error.message().contains("256"),
             "{error}"

@@ -148,7 +148,7 @@ impl Rig<'_> {
         std::thread::spawn(move || {
             block_on(async {
                 let mut daemon = beacon_proto::client::connect(&paths).await.unwrap();
-                let mut stream = daemon.watch(WatchRequest {}).await.unwrap().into_inner();
+                let mut stream = daemon.watch(WatchRequest::default()).await.unwrap().into_inner();
                 let (mut mirror, mut last) = (Mirror::default(), Vec::new());
                 while let Ok(Some(response)) = stream.message().await {
                     let is_snapshot = watching.send(()).is_ok() && last.is_empty();

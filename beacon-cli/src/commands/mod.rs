@@ -7,6 +7,7 @@ pub mod daemon;
 mod demo;
 mod doctor;
 mod explain;
+mod gui;
 mod health;
 mod install;
 mod jump;
@@ -41,6 +42,7 @@ pub async fn run(cli: Cli) -> Result {
             jump::run(context, Destination::Shortcut(Shortcut::Back.into()), client).await
         }
         Command::Tui(client) => tmux::tui(context, client).await,
+        Command::Gui { url } => gui::run(context, url).await,
         Command::Tmux(command) => tmux::run(context, command).await,
         Command::Approve { request } => {
             answer::run(context, request, Answer { approve: true, reason: None }).await

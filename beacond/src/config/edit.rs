@@ -18,6 +18,7 @@ pub fn apply(text: &str, settings: &v1::Settings) -> Result<String, String> {
         (Some("alerts"), "failed", flag(settings.alert_failed)),
         (Some("alerts"), "background", flag(settings.alert_background)),
         (Some("alerts"), "sound", flag(settings.sound)),
+        (Some("alerts"), "skip_watched", flag(settings.skip_watched)),
         (Some("alerts"), "background_hold", length(settings.background_hold)),
         (Some("retention"), "history", length(settings.history_retention)),
         (Some("retention"), "time", length(settings.time_retention)),

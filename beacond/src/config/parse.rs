@@ -28,6 +28,7 @@ pub struct Alerts {
     background: bool,
     pub sound: bool,
     pub banners: bool,
+    pub skip_watched: bool,
     pub command: Vec<String>,
     #[serde(deserialize_with = "length")]
     background_hold: Duration,
@@ -45,6 +46,7 @@ impl Default for Alerts {
             background: on(AlertKind::Background),
             sound: true,
             banners: true,
+            skip_watched: true,
             command: Vec::new(),
             background_hold: policy.shell_hold,
         }
@@ -128,6 +130,7 @@ impl Config {
             alert_failed: Some(self.alerts.failed),
             alert_background: Some(self.alerts.background),
             sound: Some(self.alerts.sound),
+            skip_watched: Some(self.alerts.skip_watched),
             background_hold: time::span(self.alerts.background_hold),
             history_retention: time::span(self.retention.history),
             time_retention: time::span(self.retention.time),

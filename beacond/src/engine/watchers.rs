@@ -50,6 +50,7 @@ impl Watchers {
             sessions,
             settings: Some(settings),
             warnings: Some(self.warnings.clone()),
+            mutes: None,
         }));
         Ok(Stream { snapshot, changes: self.sender.subscribe() })
     }

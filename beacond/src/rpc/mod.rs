@@ -101,8 +101,6 @@ impl Service {
 
 #[tonic::async_trait]
 impl BeaconService for Service {
-    type WatchStream = watch::Responses;
-
     async fn report_event(
         &self,
         request: Request<ReportEventRequest>,
@@ -248,7 +246,7 @@ impl BeaconService for Service {
         Ok(Response::new(self.with_target(target, caller.as_ref(), explain).await?))
     }
 
-    async fn watch(&self, _: Request<WatchRequest>) -> Reply<Self::WatchStream> {
+    async fn watch(&self, _: Request<WatchRequest>) -> Reply<watch::Responses> {
         self.tmux.hasten();
         let stream = self.engine.watch().await?.map_err(|_| {
             let message = format!("the limit of {MAX_WATCHERS} watchers is reached");

@@ -67,7 +67,7 @@ impl Tmux {
         let _ = self.engine.apply(vec![Input::Acknowledged(id.clone())]).await;
         let id = id.clone();
         let session = self.engine.read(move |tracker| tracker.get(&id).map(view::session)).await?;
-        Ok(v1::JumpResponse { session, client: client.name.clone() })
+        Ok(v1::JumpResponse { session, client: client.name.clone(), ..Default::default() })
     }
 
     /// Returns the client to where it was before its last jump, or the last place that is left.
@@ -81,7 +81,7 @@ impl Tmux {
         });
         let was = was.ok_or(Refusal::NoTrail)?;
         self.switch(&Pane { server, id: was.pane }, &layout, client, &was.session_id).await?;
-        Ok(v1::JumpResponse { session: None, client: client.name.clone() })
+        Ok(v1::JumpResponse { session: None, client: client.name.clone(), ..Default::default() })
     }
 
     /// The pane that the caller is looking at.

@@ -1,0 +1,3 @@
+fn main() {
+    beacon_tray::main()
+}
