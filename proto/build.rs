@@ -9,7 +9,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(out.join("beacon.bin"), prost::Message::encode_to_vec(&descriptors))?;
     tonic_prost_build::configure()
         .boxed(".beacon.v1.WatchResponse.update.session")
-        .generate_default_stubs(true)
         .compile_fds(descriptors)?;
     Ok(())
 }

@@ -3,8 +3,13 @@
 mod bed;
 mod cli;
 mod daemon;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod real;
+#[cfg(target_os = "linux")]
+mod remote;
 mod replay;
 mod tidy;
+mod tmux;
 #[cfg(target_os = "linux")]
 mod tray;

@@ -9,7 +9,9 @@ use crate::error::Result;
 use crate::output;
 
 /// Longer than anything that the daemon itself waits for.
-const DEADLINE: Duration = Duration::from_secs(15);
+const DEADLINE: Duration = Duration::from_secs(30);
+
+const PULSE: Duration = Duration::from_secs(2);
 
 pub struct Context {
     pub paths: Paths,
@@ -22,9 +24,31 @@ impl Context {
         &self,
         call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
     ) -> Result<T> {
+        tokio::time::timeout(DEADLINE, self.call_at_length(call))
+            .await
+            .map_err(|_| ConnectError::Silent)?
+    }
+
+    /// As [`Context::call`], for work that grows with history. A daemon that has frozen still ends it.
+    pub async fn call_at_length<T>(
+        &self,
+        call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
+    ) -> Result<T> {
         let mut client = client::connect_or_start(&self.paths).await?;
-        let answer = tokio::time::timeout(DEADLINE, call(&mut client)).await;
-        Ok(answer.map_err(|_| ConnectError::Silent)??.into_inner())
+        tokio::select! {
+        answer = call(&mut client) => Ok(answer?.into_inner()),
+        () = self.frozen() => Err(ConnectError::Silent.into()),
+        }
+    }
+
+    /// Returns once the daemon has stopped answering.
+    pub async fn frozen(&self) {
+        loop {
+            tokio::time::sleep(PULSE).await;
+            if matches!(client::ping(&self.paths).await, Err(ConnectError::Silent)) {
+                return;
+            }
+        }
     }
 
     /// Prints a one-line result in the form that was asked for.

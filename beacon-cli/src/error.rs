@@ -46,6 +46,10 @@ impl Error {
         Error { message: String::new(), hint: None, reason: None, status }
     }
 
+    pub fn reason(&self) -> Option<&str> {
+        self.reason.as_deref()
+    }
+
     pub fn report(self, json: bool) -> ExitCode {
         if self.message.is_empty() {
             return ExitCode::from(self.status);
@@ -97,7 +101,7 @@ impl From<ConnectError> for Error {
                 "check HOME, BEACON_HOME and BEACON_SOCKET"
             }
         };
-        Error::new(error, hint)
+        Error { reason: Some("NO_DAEMON".to_owned()), ..Error::new(error, hint) }
     }
 }
 

@@ -3,18 +3,22 @@
 mod args;
 mod commands;
 mod context;
+mod dates;
 mod error;
+mod export;
+mod follow;
 mod install;
 mod output;
 mod program;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 pub use args::Cli;
 
 pub fn main() -> ExitCode {
+    clap_complete::CompleteEnv::with_factory(Cli::command).var("BEACON_COMPLETE").complete();
     let cli = Cli::parse();
     let json = cli.json;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -35,11 +35,15 @@ pub fn complain(line: &str) {
 }
 
 pub fn json(value: &impl Serialize) {
+    say(to_json(value));
+}
+
+pub fn to_json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).expect("strings and numbers always serialise");
     // JSON escapes the lower control characters, and a terminal obeys the upper ones too.
     let escape =
         |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    say(if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json });
+    if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json }
 }
 
 pub fn paint(style: Style, text: &str) -> String {

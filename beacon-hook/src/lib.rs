@@ -12,6 +12,7 @@ use beacon_proto::v1::{Channel, Event, Hosting, Origin, Route};
 use beacon_proto::{Paths, origin, time};
 
 use crate::agents::{claude, codex};
+pub use crate::deliver::deliver;
 
 const USAGE: &str = "beacon-hook is run by coding agents. `beacon install` sets it up.
 
@@ -42,7 +43,7 @@ pub fn main() {
     };
     let mut event =
         event.unwrap_or_else(|fault| Event { fault: Some(fault.to_string()), ..Event::default() });
-    event.id = format!("{:032x}", fastrand::u128(..) ^ u128::from(std::process::id()));
+    event.id = event_id();
     (event.agent, event.time) = (agent.to_owned(), Some(stamp));
     if event.channel() == Channel::Unspecified {
         event.set_channel(Channel::Hook);
@@ -51,11 +52,14 @@ pub fn main() {
         event.origin = Some(capture(agent, pane));
     }
     let can_hold = agent == "claude" && claude::is_attended(|name| env::var(name).ok());
-    if let Some(answer) =
-        Paths::from_env().ok().and_then(|paths| deliver::deliver(&paths, event, can_hold))
+    if let Some(answer) = Paths::from_env().ok().and_then(|paths| deliver(&paths, event, can_hold))
     {
         println!("{}", claude::decision(&answer));
     }
+}
+
+pub fn event_id() -> String {
+    format!("{:032x}", fastrand::u128(..) ^ u128::from(std::process::id()))
 }
 
 /// Takes `--pane %N` or `--pane=%N` out of the arguments.
@@ -72,7 +76,8 @@ fn split_pane(arguments: &[String]) -> (Option<u32>, Vec<&str>) {
     (pane.and_then(|pane| pane.strip_prefix('%')?.parse().ok()), rest)
 }
 
-fn capture(agent: &str, pane: Option<u32>) -> Origin {
+/// Where this process runs. `pane` names its pane outright.
+pub fn capture(agent: &str, pane: Option<u32>) -> Origin {
     let variable = |name: &str| env::var(name).ok();
     let is_claude = agent == "claude";
     let agent_pid = variable("CLAUDE_PID").filter(|_| is_claude).and_then(|pid| pid.parse().ok());

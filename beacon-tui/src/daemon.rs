@@ -87,6 +87,7 @@ impl Link {
         ) {
             (Ok(message), _) => message,
             (Err(_), Effect::Capture(id)) => Some(Message::Captured(id, None)),
+            (Err(_), Effect::LoadToday) => None,
             (Err(status), _) => Some(Message::Failed(status.message().to_owned())),
         };
         message.map(|message| self.messages.send(message));
@@ -132,6 +133,9 @@ impl Link {
                     .await?
                     .into_inner()
                     .sessions,
+            )),
+            Effect::LoadToday => Some(Message::Today(
+                daemon.get_stats(GetStatsRequest::today()).await?.into_inner().total,
             )),
             Effect::LoadConversations => Some(Message::Conversations(
                 daemon

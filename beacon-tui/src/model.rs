@@ -2,7 +2,7 @@
 
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::{
-    Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, Session, WatchResponse,
+    Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, Session, Stats, WatchResponse,
 };
 use beacon_proto::{Mirror, inbox_order};
 use ratatui::crossterm::event::Event;
@@ -27,6 +27,7 @@ pub struct Model {
     /// Lines from the top of a request, or from the bottom of a pane.
     pub scroll: usize,
     pub notice: Option<String>,
+    pub today: Option<Stats>,
     pub agents: Vec<String>,
     pub cwd: String,
     pub colour: bool,
@@ -98,6 +99,7 @@ pub enum Message {
     Captured(String, Option<CapturePaneResponse>),
     History(Vec<Session>),
     Conversations(Vec<Conversation>),
+    Today(Option<Stats>),
     Failed(String),
     /// The person has been taken somewhere else, or the terminal has gone.
     Leave,
@@ -114,6 +116,7 @@ pub enum Effect {
     Send(String, Input),
     LoadHistory,
     LoadConversations,
+    LoadToday,
     Launch {
         agent: String,
         directory: String,
@@ -168,8 +171,9 @@ impl Model {
     pub fn answer_route(&self) -> Option<AnswerRoute> {
         let in_view = !self.shows_pane() || matches!(self.mode, Mode::Latched);
         let route = self.shown_request()?.answer_route();
-        (in_view && self.mirror.settings.answering() && route != AnswerRoute::Unspecified)
-            .then_some(route)
+        // For a remote request, its owner's setting has decided whether there is a route.
+        let is_on = self.mirror.settings.answering() || self.session()?.host.is_some();
+        (in_view && is_on && route != AnswerRoute::Unspecified).then_some(route)
     }
 
     /// What the open screen offers, each with what choosing it does.
@@ -177,7 +181,7 @@ impl Model {
         let Mode::Open { conversations, filter, .. } = &self.mode else { return Vec::new() };
         let directory = self
             .session()
-            .filter(|session| !session.demo)
+            .filter(|session| !session.demo && session.host.is_none())
             .and_then(|session| session.cwd.as_ref())
             .unwrap_or(&self.cwd);
         let new = self.agents.iter().filter(|agent| matches(filter, &["new", agent]));

@@ -1,6 +1,7 @@
 //! What each message does to the model.
 
 use beacon_proto::v1::send_input_request::Input;
+use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Answer, AnswerRoute};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -33,7 +34,10 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Terminal(_) => {}
         Message::Tick => is_due = true,
         Message::Watched(response) => {
-            model.offline = None;
+            let has_ended = |update: &Update| matches!(update, Update::Session(session) if session.turn.as_ref().is_some_and(|turn| turn.end_time.is_some()));
+            effect = (model.offline.take().is_some()
+                || response.update.as_ref().is_some_and(has_ended))
+            .then_some(Effect::LoadToday);
             model.mirror.apply(*response);
         }
         Message::Offline(why) => (model.offline, model.mirror) = (Some(why), Default::default()),
@@ -47,6 +51,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
                 *conversations = loaded;
             }
         }
+        Message::Today(stats) => model.today = stats,
         Message::Failed(why) => model.notice = Some(why),
         Message::Leave => effect = Some(Effect::Quit),
     }
@@ -289,7 +294,7 @@ fn on_request(model: &mut Model, action: &Action) -> Option<Effect> {
     let request = request.clone();
     match (action, route) {
         (Action::Dismiss, _) => return Some(Effect::Dismiss(request)),
-        (_, None) if !model.mirror.settings.answering() => {
+        (_, None) if !model.mirror.settings.answering() && model.session()?.host.is_none() => {
             model.notice =
                 Some("To answer from here, set `answering = true` in config.toml.".to_owned())
         }

@@ -1,4 +1,5 @@
--- Sessions with what hangs off them, turns as time records, alerts, and ids against repeats.
+-- Sessions with what hangs off them, turns as time records, alerts, mutes, and ids
+-- against repeats.
 -- Times are milliseconds since the Unix epoch. Columns marked "private" hold the user's text,
 -- and are null unless previews are on.
 
@@ -75,10 +76,41 @@ CREATE TABLE turns (
     presumed INTEGER NOT NULL,
     failure_reason TEXT,
     waited_ms INTEGER NOT NULL,
-    asleep_ms INTEGER NOT NULL
+    asleep_ms INTEGER NOT NULL,
+    logged INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX turns_by_start ON turns (started_at);
+
+-- The few turns of over a day. Any other turn that overlaps a time began at most a day before it.
+CREATE INDEX long_turns ON turns (phase_at) WHERE phase_at - started_at > 86400000;
+
+-- When the machine slept during a turn.
+CREATE TABLE sleeps (
+    started_at INTEGER PRIMARY KEY,
+    ended_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE mutes (
+    -- 'everything', 'project' or 'session'.
+    scope TEXT NOT NULL,
+    name TEXT NOT NULL,
+    ends_at INTEGER
+) STRICT;
+
+-- The last that was heard of other hosts' sessions: each a `beacon.v1.Session`, with no private text.
+CREATE TABLE mirrored (
+    id TEXT PRIMARY KEY,
+    session BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The reminders, escalations and remote alerts that have been sent for needs that still stand.
+CREATE TABLE told (
+    need TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    told_at INTEGER NOT NULL,
+    PRIMARY KEY (need, stage)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE alerts (
     id TEXT PRIMARY KEY,

@@ -1,9 +1,9 @@
 //! Turns the API's events into the core's observations.
 
 use beacon_core::{
-    Agent, Ask, Body, Call, Claim, Closure, Fact, Failure, Folder, Format, Hosting, Moment,
-    Observation, Origin, Pane, PaneId, Process, ProcessId, Prompter, RequestKind, Server, Source,
-    Task, TaskKind, TitleRank,
+    Agent, Ask, Body, Call, Claim, Closure, Declaration, Fact, Failure, Folder, Format, Hosting,
+    Moment, Observation, Origin, Pane, PaneId, Process, ProcessId, Prompter, RequestKind, Server,
+    Source, Task, TaskKind, TitleRank,
 };
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{self, Certainty, Signal};
@@ -182,6 +182,24 @@ fn fact(kind: &Kind) -> Option<Fact> {
         Kind::TaskStarted(wire) => Fact::TaskStarted(task(wire)),
         Kind::TaskEnded(end) => Fact::TaskEnded { id: end.id.clone(), wakes: end.wakes },
         Kind::Title(title) => Fact::Titled(TitleRank::Person, title.clone()),
+        Kind::Declaration(wire) => Fact::Declared(match wire.state() {
+            v1::State::Working => Declaration::Working,
+            v1::State::Ready => Declaration::Ready,
+            v1::State::Failed => Declaration::Failed(failure("error", wire.message.as_deref())),
+            v1::State::Attention => Declaration::Asking(wire.message.as_deref().map_or(
+                Ask::unknown(RequestKind::Question),
+                |message| {
+                    ask(payload::ask(
+                        v1::RequestKind::Question,
+                        None,
+                        message,
+                        v1::Format::Text,
+                        message,
+                    ))
+                },
+            )),
+            _ => return None,
+        }),
     })
 }
 
@@ -219,6 +237,11 @@ pub(crate) fn failure(reason: &str, message: Option<&str>) -> Failure {
     let message = message.or(Some(reason).filter(|reason| !is_code && !reason.is_empty()));
     let reason =
         if is_code && !matches!(reason, "unknown" | "other") { reason } else { "provider_error" };
+    // Codex passes the provider's whole answer on.
+    let inner = message.and_then(|message| {
+        serde_json::from_str::<serde_json::Value>(&message[message.find('{')?..]).ok()
+    });
+    let message = inner.as_ref().and_then(|answer| answer["error"]["message"].as_str()).or(message);
     Failure { reason: reason.to_owned(), message: message.map(payload::short) }
 }
 

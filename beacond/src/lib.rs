@@ -10,11 +10,15 @@ mod engine;
 pub mod events;
 pub mod folders;
 mod health;
+mod inbox;
+mod remote;
 mod rpc;
 mod run;
 mod sources;
 mod startup;
 mod store;
+mod terminals;
+mod time;
 mod tmux;
 mod view;
 mod watch;
@@ -35,6 +39,12 @@ pub fn main() -> ExitCode {
     match arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>()[..] {
         [] => {}
         ["--detach"] => startup::detach(),
+        #[cfg(target_os = "linux")]
+        ["--x11", window] => {
+            let talked =
+                terminals::x11::talk(window).inspect_err(|error| eprintln!("X11: {error}"));
+            return talked.map_or(ExitCode::FAILURE, |windows| print(&windows));
+        }
         ["--version" | "-V"] => return print(&format!("beacond {}", beacon_proto::VERSION)),
         ["--help" | "-h"] => return print(USAGE),
         _ => {

@@ -1,5 +1,6 @@
 //! Wires the parts together, and runs them until SIGTERM.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ use crate::config::ConfigFile;
 use crate::engine::{self, Engine};
 use crate::events::Intake;
 use crate::health::Health;
+use crate::inbox::Inbox;
+use crate::remote::{Mirrors, Remotes};
 use crate::startup::{self, Error};
 use crate::store::Store;
 use crate::tmux::Tmux;
@@ -44,7 +47,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let health = Health::default();
     let config = Arc::new(ConfigFile::load(paths, health.clone()));
-    let (store, stored) = Store::open(paths.database(), health.clone()).await?;
+    let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
     for marker in [paths.stop_marker(), paths.start_failure()] {
         files::remove_optional(&marker)?;
     }
@@ -53,19 +56,33 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let intake = Arc::new(Intake::new(health.clone()));
     let sources =
         sources::spawn(paths, &config, intake.folders.clone(), handle.clone(), health.clone());
+    let mirrors = Mirrors::new(take(&mut stored.mirrored), &config.get().remotes, health.clone());
     let tmux = Arc::new(Tmux::new(
         handle.clone(),
         sources.clone(),
         intake.folders.clone(),
         health.clone(),
+        mirrors.clone(),
         config.subscribe(),
     ));
-    let (alerts, delivering) =
-        alerts::spawn(handle.clone(), tmux.clone(), config.subscribe(), health.clone());
+    let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone()));
+    let inbox =
+        Arc::new(Inbox { engine: handle.clone(), tmux: tmux.clone(), remotes: remotes.clone() });
+    let delivery = alerts::Parts {
+        inbox: inbox.clone(),
+        config: config.subscribe(),
+        mutes: alerts::Mutes::new(take(&mut stored.mutes)),
+        presenter: alerts::Presenter::default(),
+        health: health.clone(),
+    };
+    let (alerts, delivering) = alerts::spawn(delivery.clone());
+    tokio::spawn(alerts::follow_ups::run(delivery.clone(), alerts.clone(), take(&mut stored.told)));
     let parts = engine::Parts {
         sources: sources.clone(),
         tmux: tmux.clone(),
         alerts: alerts.clone(),
+        mutes: delivery.mutes.clone(),
+        mirrors,
         health: health.clone(),
     };
     let mut engine = Engine::new(store, stored, config.subscribe(), parts);
@@ -77,6 +94,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let mut engine = tokio::spawn(engine.run(commands));
     tokio::spawn(spool.follow(handle.clone()));
     tokio::spawn(config.clone().follow());
+    tokio::spawn(remotes.clone().follow());
     tracing::info!(version = beacon_proto::VERSION, socket = ?paths.socket, "started");
 
     let service = rpc::Service {
@@ -86,8 +104,12 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         config,
         tmux: tmux.clone(),
         alerts: alerts.clone(),
+        inbox,
+        remotes,
+        delivery,
         sources,
         health,
+        database: paths.database(),
         started: crate::now(),
     };
     let result = tokio::select! {

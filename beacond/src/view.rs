@@ -18,6 +18,9 @@ pub fn session(session: &Session) -> v1::Session {
             };
             (Some(pane), proof.word(), proved_by(*proof))
         }
+        Seat::None(why @ NoPane::Unproved) if session.hosting == Hosting::Service => {
+            (None, why.word(), "it runs in the background; `claude agents` opens it")
+        }
         Seat::None(why) => (None, why.word(), no_pane(*why)),
     };
     let group = match session.group() {
@@ -46,28 +49,37 @@ pub fn session(session: &Session) -> v1::Session {
         demo: session.is_demo(),
         nested: session.hosting == Hosting::Nested,
         unreachable_time: None,
+        unread_outcome: session
+            .unread
+            .map(|unread| outcome(unread.outcome))
+            .unwrap_or_default()
+            .into(),
+        unread_time: session.unread.and_then(|unread| stamp(unread.at)),
     }
 }
 
 pub fn turn(turn: &Turn) -> v1::Turn {
     let end = turn.end();
-    let outcome = end.map_or(v1::Outcome::Unspecified, |end| match end.outcome {
-        Outcome::Ready => v1::Outcome::Ready,
-        Outcome::Failed => v1::Outcome::Failed,
-        Outcome::Interrupted => v1::Outcome::Interrupted,
-        Outcome::Ended => v1::Outcome::Ended,
-    });
     v1::Turn {
         id: turn.id.0.clone(),
         start_time: stamp(turn.started_at),
         end_time: end.and_then(|end| stamp(end.at)),
-        outcome: outcome.into(),
+        outcome: end.map(|end| outcome(end.outcome)).unwrap_or_default().into(),
         duration: end.and_then(|end| time::span(turn.duration(end.at))),
         waited: time::span(turn.waited),
         asleep: time::span(turn.asleep),
-        logged: false,
+        logged: turn.logged,
         failure: (end.and_then(|end| end.failure.clone()))
             .map(|failure| v1::Failure { reason: failure.reason, message: failure.message }),
+    }
+}
+
+fn outcome(outcome: Outcome) -> v1::Outcome {
+    match outcome {
+        Outcome::Ready => v1::Outcome::Ready,
+        Outcome::Failed => v1::Outcome::Failed,
+        Outcome::Interrupted => v1::Outcome::Interrupted,
+        Outcome::Ended => v1::Outcome::Ended,
     }
 }
 

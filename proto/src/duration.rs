@@ -32,6 +32,14 @@ pub fn brief(duration: Duration) -> String {
     }
 }
 
+/// As [`brief`], and never in days, which nobody bills by.
+pub fn hours(duration: Duration) -> String {
+    match duration.as_secs() {
+        ..3600 => brief(duration),
+        s => format!("{}h {:02}m", s / 3600, s / 60 % 60),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,17 +35,39 @@ pub fn link_target(path: &Path) -> PathBuf {
 
 /// Replaces a file in one step, and keeps its mode and any link to it. A new file is private.
 pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let target = link_target(path);
-    let dir = target.parent().unwrap_or(Path::new("."));
-    create_private_dir(dir)?;
-    let mut file = tempfile::Builder::new().prefix(".beacon-").tempfile_in(dir)?;
-    file.write_all(contents)?;
-    if let Ok(old) = fs::metadata(&target) {
-        file.as_file().set_permissions(old.permissions())?;
+    link_target(path).parent().map(create_private_dir).transpose()?;
+    let draft = Draft::of(path)?;
+    draft.file().write_all(contents)?;
+    draft.publish()
+}
+
+/// A file's next contents, written beside it. If it is dropped, the file stays as it was.
+pub struct Draft {
+    file: tempfile::NamedTempFile,
+    target: PathBuf,
+}
+
+impl Draft {
+    pub fn of(path: &Path) -> io::Result<Draft> {
+        let target = std::path::absolute(link_target(path))?;
+        let file = tempfile::Builder::new()
+            .prefix(".beacon-")
+            .tempfile_in(target.parent().unwrap_or(&target))?;
+        Ok(Draft { file, target })
     }
-    file.as_file().sync_all()?;
-    file.persist(&target)?;
-    Ok(())
+
+    pub fn file(&self) -> &fs::File {
+        self.file.as_file()
+    }
+
+    pub fn publish(self) -> io::Result<()> {
+        if let Ok(old) = fs::metadata(&self.target) {
+            self.file().set_permissions(old.permissions())?;
+        }
+        self.file().sync_all()?;
+        self.file.persist(&self.target)?;
+        Ok(())
+    }
 }
 
 /// How an editor saved a file, so that an edit can save it the same way.

@@ -24,6 +24,7 @@ pub struct Session<'a> {
     changed_at: Option<String>,
     demo: bool,
     nested: bool,
+    unreachable_since: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,6 +49,7 @@ struct Turn<'a> {
     outcome: Option<String>,
     duration_seconds: Option<f64>,
     waited_seconds: f64,
+    logged: bool,
     failure: Option<Failure<'a>>,
 }
 
@@ -94,6 +96,7 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             changed_at: session.change_time.map(time::iso),
             demo: session.demo,
             nested: session.nested,
+            unreachable_since: session.unreachable_time.map(time::iso),
         }
     }
 }
@@ -109,6 +112,7 @@ impl<'a> From<&'a v1::Turn> for Turn<'a> {
             outcome: turn.end_time.map(|_| turn.outcome().word()),
             duration_seconds: seconds(turn.duration),
             waited_seconds: seconds(turn.waited).unwrap_or_default(),
+            logged: turn.logged,
             failure: (turn.failure.as_ref()).map(|failure| Failure {
                 reason: &failure.reason,
                 message: failure.message.as_deref(),

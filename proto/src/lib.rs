@@ -30,3 +30,5 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
 pub const PROTOCOL: u32 = 1;
+/// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
+pub const BRIDGE_GREETING: &str = "beacon-bridge";

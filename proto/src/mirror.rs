@@ -50,6 +50,10 @@ impl Mirror {
         queue
     }
 
+    pub fn unordered(&self) -> impl Iterator<Item = &Session> {
+        self.sessions.values()
+    }
+
     /// In the inbox's order.
     pub fn sessions(&self) -> Vec<&Session> {
         let mut sessions: Vec<_> = self.sessions.values().collect();

@@ -38,6 +38,7 @@ pub fn write(dir: &Path, mut event: Event) -> io::Result<()> {
             Kind::Prompt(prompt) => prompt.text = None,
             Kind::Failure(failure) => failure.message = None,
             Kind::Title(title) => title.clear(),
+            Kind::Declaration(declaration) => declaration.message = None,
             Kind::Asking(asking) => {
                 asking.ask.iter_mut().for_each(|ask| (ask.summary, ask.body) = (None, None))
             }

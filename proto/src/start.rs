@@ -19,7 +19,7 @@ pub const PATH_VARIABLES: [&str; 7] = [
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
 ];
-const SESSION_VARIABLES: [&str; 11] = [
+const SESSION_VARIABLES: [&str; 13] = [
     "HOME",
     "USER",
     "PATH",
@@ -30,6 +30,8 @@ const SESSION_VARIABLES: [&str; 11] = [
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "XAUTHORITY",
+    "SWAYSOCK",
+    "SSH_AUTH_SOCK",
     "BEACON_LOG",
 ];
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+pub use prost_types::Duration as Span;
 use prost_types::Timestamp;
 
 pub fn now_ms() -> i64 {
@@ -34,10 +35,10 @@ pub fn local(timestamp: Timestamp) -> String {
     at.strftime(if at.date() == now.date() { "%H:%M" } else { "%Y-%m-%d %H:%M" }).to_string()
 }
 
-pub fn span(duration: Duration) -> Option<prost_types::Duration> {
+pub fn span(duration: Duration) -> Option<Span> {
     duration.try_into().ok()
 }
 
-pub fn duration(span: Option<prost_types::Duration>) -> Option<Duration> {
+pub fn duration(span: Option<Span>) -> Option<Duration> {
     span?.try_into().ok()
 }

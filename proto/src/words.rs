@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::v1::mute::Scope;
 use crate::v1::{
-    AlertKind, Finding, GetStatsRequest, Group, Mute, Outcome, RequestKind, Session, Severity,
-    State, Stats, TimeFilter,
+    AlertKind, Finding, GetStatsRequest, Group, Host, Mute, Outcome, RequestKind, Session,
+    Severity, State, Stats, TimeFilter,
 };
 use crate::{duration, text, time};
 
@@ -58,6 +58,14 @@ impl Finding {
     }
 }
 
+impl Host {
+    /// `live`, or such as `unreachable since 14:30`.
+    pub fn link(&self) -> String {
+        self.unreachable_time
+            .map_or("live".to_owned(), |since| format!("unreachable since {}", time::local(since)))
+    }
+}
+
 impl Mute {
     pub fn covers(&self, session: &Session) -> bool {
         match &self.scope {
@@ -84,7 +92,7 @@ impl Mute {
 impl Stats {
     /// Such as `12 turns · 1h 05m of agent time · 4m 10s waiting for you`.
     pub fn summary(&self) -> String {
-        let brief = |span| duration::brief(time::duration(span).unwrap_or_default());
+        let brief = |span| duration::hours(time::duration(span).unwrap_or_default());
         format!(
             "{} · {} of agent time · {} waiting for you",
             text::count(self.turns, "turn"),

@@ -3,6 +3,8 @@
 mod agent;
 #[cfg(target_os = "linux")]
 mod desktop;
+#[cfg(target_os = "linux")]
+mod ssh;
 mod tmux;
 
 use std::collections::BTreeMap;
@@ -18,10 +20,12 @@ use beacon_proto::{Paths, process};
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 
-pub use agent::payload;
+pub use agent::{FakeAgent, payload};
 #[cfg(target_os = "linux")]
 pub use desktop::Desktop;
-pub use tmux::Tmux;
+#[cfg(target_os = "linux")]
+
+pub use tmux::{Terminal, Tmux};
 
 /// Long enough for a loaded machine. No test passes or fails on how long something took.
 fn patience() -> Duration {
@@ -97,9 +101,11 @@ impl Bed {
     /// Writes `config.toml`, with these lines at the top and under `[alerts]`.
     pub fn configure(&self, top: &str, alerts: &str) {
         let command = json!(["/bin/sh", "-c", "cat >> \"$0\"", self.path("alerts")]);
+        // An alert in a client's status line would cover what tests read there.
+        let terminal = if alerts.contains("terminal =") { "" } else { "terminal = \"off\"" };
         self.write(
             "beacon/config.toml",
-            format!("{top}\n[alerts]\ncommand = {command}\n{alerts}\n"),
+            format!("{top}\n[alerts]\ncommand = {command}\n{terminal}\n{alerts}\n"),
         );
     }
 
@@ -166,6 +172,17 @@ impl Bed {
     pub fn json(&self, arguments: &[&str]) -> Value {
         let output = self.beacon(&[arguments, &["--json"]].concat());
         serde_json::from_str(&output.out).unwrap_or_else(|_| panic!("{output:#?}"))
+    }
+
+    /// Starts `beacon`, with its output going to a file of this name.
+    pub fn background(&self, file: &str, arguments: &[&str]) -> Running {
+        let output = std::fs::File::create(self.path(file)).unwrap();
+        Running(self.command("beacon").args(arguments).stdout(output).spawn().unwrap())
+    }
+
+    /// Reports for the tool `tool`, whose sessions have no pane.
+    pub fn report(&self, key: &str, state: &str) {
+        self.ok(&["report", state, "--agent", "tool", "--session", key]);
     }
 
     /// Runs the hook outside tmux.
@@ -252,6 +269,14 @@ impl Drop for Bed {
 
 /// A process that is ended with the test.
 pub struct Running(pub Child);
+
+impl Running {
+    /// Its exit status, once it has one.
+    #[track_caller]
+    pub fn code(&mut self) -> Option<i32> {
+        until(|| self.0.try_wait().unwrap(), Option::is_some).unwrap().code()
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {

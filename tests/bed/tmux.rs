@@ -130,6 +130,39 @@ impl<'a> Tmux<'a> {
     }
 }
 
+impl Terminal<'_> {
+    pub fn keys(&self, keys: &[&str]) {
+        self.outer.keys("%0", keys);
+    }
+
+    #[track_caller]
+    pub fn until_shown(&self, text: &str) -> String {
+        self.outer.until_shown("%0", text)
+    }
+
+    #[track_caller]
+    pub fn until_gone(&self, text: &str) {
+        until(|| Screen(self.outer.screen("%0")), |screen| !screen.0.contains(text));
+    }
+
+    /// Clicks the first place where the text shows.
+    #[track_caller]
+    pub fn click(&self, text: &str) {
+        let screen = self.until_shown(text);
+        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
+        let at =
+            format!("\x1b[<0;{};{}", line[..line.find(text).unwrap()].chars().count() + 1, row + 1);
+        self.keys(&["-l", &format!("{at}M{at}m")]);
+    }
+
+    /// The popup ignores an answer to a request that has only just appeared, and shows no sign of when it stops.
+    #[track_caller]
+    pub fn read(&self, request: &str) {
+        self.until_shown(request);
+        std::thread::sleep(std::time::Duration::from_millis(600));
+    }
+}
+
 impl Drop for Tmux<'_> {
     /// Ends the server and all that it started.
     fn drop(&mut self) {

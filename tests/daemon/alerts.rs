@@ -73,12 +73,16 @@ fn a_banner_keeps_names_as_text_and_every_acknowledgement_withdraws_it() {
     bed.ok(&["ack", "--all"]);
     until(|| desktop.shown(), |shown| *shown == Some(0));
 
-    // With no client attached a click cannot land, so it stays unread and the log says why.
+    // With no client attached a click cannot land, so it stays unread and says why.
     agent.turn("c");
     desktop.click();
     until(
         || bed.read("beacon/beacond.log"),
         |log| log.contains("jump refused: no live tmux client"),
     );
-    assert_eq!((&agent.session()["unread"], desktop.banners().len()), (&json!(true), 3));
+    let banners = until(|| desktop.banners(), |banners| banners.len() == 4);
+    assert!(
+        banners[3].contains("could not take you there") && agent.session()["unread"] == true,
+        "{banners:?}"
+    );
 }

@@ -1,5 +1,6 @@
 //! The real Claude Code and the real Codex.
 
+mod answers;
 mod claude;
 mod codex;
 #[cfg(target_os = "linux")]

@@ -7,19 +7,30 @@ pub mod daemon;
 mod demo;
 mod doctor;
 mod explain;
+mod export;
+mod focus;
 mod gui;
 mod health;
 mod install;
 mod jump;
+mod mute;
 mod notifications;
+mod remote;
+mod report;
+mod run;
+mod socket;
+mod stats;
 mod status;
 mod test;
 mod tmux;
 mod uninstall;
+mod wait;
+mod watch;
 
 use beacon_proto::Paths;
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{Answer, Shortcut, Target};
+use beacon_proto::v1::{Answer, MarkLoggedRequest, Shortcut, Target};
+use clap::CommandFactory;
 
 use crate::args::{Cli, Command};
 use crate::context::Context;
@@ -27,8 +38,8 @@ use crate::error::Result;
 
 pub async fn run(cli: Cli) -> Result {
     let context = &Context { paths: Paths::from_env()?, json: cli.json };
-    match cli.command.unwrap_or(Command::Status { all: false }) {
-        Command::Status { all } => status::run(context, all).await,
+    match cli.command.unwrap_or(Command::Status { all: false, filter: Default::default() }) {
+        Command::Status { all, filter } => status::run(context, all, &filter).await,
         Command::Jump { target, client } => {
             jump::run(context, Destination::Target(Target { name: target }), client).await
         }
@@ -58,6 +69,29 @@ pub async fn run(cli: Cli) -> Result {
         Command::Ack { target, .. } => ack::run(context, target).await,
         Command::Explain { target } => explain::run(context, target).await,
         Command::Notifications { kind, switch } => notifications::run(context, kind, switch).await,
+        Command::Mute { target, length } => mute::on(context, target, length).await,
+        Command::Unmute { target } => mute::off(context, target).await,
+        Command::FocusStatus { target } => focus::run(context, target).await,
+        Command::Wait(args) => wait::run(context, &args).await,
+        Command::Watch(filter) => watch::run(context, &filter).await,
+        Command::Report(args) => report::run(context, args).await,
+        Command::Run(args) => run::run(context, args).await,
+        Command::Socket => socket::address(context),
+        Command::Bridge => socket::bridge(context).await,
+        Command::Attach { target } => socket::attach(context, target).await,
+        Command::Export { format, output, filter } => {
+            export::run(context, format, output, filter.into_filter()?).await
+        }
+        Command::MarkLogged { turns, filter, undo } => {
+            export::mark_logged(
+                context,
+                MarkLoggedRequest { turns, filter: Some(filter.into_filter()?), undo },
+            )
+            .await
+        }
+        Command::Stats { by, filter } => stats::run(context, by, filter.into_filter()?).await,
+        Command::Remote(command) => remote::run(context, command).await,
+        Command::Manual { folder } => Ok(clap_mangen::generate_to(Cli::command(), folder)?),
         Command::Test { kind, source } => test::run(context, kind, source).await,
         Command::Demo => demo::create(context).await,
         Command::ClearDemo => demo::clear(context).await,

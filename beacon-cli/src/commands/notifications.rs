@@ -23,8 +23,9 @@ pub async fn run(context: &Context, kind: Kind, switch: Option<Switch>) -> Resul
         }
         (kind, Some(switch)) => {
             let set = |one| {
-                (kind == one || kind == Kind::All && one != Kind::Sound)
-                    .then_some(switch == Switch::On)
+                (kind == one
+                    || kind == Kind::All && !matches!(one, Kind::Sound | Kind::SkipWatched))
+                .then_some(switch == Switch::On)
             };
             let settings = Settings {
                 alert_start: set(Kind::Start),
@@ -33,6 +34,7 @@ pub async fn run(context: &Context, kind: Kind, switch: Option<Switch>) -> Resul
                 alert_failed: set(Kind::Failed),
                 alert_background: set(Kind::Background),
                 sound: set(Kind::Sound),
+                skip_watched: set(Kind::SkipWatched),
                 ..Settings::default()
             };
             let request = UpdateSettingsRequest { settings: Some(settings) };
@@ -47,13 +49,16 @@ pub async fn run(context: &Context, kind: Kind, switch: Option<Switch>) -> Resul
         ("failed", settings.alert_failed()),
         ("background", settings.alert_background()),
         ("sound", settings.sound()),
+        ("skip-watched", settings.skip_watched()),
     ];
     if context.json {
-        output::json(&std::collections::BTreeMap::from(switches));
+        output::json(&std::collections::BTreeMap::from(
+            switches.map(|(name, on)| (name.replace('-', "_"), on)),
+        ));
     } else {
         for (name, on) in switches {
             say(format!(
-                "{name:<12}{}",
+                "{name:<14}{}",
                 if on { paint(styles::GOOD, "on") } else { paint(styles::FAINT, "off") }
             ));
         }

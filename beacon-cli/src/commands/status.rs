@@ -1,31 +1,86 @@
 //! `beacon status`
 
-use beacon_proto::v1::{ListSessionsRequest, Session, State};
+use beacon_proto::v1::{Group, ListSessionsRequest, Session, State};
 use beacon_proto::{duration, json, text, time};
 
+use crate::args::SessionFilter;
 use crate::context::Context;
 use crate::error::Result;
 use crate::output::{self, paint, say, state_style, styles};
 
-/// The mark, id, state and clock, with the gaps between all the columns.
-const FIXED_COLUMNS: usize = 2 + 5 + 10 + 7 + 5 * 2;
+/// The mark, state and clock, with the gaps between all the columns.
+const FIXED_COLUMNS: usize = 2 + 11 + 7 + 5 * 2;
 const INDENT: usize = 9;
 
-pub async fn run(context: &Context, all: bool) -> Result {
+pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result {
     let request = ListSessionsRequest { include_history: all };
-    let sessions = context.call(async |daemon| daemon.list_sessions(request).await).await?.sessions;
-    if context.json {
+    let mut sessions =
+        context.call(async |daemon| daemon.list_sessions(request).await).await?.sessions;
+    sessions.retain(|session| filter.matches(session));
+    if filter.summary {
+        Summary::of(sessions.iter()).print(context);
+    } else if context.json {
         #[derive(serde::Serialize)]
         struct Inbox<'a> {
             sessions: Vec<json::Session<'a>>,
         }
         output::json(&Inbox { sessions: sessions.iter().map(Into::into).collect() });
+    } else if sessions.is_empty() && !filter.is_empty() {
+        say("No session matches.");
     } else if sessions.is_empty() {
         say("No agents yet. Start claude or codex in tmux, or try `beacon demo`.");
     } else {
         say(table(&sessions, output::columns(), time::now_ms()));
     }
     Ok(())
+}
+
+/// In JSON, the first two fields are those that Waybar reads.
+#[derive(PartialEq, Default, serde::Serialize)]
+pub struct Summary {
+    text: String,
+    class: &'static str,
+    attention: usize,
+    ready: usize,
+    running: usize,
+    unread: usize,
+    total: usize,
+}
+
+impl Summary {
+    pub fn of<'a>(sessions: impl Iterator<Item = &'a Session>) -> Summary {
+        let sessions: Vec<_> = sessions.collect();
+        let counts = [
+            ("attention", Group::NeedsAttention),
+            ("ready", Group::Ready),
+            ("running", Group::Running),
+        ]
+        .map(|(word, group)| {
+            (word, sessions.iter().filter(|session| session.group() == group).count())
+        });
+        let present = || counts.into_iter().filter(|(_, number)| *number > 0);
+        let text = present()
+            .map(|(word, number)| format!("{number} {word}"))
+            .reduce(|line, part| format!("{line} · {part}"));
+        let [attention, ready, running] = counts.map(|(_, number)| number);
+        Summary {
+            text: text.unwrap_or("quiet".to_owned()),
+            class: present().next().map_or("quiet", |(word, _)| word),
+            attention,
+            ready,
+            running,
+            unread: sessions.iter().filter(|session| session.unread).count(),
+            total: sessions.len(),
+        }
+    }
+
+    pub fn stopped() -> Summary {
+        Summary { text: "stopped".to_owned(), class: "stopped", ..Summary::default() }
+    }
+
+    pub fn print(&self, context: &Context) {
+        context.tell(serde_json::json!(self), &self.text);
+    }
 }
 
 fn table(sessions: &[Session], columns: usize, now: i64) -> String {
@@ -38,8 +93,9 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     let widest = |cell: &dyn Fn(&Session) -> String| {
         sessions.iter().map(|s| text::width(&cell(s))).max().unwrap_or(0)
     };
-    let agent_width = widest(&Session::agent_label).min(10);
-    let room = columns.saturating_sub(FIXED_COLUMNS + agent_width).max(16);
+    let (id_width, agent_width) =
+        (widest(&|session| session.id.clone()), widest(&Session::agent_label).min(10));
+    let room = columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width).max(16);
     let project_width = widest(&|session| session.project.clone())
         .min(room.saturating_sub(widest(&route)).max(room / 2));
     let route_width = widest(&route).min(room - project_width);
@@ -53,8 +109,12 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
         for session in group {
             let state = session.shown_state();
             let cells = [
-                format!("{} {}", if session.unread { "●" } else { " " }, session.id),
-                paint(state_style(state), &text::pad(&state.word(), 10)),
+                format!(
+                    "{} {}",
+                    if session.unread { "●" } else { " " },
+                    text::pad(&session.id, id_width)
+                ),
+                paint(state_style(state), &text::pad(&state.word(), 11)),
                 paint(styles::STRONG, &text::pad(&session.project, project_width)),
                 text::pad(&session.agent_label(), agent_width),
                 text::pad(&route(session), route_width),

@@ -55,7 +55,10 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let (waiting, unread) =
         (model.mirror.queue().len(), sessions.iter().filter(|session| session.unread).count());
     let mut parts = vec![count(
-        sessions.iter().filter(|session| session.state() != State::Ended).count(),
+        sessions
+            .iter()
+            .filter(|session| !matches!(session.state(), State::Ended | State::Unreachable))
+            .count(),
         "agent",
     )];
     parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
@@ -63,8 +66,18 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
     parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
     let summary = if model.offline.is_some() { String::new() } else { parts.join(" · ") };
-    frame.render_widget(Line::from(vec![" Beacon  ".bold(), summary.into()]), area);
-    if !model.mirror.warnings.is_empty() {
+    let line = Line::from(vec![" Beacon  ".bold(), summary.into()]);
+    let room = usize::from(area.width).saturating_sub(line.width() + 2);
+    frame.render_widget(line, area);
+    if model.mirror.warnings.is_empty() {
+        let today = model.today.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
+        let mut today =
+            today.map(|today| format!("Today: {}", today.summary())).unwrap_or_default();
+        while text::width(&today) > room {
+            today.truncate(today.rfind(" · ").unwrap_or(0));
+        }
+        frame.render_widget(Line::from(format!("{today} ").dim()).right_aligned(), area);
+    } else {
         let label = format!(" w {} ", count(model.mirror.warnings.len(), "warning"));
         let [_, right] =
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(label.len() as u16)])

@@ -20,8 +20,8 @@ pub use alert::{Alert, AlertKind, Policy, Verdict};
 pub use id::{AlertId, RequestId, SessionId, TurnId};
 pub use journal::{Entry, Note};
 pub use observation::{
-    Activity, Agent, Call, Closure, Fact, Folder, Hosting, Observation, Origin, Prompter, Source,
-    TitleRank,
+    Activity, Agent, Call, Closure, Declaration, Fact, Folder, Hosting, Observation, Origin,
+    Prompter, Source, TitleRank,
 };
 pub use pane::{
     Caption, Claim, Listing, NoPane, Occupant, Pane, PaneId, PaneInfo, Place, Process, ProcessId,
@@ -30,7 +30,7 @@ pub use pane::{
 pub use request::{Ask, Body, Format, Request, RequestKind};
 pub use session::{Group, Session, State, Task, TaskKind, Titles, Unread};
 pub use time::Moment;
-pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, TargetError, Tracker};
+pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, Names, TargetError, Tracker};
 pub use turn::{End, Failure, Outcome, Phase, Turn, TurnKind};
 
 /// Gives a field-less enum the one word that names each variant in storage and output.

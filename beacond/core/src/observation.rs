@@ -92,10 +92,20 @@ pub enum Fact {
     /// The agent's delayed notice that it is still at its prompt.
     StillResting,
     Titled(TitleRank, String),
+    /// A tool's own word on its state, which is the only source for it.
+    Declared(Declaration),
     /// The conversation moves to another process, under a key that starts with `job`.
     Parked {
         job: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Declaration {
+    Working,
+    Asking(Ask),
+    Ready,
+    Failed(Failure),
 }
 
 impl Fact {
@@ -132,6 +142,7 @@ impl Fact {
             Fact::StillAsking(_) => "still asking",
             Fact::StillResting => "still at rest",
             Fact::Titled(..) => "titled",
+            Fact::Declared(_) => "reported",
             Fact::Parked { .. } => "moved to the background service",
         }
     }

@@ -15,6 +15,8 @@ pub struct Turn {
     /// Time spent waiting on the person, over the requests that have been answered.
     pub waited: Duration,
     pub asleep: Duration,
+    /// The person has entered its time somewhere else.
+    pub logged: bool,
 }
 
 impl Turn {

@@ -3,20 +3,19 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use beacon_core::{AlertKind, SessionId};
-use beacon_proto::v1::Finding;
+use beacon_proto::v1::{Banner, Finding};
 use notify_rust::{Hint, Notification, NotificationHandle, NotificationResponse, Timeout};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
-use super::{Click, Message};
+use super::{Alerts, Click};
 
 const DEADLINE: Duration = Duration::from_secs(3);
 /// Each banner on show holds a connection to the bus, which allows a user only so many.
 const MAX_SHOWN: usize = 64;
 
 pub struct Banners {
-    clicks: mpsc::UnboundedSender<(SessionId, Click)>,
-    shown: HashMap<SessionId, Shown>,
+    alerts: Alerts,
+    shown: HashMap<String, Shown>,
 }
 
 struct Shown {
@@ -26,29 +25,30 @@ struct Shown {
 }
 
 impl Banners {
-    pub fn new(clicks: mpsc::UnboundedSender<(SessionId, Click)>) -> Banners {
-        Banners { clicks, shown: HashMap::new() }
+    pub const CAN_REPLACE: bool = true;
+
+    pub fn new(alerts: Alerts) -> Banners {
+        Banners { alerts, shown: HashMap::new() }
     }
 
-    /// Replaces the session's last banner, if that is still up.
-    pub async fn show(&mut self, message: &Message, sound: bool) -> Result<(), String> {
-        let session = SessionId(message.session.id.clone());
+    /// Replaces the last banner with that key, if it is still up.
+    pub async fn show(&mut self, message: &Banner) -> Result<(), String> {
         let markup =
             blocking(notify_rust::get_capabilities).await?.iter().any(|can| can == "body-markup");
         let body = if markup { escape(&message.body) } else { message.body.clone() };
         let mut banner = Notification::new();
         banner.appname("Beacon").summary(&message.title).body(&body).icon("utilities-terminal");
         banner.action("default", "Open").action("acknowledge", "Acknowledge");
-        banner.hint(if sound {
+        banner.hint(if message.sound {
             Hint::SoundName("message-new-instant".to_owned())
         } else {
             Hint::SuppressSound(true)
         });
-        if message.kind == AlertKind::Attention {
+        if message.sticky {
             banner.timeout(Timeout::Never);
         }
         self.shown.retain(|_, shown| !shown.close.is_closed());
-        if let Some(last) = self.shown.remove(&session) {
+        if let Some(last) = self.shown.remove(&message.key) {
             banner.id(last.id);
         }
         let handle = tokio::time::timeout(DEADLINE, banner.show_async()).await;
@@ -63,13 +63,13 @@ impl Banners {
             self.withdraw(&oldest.0.clone());
         }
         let (close, closing) = oneshot::channel();
-        self.shown.insert(session.clone(), Shown { id: handle.id(), close });
-        tokio::spawn(listen(handle, closing, session, self.clicks.clone()));
+        self.shown.insert(message.key.clone(), Shown { id: handle.id(), close });
+        tokio::spawn(listen(handle, closing, message.key.clone(), self.alerts.clone()));
         Ok(())
     }
 
-    pub fn withdraw(&mut self, session: &SessionId) {
-        if let Some(shown) = self.shown.remove(session) {
+    pub fn withdraw(&mut self, key: &str) {
+        if let Some(shown) = self.shown.remove(key) {
             let _ = shown.close.send(());
         }
     }
@@ -78,8 +78,8 @@ impl Banners {
 async fn listen(
     handle: NotificationHandle,
     closing: oneshot::Receiver<()>,
-    session: SessionId,
-    clicks: mpsc::UnboundedSender<(SessionId, Click)>,
+    key: String,
+    alerts: Alerts,
 ) {
     let mut click = None;
     let answered = handle.wait_for_action_async(|response| {
@@ -96,7 +96,7 @@ async fn listen(
         closing = closing => closing.is_ok(),
     };
     if let Some(click) = click {
-        let _ = clicks.send((session, click));
+        alerts.clicked(key, click);
     }
     // Some servers leave a banner up after a click.
     if withdrawn || click.is_some() {
@@ -108,7 +108,7 @@ pub async fn probe() -> Finding {
     match blocking(notify_rust::get_server_information).await {
         Ok(server) => Finding::ok("banners", format!("shown by {} {}", server.name, server.version)),
         Err(_) => Finding::notice("banners", "no desktop notification server answers, so there are no banners")
-            .with_fix("from a desktop session, run `beacon daemon restart`; elsewhere, set `command` under [alerts]"),
+            .with_fix("from a desktop session, run `beacon daemon restart`; elsewhere, alerts go to your terminals"),
     }
 }
 

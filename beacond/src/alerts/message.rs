@@ -4,9 +4,12 @@ use beacon_core::{Alert, AlertKind};
 use beacon_proto::{duration, json, text, v1};
 use serde::Serialize;
 
+use super::Stage;
+
 #[derive(Clone, Debug)]
 pub struct Message {
     pub kind: AlertKind,
+    pub stage: Stage,
     pub title: String,
     pub body: String,
     /// Less the text that privacy withholds.
@@ -14,7 +17,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn new(alert: &Alert, session: v1::Session, previews: bool) -> Message {
+    pub fn new(alert: &Alert, session: v1::Session, stage: Stage, previews: bool) -> Message {
         let session = if previews { session } else { session.without_private_text() };
         let state = match alert.kind {
             AlertKind::Start => "working",
@@ -24,7 +27,13 @@ impl Message {
             AlertKind::Background => "waiting on background work",
         };
         let demo = if session.demo { "DEMO " } else { "" };
-        let title = format!("{demo}{} · {state}", text::fit(&session.project, 60));
+        let again = if stage == Stage::First { "" } else { "Still waiting: " };
+        let host = session
+            .host
+            .as_ref()
+            .map(|host| format!(" on {}", text::fit(host, 40)))
+            .unwrap_or_default();
+        let title = format!("{again}{demo}{}{host} · {state}", text::fit(&session.project, 60));
 
         let took = session.turn_duration(alert.at.0).filter(|_| alert.kind != AlertKind::Start);
         let agent = [Some(session.agent_label()), took.map(duration::brief)].into_iter().flatten();
@@ -43,7 +52,7 @@ impl Message {
             .map(|line| text::fit(&line, 160))
             .collect::<Vec<_>>()
             .join("\n");
-        Message { kind: alert.kind, title, body, session }
+        Message { kind: alert.kind, stage, title, body, session }
     }
 
     /// What the alert command reads.
@@ -51,12 +60,14 @@ impl Message {
         #[derive(Serialize)]
         struct Line<'a> {
             kind: &'a str,
+            stage: &'a str,
             title: &'a str,
             body: &'a str,
             session: json::Session<'a>,
         }
         let line = Line {
             kind: self.kind.word(),
+            stage: self.stage.word(),
             title: &self.title,
             body: &self.body,
             session: (&self.session).into(),

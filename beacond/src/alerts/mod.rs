@@ -1,43 +1,69 @@
 //! Delivers alerts. Each route has its own queue, so a slow one holds up nothing else.
 
+mod bursts;
+mod command;
 #[cfg(target_os = "linux")]
 mod dbus;
+mod escapes;
+pub mod follow_ups;
 mod message;
+mod mutes;
 #[cfg(any(target_os = "macos", test))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod osascript;
-mod routes;
+mod presenter;
+mod screen;
 
 use std::sync::Arc;
 
-use beacon_core::{Alert, Input, SessionId};
-use beacon_proto::v1::{self, Caller, Delivery, Finding};
+use beacon_core::{Alert, SessionId};
+use beacon_proto::v1::{self, Delivery, Finding};
+use futures_util::future::OptionFuture;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinHandle, JoinSet};
 
 #[cfg(target_os = "linux")]
 use dbus as banners;
+pub use follow_ups::{Stage, Step};
 use message::Message;
+pub use mutes::Mutes;
 #[cfg(target_os = "macos")]
 use osascript as banners;
+pub use presenter::Presenter;
 
 use crate::config::{self, Config};
-use crate::engine::Handle;
 use crate::health::Health;
-use crate::tmux::Tmux;
-use crate::view;
+use crate::inbox::Inbox;
+use crate::{now, view};
+
+/// Bounds what a command that hangs can hold up.
+const MAX_WAITING: usize = 1000;
 
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(target_os = "macos", allow(dead_code))]
-enum Click {
+pub enum Click {
     Open,
     Acknowledge,
 }
 
+/// Who is told once every route has been tried.
+enum Receipt {
+    Engine,
+    Step(Step),
+    Test(oneshot::Sender<Vec<Delivery>>),
+}
+
 enum Job {
-    Raise(Alert, Box<v1::Session>, Option<oneshot::Sender<Vec<Delivery>>>),
+    Raise(Alert, Box<v1::Session>, Receipt),
     Withdraw(SessionId),
+    Clicked(String, Click),
     Finish,
+}
+
+/// What became of an alert on one route.
+enum Sent {
+    By(&'static str),
+    Failed(&'static str, String),
+    Skipped(String),
 }
 
 #[derive(Clone)]
@@ -45,13 +71,13 @@ pub struct Alerts(mpsc::UnboundedSender<Job>);
 
 impl Alerts {
     pub fn raise(&self, alert: Alert, session: v1::Session) {
-        let _ = self.0.send(Job::Raise(alert, Box::new(session), None));
+        self.queue(alert, session, Receipt::Engine);
     }
 
     /// As [`Alerts::raise`], and waits for what became of it.
     pub async fn try_out(&self, alert: Alert, session: v1::Session) -> Vec<Delivery> {
         let (reply, answer) = oneshot::channel();
-        let _ = self.0.send(Job::Raise(alert, Box::new(session), Some(reply)));
+        self.queue(alert, session, Receipt::Test(reply));
         answer.await.unwrap_or_default()
     }
 
@@ -59,61 +85,97 @@ impl Alerts {
         let _ = self.0.send(Job::Withdraw(session.clone()));
     }
 
+    pub fn clicked(&self, banner: String, click: Click) {
+        let _ = self.0.send(Job::Clicked(banner, click));
+    }
+
     /// Ends the task once what is on its way has been delivered.
     pub fn finish(&self) {
         let _ = self.0.send(Job::Finish);
     }
+
+    fn queue(&self, alert: Alert, session: v1::Session, receipt: Receipt) {
+        let _ = self.0.send(Job::Raise(alert, Box::new(session), receipt));
+    }
 }
 
-pub fn spawn(
-    engine: Handle,
-    tmux: Arc<Tmux>,
-    config: config::Current,
-    health: Health,
-) -> (Alerts, JoinHandle<()>) {
+#[derive(Clone)]
+pub struct Parts {
+    pub inbox: Arc<Inbox>,
+    pub config: config::Current,
+    pub mutes: Mutes,
+    pub presenter: Presenter,
+    pub health: Health,
+}
+
+pub fn spawn(parts: Parts) -> (Alerts, JoinHandle<()>) {
     let (jobs, mut queue) = mpsc::unbounded_channel();
-    let (clicks, clicked) = mpsc::unbounded_channel();
-    tokio::spawn(follow_clicks(clicked, engine.clone(), tmux.clone()));
-    let routes = routes::Routes::new(clicks, health);
+    let alerts = Alerts(jobs);
+    let screen = screen::Screen::spawn(parts.clone(), alerts.clone());
+    let commands = command::Commands::spawn(parts.health.clone());
     let task = tokio::spawn(async move {
         let mut delivering = JoinSet::new();
         while let Some(job) = queue.recv().await {
+            while delivering.try_join_next().is_some() {}
             match job {
-                Job::Raise(alert, session, reply) => {
-                    let session = with_pane(*session, &alert, &engine, &tmux).await;
-                    let config = config.borrow().clone();
-                    let sent = routes.send(Message::new(&alert, session, config.previews), &config);
-                    delivering.spawn(record(alert, sent, reply, engine.clone()));
+                Job::Raise(alert, _, receipt) if delivering.len() >= MAX_WAITING => {
+                    parts.health.count("limits", "alerts dropped because 1,000 were waiting", 1);
+                    let dropped = vec![Sent::Skipped("too many alerts were waiting".to_owned())];
+                    record(alert, std::future::ready(dropped), receipt, parts.inbox.clone()).await;
                 }
-                Job::Withdraw(session) => routes.withdraw(session),
+                Job::Raise(alert, session, receipt) => {
+                    let session = with_pane(*session, &alert, &parts.inbox).await;
+                    let config = parts.config.borrow().clone();
+                    let stage =
+                        if let Receipt::Step(step) = &receipt { step.stage } else { Stage::First };
+                    let muted = !matches!(receipt, Receipt::Test(_)) && parts.mutes.cover(&session);
+                    let message = Message::new(
+                        &alert,
+                        parts.inbox.remotes.mirrors.as_its_owner_allows(session),
+                        stage,
+                        config.previews,
+                    );
+                    let words = if stage == Stage::Escalation {
+                        &config.escalation.command
+                    } else {
+                        &config.alerts.command
+                    };
+                    let command =
+                        (!muted && !words.is_empty()).then(|| commands.run(words, &message));
+                    let shown =
+                        (!muted && stage != Stage::Escalation).then(|| screen.show(message));
+                    let sent = async move {
+                        let (shown, command) =
+                            tokio::join!(OptionFuture::from(shown), OptionFuture::from(command));
+                        let muted = muted.then(|| Sent::Skipped("it is muted".to_owned()));
+                        shown.into_iter().flatten().chain(command).chain(muted).collect()
+                    };
+                    delivering.spawn(record(alert, sent, receipt, parts.inbox.clone()));
+                }
+                Job::Withdraw(session) => screen.withdraw(session),
+                Job::Clicked(banner, click) => screen.clicked(banner, click),
                 Job::Finish => break,
             }
-            while delivering.try_join_next().is_some() {}
         }
         delivering.join_all().await;
     });
-    (Alerts(jobs), task)
+    (alerts, task)
 }
 
 /// A quick turn can end before its pane has been looked up.
-async fn with_pane(
-    session: v1::Session,
-    alert: &Alert,
-    engine: &Handle,
-    tmux: &Arc<Tmux>,
-) -> v1::Session {
+async fn with_pane(session: v1::Session, alert: &Alert, inbox: &Inbox) -> v1::Session {
     let unchecked = session
         .binding
         .as_ref()
         .is_some_and(|binding| binding.code == beacon_core::NoPane::Unchecked.word());
     let unnamed = session.pane.as_ref().is_some_and(|pane| pane.session.is_empty());
-    let young = crate::now().since(alert.at).as_secs() < 1;
-    if !(unchecked && young || unnamed) {
+    let young = now().since(alert.at).as_secs() < 1;
+    if !(unchecked && young || unnamed) || session.host.is_some() {
         return session;
     }
-    tmux.freshen().await;
+    inbox.tmux.freshen().await;
     let id = alert.session.clone();
-    match engine.read(move |tracker| tracker.get(&id).map(view::session)).await {
+    match inbox.engine.read(move |tracker| tracker.get(&id).map(view::session)).await {
         Ok(Some(now)) => v1::Session { pane: now.pane, binding: now.binding, ..session },
         _ => session,
     }
@@ -121,60 +183,52 @@ async fn with_pane(
 
 async fn record(
     alert: Alert,
-    sent: impl Future<Output = Vec<Delivery>>,
-    reply: Option<oneshot::Sender<Vec<Delivery>>>,
-    engine: Handle,
+    sent: impl Future<Output = Vec<Sent>>,
+    receipt: Receipt,
+    inbox: Arc<Inbox>,
 ) {
-    let deliveries = sent.await;
-    let result = |delivery: &Delivery| match &delivery.error {
-        None => format!("sent by {}", delivery.route),
+    let sent = sent.await;
+    let result = |sent: &Sent| match sent {
+        Sent::By(route) => format!("sent by {route}"),
+        Sent::Skipped(why) => format!("not shown, as {why}"),
         // An error may name the user's files, so it goes to the log and not to `explain`.
-        Some(error) => {
-            tracing::warn!(route = delivery.route, "cannot send an alert: {error}");
-            format!("not sent by {}, as the log explains", delivery.route)
+        Sent::Failed(route, error) => {
+            tracing::warn!(route, "cannot send an alert: {error}");
+            format!("not sent by {route}")
         }
     };
-    let result = deliveries.iter().map(result).reduce(|all, next| format!("{all}; {next}"));
+    let result = sent.iter().map(result).reduce(|all, next| format!("{all}; {next}"));
     let result = result.unwrap_or_else(|| "no route is switched on".to_owned());
     tracing::info!(session = %alert.session, kind = alert.kind.word(), "alert {result}");
-    match reply {
-        Some(reply) => drop(reply.send(deliveries)),
-        None => engine.delivered(alert, result).await,
-    }
-}
-
-async fn follow_clicks(
-    mut clicked: mpsc::UnboundedReceiver<(SessionId, Click)>,
-    engine: Handle,
-    tmux: Arc<Tmux>,
-) {
-    while let Some((session, click)) = clicked.recv().await {
-        match click {
-            Click::Open => drop(tmux.jump(&session, &Caller::default(), "banner").await),
-            Click::Acknowledge => drop(engine.apply(vec![Input::Acknowledged(session)]).await),
+    let delivery = |sent| match sent {
+        Sent::By(route) => Some(Delivery { route: route.to_owned(), error: None }),
+        Sent::Failed(route, error) => {
+            Some(Delivery { route: route.to_owned(), error: Some(error) })
         }
+        Sent::Skipped(_) => None,
+    };
+    match receipt {
+        Receipt::Engine => inbox.engine.delivered(alert, result).await,
+        Receipt::Step(step) => inbox.engine.told(step, Some(alert.at)).await,
+        Receipt::Test(reply) => drop(reply.send(sent.into_iter().filter_map(delivery).collect())),
     }
 }
 
-/// Whether alerts have a way out.
-pub async fn probe(config: &Config, health: &Health) -> Vec<Finding> {
-    if config.alerts.command.is_empty() {
-        health.clear(routes::COMMAND);
-    }
-    let banners = if config.alerts.banners {
-        banners::probe().await
-    } else {
-        Finding::ok("banners", "switched off")
+/// Which way an alert would go.
+pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
+    let mut findings = command::probe(config, &parts.health);
+    let banners = match parts.presenter.probe() {
+        _ if !config.alerts.banners => Finding::ok("banners", "switched off"),
+        Some(finding) => finding,
+        None => banners::probe().await,
     };
-    let missing =
-        config.alerts.command.first().filter(|program| which::which(program).is_err()).map(
-            |program| {
-                Finding::fault(
-                    "alerts",
-                    format!("the alert command `{program}` was not found"),
-                    "give its full path in config.toml",
-                )
-            },
-        );
-    [banners].into_iter().chain(missing).collect()
+    let has_desktop = config.alerts.banners && (cfg!(target_os = "macos") || banners.fix.is_none());
+    findings.push(banners);
+    findings.extend(escapes::probe(&parts.inbox, config.alerts.terminal, has_desktop).await);
+    let muted = |mute: v1::Mute| {
+        Finding::notice("alerts", format!("muted: {}", mute.describe()))
+            .with_fix("run `beacon unmute`")
+    };
+    findings.extend(parts.mutes.current().into_iter().map(muted));
+    findings
 }

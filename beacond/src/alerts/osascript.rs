@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use beacon_core::SessionId;
-use beacon_proto::v1::Finding;
+use beacon_proto::v1::{Banner, Finding};
 use tokio::process::Command;
-use tokio::sync::mpsc;
 
-use super::{Click, Message};
+use super::Alerts;
 use crate::child;
 
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -15,25 +13,24 @@ const DEADLINE: Duration = Duration::from_secs(5);
 pub struct Banners;
 
 impl Banners {
-    pub fn new(_clicks: mpsc::UnboundedSender<(SessionId, Click)>) -> Banners {
+    pub const CAN_REPLACE: bool = false;
+
+    pub fn new(_: Alerts) -> Banners {
         Banners
     }
 
-    pub async fn show(&mut self, message: &Message, sound: bool) -> Result<(), String> {
+    pub async fn show(&mut self, banner: &Banner) -> Result<(), String> {
         let mut osascript = Command::new("osascript");
-        osascript.args(arguments(&message.title, &message.body, sound));
+        osascript.args(arguments(&banner.title, &banner.body, banner.sound));
         child::output(&mut osascript, DEADLINE).await.map(drop).map_err(|error| error.detail())
     }
 
     /// Notification Centre gives a script no way to take a banner back.
-    pub fn withdraw(&mut self, _session: &SessionId) {}
+    pub fn withdraw(&mut self, _key: &str) {}
 }
 
 pub async fn probe() -> Finding {
-    Finding::ok(
-        "banners",
-        "shown by osascript, which System Settings › Notifications lists as Script Editor",
-    )
+    Finding::notice("banners", "the tray is not running, so banners are plain ones from Script Editor, which cannot be clicked").with_fix("open Beacon.app")
 }
 
 /// The text travels as arguments. A fixed one comes first, so that none is taken for an option.

@@ -2,11 +2,29 @@
 
 use beacon_proto::files::Style;
 use beacon_proto::{duration, time, v1};
-use toml_edit::{DocumentMut, Item, Value};
+use toml_edit::{DocumentMut, Item, Table, Value};
 
-pub fn apply(text: &str, settings: &v1::Settings) -> Result<String, String> {
+use super::Remote;
+
+pub fn apply(text: &str, change: impl FnOnce(&mut DocumentMut)) -> Result<String, String> {
     let (style, text) = Style::split(text);
     let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
+    change(&mut document);
+    Ok(style.apply(&document.to_string()))
+}
+
+pub fn remote(document: &mut DocumentMut, host: &str, remote: Option<&Remote>) {
+    let slot = &mut document["remotes"];
+    let mut remotes = std::mem::take(slot).into_array_of_tables().unwrap_or_default();
+    remotes.retain(|table| table.get("host").and_then(Item::as_str) != Some(host));
+    remotes.extend(remote.map(|remote| {
+        let program = remote.program.as_deref().map(|program| ("program", program));
+        [("host", remote.host.as_str())].into_iter().chain(program).collect::<Table>()
+    }));
+    *slot = Item::ArrayOfTables(remotes);
+}
+
+pub fn settings(document: &mut DocumentMut, settings: &v1::Settings) {
     let flag = |flag: Option<bool>| flag.map(Value::from);
     let length = |span| time::duration(span).map(|length| Value::from(duration::exact(length)));
     let changes = [
@@ -34,7 +52,6 @@ pub fn apply(text: &str, settings: &v1::Settings) -> Result<String, String> {
         }
         *slot = Item::Value(value);
     }
-    Ok(style.apply(&document.to_string()))
 }
 
 #[cfg(test)]
@@ -48,6 +65,6 @@ mod tests {
             v1::Settings { alert_ready: Some(false), sound: Some(false), ..Default::default() };
         let after =
             "\u{feff}# mine\r\n[alerts]\r\n# loud\r\nready = false # for now\r\nsound = false\r\n";
-        assert_eq!(apply(before, &settings).unwrap(), after);
+        assert_eq!(apply(before, |document| super::settings(document, &settings)).unwrap(), after);
     }
 }

@@ -11,7 +11,7 @@ use beacon_proto::v1::{self, Finding};
 use beacon_proto::{Paths, files};
 use tokio::sync::watch;
 
-pub use parse::Config;
+pub use parse::{Config, Escape, Remote};
 
 use crate::health::Health;
 use crate::lock;
@@ -80,9 +80,18 @@ impl ConfigFile {
     }
 
     pub fn update(&self, settings: &v1::Settings) -> Result<(), Error> {
+        self.edit(|document| edit::settings(document, settings))
+    }
+
+    /// Takes a host out, and puts `remote` in its place.
+    pub fn replace_remote(&self, host: &str, remote: Option<&Remote>) -> Result<(), Error> {
+        self.edit(|document| edit::remote(document, host, remote))
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<(), Error> {
         let _writing = lock(&self.writing);
         let text = self.read()?;
-        let edited = Config::parse(&text).and_then(|_| edit::apply(&text, settings));
+        let edited = Config::parse(&text).and_then(|_| edit::apply(&text, change));
         let edited = edited.map_err(|reason| self.error(reason))?;
         let config = Config::parse(&edited).map_err(|reason| self.error(reason))?;
         if edited != text {

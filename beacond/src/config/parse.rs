@@ -15,6 +15,9 @@ pub struct Config {
     pub answering: bool,
     pub alerts: Alerts,
     pub retention: Retention,
+    pub escalation: Escalation,
+    pub terminal: Terminal,
+    pub remotes: Vec<Remote>,
     agents: Agents,
 }
 
@@ -29,6 +32,7 @@ pub struct Alerts {
     pub sound: bool,
     pub banners: bool,
     pub skip_watched: bool,
+    pub terminal: Escape,
     pub command: Vec<String>,
     #[serde(deserialize_with = "length")]
     background_hold: Duration,
@@ -47,8 +51,84 @@ impl Default for Alerts {
             sound: true,
             banners: true,
             skip_watched: true,
+            terminal: Escape::Auto,
             command: Vec::new(),
             background_hold: policy.shell_hold,
+        }
+    }
+}
+
+/// How an alert reaches the attached clients' terminals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Escape {
+    /// Only where there is no desktop, and as each terminal understands.
+    Auto,
+    Off,
+    Osc9,
+    Osc777,
+    Osc99,
+    Bell,
+    Message,
+}
+
+impl TryFrom<String> for Escape {
+    type Error = &'static str;
+
+    fn try_from(word: String) -> Result<Escape, Self::Error> {
+        Ok(match word.to_lowercase().replace([' ', '-'], "").as_str() {
+            "auto" => Escape::Auto,
+            "off" => Escape::Off,
+            "osc9" => Escape::Osc9,
+            "osc777" => Escape::Osc777,
+            "osc99" => Escape::Osc99,
+            "bell" => Escape::Bell,
+            "message" => Escape::Message,
+            _ => return Err("expected auto, off, osc9, osc777, osc99, bell or message"),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Escalation {
+    #[serde(deserialize_with = "length_or_off")]
+    pub remind_after: Option<Duration>,
+    #[serde(deserialize_with = "length_or_off")]
+    pub command_after: Option<Duration>,
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Terminal {
+    /// Opens a terminal that runs the words added after these.
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Remote {
+    #[serde(deserialize_with = "host")]
+    pub host: String,
+    pub program: Option<String>,
+}
+
+impl Remote {
+    /// `ssh` would take a leading `-` for an option, and filters give `all` and `local` a meaning.
+    pub fn check_host(name: &str) -> Result<(), String> {
+        let odd = |c: char| c.is_whitespace() || c.is_control();
+        if name.is_empty() || name.len() > 255 || name.starts_with('-') || name.contains(odd) {
+            Err(format!(
+                "`{}` is no host: give one word, as for ssh",
+                beacon_proto::text::fit(name, 60)
+            ))
+        } else if ["all", "local"].contains(&name.to_lowercase().as_str()) {
+            Err(format!(
+                "`{name}` has a meaning in --host, so give that host another name in your ssh config"
+            ))
+        } else {
+            Ok(())
         }
     }
 }
@@ -79,11 +159,22 @@ fn length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Err
     duration::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
+fn length_or_off<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let text =
+        Some(String::deserialize(deserializer)?).filter(|text| !text.eq_ignore_ascii_case("off"));
+    text.as_deref().map(duration::parse).transpose().map_err(serde::de::Error::custom)
+}
+
+fn host<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Remote::check_host(&name).map(|()| name).map_err(serde::de::Error::custom)
+}
+
 impl Config {
     /// The error gives the line and the key.
     pub fn parse(text: &str) -> Result<Config, String> {
         let (_, text) = Style::split(text);
-        toml_edit::de::from_str(&text).map_err(|error| {
+        let config: Config = toml_edit::de::from_str(&text).map_err(|error| {
             let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
             let number = text[..offset].matches('\n').count();
             let line = text.lines().nth(number).unwrap_or_default();
@@ -93,7 +184,13 @@ impl Config {
                 number + 1,
                 beacon_proto::text::line(error.message())
             )
-        })
+        })?;
+        if config.escalation.command_after.is_some() == config.escalation.command.is_empty() {
+            return Err(
+                "under [escalation], set both `command` and `command_after`, or neither".to_owned()
+            );
+        }
+        Ok(config)
     }
 
     pub fn policy(&self) -> Policy {

@@ -1,13 +1,14 @@
 //! How the rest of the daemon talks to the engine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{Agent, Alert, Input, Moment, Tracker};
+use beacon_core::{Agent, Alert, Input, Moment, Tracker, TurnId};
 use tokio::sync::{mpsc, oneshot};
 
-use super::watchers::{Full, Stream};
+use super::watchers::{Full, Reach, Stream};
+use crate::alerts::Step;
 use crate::events::Received;
-use crate::store::{TurnQuery, TurnRecord};
+use crate::store::{self, TurnQuery, TurnRecord};
 
 const QUEUE: usize = 1024;
 
@@ -20,7 +21,10 @@ pub enum Command {
     /// Runs once everything before it has been committed.
     Read(Box<dyn FnOnce(&Tracker) + Send>),
     Turns(TurnQuery, Reply<Result<Vec<TurnRecord>, Error>>),
-    Watch(Reply<Result<Stream, Full>>),
+    Watch(Reach, Reply<Result<Stream, Full>>),
+    /// A step has been taken, or its need is over.
+    Told(Step, Option<Moment>),
+    MarkLogged(BTreeSet<TurnId>, bool, Reply<Result<u64, Error>>),
     /// Every route has been tried, with this result.
     Delivered(Alert, String),
     /// Applies retention, and says when each agent was last heard from.
@@ -38,6 +42,12 @@ pub enum Error {
     Storage(String),
     #[error("the limit of {} live sessions is reached", beacon_core::MAX_LIVE_SESSIONS)]
     TooManySessions,
+}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Error {
+        Error::Storage(error.to_string())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -79,8 +89,21 @@ impl Handle {
         self.ask(|reply| Command::Turns(query, reply)).await?
     }
 
-    pub async fn watch(&self) -> Result<Result<Stream, Full>, Error> {
-        self.ask(Command::Watch).await
+    /// Commits and publishes what has changed in the mutes and the mirrors.
+    pub async fn flush(&self) -> Result<(), Error> {
+        self.apply(Vec::new()).await
+    }
+
+    pub async fn watch(&self, reach: Reach) -> Result<Result<Stream, Full>, Error> {
+        self.ask(|reply| Command::Watch(reach, reply)).await
+    }
+
+    pub async fn told(&self, step: Step, at: Option<Moment>) {
+        let _ = self.0.send(Command::Told(step, at)).await;
+    }
+
+    pub async fn mark_logged(&self, turns: BTreeSet<TurnId>, logged: bool) -> Result<u64, Error> {
+        self.ask(|reply| Command::MarkLogged(turns, logged, reply)).await?
     }
 
     pub async fn delivered(&self, alert: Alert, result: String) {

@@ -3,17 +3,18 @@
 //! It waits on nothing but SQLite. tmux, D-Bus and the agents' files are dealt with elsewhere,
 //! and report back.
 
+mod catch_up;
+mod clocks;
 mod handle;
 mod repeats;
-mod sleep;
 mod watchers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, Tracker};
-use beacon_proto::process;
+use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
+
 use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
 use tokio::sync::mpsc;
@@ -21,13 +22,14 @@ use tokio::time::Instant;
 
 use handle::Command;
 pub use handle::{Error, Handle, channel};
-pub use watchers::{MAX_WATCHERS, Stream};
+pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
 
-use crate::alerts::Alerts;
+use crate::alerts::{Alerts, Mutes};
 use crate::config::{self, Config};
 use crate::events::Received;
 use crate::health::Health;
-use crate::sources::{Sources, Spool};
+use crate::remote::Mirrors;
+use crate::sources::Sources;
 use crate::store::{Batch, Store, Stored};
 use crate::tmux::Tmux;
 use crate::{now, view};
@@ -42,6 +44,8 @@ pub struct Parts {
     pub sources: Sources,
     pub tmux: Arc<Tmux>,
     pub alerts: Alerts,
+    pub mutes: Mutes,
+    pub mirrors: Mirrors,
     pub health: Health,
 }
 
@@ -53,7 +57,9 @@ pub struct Engine {
     config: Arc<Config>,
     watchers: watchers::Watchers,
     repeats: repeats::Repeats,
-    sleep: sleep::SleepMeter,
+    clocks: clocks::Clocks,
+    /// How far the clock has been set forward in this run. That ages nothing, as it may be a mistake.
+    set_forward: i64,
     uncommitted: Batch,
     undelivered: Vec<Alert>,
     heard: BTreeMap<Agent, Moment>,
@@ -74,61 +80,19 @@ impl Engine {
             repeats.is_new(&id, at);
         }
         Engine {
-            watchers: watchers::Watchers::new(&tracker),
+            watchers: watchers::Watchers::new(&tracker, parts.mutes.current()),
             tracker,
             store,
             parts,
             settings,
             config,
             repeats,
-            sleep: sleep::SleepMeter::new(),
+            clocks: clocks::Clocks::read(),
+            set_forward: 0,
             uncommitted: Batch { new_boot: stored.rebooted, ..Batch::default() },
             undelivered: stored.undelivered,
             heard: stored.heard.into_iter().collect(),
             swept_at: Instant::now(),
-        }
-    }
-
-    /// Takes in all that happened while no daemon ran as one batch, so that only what is still
-    /// true is announced.
-    pub async fn catch_up(&mut self, spool: &Spool) {
-        if self.uncommitted.new_boot {
-            self.end_processes(|_, _| true);
-        }
-        let (events, taken) = spool.take().await;
-        let known = self.tracker.live_sessions().collect::<Vec<_>>();
-        let mut past = self.parts.sources.catch_up(&known).await;
-        let ids: Vec<_> = events.iter().map(|event| event.id.clone()).collect();
-        past.extend(events.into_iter().flat_map(|event| self.admit(event)));
-        past.sort_by_key(|observation| observation.at);
-        for observation in past {
-            self.tracker.apply(Input::Observed(Box::new(observation)), now());
-        }
-        self.end_processes(|pid, stamp| !process::is_running(pid, stamp));
-        self.tracker.apply(Input::Sweep, now());
-        if self.conclude(ids).await.is_ok() {
-            spool.discard(taken);
-        }
-        for alert in std::mem::take(&mut self.undelivered) {
-            match self.tracker.get(&alert.session).filter(|session| alert.is_true_of(session)) {
-                Some(session) => self.parts.alerts.raise(alert, view::session(session)),
-                None => self.uncommitted.delivered.push(alert.id),
-            }
-        }
-        self.parts.sources.sessions_changed(self.tracker.live_sessions());
-        if !self.config.previews {
-            self.scrub().await;
-        }
-    }
-
-    fn end_processes(&mut self, is_gone: impl Fn(u32, u64) -> bool) {
-        // Nobody saw them go, so the last moment known to have been lived through stands in.
-        let at =
-            self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now);
-        let agents = self.tracker.live_sessions().flat_map(beacon_core::Session::processes);
-        let all = agents.chain(self.tracker.servers().into_iter().map(|server| server.process));
-        for gone in all.filter(|process| is_gone(process.pid, process.stamp)).collect::<Vec<_>>() {
-            self.tracker.apply(Input::Exited(gone, at), now());
         }
     }
 
@@ -147,11 +111,7 @@ impl Engine {
                 Ok(()) = self.settings.changed() => self.settings.mark_changed(),
                 () = tokio::time::sleep_until(wake) => {}
             }
-            if let Some(duration) = self.sleep.slept() {
-                tracing::info!(?duration, "woke from sleep");
-                self.tracker.apply(Input::Slept(duration), now());
-                self.parts.tmux.hasten();
-            }
+            self.check_clocks();
             if self.settings.has_changed().unwrap_or(false) {
                 self.reconfigure().await;
             }
@@ -161,6 +121,24 @@ impl Engine {
                 self.store.close().await;
                 return stopped.send(()).unwrap_or_default();
             }
+        }
+    }
+
+    fn check_clocks(&mut self) {
+        let clocks::Jumps { slept, stepped } = self.clocks.jumps();
+        if let Some(milliseconds) = stepped {
+            tracing::info!(milliseconds, "the clock was set");
+            self.set_forward += milliseconds;
+            self.tracker.apply(Input::ClockStepped(milliseconds), now());
+        }
+        if let Some(duration) = slept {
+            tracing::info!(?duration, "woke from sleep");
+            if self.tracker.live_sessions().any(|session| session.open_turn().is_some()) {
+                self.uncommitted.sleeps.push((now() - duration, now()));
+            }
+            self.tracker.apply(Input::Slept(duration), now());
+            self.parts.tmux.hasten();
+            self.parts.mirrors.woke();
         }
     }
 
@@ -187,14 +165,23 @@ impl Engine {
                     self.tracker.note_delivery(&alert.session, alert.kind, result, now());
                     self.uncommitted.delivered.push(alert.id);
                 }
+                Command::Told(step, at) => drop(self.uncommitted.told.insert(step, at)),
+                Command::MarkLogged(turns, logged, reply) => {
+                    let changed = self.store.mark_logged(&turns, logged).await;
+                    if changed.is_ok() {
+                        self.tracker.apply(Input::Logged(turns, logged), now());
+                    }
+                    let _ = reply.send(changed.map_err(Error::from));
+                }
                 other => {
                     sweep |= matches!(other, Command::Sweep(_));
                     after_commit.push(other);
                 }
             }
         }
+        let aged = Moment(now().0 - self.set_forward.max(0));
         if sweep {
-            self.tracker.apply(Input::Sweep, now());
+            self.tracker.apply(Input::Sweep, aged);
         }
         let committed = self.conclude(ids).await;
         for (done, refused) in waiting {
@@ -207,7 +194,7 @@ impl Engine {
         if sweep {
             self.swept_at = Instant::now();
             self.store.report_set_aside();
-            if let Err(error) = self.store.prune(&self.config, now()).await {
+            if let Err(error) = self.store.prune(&self.config, aged).await {
                 tracing::warn!(%error, "cannot prune");
             }
         }
@@ -216,21 +203,17 @@ impl Engine {
             match command {
                 Command::Read(read) => read(&self.tracker),
                 Command::Turns(query, reply) => {
-                    drop(
-                        reply.send(
-                            self.store
-                                .turns(&query)
-                                .await
-                                .map_err(|error| Error::Storage(error.to_string())),
-                        ),
-                    );
+                    drop(reply.send(self.store.turns(&query).await.map_err(Error::from)))
                 }
-                Command::Watch(reply) => {
-                    drop(reply.send(self.watchers.subscribe(&self.tracker, self.config.settings())))
+                Command::Watch(reach, reply) => {
+                    let (remote, settings) =
+                        (self.parts.mirrors.sessions(), self.config.settings());
+                    let _ =
+                        reply.send(self.watchers.subscribe(reach, &self.tracker, remote, settings));
                 }
                 Command::Sweep(reply) => drop(reply.send(self.heard.clone())),
                 Command::Stop(reply) => stop = Some(reply),
-                Command::Apply { .. } | Command::Delivered(..) => {}
+                _ => {}
             }
         }
         stop
@@ -271,8 +254,23 @@ impl Engine {
         self.uncommitted.sessions.extend(changed.iter().cloned());
         self.uncommitted.earlier_turns.extend(earlier_turns);
         self.uncommitted.alerts.extend(alerts.iter().cloned());
+        let (mutes, remote) = (self.parts.mutes.current(), self.parts.mirrors.take_changes());
+        if self.watchers.mute(&mutes) {
+            self.uncommitted.mutes = Some(mutes);
+        }
+        self.uncommitted.mirrored.extend(remote.clone());
         let committed = self.commit().await;
 
+        for (id, session) in &remote {
+            self.watchers.remote_changed(id, session.as_ref());
+            // A lost link deals with nothing, so its banners stay.
+            if session
+                .as_ref()
+                .is_none_or(|session| !session.unread && session.unreachable_time.is_none())
+            {
+                self.parts.alerts.withdraw(&SessionId(id.clone()));
+            }
+        }
         for id in &changed {
             self.watchers.session_changed(id, &self.tracker);
             if self.tracker.get(id).is_none_or(|session| !session.is_unread()) {
@@ -289,13 +287,16 @@ impl Engine {
         }
         let sessions = || changed.iter().filter_map(|id| self.tracker.get(id));
         self.parts.sources.sessions_changed(sessions());
-        self.parts.tmux.plan(&self.tracker, !changed.is_empty());
+        self.parts.tmux.plan(&self.tracker, !changed.is_empty() || !remote.is_empty());
         committed
     }
 
     async fn commit(&mut self) -> Result<(), Error> {
         if self.uncommitted.is_empty() {
             return Ok(());
+        }
+        if self.store.replace_deleted().await.unwrap_or(false) {
+            self.store_everything();
         }
         let mut result =
             self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
@@ -306,14 +307,13 @@ impl Engine {
             result =
                 self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
         }
-        result
-            .map(|()| self.uncommitted = Batch::default())
-            .map_err(|error| Error::Storage(error.to_string()))
+        Ok(result.map(|()| self.uncommitted = Batch::default())?)
     }
 
     fn store_everything(&mut self) {
         self.uncommitted.sessions.extend(self.tracker.sessions().map(|session| session.id.clone()));
         self.uncommitted.new_boot = true;
+        self.uncommitted.mutes = Some(self.parts.mutes.current());
     }
 
     async fn reconfigure(&mut self) {

@@ -1,10 +1,11 @@
 //! Publishes changes. A watcher that falls behind is cut off, and never waited for.
 
 use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
 
 use beacon_core::{SessionId, Tracker};
 use beacon_proto::v1::watch_response::Update;
-use beacon_proto::v1::{Settings, Snapshot, Warnings, WatchResponse};
+use beacon_proto::v1::{Mute, Mutes, Session, Settings, Snapshot, Warnings, WatchResponse};
 use tokio::sync::broadcast;
 
 use crate::view;
@@ -13,46 +14,74 @@ pub const MAX_WATCHERS: usize = 256;
 /// How many changes a watcher may fall behind by.
 const BACKLOG: usize = 1024;
 
+/// Names this run of the daemon.
+pub static INSTANCE: LazyLock<String> = LazyLock::new(|| format!("{:016x}", fastrand::u64(..)));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Everywhere,
+    /// For another daemon. It never gets what this one mirrors, so two hosts cannot loop.
+    ThisHost,
+}
+
 pub struct Stream {
     pub snapshot: WatchResponse,
-    pub changes: broadcast::Receiver<WatchResponse>,
+    pub changes: broadcast::Receiver<Arc<WatchResponse>>,
 }
 
 pub struct Full;
 
 pub struct Watchers {
-    instance: String,
-    revision: u64,
-    sender: broadcast::Sender<WatchResponse>,
+    everywhere: Feed,
+    this_host: Feed,
     listed: HashSet<SessionId>,
     warnings: Warnings,
+    mutes: Vec<Mute>,
+}
+
+struct Feed {
+    revision: u64,
+    sender: broadcast::Sender<Arc<WatchResponse>>,
 }
 
 impl Watchers {
-    pub fn new(tracker: &Tracker) -> Watchers {
+    pub fn new(tracker: &Tracker, mutes: Vec<Mute>) -> Watchers {
+        let feed = || Feed { revision: 0, sender: broadcast::Sender::new(BACKLOG) };
         Watchers {
-            instance: format!("{:016x}", fastrand::u64(..)),
-            revision: 0,
+            everywhere: feed(),
+            this_host: feed(),
             warnings: Warnings::default(),
-            sender: broadcast::Sender::new(BACKLOG),
+            mutes,
             listed: tracker.sessions().filter(|s| s.is_listed()).map(|s| s.id.clone()).collect(),
         }
     }
 
-    pub fn subscribe(&self, tracker: &Tracker, settings: Settings) -> Result<Stream, Full> {
-        if self.sender.receiver_count() >= MAX_WATCHERS {
+    pub fn subscribe(
+        &self,
+        reach: Reach,
+        tracker: &Tracker,
+        remote: Vec<Session>,
+        settings: Settings,
+    ) -> Result<Stream, Full> {
+        if self.everywhere.sender.receiver_count() + self.this_host.sender.receiver_count()
+            >= MAX_WATCHERS
+        {
             return Err(Full);
         }
-        let sessions = tracker.sessions().filter(|session| session.is_listed()).map(view::session);
-        let mut sessions: Vec<_> = sessions.collect();
+        let (feed, mut sessions) = match reach {
+            Reach::Everywhere => (&self.everywhere, remote),
+            Reach::ThisHost => (&self.this_host, Vec::new()),
+        };
+        sessions
+            .extend(tracker.sessions().filter(|session| session.is_listed()).map(view::session));
         sessions.sort_by_key(beacon_proto::inbox_order);
-        let snapshot = self.response(Update::Snapshot(Snapshot {
+        let snapshot = feed.response(Update::Snapshot(Snapshot {
             sessions,
             settings: Some(settings),
             warnings: Some(self.warnings.clone()),
-            mutes: None,
+            mutes: Some(Mutes { mutes: self.mutes.clone() }),
         }));
-        Ok(Stream { snapshot, changes: self.sender.subscribe() })
+        Ok(Stream { snapshot, changes: feed.sender.subscribe() })
     }
 
     pub fn session_changed(&mut self, id: &SessionId, tracker: &Tracker) {
@@ -66,27 +95,46 @@ impl Watchers {
         }
     }
 
+    pub fn remote_changed(&mut self, id: &str, session: Option<&Session>) {
+        self.everywhere.publish(|| match session {
+            Some(session) => Update::Session(Box::new(session.clone())),
+            None => Update::Removed(id.to_owned()),
+        });
+    }
+
     /// Returns whether they have changed.
     pub fn warn(&mut self, warnings: Warnings) -> bool {
         let changed = std::mem::replace(&mut self.warnings, warnings.clone()) != warnings;
         if changed {
-            self.publish(|| Update::Warnings(warnings));
+            self.publish(|| Update::Warnings(warnings.clone()));
         }
         changed
     }
 
-    pub fn publish(&mut self, update: impl FnOnce() -> Update) {
+    /// Returns whether they have changed.
+    pub fn mute(&mut self, mutes: &[Mute]) -> bool {
+        let changed = std::mem::replace(&mut self.mutes, mutes.to_vec()) != mutes;
+        if changed {
+            self.publish(|| Update::Mutes(Mutes { mutes: mutes.to_vec() }));
+        }
+        changed
+    }
+
+    pub fn publish(&mut self, update: impl Fn() -> Update) {
+        self.everywhere.publish(&update);
+        self.this_host.publish(&update);
+    }
+}
+
+impl Feed {
+    fn publish(&mut self, update: impl FnOnce() -> Update) {
         self.revision += 1;
         if self.sender.receiver_count() > 0 {
-            let _ = self.sender.send(self.response(update()));
+            let _ = self.sender.send(Arc::new(self.response(update())));
         }
     }
 
     fn response(&self, update: Update) -> WatchResponse {
-        WatchResponse {
-            instance: self.instance.clone(),
-            revision: self.revision,
-            update: Some(update),
-        }
+        WatchResponse { instance: INSTANCE.clone(), revision: self.revision, update: Some(update) }
     }
 }

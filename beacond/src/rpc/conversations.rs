@@ -3,8 +3,8 @@
 use beacon_core::{Agent, Session, Tracker};
 use beacon_proto::text;
 use beacon_proto::v1::{
-    Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsResponse,
-    ResumeConversationRequest, ResumeConversationResponse,
+    Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsRequest,
+    ListConversationsResponse, ResumeConversationRequest, ResumeConversationResponse,
 };
 use tonic::{Code, Status};
 
@@ -21,7 +21,7 @@ const MAX_MATCHES: u32 = 12;
 impl Service {
     pub(super) async fn conversations(
         &self,
-        limit: u32,
+        ListConversationsRequest { limit }: ListConversationsRequest,
     ) -> Result<ListConversationsResponse, Status> {
         let found = self.past("", if limit == 0 { USUAL } else { limit.min(MOST) }).await;
         let listed = move |tracker: &Tracker| {
@@ -55,7 +55,7 @@ impl Service {
         };
         if let Some(id) = self.engine.read(live).await? {
             let pane = self
-                .tmux
+                .inbox
                 .jump(&id, &caller, "resume")
                 .await?
                 .session
@@ -102,8 +102,10 @@ impl Service {
 
     async fn one_past(&self, target: String) -> Result<Past, Status> {
         let name = target.clone();
-        let known =
-            self.engine.read(move |tracker| tracker.resolve(&name, None).ok()?.key.clone()).await?;
+        let known = self
+            .engine
+            .read(move |tracker| tracker.get(&tracker.resolve(&name, None, &[]).ok()?)?.key.clone())
+            .await?;
         let mut found = self.past(known.as_ref().unwrap_or(&target), MAX_MATCHES).await;
         if found.is_empty() {
             found = self.past("", USUAL).await;

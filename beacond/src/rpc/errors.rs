@@ -1,12 +1,13 @@
 //! Errors as the API gives them: a standard code, a reason for programs and a hint for people.
 
-use beacon_core::{NoPane, Session, TargetError, Tracker};
+use beacon_core::NoPane;
 use beacon_proto::text;
+use beacon_proto::v1::Session;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::tmux::Refusal;
-use crate::{answers, engine};
+use crate::{answers, config, engine};
 
 const MAX_MATCHES: usize = 12;
 
@@ -25,27 +26,33 @@ pub fn invalid(message: impl ToString) -> Status {
     )
 }
 
-pub fn target(name: &str, error: TargetError, tracker: &Tracker) -> Status {
+pub fn bad_config(error: config::Error) -> Status {
+    status(Code::FailedPrecondition, "BAD_CONFIG", error, "correct the file, and try again")
+}
+
+/// For a name that matches no session, or several.
+pub fn target(name: &str, matches: &[Session]) -> Status {
     let name = text::fit(name, 80);
-    let TargetError::Ambiguous(ids) = error else {
-        let message = format!("no session matches `{name}`");
+    if matches.is_empty() {
         return status(
             Code::NotFound,
             "TARGET_NOT_FOUND",
-            message,
+            format!("no session matches `{name}`"),
             "list sessions with `beacon status`",
         );
-    };
+    }
     let row = |session: &Session| {
-        let pane = session.pane().map(|pane| format!("  {}", pane.id)).unwrap_or_default();
-        let (agent, project) =
-            (text::fit(session.agent.name(), 20), text::fit(session.project(), 30));
+        let pane = session.pane.as_ref().map(|pane| format!("  {}", pane.id)).unwrap_or_default();
+        let (agent, project) = (text::fit(&session.agent, 20), text::fit(&session.project, 30));
         format!("\n  {}  {agent}  {project}  {}{pane}", session.id, session.state().word())
     };
-    let rows: String =
-        ids.iter().take(MAX_MATCHES).filter_map(|id| tracker.get(id)).map(row).collect();
-    let message = format!("`{name}` matches {} sessions:{rows}", ids.len());
-    status(Code::InvalidArgument, "TARGET_AMBIGUOUS", message, "name one by its id")
+    let rows: String = matches.iter().take(MAX_MATCHES).map(row).collect();
+    status(
+        Code::InvalidArgument,
+        "TARGET_AMBIGUOUS",
+        format!("`{name}` matches {} sessions:{rows}", matches.len()),
+        "name one by its id",
+    )
 }
 
 impl From<engine::Error> for Status {
@@ -94,6 +101,7 @@ impl From<Refusal> for Status {
                     &format!("attach with: tmux -S {socket} attach -t {}", pane.id),
                 )
             }
+            Refusal::NoSuchClient(_) => refused("NO_CLIENT", "`tmux list-clients` names them"),
             Refusal::Unverified(_) => {
                 refused("UNVERIFIED", "try again; a tmux hook of yours may be moving the client")
             }

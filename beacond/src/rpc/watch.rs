@@ -1,21 +1,45 @@
 //! A watcher's stream of responses.
 
-use beacon_proto::v1::WatchResponse;
+use std::sync::Arc;
+
+use beacon_proto::v1::{WatchRequest, WatchResponse};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio::sync::broadcast::error::RecvError;
 use tonic::{Code, Status};
 
+use super::Service;
 use super::errors::status;
-use crate::engine::Stream;
+use crate::engine::{MAX_WATCHERS, Reach, Stream};
 use crate::health::Health;
 
 pub type Responses = BoxStream<'static, Result<WatchResponse, Status>>;
 
-pub fn responses(Stream { snapshot, changes }: Stream, health: Health) -> Responses {
+impl Service {
+    pub(super) async fn stream(&self, request: WatchRequest) -> Result<Responses, Status> {
+        self.tmux.hasten();
+        let stream = self
+            .engine
+            .watch(if request.mirror { Reach::ThisHost } else { Reach::Everywhere })
+            .await?
+            .map_err(|_| {
+                let message = format!("the limit of {MAX_WATCHERS} watchers is reached");
+                self.health.count("limits", &format!("refused because {message}"), 1);
+                status(Code::ResourceExhausted, "TOO_MANY_WATCHERS", message, "close some of them")
+            })?;
+        let mirror = request.mirror.then(|| self.remotes.mirrors.watcher());
+        Ok(responses(stream, self.health.clone())
+            .inspect(move |_| {
+                let _kept = &mirror;
+            })
+            .boxed())
+    }
+}
+
+fn responses(Stream { snapshot, changes }: Stream, health: Health) -> Responses {
     let changes = stream::unfold(Some((changes, health)), async |state| {
         let (mut changes, health) = state?;
         match changes.recv().await {
-            Ok(change) => Some((Ok(change), Some((changes, health)))),
+            Ok(change) => Some((Ok(Arc::unwrap_or_clone(change)), Some((changes, health)))),
             Err(RecvError::Closed) => None,
             Err(RecvError::Lagged(_)) => {
                 health.count("limits", "watchers cut off for falling behind", 1);

@@ -1,5 +1,6 @@
 //! SQLite. No other module speaks SQL.
 
+mod ledger;
 mod open;
 mod rows;
 mod write;
@@ -8,10 +9,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use beacon_core::{Agent, Alert, Moment, Session, Turn};
+use beacon_proto::v1;
 use sqlx::SqliteConnection;
 
+pub use ledger::Ledger;
 pub use write::Batch;
 
+use crate::alerts::Step;
 use crate::health::Health;
 
 /// How long an event's id is kept against a repeat.
@@ -46,6 +50,9 @@ pub struct Stored {
     pub undelivered: Vec<Alert>,
     pub events: Vec<(String, Moment)>,
     pub heard: Vec<(Agent, Moment)>,
+    pub mutes: Vec<v1::Mute>,
+    pub mirrored: Vec<v1::Session>,
+    pub told: Vec<(Step, Moment)>,
     /// The machine has restarted since, so every stored process is gone.
     pub rebooted: bool,
 }

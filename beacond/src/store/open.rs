@@ -37,11 +37,32 @@ impl Store {
 
     /// Starts again with an empty database, beside the damaged one.
     pub async fn replace_damaged(&mut self) -> Result<(), Error> {
-        let stand_in = SqliteConnectOptions::new().in_memory(true).connect().await?;
-        let _ = std::mem::replace(&mut self.connection, stand_in).close().await;
+        self.release().await?;
         set_aside(&self.path)?;
         self.connection = connect(&self.path).await?.0;
         self.report_set_aside();
+        Ok(())
+    }
+
+    /// SQLite goes on writing to a file that has been deleted. Returns whether that had happened.
+    pub async fn replace_deleted(&mut self) -> Result<bool, Error> {
+        if self.path.exists() {
+            return Ok(false);
+        }
+        self.path.parent().map(beacon_proto::files::create_private_dir).transpose()?;
+        self.release().await?;
+        self.connection = connect(&self.path).await?.0;
+        let finding = Finding::notice(
+            "storage",
+            "the database was deleted, so a new one was started with the sessions in memory",
+        );
+        self.health.set("storage deleted", finding);
+        Ok(true)
+    }
+
+    async fn release(&mut self) -> Result<(), Error> {
+        let stand_in = SqliteConnectOptions::new().in_memory(true).connect().await?;
+        let _ = std::mem::replace(&mut self.connection, stand_in).close().await;
         Ok(())
     }
 
@@ -159,6 +180,14 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
     let undelivered =
         all("SELECT * FROM alerts WHERE delivered_at IS NULL ORDER BY raised_at").await?;
     let undelivered = undelivered.iter().map(rows::alert).collect::<Result<_, _>>()?;
+    let mutes =
+        all("SELECT * FROM mutes").await?.iter().map(rows::mute).collect::<Result<_, _>>()?;
+    let mirrored = all("SELECT * FROM mirrored")
+        .await?
+        .iter()
+        .map(rows::mirrored)
+        .collect::<Result<_, _>>()?;
+    let told = all("SELECT * FROM told").await?.iter().map(rows::told).collect::<Result<_, _>>()?;
 
     let mut pairs = async |sql: &'static str| {
         sqlx::query_as::<_, (String, i64)>(sql).fetch_all(&mut *connection).await
@@ -170,6 +199,9 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
     Ok(Stored {
         sessions: sessions.into_values().collect(),
         undelivered,
+        mutes,
+        mirrored,
+        told,
         events: events.into_iter().map(|(id, at)| (id, Moment(at))).collect(),
         heard: heard.into_iter().map(|(name, at)| (Agent::named(&name), Moment(at))).collect(),
         rebooted: boots.iter().all(|(id, _)| *id != boot_id),

@@ -7,10 +7,13 @@ use beacon_core::{
     Outcome, Pane, PaneId, Phase, Place, ProcessId, Proof, Request, RequestId, RequestKind, Seat,
     Server, Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
 };
+use beacon_proto::v1::mute::Scope;
+use beacon_proto::{time, v1};
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::{Error, TurnRecord};
+use crate::alerts::{Stage, Step};
 
 fn word<T>(
     row: &SqliteRow,
@@ -102,6 +105,7 @@ pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
         phase,
         waited: Duration::from_millis(row.try_get("waited_ms")?),
         asleep: Duration::from_millis(row.try_get("asleep_ms")?),
+        logged: row.try_get("logged")?,
     };
     Ok(TurnRecord {
         turn,
@@ -144,4 +148,29 @@ pub fn alert(row: &SqliteRow) -> Result<Alert, Error> {
         request: row.try_get::<Option<String>, _>("request")?.map(RequestId),
         at: moment(row, "raised_at")?,
     })
+}
+
+pub fn mute(row: &SqliteRow) -> Result<v1::Mute, Error> {
+    let scope = match row.try_get("scope")? {
+        "everything" => Scope::Everything(true),
+        "project" => Scope::Project(row.try_get("name")?),
+        "session" => Scope::Session(row.try_get("name")?),
+        _ => return Err(Error::Unknown("scope")),
+    };
+    Ok(v1::Mute {
+        scope: Some(scope),
+        end_time: row.try_get::<Option<i64>, _>("ends_at")?.map(time::timestamp),
+    })
+}
+
+pub fn mirrored(row: &SqliteRow) -> Result<v1::Session, Error> {
+    prost::Message::decode(row.try_get::<&[u8], _>("session")?)
+        .map_err(|_| Error::Unknown("remote session"))
+}
+
+pub fn told(row: &SqliteRow) -> Result<(Step, Moment), Error> {
+    Ok((
+        Step { need: row.try_get("need")?, stage: word(row, "stage", Stage::from_word)? },
+        moment(row, "told_at")?,
+    ))
 }

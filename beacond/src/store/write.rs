@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use beacon_core::{
     Agent, Alert, AlertId, Hosting, Moment, Phase, ProcessId, Seat, Session, SessionId, Tracker,
-    Turn,
+    Turn, TurnId,
 };
-use beacon_proto::v1::Finding;
+use beacon_proto::time;
+use beacon_proto::v1::mute::Scope;
+use beacon_proto::v1::{self, Finding};
 use sqlx::{Connection, SqliteConnection, query};
 
 use super::{EVENT_MEMORY, Error, Store};
+use crate::alerts::Step;
 use crate::config::Config;
 
 /// What has changed since the last commit that worked.
@@ -22,6 +25,12 @@ pub struct Batch {
     pub delivered: Vec<AlertId>,
     pub events: Vec<String>,
     pub heard: BTreeMap<Agent, Moment>,
+    pub sleeps: Vec<(Moment, Moment)>,
+    /// All of them, if any has changed.
+    pub mutes: Option<Vec<v1::Mute>>,
+    /// `None` removes one, here and in `told`.
+    pub mirrored: BTreeMap<String, Option<v1::Session>>,
+    pub told: BTreeMap<Step, Option<Moment>>,
     pub new_boot: bool,
 }
 
@@ -32,6 +41,10 @@ impl Batch {
             && self.alerts.is_empty()
             && self.delivered.is_empty()
             && self.heard.is_empty()
+            && self.sleeps.is_empty()
+            && self.mutes.is_none()
+            && self.mirrored.is_empty()
+            && self.told.is_empty()
             && !self.new_boot
     }
 }
@@ -119,6 +132,7 @@ impl Store {
                 .execute(&mut *db)
                 .await?;
         }
+        write_surroundings(db, batch).await?;
         if batch.new_boot {
             query("DELETE FROM boot").execute(&mut *db).await?;
             query("INSERT INTO boot VALUES (?)")
@@ -129,11 +143,25 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
+    /// Gives the number of turns that were not so already.
+    pub async fn mark_logged(
+        &mut self,
+        turns: &BTreeSet<TurnId>,
+        logged: bool,
+    ) -> Result<u64, Error> {
+        let ids = serde_json::Value::from_iter(turns.iter().map(|id| id.0.as_str())).to_string();
+        let mark = query(
+            "UPDATE turns SET logged = ?1 WHERE logged != ?1 AND id IN (SELECT value FROM json_each(?2))",
+        );
+        Ok(mark.bind(logged).bind(ids).execute(&mut self.connection).await?.rows_affected())
+    }
+
     /// Applies retention. It writes nothing if nothing is old enough.
     pub async fn prune(&mut self, config: &Config, now: Moment) -> Result<(), Error> {
         let statements = [
             ("DELETE FROM events WHERE received_at < ?", EVENT_MEMORY),
             ("DELETE FROM alerts WHERE delivered_at < ?", config.retention.history),
+            ("DELETE FROM sleeps WHERE started_at < ?1 AND ended_at < ?1", config.retention.time),
             (
                 "DELETE FROM turns WHERE started_at < ?1 AND phase = 'done' AND phase_at < ?1
                  AND id NOT IN (SELECT latest_turn FROM sessions WHERE latest_turn IS NOT NULL)",
@@ -157,6 +185,47 @@ impl Store {
         sqlx::Executor::execute(&mut self.connection, scrub).await?;
         Ok(())
     }
+}
+
+/// What belongs to none of this machine's sessions.
+async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<(), Error> {
+    for (from, to) in &batch.sleeps {
+        query("REPLACE INTO sleeps VALUES (?, ?)")
+            .bind(from.0)
+            .bind(to.0)
+            .execute(&mut *db)
+            .await?;
+    }
+    if batch.mutes.is_some() {
+        query("DELETE FROM mutes").execute(&mut *db).await?;
+    }
+    for mute in batch.mutes.iter().flatten() {
+        let (scope, name) = match &mute.scope {
+            Some(Scope::Project(name)) => ("project", name.as_str()),
+            Some(Scope::Session(name)) => ("session", name.as_str()),
+            _ => ("everything", ""),
+        };
+        let insert = query("INSERT INTO mutes VALUES (?, ?, ?)").bind(scope).bind(name);
+        insert.bind(mute.end_time.map(time::ms)).execute(&mut *db).await?;
+    }
+    for (id, session) in &batch.mirrored {
+        let bytes = session
+            .clone()
+            .map(|session| prost::Message::encode_to_vec(&session.without_private_text()));
+        let change = match bytes {
+            Some(bytes) => query("REPLACE INTO mirrored VALUES (?, ?)").bind(id).bind(bytes),
+            None => query("DELETE FROM mirrored WHERE id = ?").bind(id),
+        };
+        change.execute(&mut *db).await?;
+    }
+    for (Step { need, stage }, at) in &batch.told {
+        let change = match at {
+            Some(at) => query("REPLACE INTO told VALUES (?2, ?3, ?1)").bind(at.0),
+            None => query("DELETE FROM told WHERE need = ? AND stage = ?"),
+        };
+        change.bind(need).bind(stage.word()).execute(&mut *db).await?;
+    }
+    Ok(())
 }
 
 fn has_children(session: &Session) -> bool {

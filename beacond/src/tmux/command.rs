@@ -47,12 +47,16 @@ fn whole(word: &str) -> String {
 
 /// The server's own program speaks its protocol, and is found whatever a service's `PATH` is.
 pub fn program(server: &Server) -> PathBuf {
-    let own = process::executable(server.process.pid).filter(|path| is_tmux(path));
-    let running = Path::new("/proc").join(server.process.pid.to_string()).join("exe");
-    let usual = || ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"].into_iter().map(PathBuf::from);
     // On Linux the running program can be run again even after an upgrade has deleted it.
-    let mut candidates = own.into_iter().flat_map(|own| [running.clone(), own]).chain(usual());
-    candidates.find(|path| path.exists()).unwrap_or("tmux".into())
+    let running = Path::new("/proc").join(server.process.pid.to_string()).join("exe");
+    if running.read_link().is_ok_and(|own| is_tmux(&own)) { running } else { installed(server) }
+}
+
+/// As [`program`], under its own name, for a client that will stay.
+pub fn installed(server: &Server) -> PathBuf {
+    let own = process::executable(server.process.pid).filter(|path| is_tmux(path));
+    let usual = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"].map(PathBuf::from);
+    own.into_iter().chain(usual).find(|path| path.exists()).unwrap_or("tmux".into())
 }
 
 pub fn is_tmux(program: &Path) -> bool {

@@ -1,14 +1,21 @@
 //! Takes the person to a session's pane, or refuses and says why.
 
+use std::path::Path;
+use std::time::Duration;
+
 use beacon_core::{Input, NoPane, Pane, PaneId, ProcessId, Seat, Server, SessionId};
-use beacon_proto::origin;
 use beacon_proto::v1::{self, Caller};
+use beacon_proto::{origin, text};
+use tokio::time::Instant;
 
 use super::layout::{self, Client, Layout};
 use super::{Tmux, command};
+use crate::terminals::{self, Raised};
 use crate::{engine, view};
 
 const MAX_TRAIL: usize = 32;
+const MAX_NESTING: usize = 3;
+const TERMINAL_START: Duration = Duration::from_secs(8);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -18,6 +25,8 @@ pub enum Refusal {
     NoPane(NoPane),
     #[error("no live tmux client is attached to the server that has pane {}", .0.id)]
     NoClient(Pane),
+    #[error("no live tmux client is called `{0}`")]
+    NoSuchClient(String),
     #[error("tmux took the switch, but no live client shows pane {0}")]
     Unverified(PaneId),
     #[error("no tmux server answers at {}", .0.display())]
@@ -35,39 +44,100 @@ pub enum Refusal {
 }
 
 impl Tmux {
-    /// `by` says what asked, for the log.
-    pub async fn jump(
-        &self,
-        id: &SessionId,
-        caller: &Caller,
-        by: &str,
-    ) -> Result<v1::JumpResponse, Refusal> {
-        let result = self.try_jump(id, caller).await;
-        match &result {
-            Ok(jumped) => tracing::info!(session = %id, by, client = jumped.client, "jump landed"),
-            Err(refusal) => tracing::warn!(session = %id, by, "jump refused: {refusal}"),
-        }
-        result
-    }
-
-    async fn try_jump(&self, id: &SessionId, caller: &Caller) -> Result<v1::JumpResponse, Refusal> {
+    pub async fn jump(&self, id: &SessionId, caller: &Caller) -> Result<v1::JumpResponse, Refusal> {
         // The pane may have closed, or its title moved on, since the last look.
         match self.pane_of(id).await {
-            Ok(pane) => self.list(&pane.server, tokio::time::Instant::now()).await,
+            Ok(pane) => self.list(&pane.server, Instant::now()).await,
             Err(_) => self.refresh().await,
         }
         let pane = self.pane_of(id).await?;
-        let layout = layout::read(&pane.server).await?;
-        let client = self
-            .choose_client(&layout, &pane, caller)
-            .ok_or_else(|| Refusal::NoClient(pane.clone()))?;
-        self.switch(&pane, &layout, client, &client.session_id).await?;
-        self.leave_trail(client, pane.id);
+        let client = match self.show(&pane, caller).await {
+            Err(Refusal::NoClient(_))
+                if caller.desktop && !self.config.borrow().terminal.command.is_empty() =>
+            {
+                self.open_terminal(&pane).await?
+            }
+            other => other?,
+        };
         // The jump has landed even if the disk cannot record that yet.
         let _ = self.engine.apply(vec![Input::Acknowledged(id.clone())]).await;
+        let raised = if is_key_press(caller, &client) {
+            Raised::default()
+        } else {
+            self.raise(&client).await
+        };
         let id = id.clone();
         let session = self.engine.read(move |tracker| tracker.get(&id).map(view::session)).await?;
-        Ok(v1::JumpResponse { session, client: client.name.clone(), ..Default::default() })
+        Ok(v1::JumpResponse {
+            session,
+            client: client.name,
+            raised: raised.in_front,
+            note: raised.note,
+        })
+    }
+
+    /// Switches the best client to the pane.
+    pub(super) async fn show(&self, pane: &Pane, caller: &Caller) -> Result<Client, Refusal> {
+        let layout = layout::read(&pane.server).await?;
+        let here = caller
+            .tmux_socket
+            .as_ref()
+            .is_none_or(|socket| pane.server.socket == Path::new(socket));
+        if let Some(name) = caller
+            .tmux_client
+            .as_ref()
+            .filter(|name| here && layout.clients.iter().all(|client| client.name != **name))
+        {
+            return Err(Refusal::NoSuchClient(text::fit(name, 60)));
+        }
+        let asker = asker(&layout, caller).filter(|_| here);
+        let client = asker
+            .or(self.ranked(&layout, pane).first().copied())
+            .ok_or_else(|| Refusal::NoClient(pane.clone()))?;
+        self.switch(pane, &layout, client, &client.session_id).await?;
+        self.leave_trail(client, pane.id);
+        Ok(client.clone())
+    }
+
+    /// Raises a client's terminal. If that is a pane of another server, that pane is shown first.
+    pub(super) async fn raise(&self, client: &Client) -> Raised {
+        let mut client = client.clone();
+        for _ in 0..MAX_NESTING {
+            let Some(server) = self.outer_server(&client) else { break };
+            let layout = layout::read(&server).await.unwrap_or_default();
+            let Some(row) = layout.panes.iter().find(|row| row.tty == client.tty) else { break };
+            let Ok(outer) = self.show(&Pane { server, id: row.id }, &Caller::default()).await
+            else {
+                break;
+            };
+            client = outer;
+        }
+        terminals::raise(&client.host()).await
+    }
+
+    async fn open_terminal(&self, pane: &Pane) -> Result<Client, Refusal> {
+        let (program, socket) = (command::installed(&pane.server), &pane.server.socket);
+        let words = [
+            &program.to_string_lossy(),
+            "-u",
+            "-S",
+            &socket.to_string_lossy(),
+            "attach",
+            "-t",
+            &pane.id.to_string(),
+        ]
+        .map(str::to_owned);
+        terminals::open(&self.config.borrow().terminal.command, &words)
+            .map_err(Refusal::CannotLaunch)?;
+        let deadline = Instant::now() + TERMINAL_START;
+        loop {
+            match self.show(pane, &Caller::default()).await {
+                Err(Refusal::NoClient(_)) if Instant::now() < deadline => {
+                    tokio::time::sleep(Duration::from_millis(100)).await
+                }
+                other => return other,
+            }
+        }
     }
 
     /// Returns the client to where it was before its last jump, or the last place that is left.
@@ -145,31 +215,19 @@ impl Tmux {
         }
     }
 
-    /// The one that asked, else the one that the prompt came from, else one that is already on
-    /// that session, else the latest used.
-    fn choose_client<'a>(
-        &self,
-        layout: &'a Layout,
-        pane: &Pane,
-        caller: &Caller,
-    ) -> Option<&'a Client> {
-        let here = caller
-            .tmux_socket
-            .as_ref()
-            .is_none_or(|socket| pane.server.socket == std::path::Path::new(socket));
+    /// The clients, from the best to jump with: the one that the prompt came from, then those that
+    /// are on that pane or its session, then the latest used.
+    pub(super) fn ranked<'a>(&self, layout: &'a Layout, pane: &Pane) -> Vec<&'a Client> {
         let prompter = crate::lock(&self.prompters).get(pane).copied();
-        let preferences: [&dyn Fn(&Client) -> bool; 4] = [
-            &|client| Some(client.pid) == prompter,
-            &|client| client.pane == pane.id,
-            &|client| has_pane(layout, client, pane.id),
-            &|_| true,
-        ];
-        let preferred = || {
-            preferences
-                .iter()
-                .find_map(|prefers| layout.clients.iter().find(|client| prefers(client)))
-        };
-        asker(layout, caller).filter(|_| here).or_else(preferred)
+        let mut clients: Vec<_> = layout.clients.iter().collect();
+        clients.sort_by_key(|client| {
+            (
+                Some(client.pid) != prompter,
+                client.pane != pane.id,
+                !has_pane(layout, client, pane.id),
+            )
+        });
+        clients
     }
 }
 
@@ -185,4 +243,9 @@ pub(super) fn asker<'a>(layout: &'a Layout, caller: &Caller) -> Option<&'a Clien
 
 fn has_pane(layout: &Layout, client: &Client, pane: PaneId) -> bool {
     layout.panes.iter().any(|row| row.id == pane && row.session_id == client.session_id)
+}
+
+/// The popup and the bound keys name their client from inside tmux, and the person is at that one.
+pub(super) fn is_key_press(caller: &Caller, client: &Client) -> bool {
+    caller.tmux_socket.is_some() && caller.tmux_client.as_ref() == Some(&client.name)
 }

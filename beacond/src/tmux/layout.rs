@@ -4,6 +4,7 @@ use beacon_core::{PaneId, Place, Server};
 use beacon_proto::process;
 
 use super::command::{self, Error, Rows};
+use crate::terminals::Host;
 
 #[derive(Debug, Default)]
 pub struct Layout {
@@ -43,7 +44,20 @@ pub struct Client {
     pub pid: u32,
     pub session_id: String,
     pub pane: PaneId,
+    pub tty: String,
+    /// Its `TERM`, and what its terminal says that it is.
+    pub terminal: String,
+    /// As tmux believes it. That is always so where the terminal does not report its focus.
+    pub focused: bool,
+    /// tmux asks terminals to report it.
+    pub focus_events: bool,
     activity: u64,
+}
+
+impl Client {
+    pub fn host(&self) -> Host {
+        Host::of_client(self.pid, &self.tty)
+    }
 }
 
 impl Layout {
@@ -75,6 +89,10 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "pane_id",
         "client_activity",
         "client_flags",
+        "client_tty",
+        "client_termname",
+        "client_termtype",
+        "focus-events",
     ]);
     let options = Rows::new([
         "pane_id",
@@ -110,21 +128,26 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             title: if title == host { String::new() } else { title.to_owned() },
         })
     };
-    let client = |[name, pid, session_id, pane, activity, flags]: [&str; 6]| {
-        let pid = pid.parse().ok()?;
-        // tmux counts a suspended client as attached, and switches it without complaint.
-        let suspended =
-            flags.contains("suspended") || process::info(pid).is_some_and(|info| info.is_stopped);
-        let (pane, activity) = (PaneId::parse(pane)?, activity.parse().ok()?);
-        let client = Client {
-            name: name.to_owned(),
-            pid,
-            session_id: session_id.to_owned(),
-            pane,
-            activity,
+    let client =
+        |[name, pid, session_id, pane, activity, flags, tty, term, kind, events]: [&str; 10]| {
+            let pid = pid.parse().ok()?;
+            // tmux counts a suspended client as attached, and switches it without complaint.
+            let suspended = flags.contains("suspended")
+                || process::info(pid).is_some_and(|info| info.is_stopped);
+            let (pane, activity) = (PaneId::parse(pane)?, activity.parse().ok()?);
+            let client = Client {
+                name: name.to_owned(),
+                pid,
+                session_id: session_id.to_owned(),
+                pane,
+                tty: tty.to_owned(),
+                terminal: format!("{term} {kind}").to_lowercase(),
+                focused: flags.contains("focused"),
+                focus_events: events == "1",
+                activity,
+            };
+            (!suspended && !flags.contains("control-mode")).then_some(client)
         };
-        (!suspended && !flags.contains("control-mode")).then_some(client)
-    };
     let published =
         |[pane, window, status, pane_state, window_state, badge, init, badges]: [&str; 8]| {
             let [window_id, status, pane_state, window_state, badge] =

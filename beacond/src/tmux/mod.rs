@@ -1,16 +1,18 @@
 //! Keeps the core's picture of the panes fresh: one listing for each server, never one per pane.
 
 mod command;
+mod focus;
 mod input;
 mod jump;
 mod launch;
 mod layout;
+mod marks;
 mod occupant;
 mod publish;
 mod segment;
 mod setup;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -26,10 +28,12 @@ use tokio::time::Instant;
 
 pub use jump::Refusal;
 pub use launch::Launch;
+pub use layout::Client;
 
 use crate::engine::Handle;
 use crate::folders::Folders;
 use crate::health::Health;
+use crate::remote::Mirrors;
 use crate::sources::Sources;
 use crate::{agents, config, lock, now};
 use layout::Layout;
@@ -56,7 +60,10 @@ pub struct Tmux {
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
     /// Where each client, by its pid, was before each of its jumps.
-    trails: Mutex<HashMap<u32, Vec<layout::Client>>>,
+    trails: Mutex<HashMap<u32, Vec<Client>>>,
+    /// The clients that have been seen without the focus, and so whose terminals do report it.
+    reporting: Mutex<HashSet<u32>>,
+    mirrors: Mirrors,
     /// For each server with options on show, the process that clears them when this one goes.
     guards: Mutex<BTreeMap<Server, tokio::process::Child>>,
     config: config::Current,
@@ -79,9 +86,11 @@ impl Tmux {
         sources: Sources,
         folders: Folders,
         health: Health,
+        mirrors: Mirrors,
         config: config::Current,
     ) -> Tmux {
-        let (servers, schedule, rescheduled, prompters, trails, guards) = Default::default();
+        let (servers, schedule, rescheduled, prompters, trails, reporting, guards) =
+            Default::default();
         Tmux {
             engine,
             sources,
@@ -92,6 +101,8 @@ impl Tmux {
             rescheduled,
             prompters,
             trails,
+            reporting,
+            mirrors,
             guards,
             config,
         }
@@ -154,6 +165,19 @@ impl Tmux {
         self.check().await;
     }
 
+    /// Every known server that answers, as it is now.
+    async fn layouts(&self) -> Vec<(Server, Layout)> {
+        let servers: Vec<_> = lock(&self.servers).keys().cloned().collect();
+        let read = |server: Server| async move { layout::read(&server).await.ok().map(|layout| (server, layout)) };
+        join_all(servers.into_iter().map(read)).await.into_iter().flatten().collect()
+    }
+
+    /// The server in one of whose panes a client runs.
+    fn outer_server(&self, client: &Client) -> Option<Server> {
+        let provider = client.host().provider()?;
+        lock(&self.servers).keys().find(|server| server.process.pid == provider).cloned()
+    }
+
     fn begin(&self) {
         let mut schedule = lock(&self.schedule);
         (schedule.began, schedule.gap) = (Some(Instant::now()), None);
@@ -208,6 +232,7 @@ impl Tmux {
         });
         lock(&self.guards).retain(|server, _| found.contains(server));
         lock(&self.trails).retain(|client, _| process::info(*client).is_some());
+        lock(&self.reporting).retain(|client| process::info(*client).is_some());
         lock(&self.prompters).retain(|pane, _| found.contains(&pane.server));
         found.into_iter().collect()
     }
@@ -224,6 +249,7 @@ impl Tmux {
         match layout::read(server).await {
             Ok(mut layout) => {
                 self.health.clear(&subject(server));
+                self.note_focus(&layout);
                 let published = std::mem::take(&mut layout.published);
                 self.report(server, at, layout).await;
                 self.publish(server, &published).await;

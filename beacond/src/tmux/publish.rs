@@ -43,6 +43,12 @@ impl Tmux {
             )
         });
         let Ok((mut sessions, shown)) = read.await else { return };
+        sessions.extend(
+            self.mirrors
+                .sessions()
+                .into_iter()
+                .map(|session| self.mirrors.as_its_owner_allows(session)),
+        );
         if !self.config.borrow().previews {
             sessions = sessions.into_iter().map(|session| session.without_private_text()).collect();
         }

@@ -10,7 +10,7 @@ pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> Stri
     let number = |matches: &dyn Fn(&Session) -> bool| {
         sessions.iter().filter(|session| matches(session)).count()
     };
-    let agents = number(&|session| session.state() != State::Ended);
+    let agents = number(&|session| !matches!(session.state(), State::Ended | State::Unreachable));
     let requests: usize = sessions.iter().map(|session| session.requests.len()).sum();
     let (unread, working) = (
         number(&|session| session.unread),

@@ -36,6 +36,10 @@ pub fn info(pid: u32) -> Option<Info> {
     })
 }
 
+pub fn parent(pid: u32) -> Option<u32> {
+    info(pid).map(|info| info.parent)
+}
+
 /// The first few thousand bytes of them.
 pub fn arguments(pid: u32) -> Vec<String> {
     head(&format!("/proc/{pid}/cmdline"), &mut [0; 4096])

@@ -33,6 +33,12 @@ pub fn info(pid: u32) -> Option<Info> {
     })
 }
 
+/// Unlike [`info`], it works on another user's process, such as the `login` under each terminal tab.
+pub fn parent(pid: u32) -> Option<u32> {
+    pidinfo::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)
+        .map(|short| short.pbsi_ppid)
+}
+
 /// The arguments and the environment. The kernel gives a count, the executable's path,
 /// padding, and then both lists.
 fn start_strings(pid: u32) -> Option<(Vec<String>, Vec<String>)> {

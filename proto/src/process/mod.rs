@@ -4,7 +4,9 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
-pub use system::{arguments, boot_id, children, cwd, environment, executable, info, launched_ms};
+pub use system::{
+    arguments, boot_id, children, cwd, environment, executable, info, launched_ms, parent,
+};
 
 use crate::v1;
 

@@ -3,6 +3,7 @@
 //! Hooks and logs say *why* something happened; a gauge (the status file or the title) says
 //! *whether* the agent is at work. Newer positive evidence wins, and silence changes nothing.
 
+mod declarations;
 mod endings;
 mod gauge;
 mod requests;
@@ -101,6 +102,7 @@ impl<'a> Rules<'a> {
             Fact::Prompted { by, text } if own => self.prompted(report, by, text.as_deref()),
             // What is left could only bring an ended session back to life.
             _ if !self.session.is_live() => {}
+            Fact::Declared(declaration) => self.declared(report, declaration),
             Fact::Queued => self.evidence.turn.queued = self.session.is_in_turn(),
             Fact::Unqueued => self.evidence.turn.queued = false,
             Fact::Resumed => self.at_work(report),

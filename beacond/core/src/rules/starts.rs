@@ -199,6 +199,7 @@ impl Rules<'_> {
             phase: Phase::Working,
             waited: Duration::ZERO,
             asleep: Duration::ZERO,
+            logged: false,
         }
     }
 

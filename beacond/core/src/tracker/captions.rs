@@ -13,6 +13,7 @@ use crate::{
 
 /// How long after a conversation begins its pane's title may still lack a name.
 const UNNAMED: Duration = Duration::from_secs(3);
+const STARTING: Duration = Duration::from_secs(3);
 /// How often to read titles while a change is expected at any moment.
 const EAGER: Duration = Duration::from_millis(100);
 /// How often to read titles while a change is only possible.
@@ -235,7 +236,9 @@ impl Tracker {
 
     fn seat_by_timing(&mut self, pane: &Pane, occupant: &Occupant, caption: &Caption) {
         let vacant = self.shown_in(pane).is_some_and(|shown| shown.key.is_none());
-        if !vacant || self.rivals(pane, occupant, caption) > 0 {
+        // A title also spins for a moment as its agent starts.
+        let is_starting = self.now.since(occupant.process.launched_at) < STARTING;
+        if !vacant || is_starting || self.rivals(pane, occupant, caption) > 0 {
             return;
         }
         let begun = self.newcomers(occupant).filter(|session| session.is_in_turn());

@@ -20,7 +20,7 @@ impl Tracker {
         let presents = observation.subagent.is_none()
             && matches!(
                 observation.fact,
-                Fact::Opened | Fact::Prompted { by: Prompter::Person, .. }
+                Fact::Opened | Fact::Declared(_) | Fact::Prompted { by: Prompter::Person, .. }
             );
         let is_current = session.ended_at.is_none_or(|ended_at| observation.at > ended_at);
         // A log repeats the prompt of a turn that a shared server finishes after its viewer left.

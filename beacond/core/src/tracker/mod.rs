@@ -2,6 +2,7 @@
 
 mod announce;
 mod captions;
+mod clock;
 mod lifecycle;
 mod queue;
 mod retention;
@@ -11,13 +12,13 @@ mod target;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
-pub use target::TargetError;
+pub use target::{Names, TargetError};
 
 use crate::evidence::Tracked;
 use crate::rules::{Report, Rules};
 use crate::{
     Agent, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase, Policy,
-    ProcessId, RequestId, Server, Session, SessionId, Source, Turn,
+    ProcessId, RequestId, Server, Session, SessionId, Source, Turn, TurnId,
 };
 
 pub const MAX_LIVE_SESSIONS: usize = 10_000;
@@ -38,6 +39,10 @@ pub enum Input {
     ClearDemo,
     /// The machine slept for this long, just now.
     Slept(Duration),
+    /// The clock was set forward by this many milliseconds just now, or back if negative.
+    ClockStepped(i64),
+    /// These turns have been marked as logged, or as not.
+    Logged(BTreeSet<TurnId>, bool),
     /// Applies retention.
     Sweep,
 }
@@ -97,8 +102,11 @@ impl Tracker {
         };
         for session in stored {
             let id = session.id.clone();
+            // The clock was set back while no daemon ran.
+            let ahead = (session.changed_at.0 - now.0).max(0);
             tracker.insert(session);
             tracker.with(&id, |rules| {
+                clock::shift(rules, -ahead);
                 rules.evidence.turn.accepted = true;
                 rules.evidence.turn.hooked = true;
                 if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
@@ -123,6 +131,8 @@ impl Tracker {
             Input::Released(ticket) => self.released(&ticket),
             Input::ClearDemo => self.remove_where(|session| session.is_demo()),
             Input::Slept(duration) => self.slept(duration),
+            Input::ClockStepped(step) => self.clock_stepped(step),
+            Input::Logged(turns, logged) => self.logged(&turns, logged),
             Input::Sweep => self.sweep(),
         }
     }
@@ -204,15 +214,13 @@ impl Tracker {
         });
     }
 
-    fn slept(&mut self, duration: Duration) {
-        let fell_asleep = self.now - duration;
-        for id in self.live_where(|tracked| tracked.session.open_turn().is_some()) {
+    fn logged(&mut self, turns: &BTreeSet<TurnId>, logged: bool) {
+        let marked = self
+            .sessions()
+            .filter(|session| session.turn.as_ref().is_some_and(|turn| turns.contains(&turn.id)));
+        for id in marked.map(|session| session.id.clone()).collect::<Vec<_>>() {
             self.with(&id, |rules| {
-                if let Some(turn) = &mut rules.session.turn {
-                    turn.asleep += rules.now.since(fell_asleep.max(turn.started_at));
-                }
-                // The agent slept too, so it has had no more time to follow up.
-                rules.evidence.turn.due = rules.evidence.turn.due.map(|due| due + duration);
+                rules.session.turn.iter_mut().for_each(|turn| turn.logged = logged)
             });
         }
     }

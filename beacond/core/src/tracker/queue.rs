@@ -1,7 +1,7 @@
-//! Requests across all sessions: which is next, and what the person does with one.
+//! Requests across all sessions: what the person does with one.
 
 use super::Tracker;
-use crate::{Pane, Request, RequestId, Session};
+use crate::{Request, RequestId, Session};
 
 impl Tracker {
     pub fn requests(&self) -> impl Iterator<Item = (&Session, &Request)> {
@@ -11,24 +11,6 @@ impl Tracker {
 
     pub fn request(&self, id: &RequestId) -> Option<(&Session, &Request)> {
         self.requests().find(|(_, request)| request.id == *id)
-    }
-
-    /// The oldest request, else the oldest unread outcome. If the person is at one of those
-    /// already, the one after it.
-    pub fn next_in_line(&self, is_here: impl Fn(&Pane) -> bool) -> Option<&Session> {
-        let place = |session: &Session| {
-            let asked = session.requests.iter().find(|request| !request.dismissed);
-            asked
-                .map(|request| (0, request.asked_at))
-                .or(session.unread.map(|unread| (1, unread.at)))
-        };
-        let mut line: Vec<_> = self
-            .sessions()
-            .filter(|session| session.pane().is_some() && place(session).is_some())
-            .collect();
-        line.sort_by_key(|session| place(session));
-        let here = line.iter().position(|session| session.pane().is_some_and(&is_here));
-        here.and_then(|here| line.get(here + 1)).or(line.first()).copied()
     }
 
     pub(super) fn dismissed(&mut self, id: &RequestId) {

@@ -6,8 +6,8 @@ use super::Tracker;
 use crate::evidence::PendingClaim;
 use crate::rules::Report;
 use crate::{
-    Caption, Claim, Hosting, Listing, Moment, NoPane, Note, Occupant, Pane, PaneId, PaneInfo,
-    ProcessId, Proof, Seat, Server, SessionId, Source,
+    Agent, Caption, Claim, Hosting, Listing, Moment, NoPane, Note, Occupant, Pane, PaneId,
+    PaneInfo, ProcessId, Proof, Seat, Server, SessionId, Source,
 };
 
 /// The latest listing of one server.
@@ -186,7 +186,9 @@ impl Tracker {
         if let (Some(last), Some(next)) = (self.shown_in(pane), self.get(id)) {
             let same_process =
                 next.viewer.or(next.process).is_some_and(|process| last.runs_in(process));
-            let untraceable = last.process.is_none() && last.viewer.is_none();
+            // Several tools may report from one pane, and each says itself when it is over.
+            let untraceable =
+                last.processes().next().is_none() && !matches!(last.agent, Agent::Custom(_));
             let (last_id, was_live) = (last.id.clone(), last.is_live());
             if last.key.is_none() || was_live && (same_process || untraceable) {
                 self.left_behind(&last_id, self.now);

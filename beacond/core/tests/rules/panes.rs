@@ -200,7 +200,7 @@ fn a_target_is_an_id_a_key_a_pane_or_a_project_and_never_a_guess() {
     world.observe(0.0, claimed("s", 0.0, "open", &server(1), 0, 50));
     let id = world.session("s").id.clone();
     let resolve = |world: &World, target: &str, socket: &str| {
-        world.tracker.resolve(target, Some(socket.as_ref())).map(|found| found.id.clone())
+        world.tracker.resolve(target, Some(socket.as_ref()), &[])
     };
     for target in [&id.0, &id.0[..2], &id.0.to_uppercase(), "s", "%0", " API "] {
         assert_eq!(resolve(&world, target, "/tmux/default"), Ok(id.clone()), "{target}");

@@ -1,9 +1,21 @@
 //! The command line. `docs/cli.md` is generated from it.
 
+mod complete;
+mod scripting;
+mod time;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use beacon_proto::duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-const TARGET: &str =
-    "A Beacon id or its prefix, an agent's session id, a pane such as %3, or a project name";
+pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
+pub use time::{By, ExportFormat, TimeArgs};
+
+const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, or a project name. Add @HOST for a remote one";
+
+const MUTED: &str = "A project, or one session as for `beacon jump`. Without it, everything";
 
 /// Tells you which coding agent in your tmux needs you, and takes you to its pane.
 #[derive(Debug, Parser)]
@@ -23,10 +35,12 @@ pub enum Command {
         /// Add ended sessions that have been read, and nested ones
         #[arg(long)]
         all: bool,
+        #[command(flatten)]
+        filter: SessionFilter,
     },
     /// Switch tmux to a session's pane, and mark it read
     Jump {
-        #[arg(help = TARGET)]
+        #[arg(add = complete::targets(), help = TARGET)]
         target: String,
         #[command(flatten)]
         client: ClientArg,
@@ -77,7 +91,7 @@ pub enum Command {
         #[arg(ignore_case = true)]
         agent: Agent,
         #[arg(default_value = ".")]
-        dir: std::path::PathBuf,
+        dir: PathBuf,
         /// Passed on to the agent
         #[arg(last = true)]
         args: Vec<String>,
@@ -85,7 +99,7 @@ pub enum Command {
     /// Mark a session read
     #[command(visible_alias = "acknowledge")]
     Ack {
-        #[arg(help = TARGET, required_unless_present = "all", conflicts_with = "all")]
+        #[arg(add = complete::targets(), help = TARGET, required_unless_present = "all", conflicts_with = "all")]
         target: Option<String>,
         /// Mark every session read
         #[arg(long)]
@@ -93,7 +107,7 @@ pub enum Command {
     },
     /// Show why a session is in its state, how its pane was found, and what became of its alerts
     Explain {
-        #[arg(help = TARGET)]
+        #[arg(add = complete::targets(), help = TARGET)]
         target: String,
     },
     /// Show or change which alerts are sent
@@ -103,6 +117,83 @@ pub enum Command {
         #[arg(ignore_case = true)]
         switch: Option<Switch>,
     },
+    /// Silence the alerts of a session, a project or everything. The inbox goes on recording
+    Mute {
+        #[arg(add = complete::targets(), help = MUTED)]
+        target: Option<String>,
+        /// For how long, such as 30m. Without it, until `beacon unmute`
+        #[arg(long = "for", value_name = "DURATION", value_parser = duration::parse)]
+        length: Option<Duration>,
+    },
+    /// Let alerts through again
+    Unmute {
+        #[arg(add = complete::targets(), help = MUTED)]
+        target: Option<String>,
+    },
+    /// Say whether you count as looking at a session's pane, and why
+    FocusStatus {
+        #[arg(add = complete::targets(), help = TARGET)]
+        target: Option<String>,
+    },
+    /// Wait until a turn has its outcome or needs you
+    #[command(
+        after_help = "Exit status: 0 ready, or the --until state; 10 needs attention; 11 failed; 12 interrupted;\n13 the agent has gone; 124 timed out. Of several, the first that is not 0."
+    )]
+    Wait(WaitArgs),
+    /// Print the inbox, and then a line for each change
+    Watch(SessionFilter),
+    /// Tell Beacon the state of any other tool
+    Report(ReportArgs),
+    /// Run a command as a turn, and pass its terminal, signals and exit status through
+    Run(RunArgs),
+    /// Print the daemon's gRPC address
+    Socket,
+    /// Write a record for each finished turn
+    Export {
+        /// The default goes by the file's name, and is otherwise json
+        #[arg(long, ignore_case = true)]
+        format: Option<ExportFormat>,
+        /// It is replaced only once the export is whole
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        filter: TimeArgs,
+    },
+    /// Mark turns' time as logged
+    #[command(visible_alias = "log")]
+    MarkLogged {
+        /// Ids from `beacon export`
+        #[arg(
+            value_name = "TURN",
+            conflicts_with = "TimeArgs",
+            required_unless_present = "TimeArgs"
+        )]
+        turns: Vec<String>,
+        #[command(flatten)]
+        filter: TimeArgs,
+        /// Mark them as not logged
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Add up turns, failures, agent time, wall time, and how long agents waited for you
+    Stats {
+        #[arg(long, ignore_case = true, default_value = "project")]
+        by: By,
+        #[command(flatten)]
+        filter: TimeArgs,
+    },
+    /// Show other machines' sessions here, over SSH
+    #[command(subcommand)]
+    Remote(RemoteCommand),
+    /// What another host runs here: joins the standard streams to the daemon's socket
+    #[command(hide = true)]
+    Bridge,
+    /// What another host runs here: attaches this terminal to a session's pane
+    #[command(hide = true)]
+    Attach { target: String },
+    /// Writes the man pages into a folder, for a release
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
     /// Send a sample alert down the real path
     Test {
         #[arg(ignore_case = true)]
@@ -151,6 +242,7 @@ pub enum NotificationKind {
     Failed,
     Background,
     Sound,
+    SkipWatched,
     All,
 }
 
@@ -251,4 +343,20 @@ pub enum Key {
     Popup,
     Next,
     Back,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum RemoteCommand {
+    /// Link to a host, and return once the link is live
+    Add {
+        /// Anything that your ssh accepts
+        host: String,
+        /// Where `beacon` is there, if it is in no usual place
+        #[arg(long, value_name = "PATH")]
+        program: Option<String>,
+    },
+    /// Show each host and its link
+    List,
+    /// Forget a host. Its own history stays with it
+    Remove { host: String },
 }

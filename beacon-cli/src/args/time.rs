@@ -1,0 +1,69 @@
+//! The arguments of the commands that report on time.
+
+use std::ops::Range;
+
+use beacon_proto::time;
+use beacon_proto::v1::TimeFilter;
+use clap::{Args, ValueEnum};
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::dates;
+use crate::error::{Error, Result};
+
+#[derive(Debug, Args)]
+pub struct TimeArgs {
+    /// From then on: today, yesterday, 7d, 2026-03-17 or a full timestamp, in the local zone
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    since: Option<Range<Timestamp>>,
+    /// Up to then. A day is included whole
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    until: Option<Range<Timestamp>>,
+    /// Only this project. It can be repeated, as can --agent and --host
+    #[arg(long)]
+    project: Vec<String>,
+    /// Only this agent
+    #[arg(long)]
+    agent: Vec<String>,
+    /// Only turns that are not marked as logged
+    #[arg(long)]
+    unlogged: bool,
+    /// A remote host, `local` or `all`. Without it, this machine
+    #[arg(long)]
+    host: Vec<String>,
+}
+
+impl TimeArgs {
+    pub fn into_filter(self) -> Result<TimeFilter> {
+        let (since, until) =
+            (self.since.map(|since| since.start), self.until.map(|until| until.end));
+        if since.zip(until).is_some_and(|(since, until)| since >= until) {
+            return Err(Error::usage("--since is not before --until", "swap them"));
+        }
+        let stamp = |at: Timestamp| time::timestamp(at.as_millisecond());
+        Ok(TimeFilter {
+            since_time: since.map(stamp),
+            until_time: until.map(stamp),
+            projects: self.project,
+            agents: self.agent,
+            unlogged: self.unlogged,
+            hosts: self.host,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ExportFormat {
+    Json,
+    Csv,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum By {
+    Project,
+    Agent,
+    Day,
+}
+
+fn date(text: &str) -> std::result::Result<Range<Timestamp>, String> {
+    dates::parse(text, &ZonedDateTime::now())
+}

@@ -1,0 +1,95 @@
+//! `beacon export` and `beacon mark-logged`
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use beacon_proto::client::ConnectError;
+use beacon_proto::files::Draft;
+use beacon_proto::text::count;
+use beacon_proto::v1::{ExportTimeRequest, MarkLoggedRequest, TimeFilter};
+
+use crate::args::ExportFormat;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::export::{Csv, Exporter, Json};
+
+pub async fn run(
+    context: &Context,
+    format: Option<ExportFormat>,
+    file: Option<PathBuf>,
+    filter: TimeFilter,
+) -> Result {
+    let is_csv = file
+        .as_deref()
+        .and_then(Path::extension)
+        .is_some_and(|end| end.eq_ignore_ascii_case("csv"));
+    let format = format.unwrap_or(if is_csv { ExportFormat::Csv } else { ExportFormat::Json });
+    let Some(path) = file.filter(|path| path != "-") else {
+        let failed = |error: io::Error| {
+            if error.kind() == io::ErrorKind::BrokenPipe {
+                Error::silent(0)
+            } else {
+                Error::file("the output".as_ref(), error)
+            }
+        };
+        return write(context, format, filter, io::stdout(), failed).await.map(drop);
+    };
+    let failed = |error| Error::file(&path, error);
+    // A device or a pipe is written to, and never replaced.
+    if path.metadata().is_ok_and(|file| !file.is_file()) {
+        return write(
+            context,
+            format,
+            filter,
+            std::fs::File::create(&path).map_err(failed)?,
+            failed,
+        )
+        .await
+        .map(drop);
+    }
+    let draft = Draft::of(&path).map_err(failed)?;
+    let turns = write(context, format, filter, draft.file(), failed).await?;
+    draft.publish().map_err(failed)?;
+    context.tell(
+        serde_json::json!({"turns": turns, "path": path.to_string_lossy()}),
+        format!("Wrote {} to {}.", count(turns, "turn"), path.display()),
+    );
+    Ok(())
+}
+
+/// Gives the number of turns.
+async fn write(
+    context: &Context,
+    format: ExportFormat,
+    filter: TimeFilter,
+    output: impl Write,
+    failed: impl Fn(io::Error) -> Error,
+) -> Result<usize> {
+    let request = ExportTimeRequest { filter: Some(filter), overlapping: false };
+    let mut pages = context.call(async |daemon| daemon.export_time(request).await).await?;
+    let mut exporter: Box<dyn Exporter> = match format {
+        ExportFormat::Json => Box::new(Json::new(output)),
+        ExportFormat::Csv => Box::new(Csv::new(output).map_err(&failed)?),
+    };
+    let mut turns = 0;
+    loop {
+        let page = tokio::select! {
+        page = pages.message() => page?,
+        () = context.frozen() => return Err(ConnectError::Silent.into()),
+        };
+        let Some(page) = page else { return exporter.finish().map(|()| turns).map_err(failed) };
+        turns += page.entries.len();
+        page.entries.iter().try_for_each(|entry| exporter.add(entry)).map_err(&failed)?;
+    }
+}
+
+pub async fn mark_logged(context: &Context, request: MarkLoggedRequest) -> Result {
+    let how = if request.undo { "not logged" } else { "logged" };
+    let changed =
+        context.call_at_length(async |daemon| daemon.mark_logged(request).await).await?.changed;
+    context.tell(
+        serde_json::json!({ "changed": changed }),
+        format!("Marked {} as {how}.", count(changed, "turn")),
+    );
+    Ok(())
+}

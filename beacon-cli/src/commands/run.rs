@@ -1,0 +1,73 @@
+//! `beacon run`
+
+use std::io::ErrorKind;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::Command;
+
+use beacon_proto::v1::Signal as Sign;
+use beacon_proto::v1::fact::Kind;
+use beacon_proto::{payload, process, text};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+
+use super::report::{declare, event, send};
+use crate::args::{Reported, RunArgs};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::output;
+
+pub async fn run(context: &Context, RunArgs { name, command }: RunArgs) -> Result {
+    let program = Path::new(&command[0]);
+    let mut child = Command::new(program).args(&command[1..]).spawn().map_err(|error| {
+        output::complain(&text::printable(&format!("beacon run: {}: {error}", program.display())));
+        Error::silent(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+    })?;
+    // Only after the start, so that the command inherits what `nohup` had this process ignore.
+    let mut signals =
+        SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    let (pid, forwarding) = (Pid::from_child(&child), signals.handle());
+    std::thread::spawn(move || {
+        // The terminal sends its keys' signals to the command itself.
+        for sent in signals.forever().filter(|sent| {
+            !matches!(sent.signal, SIGINT | SIGQUIT)
+                || sent.process.is_some_and(|from| from.pid != 0)
+        }) {
+            Signal::from_named_raw(sent.signal).map(|signal| kill_process(pid, signal));
+        }
+    });
+
+    let file = program.file_name().unwrap_or(program.as_os_str()).to_string_lossy();
+    let mut event = event(&name.unwrap_or(payload::short(&file)), None);
+    event.session_id = beacon_hook::event_id();
+    event
+        .origin
+        .iter_mut()
+        .for_each(|origin| origin.process = process::info(std::process::id()).map(Into::into));
+    let line = command.join(" ".as_ref());
+    send(
+        context,
+        event.clone(),
+        [declare(Reported::Working, None), Kind::Title(payload::short(&line.to_string_lossy()))],
+    )
+    .await;
+
+    let status = child.wait()?;
+    forwarding.close();
+    let outcome = match (status.code(), status.signal()) {
+        (Some(0), _) => declare(Reported::Ready, None),
+        (Some(130), _) | (_, Some(SIGINT | SIGTERM | SIGHUP)) => {
+            Kind::Signal(Sign::Interrupted.into())
+        }
+        _ => declare(Reported::Failed, Some(status.to_string())),
+    };
+    send(context, event, [outcome, declare(Reported::Ended, None)]).await;
+    // A shell stops a loop only if its child itself died of the signal.
+    status.signal().map(signal_hook::low_level::emulate_default_handler);
+    match status.code().or(status.signal().map(|signal| 128 + signal)) {
+        Some(0) => Ok(()),
+        code => Err(Error::silent(code.unwrap_or(1) as u8)),
+    }
+}

@@ -1,0 +1,78 @@
+//! Time that was not lived through: sleep, and a clock that is set.
+
+use std::time::Duration;
+
+use super::Tracker;
+use crate::rules::Rules;
+use crate::{Moment, Phase, Turn};
+
+impl Tracker {
+    pub(super) fn slept(&mut self, duration: Duration) {
+        let fell_asleep = self.now - duration;
+        for id in self.live_where(|tracked| tracked.session.open_turn().is_some()) {
+            self.with(&id, |rules| {
+                if let Some(turn) = &mut rules.session.turn {
+                    turn.asleep += rules.now.since(fell_asleep.max(turn.started_at));
+                }
+                // The agent slept too, so it has had no more time to follow up.
+                rules.evidence.turn.due = rules.evidence.turn.due.map(|due| due + duration);
+            });
+        }
+    }
+
+    /// Keeps open turns their true length, and leaves nothing in the future, where it would make
+    /// every new report seem late.
+    pub(super) fn clock_stepped(&mut self, step: i64) {
+        let now = self.now;
+        let moved = self.sessions.values().filter(|tracked| {
+            let latest = tracked
+                .session
+                .changed_at
+                .max(tracked.evidence.heard_at)
+                .max(tracked.evidence.seated_at);
+            tracked.session.open_turn().is_some() || latest > now
+        });
+        for id in moved.map(|tracked| tracked.session.id.clone()).collect::<Vec<_>>() {
+            self.with(&id, |rules| shift(rules, step));
+        }
+    }
+}
+
+pub(super) fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
+    let mut moments = vec![
+        &mut session.created_at,
+        &mut session.changed_at,
+        &mut session.cleared_at,
+        &mut evidence.heard_at,
+        &mut evidence.seated_at,
+        &mut evidence.turn.worked_at,
+    ];
+    let optional = [
+        &mut session.ended_at,
+        &mut evidence.open_at,
+        &mut evidence.ask_at,
+        &mut evidence.answered_at,
+        &mut evidence.turn.due,
+    ];
+    moments.extend(optional.into_iter().flatten());
+    moments.extend(session.turn.iter_mut().flat_map(of_turn));
+    moments.extend(session.unread.iter_mut().map(|unread| &mut unread.at));
+    moments.extend(session.requests.iter_mut().map(|request| &mut request.asked_at));
+    moments.extend(evidence.gauge.iter_mut().map(|gauge| &mut gauge.since));
+    moments.extend(evidence.rest.iter_mut().flat_map(|(due, gauge)| [due, &mut gauge.since]));
+    moments.extend(evidence.maybe.iter_mut().map(|maybe| &mut maybe.at));
+    moments.extend(evidence.finished_tasks.0.iter_mut().map(|(_, at)| at));
+    moments.extend(evidence.claim.iter_mut().map(|claim| &mut claim.received_at));
+    for moment in moments.into_iter().filter(|moment| **moment != Moment::default()) {
+        moment.0 = moment.0.saturating_add(step);
+    }
+}
+
+fn of_turn(turn: &mut Turn) -> impl Iterator<Item = &mut Moment> {
+    let phase = match &mut turn.phase {
+        Phase::Working => None,
+        Phase::Held { since } => Some(since),
+        Phase::Closing(end) | Phase::Done(end) => Some(&mut end.at),
+    };
+    phase.into_iter().chain([&mut turn.started_at])
+}

@@ -1,0 +1,100 @@
+//! Runs the user's commands for alerts and escalations.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use beacon_proto::v1::Finding;
+use tokio::process::Command;
+use tokio::sync::{Semaphore, mpsc, oneshot};
+
+use super::{Message, Sent, Stage};
+use crate::child;
+use crate::config::Config;
+use crate::health::Health;
+
+const DEADLINE: Duration = Duration::from_secs(10);
+const MAX_RUNNING: usize = 8;
+/// How long a command that is still running keeps the next one back, so that quick ones keep order.
+const HEAD_START: Duration = Duration::from_millis(250);
+
+struct Run {
+    words: Vec<String>,
+    line: Vec<u8>,
+    /// The table of `config.toml` that it is from.
+    table: &'static str,
+    done: oneshot::Sender<Sent>,
+}
+
+pub struct Commands(mpsc::UnboundedSender<Run>);
+
+impl Commands {
+    pub fn spawn(health: Health) -> Commands {
+        let (runs, mut queue) = mpsc::unbounded_channel::<Run>();
+        let slots = Arc::new(Semaphore::new(MAX_RUNNING));
+        tokio::spawn(async move {
+            while let Some(run) = queue.recv().await {
+                let (slot, health) = (slots.clone().acquire_owned().await, health.clone());
+                let running = tokio::spawn(async move {
+                    run.run(&health).await;
+                    drop(slot);
+                });
+                let _ = tokio::time::timeout(HEAD_START, running).await;
+            }
+        });
+        Commands(runs)
+    }
+
+    /// Queues it at once. The future tells what became of it.
+    pub fn run(&self, words: &[String], message: &Message) -> impl Future<Output = Sent> + use<> {
+        let (done, result) = oneshot::channel();
+        let table = if message.stage == Stage::Escalation { "escalation" } else { "alerts" };
+        let _ = self.0.send(Run { words: words.to_vec(), line: message.json_line(), table, done });
+        async {
+            result.await.unwrap_or(Sent::Failed("command", "the daemon is stopping".to_owned()))
+        }
+    }
+}
+
+impl Run {
+    async fn run(self, health: &Health) {
+        let Run { words, line, table, done } = self;
+        let (finding, sent) =
+            match child::feed(Command::new(&words[0]).args(&words[1..]), &line, DEADLINE).await {
+                Ok(()) => (
+                    Finding::ok("alerts", format!("the command under [{table}] worked")),
+                    Sent::By("command"),
+                ),
+                Err(error) => {
+                    let message = format!("the command `{}` did not work: {error}", words[0]);
+                    (
+                        Finding::fault(
+                            "alerts",
+                            message,
+                            format!("check `command` under [{table}] in config.toml"),
+                        ),
+                        Sent::Failed("command", error.to_string()),
+                    )
+                }
+            };
+        health.set(table, finding);
+        let _ = done.send(sent);
+    }
+}
+
+pub fn probe(config: &Config, health: &Health) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (table, words) in
+        [("alerts", &config.alerts.command), ("escalation", &config.escalation.command)]
+    {
+        match words.first() {
+            None => health.clear(table),
+            Some(program) if which::which(program).is_ok() => {}
+            Some(program) => findings.push(Finding::fault(
+                "alerts",
+                format!("the command `{program}` was not found"),
+                format!("give its full path under [{table}] in config.toml"),
+            )),
+        }
+    }
+    findings
+}

@@ -1,0 +1,125 @@
+//! Alerts for a host with no desktop: an escape sequence, the bell or a tmux message, to each client.
+
+use beacon_proto::text;
+use beacon_proto::v1::{Banner, Finding};
+
+use crate::config::Escape;
+use crate::inbox::Inbox;
+use crate::terminals::tty;
+
+/// By a word in the client's `TERM`, or in its terminal's answer to tmux's question for its version.
+const UNDERSTOOD: [(&str, Escape); 7] = [
+    ("kitty", Escape::Osc99),
+    ("iterm2", Escape::Osc9),
+    ("ghostty", Escape::Osc777),
+    ("wezterm", Escape::Osc777),
+    ("foot", Escape::Osc777),
+    ("contour", Escape::Osc777),
+    ("rxvt", Escape::Osc777),
+];
+
+/// `None` if this route is not to be taken.
+pub async fn send(
+    inbox: &Inbox,
+    setting: Escape,
+    has_desktop: bool,
+    banner: &Banner,
+) -> Option<Result<(), String>> {
+    why_not(inbox, setting, has_desktop).is_none().then_some(())?;
+    let (title, body) =
+        (text::fit(&banner.title, 100), text::fit(&banner.body.replace('\n', " · "), 300));
+    let mut result = Err("no tmux client is attached".to_owned());
+    for (server, client) in inbox.tmux.outermost_clients().await {
+        let style = style(setting, &client.terminal);
+        let mut sent = tty::write(&client.tty, &sequence(style, &client.terminal, &title, &body))
+            .map_err(|error| error.to_string());
+        if matches!(style, Escape::Message | Escape::Auto) {
+            sent = inbox.tmux.tell(&server, &client, &format!("Beacon: {title} · {body}")).await;
+        }
+        result = result.or(sent);
+    }
+    Some(result)
+}
+
+pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Finding> {
+    if let Some(why) = why_not(inbox, setting, has_desktop) {
+        return vec![Finding::ok("alerts", format!("none go to terminals, as {why}"))];
+    }
+    let route = |(_, client): (_, crate::tmux::Client)| {
+        let way = match style(setting, &client.terminal) {
+            Escape::Osc9 => "OSC 9",
+            Escape::Osc777 => "OSC 777",
+            Escape::Osc99 => "OSC 99",
+            Escape::Bell => "the bell",
+            Escape::Message => "a tmux message",
+            Escape::Auto | Escape::Off => "the bell and a tmux message",
+        };
+        Finding::ok("alerts", format!("they go to the terminal on {} as {way}", client.tty))
+    };
+    let routes: Vec<_> = inbox.tmux.outermost_clients().await.into_iter().map(route).collect();
+    if routes.is_empty() {
+        vec![Finding::ok("alerts", "they would go to terminals, but no tmux client is attached")]
+    } else {
+        routes
+    }
+}
+
+fn why_not(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Option<&'static str> {
+    match setting {
+        Escape::Off => Some("that is switched off"),
+        _ if inbox.remotes.mirrors.is_mirrored() => {
+            Some("another host mirrors this one and announces them")
+        }
+        Escape::Auto if has_desktop => Some("there are banners"),
+        _ => None,
+    }
+}
+
+/// Stays `Auto` for a terminal that is not known.
+fn style(setting: Escape, terminal: &str) -> Escape {
+    let known =
+        UNDERSTOOD.iter().find(|(name, _)| setting == Escape::Auto && terminal.contains(name));
+    known.map_or(setting, |(_, style)| *style)
+}
+
+/// `title` and `body` hold no control characters.
+fn sequence(style: Escape, terminal: &str, title: &str, body: &str) -> String {
+    let id = fastrand::u32(..);
+    let escape = match style {
+        // A number at the start would be taken for another of OSC 9's commands.
+        Escape::Osc9 => format!("\x1b]9;Beacon: {title} · {body}\x07"),
+        Escape::Osc777 => {
+            format!("\x1b]777;notify;{};{}\x07", title.replace(';', ","), body.replace(';', ","))
+        }
+        Escape::Osc99 => {
+            format!("\x1b]99;i={id}:d=0;{title}\x1b\\\x1b]99;i={id}:p=body;{body}\x1b\\")
+        }
+        Escape::Bell | Escape::Auto => return "\x07".to_owned(),
+        Escape::Message | Escape::Off => return String::new(),
+    };
+    // The client runs in someone's outer tmux, which passes on only what is wrapped for it.
+    let is_nested = terminal.starts_with("tmux") || terminal.contains(" tmux");
+    if is_nested {
+        format!("\x1bPtmux;{}\x1b\\", escape.replace('\x1b', "\x1b\x1b"))
+    } else {
+        escape
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_terminal_gets_what_it_understands() {
+        let sent = |setting, terminal| sequence(style(setting, terminal), terminal, "4;x", "b");
+        assert_eq!(sent(Escape::Auto, "xterm-256color iterm2 3.5.0"), "\x1b]9;Beacon: 4;x · b\x07");
+        assert_eq!(sent(Escape::Auto, "xterm-ghostty "), "\x1b]777;notify;4,x;b\x07");
+        assert!(sent(Escape::Auto, "xterm-kitty kitty(0.40)").ends_with(":p=body;b\x1b\\"));
+        assert_eq!(sent(Escape::Auto, "vt100 "), "\x07");
+        assert_eq!(
+            sent(Escape::Osc777, "screen tmux 3.4"),
+            "\x1bPtmux;\x1b\x1b]777;notify;4,x;b\x07\x1b\\"
+        );
+    }
+}

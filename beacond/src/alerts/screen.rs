@@ -1,0 +1,203 @@
+//! Puts alerts in front of the person: as a banner, or else in their terminals.
+
+use std::time::{Duration, Instant};
+
+use beacon_core::SessionId;
+use beacon_proto::v1::{Banner, Caller};
+use tokio::sync::{mpsc, oneshot};
+
+use super::banners::Banners;
+use super::bursts::{self, Bursts};
+use super::{Alerts, Click, Message, Parts, Sent, escapes};
+use crate::config::Escape;
+
+/// Where a banner cannot be replaced, a burst is gathered for this long before it is shown.
+const GATHER: Duration = Duration::from_millis(400);
+const REFUSAL: &str = "refusal";
+
+type Done = oneshot::Sender<Vec<Sent>>;
+
+enum Job {
+    Show(Box<Message>, Done),
+    Withdraw(SessionId),
+    Clicked(String, Click),
+    Refused(String),
+}
+
+#[derive(Clone)]
+pub struct Screen(mpsc::UnboundedSender<Job>);
+
+impl Screen {
+    pub fn spawn(parts: Parts, alerts: Alerts) -> Screen {
+        let (jobs, queue) = mpsc::unbounded_channel();
+        let worker = Worker {
+            parts,
+            banners: Banners::new(alerts),
+            bursts: Bursts::default(),
+            screen: Screen(jobs.clone()),
+        };
+        tokio::spawn(worker.run(queue));
+        Screen(jobs)
+    }
+
+    /// Queues it at once. The future tells what became of it.
+    pub fn show(&self, message: Message) -> impl Future<Output = Vec<Sent>> + use<> {
+        let (done, result) = oneshot::channel();
+        let _ = self.0.send(Job::Show(Box::new(message), done));
+        async { result.await.unwrap_or_default() }
+    }
+
+    pub fn withdraw(&self, session: SessionId) {
+        let _ = self.0.send(Job::Withdraw(session));
+    }
+
+    pub fn clicked(&self, banner: String, click: Click) {
+        let _ = self.0.send(Job::Clicked(banner, click));
+    }
+}
+
+struct Worker {
+    parts: Parts,
+    banners: Banners,
+    bursts: Bursts,
+    screen: Screen,
+}
+
+impl Worker {
+    async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
+        while let Some(first) = queue.recv().await {
+            if matches!(first, Job::Show(..)) && !self.can_replace() {
+                tokio::time::sleep(GATHER).await;
+            }
+            let mut batch: Vec<(Message, Done)> = Vec::new();
+            for job in [first]
+                .into_iter()
+                .chain(std::iter::from_fn(|| queue.try_recv().ok()))
+                .collect::<Vec<_>>()
+            {
+                match job {
+                    Job::Show(message, done) => batch.push((*message, done)),
+                    Job::Withdraw(SessionId(id)) => {
+                        for (_, done) in batch.extract_if(.., |(message, _)| {
+                            message.session.id == id && message.session.unread
+                        }) {
+                            let _ = done
+                                .send(vec![Sent::Skipped("it was dealt with first".to_owned())]);
+                        }
+                        if let Some(key) = self.bursts.remove(&id) {
+                            self.take_down(&key);
+                        }
+                    }
+                    Job::Clicked(key, click) => self.act(&key, click),
+                    Job::Refused(body) => {
+                        let title = "Beacon could not take you there".to_owned();
+                        let _ = self
+                            .put_up(&Banner {
+                                key: REFUSAL.to_owned(),
+                                title,
+                                body,
+                                ..Banner::default()
+                            })
+                            .await;
+                    }
+                }
+            }
+            self.show(batch).await;
+        }
+    }
+
+    async fn show(&mut self, mut batch: Vec<(Message, Done)>) {
+        let config = self.parts.config.borrow().clone();
+        let settings = &config.alerts;
+        if settings.skip_watched && (settings.banners || settings.terminal != Escape::Off) {
+            let ids: Vec<_> =
+                batch.iter().map(|(message, _)| SessionId(message.session.id.clone())).collect();
+            let mut verdicts = self.parts.inbox.tmux.watched(&ids).await.into_iter();
+            for (_, done) in
+                batch.extract_if(.., |_| verdicts.next().is_some_and(|verdict| verdict.watched))
+            {
+                let _ = done.send(vec![Sent::Skipped("you were looking at its pane".to_owned())]);
+            }
+        }
+        let (messages, waiting): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        if messages.is_empty() {
+            return;
+        }
+        let mut results = Vec::new();
+        if settings.banners {
+            let (banner, emptied) = self.bursts.add(&messages, self.can_replace(), Instant::now());
+            emptied.iter().for_each(|key| self.take_down(key));
+            let shown = self
+                .put_up(&Banner { sound: banner.sound && settings.sound, ..banner.clone() })
+                .await;
+            if shown.is_err() {
+                self.bursts.take(&banner.key);
+            }
+
+            self.parts.health.count(
+                "banners",
+                "banners that could not be shown",
+                u64::from(shown.is_err()),
+            );
+            results.push(("banner", shown));
+        }
+        let is_shown = results.iter().any(|(_, result)| result.is_ok());
+        if let Some(sent) = escapes::send(
+            &self.parts.inbox,
+            settings.terminal,
+            is_shown,
+            &bursts::merged(&messages),
+        )
+        .await
+        {
+            results.push(("terminal", sent));
+        }
+        for done in waiting {
+            let sent = |(route, result): &(&'static str, Result<(), String>)| {
+                result.clone().map_or_else(|error| Sent::Failed(route, error), |()| Sent::By(route))
+            };
+            let _ = done.send(results.iter().map(sent).collect());
+        }
+        // Nor can an escape sequence be replaced, so the rest of a burst is left to gather.
+        if results.contains(&("terminal", Ok(()))) {
+            tokio::time::sleep(GATHER).await;
+        }
+    }
+
+    fn can_replace(&self) -> bool {
+        self.parts.presenter.is_ready() || Banners::CAN_REPLACE
+    }
+
+    async fn put_up(&mut self, banner: &Banner) -> Result<(), String> {
+        if self.parts.presenter.show(banner).await {
+            Ok(())
+        } else {
+            self.banners.show(banner).await
+        }
+    }
+
+    fn take_down(&mut self, key: &str) {
+        self.parts.presenter.withdraw(key);
+        self.banners.withdraw(key);
+    }
+
+    fn act(&mut self, key: &str, click: Click) {
+        let sessions: Vec<_> = self.bursts.take(key).into_iter().map(SessionId).collect();
+        let (inbox, screen) = (self.parts.inbox.clone(), self.screen.clone());
+        tokio::spawn(async move {
+            match (click, sessions.first()) {
+                (Click::Open, Some(first)) => {
+                    if let Err(refusal) = inbox
+                        .jump(first, &Caller { desktop: true, ..Caller::default() }, "banner")
+                        .await
+                    {
+                        let _ = screen
+                            .0
+                            .send(Job::Refused(beacon_proto::text::fit(refusal.message(), 200)));
+                    }
+                }
+                _ => drop(inbox.acknowledge(&sessions).await),
+            }
+        });
+    }
+}

@@ -1,0 +1,176 @@
+//! Sessions on every host as one inbox: finds the one that is meant, and acts where it lives.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use beacon_core::{Input, Names, Pane, PaneId, SessionId, TargetError, Tracker};
+use beacon_proto::time;
+use beacon_proto::v1::acknowledge_request::Which;
+use beacon_proto::v1::{
+    AcknowledgeRequest, Caller, GetSessionRequest, JumpResponse, Session, Target,
+};
+use tonic::Status;
+
+use crate::engine::Handle;
+use crate::remote::{self, Remotes};
+use crate::rpc::errors;
+use crate::tmux::Tmux;
+use crate::view;
+
+pub struct Inbox {
+    pub engine: Handle,
+    pub tmux: Arc<Tmux>,
+    pub remotes: Arc<Remotes>,
+}
+
+impl Inbox {
+    /// In the inbox's order.
+    pub async fn list(&self, with_history: bool) -> Result<Vec<Session>, Status> {
+        self.tmux.freshen().await;
+        let own = move |tracker: &Tracker| {
+            tracker
+                .sessions()
+                .filter(|s| with_history || s.is_listed())
+                .map(view::session)
+                .collect()
+        };
+        let mut sessions: Vec<_> = self.engine.read(own).await?;
+        sessions.extend(self.remotes.mirrors.sessions());
+        sessions.sort_by_key(beacon_proto::inbox_order);
+        Ok(sessions)
+    }
+
+    pub async fn resolve(
+        &self,
+        target: Option<Target>,
+        caller: Option<&Caller>,
+    ) -> Result<Session, Status> {
+        let name = target.ok_or_else(|| errors::invalid("a target is needed"))?.name;
+        let socket = caller.and_then(|caller| caller.tmux_socket.clone());
+        self.tmux.freshen().await;
+        let (remote, asked) = (self.remotes.mirrors.sessions(), name.clone());
+        let found = self.engine.read(move |tracker| {
+            let view = |id: &SessionId| {
+                tracker
+                    .get(id)
+                    .map(view::session)
+                    .or_else(|| remote.iter().find(|session| session.id == id.0).cloned())
+            };
+            match tracker.resolve(
+                &asked,
+                socket.as_deref().map(Path::new),
+                &Vec::from_iter(remote.iter().map(names)),
+            ) {
+                Ok(id) => Vec::from_iter(view(&id)),
+                Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
+                Err(TargetError::NotFound) => Vec::new(),
+            }
+        });
+        let mut found = found.await?;
+        // Only its owner knows a session that has left the inbox.
+        if let Some((own, host)) = remote::split(&name)
+            .filter(|(_, host)| found.is_empty() && self.remotes.mirrors.has(host))
+        {
+            let request =
+                GetSessionRequest { target: Some(Target { name: own.to_owned() }), caller: None };
+            let session = self
+                .remotes
+                .call(host, async |daemon| daemon.get_session(request).await)
+                .await?
+                .session;
+            found.extend(session.and_then(|session| remote::adopt(session, host)));
+        }
+        match found.len() {
+            1 => Ok(found.remove(0)),
+            _ => Err(errors::target(&name, &found)),
+        }
+    }
+
+    /// `by` says what asked, for the log.
+    pub async fn jump(
+        &self,
+        id: &SessionId,
+        caller: &Caller,
+        by: &str,
+    ) -> Result<JumpResponse, Status> {
+        let result = match remote::split(&id.0) {
+            Some((own, host)) => self.remotes.jump(host, own, caller, &self.tmux).await,
+            None => self.tmux.jump(id, caller).await.map_err(Status::from),
+        };
+        match &result {
+            Ok(JumpResponse { client, raised, note, .. }) => {
+                tracing::info!(session = %id, by, client, raised, note, "jump landed")
+            }
+            Err(refusal) => {
+                tracing::warn!(session = %id, by, "jump refused: {}", refusal.message())
+            }
+        }
+        result
+    }
+
+    /// One host that fails does not keep the others unread.
+    pub async fn acknowledge(&self, ids: &[SessionId]) -> Result<(), Status> {
+        self.engine.apply(ids.iter().cloned().map(Input::Acknowledged).collect()).await?;
+        let remote =
+            ids.iter().filter_map(|id| remote::split(&id.0)).map(|(own, host)| async move {
+                let request = AcknowledgeRequest {
+                    which: Some(Which::Target(Target { name: own.to_owned() })),
+                    caller: None,
+                };
+                self.remotes.call(host, async |daemon| daemon.acknowledge(request).await).await?;
+                self.remotes.mirrors.until_read(own, host).await;
+                Ok(())
+            });
+        futures_util::future::join_all(remote).await.into_iter().collect()
+    }
+}
+
+fn names(session: &Session) -> Names<'_> {
+    Names {
+        id: &session.id,
+        key: session.session_id.as_deref(),
+        project: &session.project,
+        pane: session
+            .pane
+            .as_ref()
+            .and_then(|pane| Some((PaneId::parse(&pane.id)?, Path::new(&pane.socket)))),
+        host: session.host.as_deref(),
+        is_listed: true,
+    }
+}
+
+/// The session whose unread request or outcome is the newest, preferring one with a pane.
+pub fn newest_unread(sessions: &[Session]) -> Option<&Session> {
+    sessions.iter().filter(|session| session.unread).max_by_key(|session| {
+        let asked = session
+            .requests
+            .iter()
+            .filter(|request| !request.seen)
+            .filter_map(|request| request.ask_time);
+        (session.pane.is_some(), asked.chain(session.unread_time).map(time::ms).max())
+    })
+}
+
+/// The oldest request, else the oldest unread outcome. From one of those, the one after it.
+pub fn next_in_line<'a>(sessions: &'a [Session], here: Option<&Pane>) -> Option<&'a Session> {
+    let place = |session: &Session| {
+        let asked = session
+            .requests
+            .iter()
+            .find(|request| !request.dismissed)
+            .and_then(|request| request.ask_time);
+        asked.map(|at| (0, time::ms(at))).or(session.unread_time.map(|at| (1, time::ms(at))))
+    };
+    let is_here = |session: &&Session| {
+        let pane = session.pane.as_ref().filter(|_| session.host.is_none());
+        pane.zip(here).is_some_and(|(pane, here)| {
+            pane.server_pid == here.server.process.pid && pane.id == here.id.to_string()
+        })
+    };
+    let mut line: Vec<_> = sessions
+        .iter()
+        .filter(|session| session.pane.is_some() && place(session).is_some())
+        .collect();
+    line.sort_by_key(|session| place(session));
+    line.iter().position(is_here).and_then(|here| line.get(here + 1)).or(line.first()).copied()
+}

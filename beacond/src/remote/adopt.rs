@@ -1,0 +1,145 @@
+//! Takes in what another host sends. It is less trusted, so all of it is bounded and named as its.
+
+use beacon_proto::payload::short;
+use beacon_proto::v1::{Session, TimeEntry};
+
+const MAX_REQUESTS: usize = 64;
+/// For the bodies of one session's requests together.
+const MAX_BODY_BYTES: usize = 512 << 10;
+const MAX_SLEEPS: usize = 1000;
+
+/// An id as it is known here.
+pub fn qualify(id: &str, host: &str) -> String {
+    format!("{id}@{host}")
+}
+
+/// The owner's id and the host. `None` for one of this machine's.
+pub fn split(id: &str) -> Option<(&str, &str)> {
+    id.split_once('@')
+}
+
+/// An id goes into commands, and must not pass for another host's.
+fn is_plain(id: &str) -> bool {
+    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// `None` if it is not that host's own, or is malformed.
+pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
+    session.requests.truncate(MAX_REQUESTS);
+    let (mut ids, mut texts, mut room) =
+        (vec![&mut session.id], vec![&mut session.agent, &mut session.project], MAX_BODY_BYTES);
+    texts.extend(
+        [&mut session.session_id, &mut session.cwd, &mut session.title].into_iter().flatten(),
+    );
+    texts.extend(
+        session
+            .pane
+            .iter_mut()
+            .flat_map(|pane| [&mut pane.socket, &mut pane.id, &mut pane.session, &mut pane.window]),
+    );
+    texts.extend(
+        session
+            .binding
+            .iter_mut()
+            .flat_map(|binding| [&mut binding.code, &mut binding.description]),
+    );
+    if let Some(turn) = &mut session.turn {
+        ids.push(&mut turn.id);
+        texts.extend(
+            turn.failure
+                .iter_mut()
+                .flat_map(|failure| failure.message.iter_mut().chain([&mut failure.reason])),
+        );
+    }
+    for request in &mut session.requests {
+        ids.push(&mut request.id);
+        let Some(ask) = &mut request.ask else { continue };
+        texts.extend(ask.tool.iter_mut().chain(&mut ask.summary));
+        if ask.body.take_if(|body| body.text.len() > room).is_some() {
+            request.answer_route = 0;
+        }
+        room -= ask.body.as_ref().map_or(0, |body| body.text.len());
+    }
+    for text in texts {
+        *text = beacon_proto::text::printable(&short(text));
+    }
+    for id in ids {
+        *id = is_plain(id).then(|| qualify(id, host))?;
+    }
+    session.host.is_none().then(|| Session {
+        host: Some(host.to_owned()),
+        unreachable_time: None,
+        ..session
+    })
+}
+
+pub fn adopt_entry(mut entry: TimeEntry, host: &str) -> Option<TimeEntry> {
+    entry.sleeps.truncate(MAX_SLEEPS);
+    (is_plain(&entry.id) && is_plain(&entry.session)).then(|| TimeEntry {
+        id: qualify(&entry.id, host),
+        session: qualify(&entry.session, host),
+        host: Some(host.to_owned()),
+        project: short(&entry.project),
+        description: short(&entry.description),
+        agent: short(&entry.agent),
+        ..entry
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use beacon_proto::v1::{AnswerRoute, Ask, Body, Pane, Request};
+
+    use super::*;
+
+    #[test]
+    fn ids_that_could_be_commands_or_another_hosts_are_refused() {
+        for id in ["", "a;id", "-o", "k3f9@other", "%1", &"a".repeat(65)] {
+            assert_eq!(
+                adopt(Session { id: id.to_owned(), ..Session::default() }, "dev"),
+                None,
+                "{id}"
+            );
+        }
+        assert_eq!(
+            adopt(
+                Session { id: "a".into(), host: Some("third".into()), ..Session::default() },
+                "dev"
+            ),
+            None
+        );
+    }
+
+    #[test]
+    fn text_is_cut_and_a_request_that_does_not_fit_cannot_be_answered() {
+        let body = Some(Body { text: "x".repeat(200 << 10), ..Body::default() });
+        let request = Request {
+            id: "r1".into(),
+            answer_route: AnswerRoute::Hook.into(),
+            ask: Some(Ask { body, ..Ask::default() }),
+            ..Request::default()
+        };
+        let pane = Some(Pane { id: "\x1b[2J".into(), ..Pane::default() });
+        let sent = Session {
+            id: "a".into(),
+            project: "p".repeat(1 << 20),
+            pane,
+            requests: vec![request; 70],
+            ..Session::default()
+        };
+        let taken = adopt(sent, "me@dev").unwrap();
+        assert_eq!(
+            (split(&taken.id), taken.project.len(), taken.requests.len()),
+            (Some(("a", "me@dev")), 600, MAX_REQUESTS)
+        );
+        assert_eq!(taken.pane.unwrap().id, "�[2J");
+        assert_eq!(
+            taken
+                .requests
+                .iter()
+                .filter(|request| request.answer_route() == AnswerRoute::Hook)
+                .count(),
+            2
+        );
+    }
+}

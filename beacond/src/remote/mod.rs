@@ -1,0 +1,174 @@
+//! Other hosts, mirrored over SSH. Each owns its sessions; this daemon shows them and passes calls on.
+
+mod adopt;
+mod jump;
+mod link;
+mod mirrors;
+mod ssh;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use beacon_proto::client::{self, Client};
+use beacon_proto::text;
+use beacon_proto::v1::{AddHostRequest, Host};
+use tokio::task::AbortHandle;
+use tonic::{Code, Status};
+
+pub use adopt::{adopt, adopt_entry, qualify, split};
+pub use mirrors::Mirrors;
+
+use crate::config::{ConfigFile, Remote};
+use crate::engine::Handle;
+use crate::lock;
+use crate::rpc::errors::{bad_config, invalid, status};
+
+/// Longer than anything that the far daemon waits for, and shorter than a client's patience.
+const DEADLINE: Duration = Duration::from_secs(8);
+const MAX_HOSTS: usize = 100;
+
+pub struct Remotes {
+    pub mirrors: Mirrors,
+    engine: Handle,
+    config: Arc<ConfigFile>,
+    links: Mutex<BTreeMap<String, (Remote, AbortHandle)>>,
+    /// The latest `SSH_AUTH_SOCK` that a caller gave.
+    ssh_agent: Mutex<Option<String>>,
+}
+
+impl Remotes {
+    pub fn new(mirrors: Mirrors, engine: Handle, config: Arc<ConfigFile>) -> Remotes {
+        Remotes { mirrors, engine, config, links: Mutex::default(), ssh_agent: Mutex::default() }
+    }
+
+    /// Keeps a link to each host in `config.toml`.
+    pub async fn follow(self: Arc<Self>) {
+        let mut config = self.config.subscribe();
+        loop {
+            self.reconcile().await;
+            if config.changed().await.is_err() {
+                return;
+            }
+        }
+    }
+
+    pub async fn add(self: &Arc<Self>, request: AddHostRequest) -> Result<Host, Status> {
+        Remote::check_host(&request.name).map_err(invalid)?;
+        if self.config.get().remotes.len() >= MAX_HOSTS {
+            return Err(status(
+                Code::ResourceExhausted,
+                "TOO_MANY_HOSTS",
+                format!("the limit of {MAX_HOSTS} hosts is reached"),
+                "remove one",
+            ));
+        }
+        if request.ssh_agent.is_some() {
+            *lock(&self.ssh_agent) = request.ssh_agent;
+        }
+        let remote = Remote { host: request.name, program: request.program };
+        let link = self.connect(&remote).await.map_err(|fault| {
+            status(Code::FailedPrecondition, &fault.reason, fault.message, &fault.fix)
+        })?;
+        self.config.replace_remote(&remote.host, Some(&remote)).map_err(bad_config)?;
+        self.mirrors.keep_only(&self.config.get().remotes);
+        self.mirrors.connected(&remote.host, &link);
+        self.start(&remote, Some(link));
+        self.engine.flush().await?;
+        Ok(self
+            .mirrors
+            .hosts()
+            .into_iter()
+            .find(|host| host.name == remote.host)
+            .unwrap_or_default())
+    }
+
+    pub async fn remove(self: &Arc<Self>, host: &str) -> Result<(), Status> {
+        if !self.mirrors.has(host) {
+            return Err(unknown(host));
+        }
+        self.config.replace_remote(host, None).map_err(bad_config)?;
+        self.reconcile().await;
+        Ok(())
+    }
+
+    /// Makes a call on a host. What its errors say is cut short, and stays text.
+    pub async fn call<T>(
+        &self,
+        host: &str,
+        call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
+    ) -> Result<T, Status> {
+        let mut daemon = self.mirrors.client(host)?;
+        within(host, call(&mut daemon)).await.map(tonic::Response::into_inner)
+    }
+
+    async fn reconcile(self: &Arc<Self>) {
+        let config = self.config.get();
+        self.mirrors.keep_only(&config.remotes);
+        lock(&self.links)
+            .extract_if(.., |_, (remote, _)| !config.remotes.contains(remote))
+            .for_each(|(_, (_, task))| task.abort());
+        for remote in config.remotes.iter().take(MAX_HOSTS) {
+            if !lock(&self.links).contains_key(&remote.host) {
+                self.start(remote, None);
+            }
+        }
+        let _ = self.engine.flush().await;
+    }
+
+    fn start(self: &Arc<Self>, remote: &Remote, link: Option<link::Link>) {
+        let task = tokio::spawn(self.clone().keep_linked(remote.clone(), link)).abort_handle();
+        if let Some((_, last)) =
+            lock(&self.links).insert(remote.host.clone(), (remote.clone(), task))
+        {
+            last.abort();
+        }
+    }
+}
+
+/// Waits for one answer from a host.
+pub async fn within<T>(
+    host: &str,
+    answer: impl Future<Output = tonic::Result<T>>,
+) -> Result<T, Status> {
+    let lost = |what| {
+        status(
+            Code::Unavailable,
+            "HOST_UNREACHABLE",
+            format!("{host} {what}"),
+            "`beacon remote list` shows its link",
+        )
+    };
+    tokio::time::timeout(DEADLINE, answer).await.map_err(|_| lost("does not answer"))?.map_err(
+        |error| match client::reason(&error) {
+            Some(reason) => {
+                let hint = format!(
+                    "on {host}: {}",
+                    text::fit(&client::hint(&error).unwrap_or_default(), 200)
+                );
+                status(
+                    error.code(),
+                    &text::fit(&reason, 40),
+                    format!("{host}: {}", text::fit(error.message(), 300)),
+                    &hint,
+                )
+            }
+            None if error.code() == Code::Unimplemented => status(
+                Code::Unimplemented,
+                "VERSION_GAP",
+                format!("Beacon on {host} is too old for that"),
+                "upgrade it",
+            ),
+            None => lost("was lost during the call"),
+        },
+    )
+}
+
+fn unknown(host: &str) -> Status {
+    status(
+        Code::NotFound,
+        "HOST_NOT_FOUND",
+        format!("no host is called `{}`", text::fit(host, 80)),
+        "list them with `beacon remote list`",
+    )
+}

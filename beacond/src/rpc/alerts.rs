@@ -1,0 +1,126 @@
+//! Trying, muting and presenting alerts.
+
+use beacon_core::{Agent, Alert, AlertId, SessionId};
+use beacon_proto::time;
+use beacon_proto::v1::mute::Scope;
+use beacon_proto::v1::*;
+use futures_util::StreamExt;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+
+use super::errors::invalid;
+use super::{Reply, Service, Stream};
+use crate::alerts::Click;
+use crate::{demo, now, view};
+
+impl Service {
+    pub(super) async fn test_alert(
+        &self,
+        request: SendTestAlertRequest,
+    ) -> Reply<SendTestAlertResponse> {
+        let kind =
+            view::alert_kind(request.kind()).ok_or_else(|| invalid("a kind of alert is needed"))?;
+        let agent =
+            if request.agent.is_empty() { Agent::Claude } else { Agent::named(&request.agent) };
+        self.reload_settings().await;
+        let switched_off = !self.config.get().policy().alerts.contains(&kind);
+        let session = demo::sample(kind, agent, now())
+            .ok_or_else(|| Status::internal("no sample was made"))?;
+        let alert = Alert {
+            id: AlertId(String::new()),
+            session: session.id.clone(),
+            kind,
+            request: None,
+            at: now(),
+        };
+        Ok(SendTestAlertResponse {
+            switched_off,
+            deliveries: self.alerts.try_out(alert, view::session(&session)).await,
+        })
+    }
+
+    pub(super) async fn mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
+        let mutes = &self.delivery.mutes;
+        let scope = match request.target {
+            Some(target) => self.scope(target, request.caller.as_ref()).await?,
+            None => Scope::Everything(true),
+        };
+        let length = request
+            .duration
+            .map(|span| {
+                time::duration(Some(span)).ok_or_else(|| invalid("the duration is negative"))
+            })
+            .transpose()?;
+        match request.muted {
+            true => mutes.add(Mute {
+                scope: Some(scope),
+                end_time: length.and_then(|length| view::stamp(now() + length)),
+            }),
+            false => mutes.remove(&scope),
+        }
+        self.engine.flush().await?;
+        Ok(SetMuteResponse { mutes: Some(Mutes { mutes: mutes.current() }) })
+    }
+
+    /// What is muted already under that name, else a project, else one session.
+    async fn scope(&self, target: Target, caller: Option<&Caller>) -> Reply<Scope> {
+        let is = |name: &str| name.to_lowercase() == target.name.trim().to_lowercase();
+        let muted = self.delivery.mutes.current().into_iter().filter_map(|mute| mute.scope);
+        let projects =
+            self.inbox.list(true).await?.into_iter().map(|session| Scope::Project(session.project));
+        match muted
+            .chain(projects)
+            .find(|scope| matches!(scope, Scope::Project(name) | Scope::Session(name) if is(name)))
+        {
+            Some(scope) => Ok(scope),
+            None => Ok(Scope::Session(self.inbox.resolve(Some(target), caller).await?.id)),
+        }
+    }
+
+    pub(super) async fn focus(&self, request: CheckFocusRequest) -> Reply<CheckFocusResponse> {
+        let sessions = match request.target {
+            Some(target) => vec![self.inbox.resolve(Some(target), request.caller.as_ref()).await?],
+            None => self
+                .inbox
+                .list(false)
+                .await?
+                .into_iter()
+                .filter(|session| session.pane.is_some() && session.host.is_none())
+                .collect(),
+        };
+        let ids: Vec<_> = sessions.iter().map(|session| SessionId(session.id.clone())).collect();
+        let verdicts = sessions.into_iter().zip(self.tmux.watched(&ids).await);
+        let verdicts = verdicts.map(|(session, verdict)| Focus {
+            session: session.id,
+            project: session.project,
+            watched: verdict.watched,
+            reason: verdict.reason,
+        });
+        Ok(CheckFocusResponse {
+            verdicts: verdicts.collect(),
+            skip_watched: self.config.get().alerts.skip_watched,
+        })
+    }
+
+    pub(super) async fn banners(
+        &self,
+        request: PresentBannersRequest,
+    ) -> Reply<Stream<PresentBannersResponse>> {
+        let orders = ReceiverStream::new(self.delivery.presenter.attach(request.permitted));
+        Ok(orders.map(|order| Ok(PresentBannersResponse { order: Some(order) })).boxed())
+    }
+
+    pub(super) async fn banner_event(
+        &self,
+        request: ReportBannerRequest,
+    ) -> Reply<ReportBannerResponse> {
+        match request.event() {
+            BannerEvent::Shown => self.delivery.presenter.confirm(&request.key, true),
+            BannerEvent::NotShown => self.delivery.presenter.confirm(&request.key, false),
+            BannerEvent::Opened => self.alerts.clicked(request.key, Click::Open),
+            BannerEvent::Acknowledged => self.alerts.clicked(request.key, Click::Acknowledge),
+            BannerEvent::Unspecified => return Err(invalid("an event is needed")),
+        }
+        Ok(ReportBannerResponse {})
+    }
+}

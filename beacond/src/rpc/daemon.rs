@@ -1,0 +1,91 @@
+//! The daemon itself: its settings, its samples and its health.
+
+use beacon_core::{Agent, Input, Moment, Session, Tracker};
+use beacon_proto::v1::{
+    AgentHealth, CheckHealthRequest, CheckHealthResponse, ClearDemoRequest, ClearDemoResponse,
+    CreateDemoRequest, CreateDemoResponse, GetSettingsRequest, GetSettingsResponse, PingRequest,
+    PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
+};
+use tonic::Status;
+
+use super::errors::bad_config;
+use super::{Reply, Service};
+use crate::{alerts, demo, now, view};
+
+impl Service {
+    pub(super) async fn settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
+        self.reload_settings().await;
+        Ok(GetSettingsResponse { settings: Some(self.config.get().settings()) })
+    }
+
+    pub(super) async fn change_settings(
+        &self,
+        request: UpdateSettingsRequest,
+    ) -> Reply<UpdateSettingsResponse> {
+        let (config, settings) = (self.config.clone(), request.settings.unwrap_or_default());
+        let updated = tokio::task::spawn_blocking(move || config.update(&settings)).await;
+        updated.map_err(|error| Status::internal(error.to_string()))?.map_err(bad_config)?;
+        // The engine takes new settings before its next command.
+        self.engine.read(|_| ()).await?;
+        Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
+    }
+
+    pub(super) async fn add_samples(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {
+        let samples =
+            demo::sessions(now()).into_iter().map(|observation| Input::Demo(Box::new(observation)));
+        self.engine.apply([Input::ClearDemo].into_iter().chain(samples).collect()).await?;
+        Ok(CreateDemoResponse { sessions: self.count(Session::is_demo).await? })
+    }
+
+    pub(super) async fn remove_samples(&self, _: ClearDemoRequest) -> Reply<ClearDemoResponse> {
+        let sessions = self.count(Session::is_demo).await?;
+        self.engine.apply(vec![Input::ClearDemo]).await?;
+        Ok(ClearDemoResponse { sessions })
+    }
+
+    pub(super) async fn identity(&self, _: PingRequest) -> Reply<PingResponse> {
+        Ok(PingResponse {
+            version: beacon_proto::VERSION.to_owned(),
+            protocol: beacon_proto::PROTOCOL,
+            pid: std::process::id(),
+            start_time: view::stamp(self.started),
+        })
+    }
+
+    pub(super) async fn findings(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
+        self.reload_settings().await;
+        let config = self.config.get();
+        self.tmux.refresh().await;
+        let (routes, terminals, sources) = tokio::join!(
+            alerts::probe(&self.delivery, &config),
+            self.tmux.terminal_findings(),
+            self.sources.check()
+        );
+        let heard = self.engine.sweep().await?;
+        let titles = self.engine.read(view::title_findings).await?;
+        let agent = |(agent, at): (Agent, Moment)| AgentHealth {
+            agent: agent.name().to_owned(),
+            last_heard_time: view::stamp(at),
+        };
+        Ok(CheckHealthResponse {
+            findings: [self.health.findings(), routes, terminals, sources, titles].concat(),
+            agents: heard.into_iter().map(agent).collect(),
+            live_sessions: self.count(|session| session.is_live() && session.is_listed()).await?,
+            unread_sessions: self.count(Session::is_unread).await?,
+        })
+    }
+
+    pub(super) async fn reload_settings(&self) {
+        let config = self.config.clone();
+        let _ = tokio::task::spawn_blocking(move || config.reload()).await;
+    }
+
+    async fn count(&self, matches: fn(&Session) -> bool) -> Reply<u32> {
+        Ok(self
+            .engine
+            .read(move |tracker: &Tracker| {
+                tracker.sessions().filter(|session| matches(session)).count() as u32
+            })
+            .await?)
+    }
+}

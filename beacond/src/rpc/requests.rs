@@ -1,0 +1,79 @@
+//! Answering requests, and reading and typing in panes. A remote one goes through to its owner.
+
+use beacon_core::{Input, RequestId, SessionId};
+use beacon_proto::v1::*;
+
+use super::errors::invalid;
+use super::{Reply, Service};
+use crate::remote;
+
+impl Service {
+    pub(super) async fn hold(&self, request: AwaitAnswerRequest) -> Reply<AwaitAnswerResponse> {
+        Ok(AwaitAnswerResponse { answer: self.answers.wait(&request.event_id).await })
+    }
+
+    pub(super) async fn answer(
+        &self,
+        request: AnswerRequestRequest,
+    ) -> Reply<AnswerRequestResponse> {
+        let AnswerRequestRequest { request, answer } = request;
+        if let Some((own, host)) = remote::split(request.trim()) {
+            return self
+                .remotes
+                .call(host, async |daemon| {
+                    daemon
+                        .answer_request(AnswerRequestRequest { request: own.to_owned(), answer })
+                        .await
+                })
+                .await;
+        }
+        let answer = answer.ok_or_else(|| invalid("an answer is needed"))?;
+        self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
+        Ok(AnswerRequestResponse {})
+    }
+
+    pub(super) async fn dismiss(
+        &self,
+        request: DismissRequestRequest,
+    ) -> Reply<DismissRequestResponse> {
+        if let Some((own, host)) = remote::split(&request.request) {
+            return self
+                .remotes
+                .call(host, async |daemon| {
+                    daemon.dismiss_request(DismissRequestRequest { request: own.to_owned() }).await
+                })
+                .await;
+        }
+        self.engine.apply(vec![Input::Dismissed(RequestId(request.request))]).await?;
+        Ok(DismissRequestResponse {})
+    }
+
+    pub(super) async fn capture(&self, request: CapturePaneRequest) -> Reply<CapturePaneResponse> {
+        match remote::split(&request.session) {
+            Some((own, host)) => {
+                self.remotes
+                    .call(host, async |daemon| {
+                        daemon.capture_pane(CapturePaneRequest { session: own.to_owned() }).await
+                    })
+                    .await
+            }
+            None => Ok(self.tmux.capture(&SessionId(request.session)).await?),
+        }
+    }
+
+    pub(super) async fn type_in(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
+        let SendInputRequest { session, input } = request;
+        if let Some((own, host)) = remote::split(&session) {
+            return self
+                .remotes
+                .call(host, async |daemon| {
+                    daemon.send_input(SendInputRequest { session: own.to_owned(), input }).await
+                })
+                .await;
+        }
+        self.tmux
+            .send(&SessionId(session), input.ok_or_else(|| invalid("some input is needed"))?)
+            .await?;
+        Ok(SendInputResponse {})
+    }
+}

@@ -1,0 +1,131 @@
+//! Reporting, listing, reading and reaching sessions.
+
+use beacon_core::{SessionId, Tracker};
+use beacon_proto::text;
+use beacon_proto::v1::jump_request::Destination;
+use beacon_proto::v1::*;
+use tonic::Code;
+
+use super::errors::{invalid, status};
+use super::{Reply, Service};
+use crate::{inbox, remote, view};
+
+impl Service {
+    pub(super) async fn report(&self, request: ReportEventRequest) -> Reply<ReportEventResponse> {
+        let event = request.event.ok_or_else(|| invalid("an event is needed"))?;
+        let mut event = self.intake.receive(event).await.map_err(invalid)?;
+        let hold = request.can_hold && self.answers.hold(&mut event);
+        self.engine.report(vec![event]).await?;
+        Ok(ReportEventResponse { hold })
+    }
+
+    pub(super) async fn sessions(
+        &self,
+        request: ListSessionsRequest,
+    ) -> Reply<ListSessionsResponse> {
+        Ok(ListSessionsResponse { sessions: self.inbox.list(request.include_history).await? })
+    }
+
+    pub(super) async fn session(&self, request: GetSessionRequest) -> Reply<GetSessionResponse> {
+        Ok(GetSessionResponse {
+            session: Some(self.inbox.resolve(request.target, request.caller.as_ref()).await?),
+        })
+    }
+
+    pub(super) async fn explain(
+        &self,
+        request: ExplainSessionRequest,
+    ) -> Reply<ExplainSessionResponse> {
+        let session = self
+            .inbox
+            .resolve(request.target, request.caller.as_ref())
+            .await?
+            .without_private_text();
+        let entries = match remote::split(&session.id) {
+            Some((own, host)) => {
+                let request = ExplainSessionRequest {
+                    target: Some(Target { name: own.to_owned() }),
+                    caller: None,
+                };
+                self.remotes
+                    .call(host, async |daemon| daemon.explain_session(request).await)
+                    .await?
+                    .entries
+            }
+            None => {
+                let id = SessionId(session.id.clone());
+                self.engine
+                    .read(move |tracker: &Tracker| tracker.journal(&id).map(view::entry).collect())
+                    .await?
+            }
+        };
+        Ok(ExplainSessionResponse { session: Some(session), entries })
+    }
+
+    pub(super) async fn mark_read(
+        &self,
+        request: AcknowledgeRequest,
+    ) -> Reply<AcknowledgeResponse> {
+        let is_named = matches!(request.which, Some(acknowledge_request::Which::Target(_)));
+        let sessions = match request.which {
+            Some(acknowledge_request::Which::All(true)) => self.inbox.list(false).await?,
+            Some(acknowledge_request::Which::Target(target)) => {
+                vec![self.inbox.resolve(Some(target), request.caller.as_ref()).await?]
+            }
+            _ => return Err(invalid("a target or `all` is needed")),
+        };
+        // One that is named may be unread on a host that cannot be reached, which must be said.
+        let unread = sessions
+            .into_iter()
+            .filter(|session| session.unread || is_named && session.unreachable_time.is_some());
+        let ids: Vec<_> = unread.map(|session| SessionId(session.id)).collect();
+        self.inbox.acknowledge(&ids).await?;
+        Ok(AcknowledgeResponse { sessions: ids.into_iter().map(|id| id.0).collect() })
+    }
+
+    pub(super) async fn go(&self, request: JumpRequest) -> Reply<JumpResponse> {
+        let caller = request.caller.unwrap_or_default();
+        let nothing = |message| {
+            status(Code::NotFound, "NOTHING_UNREAD", message, "list sessions with `beacon status`")
+        };
+        let session = match request.destination {
+            Some(Destination::Target(target)) => {
+                self.inbox.resolve(Some(target), Some(&caller)).await?
+            }
+            Some(Destination::Shortcut(shortcut)) => {
+                match Shortcut::try_from(shortcut).unwrap_or_default() {
+                    Shortcut::NewestUnread => inbox::newest_unread(&self.inbox.list(false).await?)
+                        .cloned()
+                        .ok_or_else(|| nothing("nothing is unread"))?,
+                    Shortcut::Next => {
+                        let (sessions, here) =
+                            (self.inbox.list(false).await?, self.tmux.whereabouts(&caller).await);
+                        inbox::next_in_line(&sessions, here.as_ref())
+                            .cloned()
+                            .ok_or_else(|| nothing("nothing waits for you in tmux"))?
+                    }
+                    Shortcut::Back => return Ok(self.tmux.back(&caller).await?),
+                    Shortcut::Unspecified => return Err(invalid("that shortcut is not known")),
+                }
+            }
+            None => return Err(invalid("a target or a shortcut is needed")),
+        };
+        let named = |refusal: tonic::Status| {
+            let message = format!(
+                "{} ({}): {}",
+                text::fit(&session.project, 40),
+                session.id,
+                refusal.message()
+            );
+            tonic::Status::with_details(refusal.code(), message, refusal.details().to_vec().into())
+        };
+        self.inbox.jump(&SessionId(session.id.clone()), &caller, "request").await.map_err(named)
+    }
+
+    pub(super) async fn set_up_tmux(
+        &self,
+        request: ConfigureTmuxRequest,
+    ) -> Reply<ConfigureTmuxResponse> {
+        Ok(self.tmux.configure(&request).await?)
+    }
+}

@@ -1,0 +1,150 @@
+//! Turns as history and as time records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use beacon_core::{Moment, TurnId};
+use beacon_proto::text;
+use beacon_proto::v1::*;
+use futures_util::{StreamExt, stream};
+use jiff::tz::TimeZone;
+use tonic::Code;
+
+use super::errors::{invalid, status};
+use super::{Reply, Service, Stream};
+use crate::store::{Ledger, TurnQuery};
+use crate::time::{Entries, Hosts, Tally};
+use crate::{engine, remote, view};
+
+impl Service {
+    pub(super) async fn turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
+        if let Some((own, host)) = remote::split(request.session()) {
+            let far = ListTurnsRequest { session: Some(own.to_owned()), ..request.clone() };
+            let mut page =
+                self.remotes.call(host, async |daemon| daemon.list_turns(far).await).await?;
+            for record in &mut page.turns {
+                record.session = request.session().to_owned();
+                record.turn.iter_mut().for_each(|turn| turn.id = remote::qualify(&turn.id, host));
+            }
+            return Ok(page);
+        }
+        let ListTurnsRequest { page_size, page_token, session } = request;
+        let limit = if page_size == 0 { 100 } else { page_size.min(1000) };
+        let before = page_token
+            .split_once('.')
+            .and_then(|(at, id)| Some((Moment(at.parse().ok()?), id.to_owned())));
+        if before.is_none() && !page_token.is_empty() {
+            return Err(invalid("the page token is not one that ListTurns gave"));
+        }
+        let mut records =
+            self.engine.turns(TurnQuery { session, before, limit: limit + 1 }).await?;
+        let more = records.len() > limit as usize;
+        records.truncate(limit as usize);
+        let next = records
+            .last()
+            .filter(|_| more)
+            .map(|last| format!("{}.{}", last.turn.started_at.0, last.turn.id));
+        let record = |record: crate::store::TurnRecord| TurnRecord {
+            turn: Some(view::turn(&record.turn)),
+            session: record.session,
+            agent: record.agent,
+            project: record.project,
+        };
+        let turns = records.into_iter().map(record).collect();
+        Ok(ListTurnsResponse { turns, next_page_token: next.unwrap_or_default() })
+    }
+
+    pub(super) async fn export(
+        &self,
+        request: ExportTimeRequest,
+    ) -> Reply<Stream<ExportTimeResponse>> {
+        let entries = Entries::open(request, &self.database, &self.remotes).await?;
+        let pages = stream::try_unfold(entries, async |mut source| {
+            let entries = source.page().await?;
+            Ok((!entries.is_empty()).then_some((ExportTimeResponse { entries }, source)))
+        });
+        Ok(pages.boxed())
+    }
+
+    pub(super) async fn stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
+        let zone = match request.time_zone.as_str() {
+            "" => TimeZone::system(),
+            name => TimeZone::get(name)
+                .or_else(|_| TimeZone::posix(name))
+                .map_err(|_| invalid(format!("`{}` is no time zone", text::fit(name, 60))))?,
+        };
+        let mut tally =
+            Tally::new(&request.filter.clone().unwrap_or_default(), request.grouping(), zone);
+        let mut entries = Entries::open(
+            ExportTimeRequest { filter: request.filter, overlapping: true },
+            &self.database,
+            &self.remotes,
+        )
+        .await?;
+        while let page @ [_, ..] = &entries.page().await?[..] {
+            page.iter().for_each(|entry| tally.add(entry));
+        }
+        Ok(tally.finish())
+    }
+
+    pub(super) async fn log(&self, request: MarkLoggedRequest) -> Reply<MarkLoggedResponse> {
+        let MarkLoggedRequest { turns, filter, undo } = request;
+        let (mut own, mut far) = (BTreeSet::new(), BTreeMap::<String, MarkLoggedRequest>::new());
+        for turn in &turns {
+            match remote::split(turn.trim()) {
+                Some((id, host)) => {
+                    far.entry(host.to_owned()).or_default().turns.push(id.to_owned())
+                }
+                None => drop(own.insert(TurnId(turn.trim().to_lowercase()))),
+            }
+        }
+        let mut changed = 0;
+        if turns.is_empty() {
+            let filter = filter.ok_or_else(|| invalid("turns or a filter are needed"))?;
+            let (hosts, filter) = (
+                Hosts::of(&filter, &self.remotes),
+                Some(TimeFilter { hosts: Vec::new(), ..filter }),
+            );
+            far.extend(hosts.remote.into_iter().map(|host| {
+                (host, MarkLoggedRequest { filter: filter.clone(), ..Default::default() })
+            }));
+            let mut entries = Entries::open(
+                ExportTimeRequest { filter, overlapping: false },
+                &self.database,
+                &self.remotes,
+            )
+            .await?;
+            while hosts.local
+                && let page @ [_, ..] = &entries.page().await?[..]
+            {
+                changed += self
+                    .engine
+                    .mark_logged(page.iter().map(|entry| TurnId(entry.id.clone())).collect(), !undo)
+                    .await?;
+            }
+        } else {
+            let mut ledger = Ledger::open(&self.database).await.map_err(engine::Error::from)?;
+            for id in &own {
+                if !ledger.is_finished(id).await.map_err(engine::Error::from)? {
+                    let message = format!("no finished turn has the id `{}`", text::fit(&id.0, 60));
+                    return Err(status(
+                        Code::NotFound,
+                        "TURN_NOT_FOUND",
+                        message,
+                        "`beacon export` gives the ids",
+                    ));
+                }
+            }
+            changed += self.engine.mark_logged(own, !undo).await?;
+        }
+        for (host, request) in far {
+            let marked = self
+                .remotes
+                .call(&host, async |daemon| {
+                    daemon.mark_logged(MarkLoggedRequest { undo, ..request }).await
+                })
+                .await?;
+            changed = changed.saturating_add(marked.changed);
+        }
+        Ok(MarkLoggedResponse { changed })
+    }
+}

@@ -1,0 +1,61 @@
+//! Reads time records on a connection of its own, so that a long report holds up no hook.
+
+use std::path::Path;
+
+use beacon_core::{Moment, TurnId};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Row, SqliteConnection, query, query_as, query_scalar};
+
+use super::{Error, TurnRecord, rows};
+
+/// Each page is a read of its own, so a slow reader does not keep the write-ahead log from emptying.
+const PAGE: u32 = 500;
+
+pub struct Ledger(SqliteConnection);
+
+impl Ledger {
+    pub async fn open(path: &Path) -> Result<Ledger, Error> {
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .read_only(true)
+            .row_buffer_size(PAGE as usize);
+        Ok(Ledger(options.disable_statement_logging().connect().await?))
+    }
+
+    /// No turn that began before this was still running at `at`.
+    pub async fn earliest_start(&mut self, at: Moment) -> Result<Moment, Error> {
+        let long = query_scalar::<_, Option<i64>>(
+            "SELECT min(started_at) FROM turns INDEXED BY long_turns WHERE phase_at - started_at > 86400000 AND phase_at > ?",
+        );
+        let long = long.bind(at.0).fetch_one(&mut self.0).await?;
+        Ok(Moment(at.0.saturating_sub(86_400_000).min(long.unwrap_or(i64::MAX))))
+    }
+
+    /// The next finished turns that count as work, each with its session's title if that is stored.
+    pub async fn page(
+        &mut self,
+        (after, id): &(Moment, TurnId),
+        until: Moment,
+    ) -> Result<Vec<(TurnRecord, Option<String>)>, Error> {
+        let page = query(
+"SELECT turns.*, coalesce(person_title, agent_title, first_prompt) AS title
+             FROM turns LEFT JOIN sessions ON sessions.id = session
+             WHERE (started_at, turns.id) > (?, ?) AND started_at < ? AND phase = 'done' AND scope = 'own'
+             ORDER BY started_at, turns.id LIMIT ?");
+        let page =
+            page.bind(after.0).bind(&id.0).bind(until.0).bind(PAGE).fetch_all(&mut self.0).await?;
+        page.iter().map(|row| Ok((rows::turn_record(row)?, row.try_get("title")?))).collect()
+    }
+
+    pub async fn sleeps(&mut self, from: Moment, to: Moment) -> Result<Vec<(i64, i64)>, Error> {
+        let sleeps = query_as(
+            "SELECT * FROM sleeps WHERE started_at < ? AND ended_at > ? ORDER BY started_at",
+        );
+        Ok(sleeps.bind(to.0).bind(from.0).fetch_all(&mut self.0).await?)
+    }
+
+    pub async fn is_finished(&mut self, turn: &TurnId) -> Result<bool, Error> {
+        let found = query("SELECT 1 FROM turns WHERE id = ? AND phase = 'done'").bind(&turn.0);
+        Ok(found.fetch_optional(&mut self.0).await?.is_some())
+    }
+}

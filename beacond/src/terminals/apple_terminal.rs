@@ -1,0 +1,47 @@
+//! Terminal.app.
+
+use super::{Attempt, Host, Surface, Terminal, applescript};
+
+pub const ID: &str = "com.apple.Terminal";
+const LIST: &str = r#"set frontTty to ""
+try
+  if frontmost then set frontTty to tty of selected tab of front window
+end try
+repeat with w in windows
+  -- The settings window has no tabs.
+  try
+    repeat with t in tabs of w
+      set found to found & my row(tty of t, tty of t, (tty of t) is frontTty, custom title of t)
+    end repeat
+  end try
+end repeat"#;
+const FOCUS: &str = "repeat with w in windows
+  try
+    repeat with t in tabs of w
+      if (tty of t) is wanted then
+        set selected of t to true
+        set miniaturized of w to false
+        set index of w to 1
+        activate
+        return
+      end if
+    end repeat
+  end try
+end repeat";
+
+pub struct AppleTerminal;
+
+#[tonic::async_trait]
+impl Terminal for AppleTerminal {
+    fn name(&self) -> &'static str {
+        "Terminal.app"
+    }
+
+    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
+        applescript::surfaces(host, ID, LIST).await
+    }
+
+    async fn focus(&self, host: &Host, id: &str) -> Attempt {
+        applescript::focus(host, ID, FOCUS, id).await
+    }
+}

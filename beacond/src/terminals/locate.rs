@@ -1,0 +1,59 @@
+//! Picks a client's surface: by its terminal device, else its process, else a passing title.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use beacon_proto::process;
+
+use super::{Attempt, Host, Surface, Terminal, tty};
+
+const LOOKS: usize = 10;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(40);
+
+pub struct Located {
+    pub surface: Surface,
+    /// Its owner has more terminals than it has surfaces.
+    pub may_have_tabs: bool,
+}
+
+pub async fn by_any_means(terminal: &dyn Terminal, host: &Host) -> Attempt<Located> {
+    let mut surfaces = terminal.surfaces(host).await?;
+    if surfaces.iter().any(|surface| surface.tty.is_some()) {
+        surfaces.retain(|surface| surface.tty.as_ref() == Some(&host.tty));
+    } else if surfaces.iter().any(|surface| surface.pid.is_some()) {
+        let nearest =
+            host.pids.iter().find(|pid| surfaces.iter().any(|surface| surface.pid == Some(**pid)));
+        surfaces.retain(|surface| nearest.is_some() && surface.pid.as_ref() == nearest);
+    }
+    let children =
+        surfaces.first().and_then(|surface| surface.pid).map(process::children).unwrap_or_default();
+    let terminals: BTreeSet<_> =
+        children.into_iter().filter_map(|pid| process::info(pid)?.tty).collect();
+    let surface = match &surfaces[..] {
+        [] => return Err(format!("{} has nothing that holds this client", terminal.name())),
+        [only] if only.tty.is_some() || only.pid.is_some() => only.clone(),
+        several => by_title(terminal, host, several).await?,
+    };
+    Ok(Located { surface, may_have_tabs: terminals.len() != surfaces.len() })
+}
+
+async fn by_title(terminal: &dyn Terminal, host: &Host, before: &[Surface]) -> Attempt<Surface> {
+    let mark = tty::new_mark();
+    tty::mark(&host.tty, &mark)
+        .map_err(|error| format!("cannot write to {}: {error}", host.tty))?;
+    let mut found = None;
+    for _ in 0..LOOKS {
+        tokio::time::sleep(BETWEEN_LOOKS).await;
+        let Ok(surfaces) = terminal.surfaces(host).await else { break };
+        found = surfaces.into_iter().find(|surface| surface.title.contains(&mark));
+        if found.is_some() {
+            break;
+        }
+    }
+    let old = before.iter().find(|old| found.as_ref().is_some_and(|found| found.id == old.id));
+    let _ = tty::unmark(&host.tty, old.map_or("tmux", |old| &old.title));
+    found.ok_or(format!(
+        "{} cannot say where this client is, and its title cannot be set",
+        terminal.name()
+    ))
+}

@@ -1,0 +1,201 @@
+//! Finds, raises and checks the terminal window or tab that shows a tmux client.
+//!
+//! Each terminal only lists its surfaces and focuses one. Choosing among them is shared, and never
+//! guesses. All but X11 are built on every system, so that tests on one cover the other.
+
+mod apple_terminal;
+mod applescript;
+mod ghostty;
+mod host;
+mod iterm;
+mod kitty;
+mod locate;
+mod sway;
+pub mod tty;
+mod wezterm;
+#[cfg(target_os = "linux")]
+pub mod x11;
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use beacon_proto::v1::Finding;
+use tokio::process::Command;
+
+pub use host::Host;
+use locate::Located;
+
+/// A click on a banner activates the program that showed it, and on macOS that can come late.
+const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "macos") { 250 } else { 40 });
+const TRIES: usize = 4;
+
+/// Something that can be focused: a window, a tab or a split.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Surface {
+    id: String,
+    title: String,
+    tty: Option<String>,
+    /// The process that owns it, or the one that runs in it.
+    pid: Option<u32>,
+    /// Whether it has the desktop's keyboard. `None` if the terminal cannot tell.
+    focused: Option<bool>,
+}
+
+/// The error says why, for people.
+type Attempt<T = ()> = Result<T, String>;
+
+#[tonic::async_trait]
+trait Terminal: Sync {
+    fn name(&self) -> &'static str;
+    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>>;
+    async fn focus(&self, host: &Host, id: &str) -> Attempt;
+}
+
+#[derive(Debug, Default)]
+pub struct Raised {
+    /// Its window, at least, is in front.
+    pub in_front: bool,
+    /// What was not done.
+    pub note: Option<String>,
+}
+
+pub async fn raise(host: &Host) -> Raised {
+    let (mut in_front, mut misses) = (false, Vec::new());
+    if let Some(tabs) = host.tabs() {
+        match raise_in(tabs, host).await {
+            Ok(confirmed) => in_front = confirmed,
+            Err(why) => misses.push(format!("no tab was selected: {why}")),
+        }
+    }
+    if !in_front {
+        let tab_is_selected = host.tabs().is_some() && misses.is_empty();
+        let raised = match (host.windows(), host.bundle()) {
+            (Some(windows), _) => raise_in(windows, host).await,
+            (None, Some(bundle)) => {
+                host.run(Command::new("open").arg("-a").arg(bundle)).await.and_then(|_| {
+                    tab_is_selected
+                        .then_some(true)
+                        .ok_or(format!("only the application {} was brought forward", host.name()))
+                })
+            }
+            (None, None) => Err(host.why_out_of_reach()),
+        };
+        match raised {
+            Ok(confirmed) => in_front = confirmed,
+            Err(why) => misses.push(format!("no window was raised: {why}")),
+        }
+    }
+    Raised { in_front, note: (!misses.is_empty()).then(|| misses.join("; ")) }
+}
+
+async fn raise_in(terminal: &dyn Terminal, host: &Host) -> Attempt<bool> {
+    insist(terminal, host, &locate::by_any_means(terminal, host).await?.surface).await
+}
+
+/// Focuses it until it stays in front. Returns false if the terminal cannot tell whether it is.
+async fn insist(terminal: &dyn Terminal, host: &Host, surface: &Surface) -> Attempt<bool> {
+    for _ in 0..TRIES {
+        terminal.focus(host, &surface.id).await?;
+        if surface.focused.is_none() {
+            return Ok(false);
+        }
+        tokio::time::sleep(SETTLE).await;
+        if terminal
+            .surfaces(host)
+            .await?
+            .iter()
+            .any(|now| now.id == surface.id && now.focused == Some(true))
+        {
+            return Ok(true);
+        }
+    }
+    Err(format!("{} did not bring it to the front", terminal.name()))
+}
+
+/// Raises the one surface on this desktop whose title `matches`, and gives that title.
+pub async fn raise_titled(host: &Host, matches: impl Fn(&str) -> bool) -> Option<String> {
+    let mut terminals = Vec::from_iter(host.windows());
+    if cfg!(target_os = "macos") {
+        terminals.extend(applescript::running(host).await);
+    }
+    for terminal in terminals {
+        let mut surfaces = terminal.surfaces(host).await.unwrap_or_default();
+        surfaces.retain(|surface| matches(&surface.title));
+        if let [surface] = &surfaces[..] {
+            let _ = insist(terminal, host, surface).await;
+            return Some(surface.title.clone());
+        }
+    }
+    None
+}
+
+pub enum Focus {
+    Here(String),
+    Elsewhere(String),
+    Unknown(String),
+}
+
+/// Whether the keyboard is in this client's terminal, and how that is known.
+pub async fn focus(host: &Host) -> Focus {
+    if let Some(tabs) = host.tabs()
+        && let Ok(Located { surface: Surface { focused: Some(focused), .. }, .. }) =
+            locate::by_any_means(tabs, host).await
+    {
+        return match focused {
+            true => Focus::Here(format!("{} has that tab in front", tabs.name())),
+            false => Focus::Elsewhere(format!("{} does not have that tab in front", tabs.name())),
+        };
+    }
+    let Some(windows) = host.windows() else { return Focus::Unknown(host.why_out_of_reach()) };
+    match locate::by_any_means(windows, host).await {
+        Ok(Located { surface, .. }) if surface.focused != Some(true) => {
+            Focus::Elsewhere("another window has the focus".to_owned())
+        }
+        Ok(Located { may_have_tabs: true, .. }) => {
+            Focus::Unknown("its window has the focus, but may show another tab".to_owned())
+        }
+        Ok(_) => Focus::Here(format!("{} says that its window has the focus", windows.name())),
+        Err(why) => Focus::Unknown(why),
+    }
+}
+
+/// How exactly a jump can raise this client's terminal.
+pub async fn probe(host: &Host) -> Finding {
+    let say = |what: &str| format!("{} is in {}: {what}", host.tty, host.name());
+    let mut no_tabs = None;
+    if let Some(tabs) = host.tabs() {
+        match locate::by_any_means(tabs, host).await {
+            Ok(_) => return Finding::ok("terminal", say("a jump raises its tab or split")),
+            Err(why) if why == applescript::REFUSED => {
+                return Finding::fault("terminal", say(&why), applescript::GRANT);
+            }
+            Err(why) => no_tabs = Some(why),
+        }
+    }
+    let finding = match (host.windows(), host.bundle()) {
+        (Some(windows), _) => match locate::by_any_means(windows, host).await {
+            Ok(_) => Finding::ok("terminal", say("a jump raises its window")),
+            Err(why) => {
+                Finding::notice("terminal", say(&format!("a jump raises nothing, as {why}")))
+            }
+        },
+        (None, Some(_)) => Finding::notice("terminal", say("a jump raises only the application")),
+        (None, None) => Finding::notice(
+            "terminal",
+            say(&format!("a jump raises nothing, as {}", host.why_out_of_reach())),
+        ),
+    };
+    Finding { fix: no_tabs, ..finding }
+}
+
+/// Starts the user's terminal, with `words` as the program to run in it.
+pub fn open(terminal: &[String], words: &[String]) -> Attempt {
+    let (program, arguments) =
+        terminal.split_first().ok_or("no terminal is set under [terminal] in config.toml")?;
+    let mut command = Command::new(program);
+    command.args(arguments).args(words).env_remove("TMUX").process_group(0);
+    let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    started
+        .map(drop)
+        .map_err(|error| format!("the terminal `{program}` could not be started: {error}"))
+}

@@ -1,0 +1,32 @@
+//! Writes straight to a client's terminal, which needs no passthrough from tmux.
+
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::OpenOptionsExt;
+
+use beacon_proto::text;
+
+pub fn new_mark() -> String {
+    format!("beacon{:016x}", fastrand::u64(..))
+}
+
+/// Saves the title, where the terminal can, and sets it.
+pub fn mark(tty: &str, mark: &str) -> io::Result<()> {
+    write(tty, &format!("\x1b[22;2t\x1b]2;{}\x07", text::line(mark)))
+}
+
+/// Brings the saved title back. A terminal that saves none is left with `title`.
+pub fn unmark(tty: &str, title: &str) -> io::Result<()> {
+    write(tty, &format!("\x1b]2;{}\x07\x1b[23;2t", text::line(title)))
+}
+
+/// It never waits for a terminal that has stopped reading.
+pub fn write(tty: &str, sequence: &str) -> io::Result<()> {
+    let mut terminal = std::fs::File::options()
+        .write(true)
+        .custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK)
+        .open(tty)?;
+    if !terminal.is_terminal() {
+        return Err(io::Error::other("it is no terminal"));
+    }
+    terminal.write_all(sequence.as_bytes())
+}

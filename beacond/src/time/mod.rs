@@ -1,0 +1,199 @@
+//! Time records from every host, in the order that they began, a page at a time.
+
+mod stats;
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use beacon_core::{Moment, TurnId};
+use beacon_proto::time;
+use beacon_proto::v1::{
+    ExportTimeRequest, ExportTimeResponse, Interval, Session, TimeEntry, TimeFilter,
+};
+use tonic::{Status, Streaming};
+
+pub use stats::Tally;
+
+use crate::remote::{self, Remotes};
+use crate::store::{self, Ledger, TurnRecord};
+use crate::{engine, view};
+
+/// What a filter's hosts come to.
+pub struct Hosts {
+    pub local: bool,
+    pub remote: Vec<String>,
+}
+
+impl Hosts {
+    pub fn of(filter: &TimeFilter, remotes: &Remotes) -> Hosts {
+        let names = |word: &str| filter.hosts.iter().any(|host| host.eq_ignore_ascii_case(word));
+        let mut remote: Vec<_> = filter
+            .hosts
+            .iter()
+            .filter(|host| crate::config::Remote::check_host(host).is_ok())
+            .cloned()
+            .collect();
+        remote.extend(
+            remotes.mirrors.hosts().into_iter().map(|host| host.name).filter(|_| names("all")),
+        );
+        remote.sort();
+        remote.dedup();
+        Hosts { local: filter.hosts.is_empty() || names("local") || names("all"), remote }
+    }
+}
+
+pub struct Entries(Vec<(Source, VecDeque<TimeEntry>)>);
+
+enum Source {
+    Local(Box<Local>),
+    Remote(String, Box<Streaming<ExportTimeResponse>>),
+}
+
+impl Entries {
+    /// It fails if a host cannot be reached, so that no total is short in silence.
+    pub async fn open(
+        request: ExportTimeRequest,
+        database: &Path,
+        remotes: &Remotes,
+    ) -> Result<Entries, Status> {
+        let filter = request.filter.unwrap_or_default();
+        let (hosts, mut sources) = (Hosts::of(&filter, remotes), Vec::new());
+        for host in hosts.remote {
+            let request = ExportTimeRequest {
+                filter: Some(TimeFilter { hosts: Vec::new(), ..filter.clone() }),
+                ..request
+            };
+            let stream =
+                remotes.call(&host, async |daemon| daemon.export_time(request).await).await?;
+            sources.push(Source::Remote(host, Box::new(stream)));
+        }
+        if hosts.local {
+            sources.push(Source::Local(Box::new(
+                Local::open(database, filter, request.overlapping)
+                    .await
+                    .map_err(engine::Error::from)?,
+            )));
+        }
+        Ok(Entries(sources.into_iter().map(|source| (source, VecDeque::new())).collect()))
+    }
+
+    /// Empty at the end.
+    pub async fn page(&mut self) -> Result<Vec<TimeEntry>, Status> {
+        for index in (0..self.0.len()).rev() {
+            while self.0[index].1.is_empty() {
+                match self.0[index].0.page().await? {
+                    Some(page) => self.0[index].1.extend(page),
+                    None => {
+                        self.0.remove(index);
+                        break;
+                    }
+                }
+            }
+        }
+        let mut page = Vec::new();
+        // An empty queue sorts first, and ends the page: its source may have the next entry.
+        while let Some(entry) = self
+            .0
+            .iter_mut()
+            .map(|(_, queue)| queue)
+            .min_by_key(|queue| queue.front().map(|entry| entry.start_time.map(time::ms)))
+            .and_then(VecDeque::pop_front)
+        {
+            page.push(entry);
+        }
+        Ok(page)
+    }
+}
+
+impl Source {
+    async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, Status> {
+        match self {
+            Source::Local(local) => Ok(local.page().await.map_err(engine::Error::from)?),
+            Source::Remote(host, stream) => {
+                let page = remote::within(host, stream.message()).await?;
+                Ok(page.map(|page| {
+                    page.entries
+                        .into_iter()
+                        .filter_map(|entry| remote::adopt_entry(entry, host))
+                        .collect()
+                }))
+            }
+        }
+    }
+}
+
+struct Local {
+    ledger: Ledger,
+    filter: TimeFilter,
+    since: Moment,
+    until: Moment,
+    after: (Moment, TurnId),
+}
+
+impl Local {
+    async fn open(
+        database: &Path,
+        filter: TimeFilter,
+        overlapping: bool,
+    ) -> Result<Local, store::Error> {
+        let mut ledger = Ledger::open(database).await?;
+        let (since, until) = (
+            Moment(filter.since_time.map_or(i64::MIN, time::ms)),
+            Moment(filter.until_time.map_or(i64::MAX, time::ms)),
+        );
+        let first = if overlapping { ledger.earliest_start(since).await? } else { since };
+        Ok(Local { ledger, filter, since, until, after: (first, TurnId(String::new())) })
+    }
+
+    async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, store::Error> {
+        let records = self.ledger.page(&self.after, self.until).await?;
+        let Some((last, _)) = records.last() else { return Ok(None) };
+        self.after = (last.turn.started_at, last.turn.id.clone());
+        let among = |names: &[String], name: &str| {
+            names.is_empty() || names.iter().any(|one| one.to_lowercase() == name.to_lowercase())
+        };
+        let mut entries = Vec::new();
+        for (record, title) in records {
+            let (turn, end) =
+                (&record.turn, record.turn.end().map(|end| end.at).unwrap_or_default());
+            let in_time = turn.started_at >= self.since || end > self.since;
+            if in_time
+                && among(&self.filter.projects, &record.project)
+                && among(&self.filter.agents, &record.agent)
+                && !(self.filter.unlogged && turn.logged)
+            {
+                let sleeps = if turn.asleep.is_zero() {
+                    Vec::new()
+                } else {
+                    self.ledger.sleeps(turn.started_at, end).await?
+                };
+                entries.push(entry(record, title, &sleeps));
+            }
+        }
+        Ok(Some(entries))
+    }
+}
+
+fn entry(record: TurnRecord, title: Option<String>, sleeps: &[(i64, i64)]) -> TimeEntry {
+    let turn = view::turn(&record.turn);
+    let agent = Session { agent: record.agent.clone(), ..Session::default() }.agent_label();
+    let interval = |&(from, to): &(i64, i64)| Interval {
+        start_time: Some(time::timestamp(from)),
+        end_time: Some(time::timestamp(to)),
+    };
+    TimeEntry {
+        id: turn.id,
+        project: record.project,
+        description: title.unwrap_or_else(|| format!("{agent} turn")),
+        agent: record.agent,
+        host: None,
+        session: record.session,
+        start_time: turn.start_time,
+        end_time: turn.end_time,
+        duration: turn.duration,
+        waited: turn.waited,
+        outcome: turn.outcome,
+        logged: turn.logged,
+        sleeps: sleeps.iter().map(interval).collect(),
+    }
+}

@@ -1,0 +1,148 @@
+//! Adds up time entries as they stream past, in the order that they began.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use beacon_proto::time;
+use beacon_proto::v1::{GetStatsResponse, Grouping, Outcome, Stats, TimeEntry, TimeFilter};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+/// Bounds what one entry from another host can cost.
+const MAX_DAYS: usize = 4000;
+
+pub struct Tally {
+    grouping: Grouping,
+    zone: TimeZone,
+    period: Range<i64>,
+    rows: BTreeMap<String, Sum>,
+    total: Sum,
+}
+
+/// Times are in milliseconds.
+#[derive(Default)]
+struct Sum {
+    turns: u64,
+    failures: u64,
+    agent: u64,
+    wall: u64,
+    waited: Duration,
+    /// What `wall` has counted that a later entry could still overlap, in pieces that do not.
+    counted: Vec<Range<i64>>,
+}
+
+impl Tally {
+    pub fn new(filter: &TimeFilter, grouping: Grouping, zone: TimeZone) -> Tally {
+        let period = filter.since_time.map_or(i64::MIN, time::ms)
+            ..filter.until_time.map_or(i64::MAX, time::ms);
+        Tally { grouping, zone, period, rows: BTreeMap::new(), total: Sum::default() }
+    }
+
+    pub fn add(&mut self, entry: &TimeEntry) {
+        let start = entry.start_time.map_or(0, time::ms);
+        if self.period.contains(&start) {
+            self.each(entry, start, |sum| {
+                sum.turns += 1;
+                sum.failures += u64::from(entry.outcome() == Outcome::Failed);
+                sum.waited =
+                    sum.waited.saturating_add(time::duration(entry.waited).unwrap_or_default());
+            });
+        }
+        for piece in awake(entry) {
+            let (mut from, to) =
+                (piece.start.max(self.period.start), piece.end.min(self.period.end));
+            for _ in 0..MAX_DAYS {
+                let until = self.next_midnight(from).map_or(to, |midnight| midnight.min(to));
+                if from >= until {
+                    break;
+                }
+                self.each(entry, from, |sum| sum.spend(from..until, start));
+                from = until;
+            }
+        }
+    }
+
+    pub fn finish(self) -> GetStatsResponse {
+        let mut rows: Vec<_> = self.rows.into_iter().collect();
+        if self.grouping != Grouping::Day {
+            rows.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.agent));
+        }
+        GetStatsResponse {
+            rows: rows.into_iter().map(|(name, sum)| sum.stats(name)).collect(),
+            total: Some(self.total.stats(String::new())),
+        }
+    }
+
+    fn each(&mut self, entry: &TimeEntry, at: i64, add: impl Fn(&mut Sum)) {
+        add(&mut self.total);
+        let name = match self.grouping {
+            Grouping::Unspecified => return,
+            Grouping::Project => entry.project.clone(),
+            Grouping::Agent => entry.agent.clone(),
+            Grouping::Day => self
+                .zone
+                .to_datetime(Timestamp::from_millisecond(at).unwrap_or_default())
+                .date()
+                .to_string(),
+        };
+        add(self.rows.entry(name).or_default());
+    }
+
+    /// `None` unless days are being told apart.
+    fn next_midnight(&self, at: i64) -> Option<i64> {
+        let at = Timestamp::from_millisecond(at).ok().filter(|_| self.grouping == Grouping::Day)?;
+        Some(
+            at.to_zoned_datetime(self.zone.clone())
+                .tomorrow()
+                .ok()?
+                .start_of_day()
+                .ok()?
+                .timestamp()
+                .as_millisecond(),
+        )
+    }
+}
+
+impl Sum {
+    /// No later entry began before `horizon`.
+    fn spend(&mut self, piece: Range<i64>, horizon: i64) {
+        let length = |range: &Range<i64>| range.end.abs_diff(range.start);
+        self.counted.retain(|counted| counted.end > horizon);
+        let (mut joined, mut known) = (piece.clone(), 0_u64);
+        for counted in self
+            .counted
+            .extract_if(.., |counted| counted.start <= piece.end && piece.start <= counted.end)
+        {
+            known = known.saturating_add(length(&counted));
+            joined = joined.start.min(counted.start)..joined.end.max(counted.end);
+        }
+        self.agent = self.agent.saturating_add(length(&piece));
+        self.wall = self.wall.saturating_add(length(&joined).saturating_sub(known));
+        self.counted.push(joined);
+    }
+
+    fn stats(self, name: String) -> Stats {
+        let span = |milliseconds| time::span(Duration::from_millis(milliseconds));
+        Stats {
+            name,
+            turns: self.turns,
+            failures: self.failures,
+            agent_duration: span(self.agent),
+            wall_duration: span(self.wall),
+            waited: time::span(self.waited),
+        }
+    }
+}
+
+/// The parts of an entry between its sleeps.
+fn awake(entry: &TimeEntry) -> Vec<Range<i64>> {
+    let ms = |at: Option<_>| at.map_or(0, time::ms);
+    let (mut from, end, mut pieces) = (ms(entry.start_time), ms(entry.end_time), Vec::new());
+    for sleep in &entry.sleeps {
+        pieces.push(from..ms(sleep.start_time).min(end));
+        from = from.max(ms(sleep.end_time));
+    }
+    pieces.push(from..end);
+    pieces
+}

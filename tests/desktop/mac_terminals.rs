@@ -1,0 +1,128 @@
+//! The terminals that do not run here. `script` stands in for each, under its path, and recorders
+//! stand in for `osascript`, `open` and WezTerm's command line.
+
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::bed::{Bed, FakeAgent, Running, Tmux, run, until};
+
+/// Attaches a client under a program at this path. What the terminal is sent goes to `tmp/screen`.
+fn attach(tmux: &Tmux, path: &str) -> (Running, String) {
+    let (bed, program) = (tmux.bed, tmux.bed.text(path));
+    run(
+        bed.command("sh").args(["-c", "mkdir -p \"${0%/*}\"; cp /usr/bin/script \"$0\"", &program]),
+        b"",
+    );
+    let mut terminal = bed.command(&program);
+    terminal
+        .args(["-qf", "-c", "stty cols 80 rows 24; tmux attach", &bed.text("tmp/screen")])
+        .env("WEZTERM_UNIX_SOCKET", "/gui");
+    let terminal = Running(terminal.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+    (terminal, until(|| tmux.run(&["list-clients", "-F", "#{client_tty}"]), |tty| !tty.is_empty()))
+}
+
+/// `rows` prints the surfaces. `$front` is `true` once something has been focused.
+fn record(bed: &Bed, rows: &str) {
+    let calls = bed.text("tmp/calls");
+    bed.script("open", &format!("echo \"open $*\" >> {calls}"));
+    bed.script("osascript", &format!(
+"row() {{ printf '%s\\037%s\\037%s\\037%s\\036' \"$@\"; }}\nfront=false; grep -qs focus {calls} && front=true\n\
+case $2 in *wanted*) echo \"focus $4 in $(echo \"$2\" | sed -n 's/^tell application id //p')\" >> {calls};; *) {rows};; esac"));
+}
+
+fn jump(bed: &Bed, agent: &FakeAgent) -> (Value, String) {
+    bed.write("tmp/calls", "");
+    agent.turn(&fastrand::u32(..).to_string());
+    let jumped = bed.json(&["jump", "api"]);
+    assert_eq!(agent.session()["unread"], false);
+    (jumped, bed.read("tmp/calls"))
+}
+
+fn bed() -> Bed {
+    let bed = Bed::new();
+    bed.configure("", "skip_watched = false");
+    bed.ok(&["daemon", "start"]);
+    bed
+}
+
+#[test]
+fn a_tab_is_found_by_its_terminal_device_and_never_guessed() {
+    for (path, id) in [
+        ("iTerm.app/Contents/MacOS/iTerm2", "com.googlecode.iterm2"),
+        ("Terminal.app/Contents/MacOS/Terminal", "com.apple.Terminal"),
+        ("Ghostty.app/Contents/MacOS/ghostty", "com.mitchellh.ghostty"),
+    ] {
+        let bed = bed();
+        let tmux = bed.tmux("default");
+        let (agent, (_terminal, tty)) = (tmux.agent("claude", "api"), attach(&tmux, path));
+        record(&bed, &format!("row other /dev/ttys009 false zsh; row ours {tty} $front zsh"));
+        let (jumped, calls) = jump(&bed, &agent);
+        assert_eq!(
+            (&jumped["raised"], calls),
+            (&Value::Bool(true), format!("focus ours in \"{id}\"\n"))
+        );
+        assert!(bed.ok(&["focus-status"]).contains("has that tab in front"));
+
+        record(&bed, "row other /dev/ttys009 false zsh");
+        let (jumped, calls) = jump(&bed, &agent);
+        assert_eq!(calls, format!("open -a {}\n", bed.text(path.split('/').next().unwrap())));
+        assert!(
+            jumped["raised"] == false
+                && jumped["note"].to_string().contains("only the application"),
+            "{jumped}"
+        );
+
+        record(
+            &bed,
+            "echo 'execution error: Not authorized to send Apple events. (-1743)' >&2; exit 1",
+        );
+        assert!(bed.beacon(&["doctor"]).out.contains("Privacy & Security › Automation"));
+    }
+}
+
+#[test]
+fn an_older_ghostty_is_found_by_a_title_that_is_then_put_back() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let (agent, _terminal) =
+        (tmux.agent("claude", "api"), attach(&tmux, "Ghostty.app/Contents/MacOS/ghostty"));
+    let title =
+        format!("$(grep -ao ']2;[a-z0-9 ]*' {} | tail -n 1 | cut -c 4-)", bed.text("tmp/screen"));
+    record(
+        &bed,
+        &format!(
+            "now={title}; row other '' false 'my title'; row ours '' $front \"${{now:-my title}}\""
+        ),
+    );
+    assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.mitchellh.ghostty\"\n");
+    until(|| bed.read("tmp/screen"), |screen| screen.contains("\x1b]2;my title\x07"));
+}
+
+#[test]
+fn wezterm_selects_the_pane_and_then_its_application_is_opened() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let (agent, (_terminal, tty)) =
+        (tmux.agent("claude", "api"), attach(&tmux, "WezTerm.app/Contents/MacOS/wezterm-gui"));
+    let panes = format!(
+        r#"[{{"pane_id":3,"title":"a","tty_name":null}},{{"pane_id":7,"title":"b","tty_name":"{tty}"}}]"#
+    );
+    record(&bed, ":");
+    bed.script(
+        "../WezTerm.app/Contents/MacOS/wezterm",
+        &format!(
+            "[ $3 = list ] && echo '{panes}' || echo \"$WEZTERM_UNIX_SOCKET $*\" >> {}",
+            bed.text("tmp/calls")
+        ),
+    );
+    let (jumped, calls) = jump(&bed, &agent);
+    assert_eq!(
+        calls,
+        format!(
+            "/gui cli --no-auto-start activate-pane --pane-id 7\nopen -a {}\n",
+            bed.text("WezTerm.app")
+        )
+    );
+    assert_eq!(jumped["raised"], true);
+}

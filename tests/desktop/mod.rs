@@ -1,0 +1,5 @@
+//! Banners, the watched pane, and raising terminals.
+
+mod banners;
+mod mac_terminals;
+mod terminals;

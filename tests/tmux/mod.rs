@@ -1,0 +1,4 @@
+//! Beacon inside tmux, through real attached clients.
+
+mod options;
+mod popup;

@@ -1,0 +1,162 @@
+//! The popup, by keys and by mouse.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::options::HOSTILE;
+use crate::bed::{Bed, FakeAgent, Running, Terminal, Tmux, until};
+
+fn open<'a>(tmux: &Tmux<'a>) -> Terminal<'a> {
+    tmux.bed.ok(&["tmux", "init"]);
+    let terminal = tmux.attach("work");
+    terminal.keys(&["C-b", "b"]);
+    terminal.until_shown("? Help");
+    terminal
+}
+
+/// Asks as Claude does: the hook runs on beside its dialog, and its output goes to a file.
+fn ask_and_hold(agent: &FakeAgent, command: &str) {
+    let hook = agent.hook_line(
+        "PermissionRequest",
+        json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+    );
+    agent.shell(&format!("({hook} > ~/{}.answer; echo over >> ~/{0}.answer) &", agent.key));
+    until(|| agent.session(), |session| session["state"] == "attention");
+}
+
+#[test]
+fn keys_filter_preview_acknowledge_and_jump() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let terminal = open(&tmux);
+    terminal.until_shown("No agents yet.");
+    let (api, web) = (tmux.agent("claude", "api"), tmux.agent("codex", "web"));
+    web.shell("echo 'words in the pane' > /dev/tty");
+    api.hook("UserPromptSubmit", json!({"prompt_id": "a", "prompt": HOSTILE}));
+    api.stop("a");
+    web.turn("a");
+    terminal.until_shown("#(touch X)#[fg=red]%H'\"�[2J;");
+    terminal.until_shown("Today: 2 turns");
+    terminal.keys(&["/", "web", "Tab"]);
+    terminal.until_shown("words in the pane");
+    terminal.keys(&["a"]);
+    until(|| web.session(), |session| session["unread"] == false);
+    terminal.keys(&["Escape"]);
+    terminal.until_shown("#(touch X)");
+    terminal.keys(&["1"]);
+    terminal.until_gone("? Help");
+    assert_eq!(
+        (tmux.view_of(&terminal), &api.session()["unread"]),
+        (format!("work {}", api.pane), &json!(false))
+    );
+}
+
+#[test]
+fn a_batch_of_requests_is_answered_in_order_by_keys_and_mouse() {
+    let bed = Bed::started();
+    bed.configure("answering = true", "");
+    bed.ok(&["health"]);
+    let tmux = bed.tmux("default");
+    let agents = ["one", "two", "three", "four", "five"].map(|name| tmux.agent("claude", name));
+    for agent in &agents {
+        agent.prompt("a");
+        ask_and_hold(agent, &format!("make {}", agent.key));
+    }
+    let terminal = open(&tmux);
+    let answer = |agent: &FakeAgent| {
+        let answer = until(
+            || bed.read(&format!("home/{}.answer", agent.key)),
+            |answer| answer.contains("over"),
+        );
+        agent.stop("a");
+        answer
+    };
+    terminal.read("Request 1 of 5: Claude · one");
+    terminal.keys(&["y"]);
+    assert!(answer(&agents[0]).contains("\"allow\""));
+    terminal.read("Request 1 of 4: Claude · two");
+    terminal.keys(&["r", "use a branch", "Enter"]);
+    assert!(answer(&agents[1]).contains("use a branch"));
+    terminal.read("Request 1 of 3: Claude · three");
+    terminal.click("Deny");
+    assert!(answer(&agents[2]).contains("\"deny\""));
+    terminal.read("Request 1 of 2: Claude · four");
+    terminal.click("Dismiss");
+    terminal.until_shown("Request 1 of 1: Claude · five");
+    assert_eq!(
+        (&agents[3].session()["state"], bed.read("home/four-1.answer")),
+        (&json!("attention"), String::new())
+    );
+    terminal.click("Go to");
+    until(|| tmux.view_of(&terminal), |view| view.ends_with(&agents[4].pane));
+
+    bed.kill_daemon();
+    assert_eq!([answer(&agents[3]), answer(&agents[4])], ["over\n"; 2]);
+}
+
+#[test]
+fn with_answering_off_no_hook_is_held_and_nothing_is_approved() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    agent.prompt("a");
+    agent.ask("make");
+    let request = agent.session()["requests"][0]["id"].as_str().unwrap().to_owned();
+    assert!(bed.fails(&["approve", &request]).contains("switched off"));
+    assert!(!open(&tmux).until_shown("Request 1 of 1").contains("Approve"));
+}
+
+#[test]
+fn a_click_selects_and_the_wheel_moves_and_a_second_click_jumps() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let agents = ["api", "web"].map(|name| tmux.agent("claude", name));
+    agents.iter().for_each(|agent| agent.turn("a"));
+    let terminal = open(&tmux);
+    terminal.until_shown("Pane: Claude · api");
+    terminal.click("work › web");
+    terminal.until_shown("Pane: Claude · web");
+    terminal.keys(&["-l", "\x1b[<64;20;6M"]);
+    terminal.until_shown("Pane: Claude · api");
+    terminal.click("work › api");
+    until(|| tmux.view_of(&terminal), |view| view.ends_with(&agents[0].pane));
+}
+
+#[test]
+fn in_any_terminal_it_outlives_the_daemon_and_leaves_the_terminal_as_it_was() {
+    let bed = Bed::started();
+    bed.ok(&["demo"]);
+    let tmux = bed.tmux("default");
+    let pane = tmux.window(
+        "work",
+        "tui",
+        "stty -g > ~/before; sh -c 'echo $$ > ~/pid; exec beacon tui'; stty -g > ~/after; cat",
+    );
+    tmux.until_shown(&pane, "billing");
+    bed.kill_daemon();
+    tmux.until_shown(&pane, "No inbox");
+    let _daemon = Running(bed.command("beacond").stdout(Stdio::null()).spawn().unwrap());
+    tmux.until_shown(&pane, "billing");
+    crate::bed::signal(bed.read("home/pid").trim().parse().unwrap(), rustix::process::Signal::TERM);
+    assert_eq!(
+        until(|| bed.read("home/after"), |after| !after.is_empty()),
+        bed.read("home/before")
+    );
+    assert_eq!(tmux.show(&pane, "#{alternate_on}#{mouse_any_flag}#{cursor_flag}"), "001");
+}
+
+#[test]
+fn a_click_on_the_segment_opens_it_where_tmux_allows() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    tmux.run(&["set", "-g", "mouse", "on", ";", "set", "-g", "status-right", "#{@beacon_status}"]);
+    bed.ok(&["tmux", "init"]);
+    let is_old = ["3.2", "3.3"].iter().any(|old| tmux.show("", "#{version}").starts_with(old));
+    assert_eq!(tmux.show("", "#{@beacon_init}"), if is_old { "on" } else { "clickable" });
+    if !is_old {
+        let terminal = tmux.attach("work");
+        terminal.click("no agents");
+        terminal.until_shown("No agents yet.");
+    }
+}
