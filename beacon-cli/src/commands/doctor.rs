@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::Agent;
 use crate::context::Context;
 use crate::error::Result;
-use crate::install::{self, AgentCheck, Service};
+use crate::install::{self, AgentCheck, Desktop, Service};
 use crate::output::{self, say};
 use crate::program;
 
@@ -16,14 +16,15 @@ const OLDEST_TMUX: [u32; 3] = [3, 2, 0];
 
 pub async fn run(context: &Context) -> Result {
     let paths = &context.paths;
-    let ((mut findings, health), service, tmux, claude, codex) = tokio::join!(
+    let ((mut findings, health), service, desktop, tmux, claude, codex) = tokio::join!(
         daemon(context),
         Service::of_this_system(paths).check(),
+        Desktop::of_this_system(paths).check(),
         tmux(),
         install::check(Agent::Claude, paths),
         install::check(Agent::Codex, paths),
     );
-    findings.extend([service, tmux]);
+    findings.extend([service].into_iter().chain(desktop).chain([tmux]));
     findings.extend(health.findings);
     let mut agents = Vec::new();
     for (agent, AgentCheck { findings: own, version, configured, trusted }) in

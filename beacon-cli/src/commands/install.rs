@@ -7,7 +7,7 @@ use super::daemon;
 use crate::args::{Agent, InstallArgs};
 use crate::context::Context;
 use crate::error::Result;
-use crate::install::{self, Plan, Service};
+use crate::install::{self, Desktop, Plan, Service};
 use crate::program;
 
 pub async fn run(context: &Context, args: &InstallArgs) -> Result {
@@ -39,6 +39,11 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     } else if !args.no_service {
         plan.note("No service manager answers here, so the daemon starts on demand.");
     }
+    let desktop = Desktop::of_this_system(paths);
+    desktop.plan_app(&mut plan).await?;
+    if !args.no_service {
+        desktop.plan_login(&mut plan)?;
+    }
     if !args.apply {
         plan.preview(context, "install");
         return Ok(());
@@ -57,6 +62,10 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     }
     if managed || outdated || !args.no_service && start::is_allowed(paths) {
         plan.note(format!("The daemon is running, as pid {}.", daemon::start(paths).await?.pid));
+    }
+    desktop.install_app(&mut plan).await;
+    if !args.no_service {
+        desktop.start_tray(&mut plan).await;
     }
     plan.report(context);
     Ok(())

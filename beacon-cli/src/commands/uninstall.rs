@@ -8,7 +8,7 @@ use super::daemon;
 use crate::args::{Agent, UninstallArgs};
 use crate::context::Context;
 use crate::error::Result;
-use crate::install::{Plan, Service};
+use crate::install::{Desktop, Plan, Service};
 
 pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     let paths = &context.paths;
@@ -24,6 +24,12 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     if with_service {
         plan.write_own(service.file(), None)?;
     }
+    let desktop = Desktop::of_this_system(paths);
+    // What starts at login is part of the service, and it needs the app.
+    let with_desktop = everything && !(args.no_service && desktop.starts_at_login());
+    if with_desktop {
+        desktop.plan_removal(&mut plan)?;
+    }
     if !args.apply {
         plan.preview(context, "uninstall");
         return Ok(());
@@ -38,6 +44,12 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
         plan.warn(error);
     }
     plan.apply()?;
+    if everything {
+        desktop.stop_tray(&mut plan).await;
+    }
+    if with_desktop {
+        desktop.remove_app(&mut plan).await;
+    }
     if everything {
         daemon::stop(paths).await?;
         plan.note(format!(

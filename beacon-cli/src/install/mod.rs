@@ -1,12 +1,17 @@
 //! The installer. It works out every edit first, so that one bad file means nothing is written.
 
 mod agents;
+mod app;
 mod check;
+mod desktop;
 mod hooks;
+mod launchd;
 mod notify;
 mod plan;
 mod record;
 mod service;
+mod tray;
+mod xdg;
 
 use std::path::PathBuf;
 
@@ -14,10 +19,23 @@ use beacon_proto::v1::PingResponse;
 use beacon_proto::{start, time};
 
 pub use check::{AgentCheck, check};
+pub use desktop::Desktop;
 pub use plan::Plan;
 pub use service::Service;
 
 use crate::error::{Error, Result};
+
+/// Names the app to macOS and to Linux desktops. The tray uses the same name.
+const APP_ID: &str = "dev.beacon.Beacon";
+
+/// The variables that a program started by the system needs, to find the same files.
+fn places() -> Vec<(&'static str, String)> {
+    // The agents' folders are in the installer's record, which can hold several.
+    start::path_variables()
+        .filter(|(name, _)| !matches!(*name, "CLAUDE_CONFIG_DIR" | "CODEX_HOME"))
+        .map(|(name, path)| (name, path.to_string_lossy().into_owned()))
+        .collect()
+}
 
 /// Where one of Beacon's programs is. A link on `PATH` is preferred, since package managers keep
 /// that in place when the file behind it moves.

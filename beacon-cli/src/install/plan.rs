@@ -17,8 +17,16 @@ pub struct Plan<'a> {
     pub(super) paths: &'a Paths,
     pub(super) record: Record,
     edits: Vec<Edit>,
+    /// Changes that are no edit to a text file, and so have no diff.
+    others: Vec<(PathBuf, Change)>,
     notes: Vec<String>,
     warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Write,
+    Remove,
 }
 
 struct Edit {
@@ -38,6 +46,7 @@ impl<'a> Plan<'a> {
             paths,
             record: Record::load(paths),
             edits: Vec::new(),
+            others: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         })
@@ -80,6 +89,17 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Lists a change that the caller makes itself.
+    pub(super) fn announce(&mut self, path: PathBuf, change: Change) {
+        self.others.push((path, change));
+    }
+
+    /// Takes back an announced change that could not be made.
+    pub(super) fn retract(&mut self, path: &Path, why: impl ToString) {
+        self.others.retain(|(other, _)| other != path);
+        self.warn(why);
+    }
+
     fn push(&mut self, edit: Edit) {
         // Two accounts may link to one file.
         let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
@@ -92,6 +112,7 @@ impl<'a> Plan<'a> {
 
     pub fn changes(&self, path: &Path) -> bool {
         self.edits.iter().any(|edit| edit.path == path)
+            || self.others.iter().any(|(other, _)| other == path)
     }
 
     pub fn note(&mut self, note: impl ToString) {
@@ -148,8 +169,9 @@ impl<'a> Plan<'a> {
                 _ => line,
             });
         }
+        self.list_others("Would write", "Would remove");
         self.remarks();
-        say(match self.edits.len() {
+        say(match self.edits.len() + self.others.len() {
             0 => "Nothing to change.".to_owned(),
             number => format!(
                 "Nothing was written. Add --apply to `beacon {command}` to change {}.",
@@ -169,10 +191,18 @@ impl<'a> Plan<'a> {
                 say(text::printable(&format!("  backup: {}", backup.display())))
             });
         }
-        if self.edits.is_empty() {
+        self.list_others("Wrote", "Removed");
+        if self.edits.is_empty() && self.others.is_empty() {
             say("Nothing to change.");
         }
         self.remarks();
+    }
+
+    fn list_others(&self, write: &str, remove: &str) {
+        for (path, change) in &self.others {
+            let verb = if *change == Change::Write { write } else { remove };
+            say(text::printable(&format!("{verb} {}", path.display())));
+        }
     }
 
     fn remarks(&self) {
@@ -188,7 +218,11 @@ impl<'a> Plan<'a> {
 
     fn json(&self, applied: bool) {
         let change = |edit: &Edit| json!({"path": edit.path.to_string_lossy(), "diff": edit.diff(), "backup": edit.backup.as_ref().map(|path| path.to_string_lossy())});
-        let changes: Vec<_> = self.edits.iter().map(change).collect();
+        let others = self
+            .others
+            .iter()
+            .map(|(path, _)| json!({"path": path.to_string_lossy(), "diff": "", "backup": null}));
+        let changes: Vec<_> = self.edits.iter().map(change).chain(others).collect();
         output::json(
             &json!({"applied": applied, "changes": changes, "notes": self.notes, "warnings": self.warnings}),
         );

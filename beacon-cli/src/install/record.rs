@@ -16,6 +16,9 @@ pub struct Record {
     #[serde(flatten)]
     pub homes: AgentHomes,
     pub files: BTreeMap<PathBuf, Written>,
+    /// Of the tray that is in the macOS app. Signing changes the copy, so it cannot be compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app_sha256: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +43,6 @@ impl Record {
     }
 }
 
-pub fn sha256(text: &str) -> String {
+pub fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
     Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,0 +1,252 @@
+//! What the window knows, and the calls that it wants made. No I/O and no drawing.
+
+use std::time::{Duration, Instant};
+
+use beacon_proto::Mirror;
+use beacon_proto::v1::{Finding, Group, Session, Severity, Stats};
+
+use crate::daemon::{Call, News};
+use crate::link::Page;
+
+/// History and today's figures are not in `Watch`, so changes reload them, at most this often.
+const RELOAD: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Model {
+    pub mirror: Mirror,
+    pub connection: Connection,
+    pub tab: Tab,
+    pub search: String,
+    /// A session's id, so that the choice stays with it as rows move.
+    pub selected: Option<String>,
+    /// The list has yet to scroll to the selected row.
+    pub must_reveal: bool,
+    pub notice: Option<Notice>,
+    pub today: Option<Stats>,
+    pub findings: Vec<Finding>,
+    pub is_checking: bool,
+    history: Vec<Session>,
+    is_stale: bool,
+    reloaded: Option<Instant>,
+    calls: Vec<Call>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub enum Connection {
+    #[default]
+    Connecting,
+    Live,
+    Lost(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tab {
+    #[default]
+    Inbox,
+    History,
+    Settings,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Notice {
+    pub severity: Severity,
+    pub text: String,
+}
+
+impl From<Page> for Tab {
+    fn from(page: Page) -> Tab {
+        match page {
+            Page::Inbox => Tab::Inbox,
+            Page::Settings => Tab::Settings,
+        }
+    }
+}
+
+impl Model {
+    pub fn hear(&mut self, news: News) {
+        match news {
+            News::Watched(response) => {
+                self.mirror.apply(*response);
+                self.is_stale = true;
+                if !self.is_live() {
+                    self.connection = Connection::Live;
+                    self.show(self.tab);
+                }
+            }
+            News::Offline(why) => {
+                (self.connection, self.today) = (Connection::Lost(why), None);
+                self.mirror = Mirror::default();
+            }
+            News::Note(text) => self.notice = Some(Notice { severity: Severity::Notice, text }),
+            News::Failed(text) => self.notice = Some(Notice { severity: Severity::Fault, text }),
+            News::History(sessions) => self.history = sessions,
+            News::Today(stats) => self.today = Some(stats),
+            News::Health(mut findings) => {
+                findings.sort_by_key(|finding| -finding.severity);
+                self.findings = findings;
+            }
+            News::Done => {}
+        }
+    }
+
+    pub fn answered(&mut self, call: &Call, news: News) {
+        match call {
+            // Nobody asked for these, so their failure is no news.
+            Call::LoadToday if matches!(news, News::Failed(_)) => return,
+            Call::CheckHealth => self.is_checking = false,
+            Call::MarkLogged { .. } => (self.is_stale, self.reloaded) = (true, None),
+            _ => {}
+        }
+        self.hear(news);
+    }
+
+    pub fn show(&mut self, tab: Tab) {
+        (self.tab, self.notice) = (tab, None);
+        match tab {
+            Tab::History => (self.is_stale, self.reloaded) = (true, None),
+            Tab::Settings if self.is_live() => self.refresh(),
+            _ => {}
+        }
+    }
+
+    pub fn refresh(&mut self) {
+        if !self.is_checking {
+            (self.is_checking, self.is_stale) = (true, true);
+            self.ask(Call::CheckHealth);
+        }
+    }
+
+    /// For something that the person did, which outdates the last notice.
+    pub fn ask(&mut self, call: Call) {
+        self.notice = None;
+        self.calls.push(call);
+    }
+
+    pub fn take_calls(&mut self, now: Instant) -> Vec<Call> {
+        if self.is_live() && self.is_stale && self.reloaded.is_none_or(|at| now >= at + RELOAD) {
+            (self.is_stale, self.reloaded) = (false, Some(now));
+            self.calls.push(Call::LoadToday);
+            self.calls.extend((self.tab == Tab::History).then_some(Call::LoadHistory));
+        }
+        std::mem::take(&mut self.calls)
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.connection == Connection::Live
+    }
+
+    /// Whether a clock runs on the screen, or a reload is due.
+    pub fn is_changing(&self) -> bool {
+        let ticks = || self.rows().first().is_some_and(|first| first.group() != Group::Recent);
+        self.is_live() && (self.is_stale || self.tab == Tab::Inbox && ticks())
+    }
+
+    /// The sessions on this tab that match every word of the search.
+    pub fn rows(&self) -> Vec<&Session> {
+        let mut rows = match self.tab {
+            Tab::Inbox => self.mirror.sessions(),
+            Tab::History => {
+                let latest = self.history.iter().map(|old| self.mirror.get(&old.id).unwrap_or(old));
+                latest.filter(|session| session.group() == Group::Recent).collect()
+            }
+            Tab::Settings => Vec::new(),
+        };
+        let search = self.search.to_lowercase();
+        if !search.trim().is_empty() {
+            rows.retain(|session| {
+                let words = searchable(session);
+                search.split_whitespace().all(|word| words.contains(word))
+            });
+        }
+        rows
+    }
+
+    /// The selected row, or else the first.
+    pub fn current(&self) -> Option<&Session> {
+        let rows = self.rows();
+        rows.get(self.position(&rows)).copied()
+    }
+
+    pub fn position(&self, rows: &[&Session]) -> usize {
+        rows.iter().position(|row| Some(&row.id) == self.selected.as_ref()).unwrap_or(0)
+    }
+
+    pub fn step(&mut self, by: isize) {
+        let rows = self.rows();
+        let to = self.position(&rows).saturating_add_signed(by);
+        self.selected = rows.get(to).or(rows.last()).map(|row| row.id.clone());
+        self.must_reveal = true;
+    }
+}
+
+/// The call that marks a session's finished turn as logged, or takes that back.
+pub fn flip_logged(session: &Session) -> Option<Call> {
+    let turn = session.turn.as_ref().filter(|turn| turn.end_time.is_some())?;
+    let is_recorded = !session.demo && !session.nested;
+    is_recorded.then(|| Call::MarkLogged { turn: turn.id.clone(), undo: turn.logged })
+}
+
+fn searchable(session: &Session) -> String {
+    let always = [&session.id, &session.project, &session.agent].map(String::clone);
+    let maybe = [session.title.clone(), session.cwd.clone(), session.route(), session.need()];
+    let words = always.into_iter().chain(maybe.into_iter().flatten());
+    words.chain([session.shown_state().word()]).collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use beacon_proto::v1::State;
+
+    use super::*;
+    use crate::samples::{session, watched};
+
+    fn model() -> Model {
+        let mut model = Model::default();
+        let web = Session {
+            title: Some("Починить ВХОД".into()), ..session("web", State::Ready)
+        };
+        model.hear(watched(vec![session("api", State::Working), web, session("old", State::Idle)]));
+        model
+    }
+
+    fn ids(model: &Model) -> Vec<&str> {
+        model.rows().iter().map(|row| &*row.id).collect()
+    }
+
+    #[test]
+    fn a_search_needs_every_word_in_any_case() {
+        let mut model = model();
+        for (search, found) in [
+            (" ", &["web", "api", "old"][..]),
+            ("вход Claude", &["web"]),
+            ("working", &["api"]),
+            ("api ready", &[]),
+        ] {
+            model.search = search.to_owned();
+            assert_eq!(ids(&model), found);
+        }
+    }
+
+    #[test]
+    fn the_selection_stays_in_bounds_and_with_its_session() {
+        let mut model = model();
+        for (by, lands) in [(-1, "web"), (isize::MAX, "old"), (-1, "api")] {
+            model.step(by);
+            assert_eq!(model.current().unwrap().id, lands);
+        }
+        model.hear(watched(vec![session("api", State::Idle), session("new", State::Attention)]));
+        assert_eq!(model.current().unwrap().id, "api");
+    }
+
+    #[test]
+    fn history_leaves_out_what_has_become_busy_and_reloads_at_a_steady_pace() {
+        let (mut model, start) = (model(), Instant::now());
+        model.show(Tab::History);
+        assert_eq!(model.take_calls(start), [Call::LoadToday, Call::LoadHistory]);
+        model.hear(News::History(vec![session("api", State::Idle), session("gone", State::Ended)]));
+        assert_eq!(ids(&model), ["gone"]);
+        model.hear(watched(Vec::new()));
+        assert_eq!((model.take_calls(start).len(), model.is_changing()), (0, true));
+        assert_eq!((model.take_calls(start + RELOAD).len(), model.is_changing()), (2, false));
+    }
+}
