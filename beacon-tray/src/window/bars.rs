@@ -91,7 +91,7 @@ pub fn notice(ui: &mut Ui, model: &mut Model) {
 }
 
 pub fn footer(ui: &mut Ui, model: &mut Model) {
-    Panel::bottom("footer").frame(bar(ui, 3)).show(ui, |ui| {
+    Panel::bottom("footer").exact_size(35.0).frame(bar(ui, 3)).show(ui, |ui| {
         ui.horizontal(|ui| {
             if let Some(today) = &model.today {
                 ui.label(widgets::faint(ui, format!("Today: {}", today.summary())));

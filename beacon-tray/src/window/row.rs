@@ -131,7 +131,7 @@ fn details(session: &Session, now_ms: i64) -> Vec<String> {
             details.push(format!("started {}", time::local(start)));
         }
         (Some(start), None) => {
-            details.push(format!("started {}, {length} ago", time::local(start)))
+            details.push(format!("started {}, {length} so far", time::local(start)))
         }
         (None, _) => {
             details.extend(session.change_time.map(|at| format!("since {}", time::local(at))))
