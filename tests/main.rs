@@ -5,7 +5,10 @@ mod cli;
 mod daemon;
 #[cfg(target_os = "linux")]
 mod desktop;
+mod faults;
+mod manual;
 mod real;
+mod released;
 #[cfg(target_os = "linux")]
 mod remote;
 mod replay;

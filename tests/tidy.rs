@@ -4,11 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use crate::bed::Bed;
-
-fn root(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
+use crate::bed::{Bed, examples, root};
 
 fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap_or_default()
@@ -94,11 +90,8 @@ fn the_manuals_settings_are_the_defaults() {
     };
     bed.write("beacon/config.toml", "");
     let defaults = settings();
-    let manual = read(&root("docs/settings.md"));
-    bed.write(
-        "beacon/config.toml",
-        manual.split("```").nth(1).unwrap().strip_prefix("toml").unwrap(),
-    );
-    bed.ok(&["health"]);
+
+    bed.write("beacon/config.toml", &examples("docs/settings.md", "toml")[0]);
+    assert!(!bed.ok(&["health"]).contains("line "));
     assert_eq!(settings(), defaults);
 }

@@ -2,6 +2,7 @@
 //! whatever happens it exits 0. It prints nothing but a decision that the person has made.
 
 pub mod agents;
+mod clip;
 mod deliver;
 mod stdin;
 

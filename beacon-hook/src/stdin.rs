@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::de::DeserializeOwned;
 
+use crate::clip::Clipped;
+
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 /// How long the agent may pause in mid-payload.
 const PAUSE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
@@ -30,7 +32,7 @@ impl From<serde_json::Error> for Fault {
 
 pub fn read<T: DeserializeOwned>() -> Result<T, Fault> {
     let mut input = Stdin(PAUSE).take(MAX_PAYLOAD_BYTES);
-    let mut reader = BufReader::with_capacity(64 << 10, &mut input);
+    let mut reader = BufReader::with_capacity(64 << 10, Clipped::new(&mut input));
     if reader.fill_buf().is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
         reader.consume(3);
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::v1::{Ask, Body, Format, Prompt, Prompter, RequestKind};
 
-const MAX_BODY_BYTES: usize = 256 << 10;
+pub const MAX_BODY_BYTES: usize = 256 << 10;
 const MAX_LINE_BYTES: usize = 600;
 
 /// A field that counts as absent if its shape has changed, so that the rest is still read.

@@ -3,6 +3,9 @@
 mod agent;
 #[cfg(target_os = "linux")]
 mod desktop;
+mod events;
+mod namespace;
+mod project;
 #[cfg(target_os = "linux")]
 mod ssh;
 mod tmux;
@@ -19,12 +22,14 @@ use beacon_proto::client::Client;
 use beacon_proto::{Paths, process};
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
+use sqlx::{ConnectOptions, Connection, Row};
 
 pub use agent::{FakeAgent, payload};
 #[cfg(target_os = "linux")]
 pub use desktop::Desktop;
-#[cfg(target_os = "linux")]
-
+pub use events::declaration;
+pub use namespace::isolated;
+pub use project::{examples, root, rounds, tool};
 pub use tmux::{Terminal, Tmux};
 
 /// Long enough for a loaded machine. No test passes or fails on how long something took.
@@ -172,6 +177,32 @@ impl Bed {
     pub fn json(&self, arguments: &[&str]) -> Value {
         let output = self.beacon(&[arguments, &["--json"]].concat());
         serde_json::from_str(&output.out).unwrap_or_else(|_| panic!("{output:#?}"))
+    }
+
+    /// Runs a shell script that must succeed, and gives its output.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let output = run(self.command("sh").args(["-ec", script]), b"");
+        assert_eq!(output.code, 0, "{script}: {output:#?}");
+        output.out
+    }
+
+    /// Runs SQL on the daemon's database, and gives the first column, which must be text.
+    pub fn sql(&self, statements: &str) -> Vec<String> {
+        block_on(async {
+            let options =
+                sqlx::sqlite::SqliteConnectOptions::new().filename(self.paths().database());
+            let mut db = options.connect().await.unwrap();
+            let rows =
+                sqlx::raw_sql(sqlx::AssertSqlSafe(statements)).fetch_all(&mut db).await.unwrap();
+            db.close().await.unwrap();
+            rows.iter().map(|row| row.get(0)).collect()
+        })
+    }
+
+    /// Everything that `beacon export` gives with these filters.
+    pub fn turns(&self, filters: &[&str]) -> Vec<Value> {
+        serde_json::from_str(&self.ok(&[&["export"], filters].concat())).unwrap()
     }
 
     /// Starts `beacon`, with its output going to a file of this name.

@@ -2,4 +2,9 @@
 
 mod install;
 mod jump;
+mod mute;
+mod other_tools;
 mod status;
+mod time;
+mod wait;
+mod watch;

@@ -6,25 +6,12 @@ use std::process::Stdio;
 
 use rustix::process::Signal;
 use serde_json::json;
-use sqlx::{ConnectOptions, Connection};
 
-use crate::bed::{Bed, Running, block_on, payload, run, signal, until};
+use crate::bed::{Bed, Running, payload, run, signal, until};
 
 fn files(dir: &Path) -> Vec<PathBuf> {
     let entries = dir.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| [files(&path), vec![path]].concat()).collect()
-}
-
-fn sql(bed: &Bed, statement: &'static str) {
-    block_on(async {
-        let mut db = sqlx::sqlite::SqliteConnectOptions::new()
-            .filename(bed.paths().database())
-            .connect()
-            .await
-            .unwrap();
-        sqlx::query(statement).execute(&mut db).await.unwrap();
-        db.close().await.unwrap();
-    });
 }
 
 #[test]
@@ -69,7 +56,7 @@ fn what_was_answered_survives_a_kill_and_is_not_announced_again() {
 fn a_newer_database_is_refused_untouched() {
     let bed = Bed::started();
     bed.ok(&["daemon", "stop"]);
-    sql(&bed, "PRAGMA user_version = 9999");
+    bed.sql("PRAGMA user_version = 9999");
     let before = std::fs::read(bed.paths().database()).unwrap();
     assert!(bed.fails(&["daemon", "start"]).contains("newer release"));
     assert!(bed.beacon(&["doctor"]).out.contains("newer release"));

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod api;
+mod escalation;
 mod hook;
 mod lifecycle;
 mod settings;

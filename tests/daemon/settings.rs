@@ -10,13 +10,13 @@ fn a_bad_file_is_located_and_the_last_good_settings_stay() {
     bed.configure("", "ready = false");
     assert_eq!(bed.json(&["notifications", "status"])["ready"], false);
     bed.configure("", "ready = \"maybe\"");
-    until(|| bed.read("beacon/beacond.log"), |log| log.contains("line 4"));
+    until(|| bed.read("beacon/beacond.log"), |log| log.contains("line 5"));
     let doctor = bed.beacon(&["doctor"]);
     assert!(
-        doctor.code == 1 && doctor.out.contains("config.toml: line 4, at `ready`"),
+        doctor.code == 1 && doctor.out.contains("config.toml: line 5, at `ready`"),
         "{doctor:?}"
     );
-    assert!(bed.fails(&["notifications", "sound", "off"]).contains("line 4"));
+    assert!(bed.fails(&["notifications", "sound", "off"]).contains("line 5"));
     bed.turn("s", "a");
     assert!(bed.alert_kinds().is_empty());
 }
@@ -37,7 +37,7 @@ fn switches_keep_comments_and_all_off_still_records() {
     for alias in ["completion", "permission", "Failure"] {
         bed.ok(&["notifications", alias, "ON"]);
     }
-    let expected = json!({"start": false, "attention": true, "ready": true, "failed": true, "background": false, "sound": true});
+    let expected = json!({"start": false, "attention": true, "ready": true, "failed": true, "background": false, "sound": true, "skip_watched": true});
     assert_eq!(bed.json(&["notifications", "status"]), expected);
     assert_eq!(bed.beacon(&["notifications", "ready"]).code, 2);
 }

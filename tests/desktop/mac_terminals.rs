@@ -18,7 +18,9 @@ fn attach(tmux: &Tmux, path: &str) -> (Running, String) {
     terminal
         .args(["-qf", "-c", "stty cols 80 rows 24; tmux attach", &bed.text("tmp/screen")])
         .env("WEZTERM_UNIX_SOCKET", "/gui");
-    let terminal = Running(terminal.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+    let terminal = Running(
+        terminal.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
+    );
     (terminal, until(|| tmux.run(&["list-clients", "-F", "#{client_tty}"]), |tty| !tty.is_empty()))
 }
 

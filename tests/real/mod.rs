@@ -8,3 +8,4 @@ mod main_job;
 mod mixtures;
 mod model;
 mod rig;
+mod script;

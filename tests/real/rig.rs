@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
-use std::process::Command;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -12,12 +12,11 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::model::{Model, Step};
-use crate::bed::{Bed, Tmux, block_on, signal, until};
+use crate::bed::{Bed, Tmux, block_on, isolated, signal, until};
 
 const KEY: &str = "sk-ant-dummy-00000000000000000000";
 /// Both agents ignore keys for a moment after a dialog opens, and show no sign of it.
 const KEY_GUARD: Duration = Duration::from_millis(600);
-const ISOLATED: &str = "BEACON_TEST_ISOLATED";
 
 /// Declares a test that gets a [`Rig`], in a network namespace of its own on Linux.
 macro_rules! real {
@@ -25,32 +24,15 @@ macro_rules! real {
         #[test]
         #[ignore = "needs the real agents, which tests/run installs"]
         fn $name() {
-            $crate::real::rig::run(concat!(module_path!(), "::", stringify!($name)), |$rig| $body);
+            $crate::real::rig::run(|$rig| $body);
         }
     };
 }
 pub(crate) use real;
 
-pub fn run(path: &str, test: impl FnOnce(&Rig)) {
-    if cfg!(target_os = "linux") && std::env::var_os(ISOLATED).is_none() {
-        let mut unshare = Command::new("unshare");
-        unshare.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
-        unshare.args([
-            "--net",
-            "sh",
-            "-c",
-            "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec \"$@\"",
-            "sh",
-        ]);
-        unshare.arg(std::env::current_exe().unwrap()).args([
-            "--ignored",
-            "--exact",
-            path.split_once("::").unwrap().1,
-        ]);
-        let output = crate::bed::run(unshare.env(ISOLATED, "1"), b"");
-        // The inner run's own summary would be counted as another result.
-        let report: Vec<_> = output.out.lines().filter(|line| !line.starts_with("test ")).collect();
-        return assert!(output.out.contains(" 1 passed"), "{}\n{}", report.join("\n"), output.err);
+pub fn run(test: impl FnOnce(&Rig)) {
+    if !isolated("--net") {
+        return;
     }
     let mut bed = Bed::new();
     let model = Model::serve(bed.path("home/project"));

@@ -1,5 +1,6 @@
 //! Replays the recordings of the real agents. `--nocapture` shows the figures in `docs/states.md`.
 
+mod fuzz;
 mod machine;
 mod player;
 mod trace;

@@ -1,7 +1,7 @@
 //! A recording of a real agent, as it is stored in `tests/fixtures/traces`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use beacon_core::{Agent, PaneId, State};
 use serde::Deserialize;
@@ -107,9 +107,7 @@ impl Trace {
 pub fn all() -> Vec<Trace> {
     let mut traces = Vec::new();
     for agent in [Agent::Claude, Agent::Codex] {
-        let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/traces")
-            .join(agent.name());
+        let folder = crate::bed::root("tests/fixtures/traces").join(agent.name());
         let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
         let expected: BTreeMap<String, Expected> = toml_edit::de::from_str(&expected).unwrap();
         assert_eq!(

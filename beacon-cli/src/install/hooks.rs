@@ -102,7 +102,7 @@ fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {
         .count()
         > 1
     {
-        return Err(odd("hooks", "given only once"));
+        return Err("`hooks` is given more than once".to_owned());
     }
     let Some(hooks) = top.get("hooks") else { return Ok(Vec::new()) };
     let mut entries = Vec::new();

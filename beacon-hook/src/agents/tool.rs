@@ -67,7 +67,9 @@ pub fn ask(name: &Text, raw: &Raw) -> Ask {
             &format!(" {}\n{}", input.file_path.word(), marked('+', &input.content)),
         ),
         (_, command) => {
-            let pretty = serde_json::from_str::<serde_json::Value>(raw.json())
+            let pretty = Some(raw.json())
+                .filter(|json| json.len() < payload::MAX_BODY_BYTES)
+                .and_then(|json| serde_json::from_str::<serde_json::Value>(json).ok())
                 .map(|value| format!("{value:#}"));
             permission(
                 command.or(file).or(input.url.get()),

@@ -26,6 +26,7 @@ impl Service {
                 self.health.count("limits", &format!("refused because {message}"), 1);
                 status(Code::ResourceExhausted, "TOO_MANY_WATCHERS", message, "close some of them")
             })?;
+        tracing::debug!("a watcher came");
         let mirror = request.mirror.then(|| self.remotes.mirrors.watcher());
         Ok(responses(stream, self.health.clone())
             .inspect(move |_| {

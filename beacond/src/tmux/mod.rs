@@ -168,7 +168,9 @@ impl Tmux {
     /// Every known server that answers, as it is now.
     async fn layouts(&self) -> Vec<(Server, Layout)> {
         let servers: Vec<_> = lock(&self.servers).keys().cloned().collect();
-        let read = |server: Server| async move { layout::read(&server).await.ok().map(|layout| (server, layout)) };
+        let read = |server: Server| async move {
+            layout::read(&server).await.ok().map(|layout| (server, layout))
+        };
         join_all(servers.into_iter().map(read)).await.into_iter().flatten().collect()
     }
 

@@ -1,0 +1,11 @@
+//! Tries to break each promise in `docs/reliability.md`. `BEACON_TEST_LONG=1` tries for longer.
+
+mod fuzz;
+mod installer;
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(target_os = "linux")]
+mod machine;
+
+pub use fuzz::{garble, twist};

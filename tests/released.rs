@@ -1,0 +1,212 @@
+//! What each release stored and offered still works. `BEACON_TEST_RECORD=VERSION` records a release.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+use serde_json::{Value, json};
+
+use crate::bed::{Bed, payload, root, tool, until};
+
+const KEEP: &str = "retention = { history = \"36500d\", time = \"36500d\" }";
+
+/// Each release's folder. The one that is being recorded is first given to `record`.
+fn releases(record: impl FnOnce(&Path)) -> Vec<PathBuf> {
+    let all = root("tests/fixtures/releases");
+    if let Ok(version) = std::env::var("BEACON_TEST_RECORD") {
+        std::fs::create_dir_all(all.join(&version)).unwrap();
+        record(&all.join(version));
+    }
+    all.read_dir().unwrap().map(|release| release.unwrap().path()).collect()
+}
+
+/// Every value that is not null, as its path and either itself or its type.
+fn leaves(path: &str, value: &Value, show: &impl Fn(&Value) -> String) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => {
+            items.iter().flat_map(|item| leaves(&format!("{path}[]"), item, show)).collect()
+        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(name, field)| leaves(&format!("{path}.{name}"), field, show))
+            .collect(),
+        leaf => vec![format!("{path} {}", show(leaf))],
+    }
+}
+
+fn assert_kept(file: &Path, now: &BTreeSet<String>) {
+    let then = std::fs::read_to_string(file).unwrap();
+    let lost: Vec<_> = then.lines().filter(|line| !now.contains(*line)).collect();
+    assert!(lost.is_empty() && !then.is_empty(), "{file:?} has what is gone now: {lost:#?}");
+}
+
+fn write_lines(file: &Path, lines: &BTreeSet<String>) {
+    std::fs::write(file, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+}
+
+fn flags(path: &str, command: &clap::Command) -> Vec<String> {
+    let mut found = vec![path.to_owned()];
+    for argument in command.get_arguments() {
+        let longs =
+            argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
+        let mut names: Vec<_> = longs.map(|long| format!("{path} --{long}")).collect();
+        names.extend(argument.get_short().map(|short| format!("{path} -{short}")));
+        let values = argument.get_possible_values();
+        let words = values.iter().flat_map(|value| value.get_name_and_aliases());
+        found.extend(
+            words.map(|word| format!("{} {word}", names.first().map_or(path, |name| name))),
+        );
+        found.extend(names);
+    }
+    for sub in command.get_subcommands() {
+        for name in sub.get_all_aliases().chain([sub.get_name()]) {
+            found.extend(flags(&format!("{path} {name}"), sub));
+        }
+    }
+    found
+}
+
+#[test]
+fn every_command_flag_and_json_field_is_still_there() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let (_terminal, agent) = (tmux.attach("work"), tmux.agent("claude", "api"));
+    let _watch = bed.background("watched", &["watch", "--json"]);
+    until(|| bed.read("watched"), |text| !text.is_empty());
+    agent.turn("a");
+    bed.report("asking", "attention");
+    bed.report("failed", "failed");
+
+    let kind = |value: &Value| {
+        if value.is_string() {
+            "text"
+        } else if value.is_number() {
+            "number"
+        } else {
+            "boolean"
+        }
+        .to_owned()
+    };
+    let mut surface = BTreeSet::from_iter(flags("beacon", &beacon_cli::Cli::command()));
+    for command in [
+        "status",
+        "status --summary",
+        "wait api",
+        "explain api",
+        "focus-status api",
+        "export",
+        "export -o out",
+        "stats",
+        "log --unlogged",
+        "jump api",
+        "ack --all",
+        "mute api --for 1h",
+        "unmute",
+        "notifications",
+        "test ready",
+        "demo",
+        "clear-demo",
+        "report working --agent tool",
+        "socket",
+        "sessions",
+        "remote list",
+        "install --agent claude --no-service",
+        "doctor",
+        "health",
+        "ping",
+        "version",
+        "daemon status",
+        "jump nobody",
+    ] {
+        let output = bed.beacon(&[command.split(' ').collect(), vec!["--json"]].concat());
+        let json =
+            serde_json::from_str(&output.out).unwrap_or_else(|_| panic!("{command}: {output:?}"));
+        surface.extend(leaves(&format!("{command}: "), &json, &kind));
+    }
+    let watched = until(|| bed.read("watched"), |text| text.contains("removed"));
+    surface.extend(
+        watched
+            .lines()
+            .flat_map(serde_json::from_str)
+            .flat_map(|line| leaves("watch: ", &line, &kind)),
+    );
+    surface.extend(bed.alerts().iter().flat_map(|alert| leaves("alert: ", alert, &kind)));
+
+    for release in releases(|folder| write_lines(&folder.join("surface.txt"), &surface)) {
+        assert_kept(&release.join("surface.txt"), &surface);
+    }
+}
+
+#[test]
+#[ignore = "needs the tools that tests/run installs"]
+fn with_tools_the_api_has_no_breaking_change() {
+    let (bed, buf, proto) = (Bed::new(), tool("bin/buf"), root("proto"));
+    let record = |folder: &Path| {
+        bed.sh(&format!("{buf} build {proto:?} --exclude-source-info -o {folder:?}/api.binpb"));
+    };
+    for release in releases(record) {
+        assert_eq!(
+            bed.sh(&format!("{buf} breaking {proto:?} --against {release:?}/api.binpb")),
+            ""
+        );
+    }
+}
+
+#[test]
+fn each_releases_database_and_spool_open_whole() {
+    let contents = |bed: &Bed| {
+        bed.ok(&["daemon", "start"]);
+        let mutes = bed.json(&["unmute", "stored"]);
+        let mut values = leaves("mutes", &mutes, &Value::to_string);
+        // Ids are made when the spool is read, and an unread outcome goes stale.
+        for session in bed.json(&["status", "--all"])["sessions"].as_array().unwrap() {
+            let kept = json!([
+                session["project"],
+                session["title"],
+                session["requests"][0]["summary"],
+                session["turn"]["started_at"],
+                session["turn"]["outcome"]
+            ]);
+            values.push(format!("session {} {kept}", session["session_id"]));
+        }
+        for mut turn in bed.turns(&[]) {
+            (turn["id"], turn["session"]) = (Value::Null, Value::Null);
+            values.extend(leaves(
+                &format!("turn {}", turn["started_at"]),
+                &turn,
+                &Value::to_string,
+            ));
+        }
+        BTreeSet::from_iter(values)
+    };
+    let opened = |folder: &Path| {
+        let bed = Bed::new();
+        bed.configure(&format!("previews = true\n{KEEP}"), "");
+        bed.sh(&format!("cp -R {folder:?}/beacon.db {folder:?}/spool \"$BEACON_HOME\""));
+        let contents = contents(&bed);
+        assert!(!bed.ok(&["health"]).contains("damaged"));
+        contents
+    };
+    let record = |folder: &Path| {
+        let bed = Bed::new();
+        bed.configure("previews = true", "");
+        bed.ok(&["daemon", "start"]);
+        bed.turn("stored", "a");
+        bed.ok(&["log", "--unlogged"]);
+        bed.sh("cd /; beacon report failed --agent tool --session failed");
+        let fields =
+            json!({"prompt": "Fix it", "tool_name": "Bash", "tool_input": {"command": "make"}});
+        for event in ["UserPromptSubmit", "PermissionRequest"] {
+            bed.hook(&["claude"], payload(event, "asking", fields.clone()).to_string());
+        }
+        bed.ok(&["mute", "api"]);
+        bed.ok(&["daemon", "stop"]);
+        bed.turn("spooled", "a");
+        bed.sh(&format!("cd \"$BEACON_HOME\"; cp -R beacon.db spool {folder:?}"));
+        write_lines(&folder.join("contents.txt"), &opened(folder));
+    };
+    for release in releases(record) {
+        assert_kept(&release.join("contents.txt"), &opened(&release));
+    }
+}
