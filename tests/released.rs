@@ -121,7 +121,8 @@ fn every_command_flag_and_json_field_is_still_there() {
     ] {
         let output = bed.beacon(&[command.split(' ').collect(), vec!["--json"]].concat());
         let json =
-            serde_json::from_str(if output.out.is_empty() { &output.err } else { &output.out }).unwrap_or_else(|_| panic!("{command}: {output:?}"));
+            serde_json::from_str(if output.out.is_empty() { &output.err } else { &output.out })
+                .unwrap_or_else(|_| panic!("{command}: {output:?}"));
         surface.extend(leaves(&format!("{command}: "), &json, &kind));
     }
     let watched = until(|| bed.read("watched"), |text| text.contains("removed"));

@@ -14,8 +14,10 @@ pub fn timestamp(ms: i64) -> Timestamp {
     Timestamp { seconds: ms.div_euclid(1000), nanos: ms.rem_euclid(1000) as i32 * 1_000_000 }
 }
 
+/// Held between 1970 and the year 9000, so that no sender can make a sum of times overflow.
 pub fn ms(timestamp: Timestamp) -> i64 {
-    timestamp.seconds.saturating_mul(1000).saturating_add(i64::from(timestamp.nanos / 1_000_000))
+    const LAST_SECOND: i64 = 221_845_392_000;
+    timestamp.seconds.clamp(0, LAST_SECOND) * 1000 + i64::from(timestamp.nanos.max(0) / 1_000_000)
 }
 
 pub fn elapsed(since: Timestamp, now_ms: i64) -> Duration {
@@ -24,7 +26,7 @@ pub fn elapsed(since: Timestamp, now_ms: i64) -> Duration {
 
 /// ISO 8601, in UTC and to the second.
 pub fn iso(timestamp: Timestamp) -> String {
-    Timestamp { nanos: 0, ..timestamp }.to_string()
+    Timestamp { seconds: ms(timestamp) / 1000, nanos: 0 }.to_string()
 }
 
 /// In the local zone, such as `14:30`, with the date if it is not today's.

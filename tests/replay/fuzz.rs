@@ -8,7 +8,8 @@ use crate::bed::rounds;
 use crate::faults::{garble, twist};
 
 /// What the player itself needs, to stage a recording.
-const STAGING: [&str; 9] = [
+const STAGING: [&str; 10] = [
+    "procStart",
     "timestamp",
     "statusUpdatedAt",
     "session_id",

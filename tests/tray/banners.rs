@@ -47,7 +47,7 @@ fn a_banner_is_shown_once_acknowledged_and_left_to_the_daemon_when_refused() {
     let keys = || center.keys.lock().unwrap().clone();
     let until_presenting = || {
         cues.send(Cue::Look).unwrap();
-        until(|| bed.beacon(&["health"]).out, |health| health.contains("PRESENTING"));
+        until(|| bed.beacon(&["health"]).out, |health| health.contains("shown by the tray"));
     };
 
     until_presenting();

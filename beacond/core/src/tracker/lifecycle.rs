@@ -10,7 +10,7 @@ use crate::{
 
 impl Tracker {
     pub(super) fn observed(&mut self, mut observation: Observation) {
-        observation.at = observation.at.min(self.now);
+        observation.at = observation.at.max(Moment(0)).min(self.now);
         let known = self.find(&observation);
         let is_new = known.is_none();
         let Some(id) = known.or_else(|| self.create(&observation)) else { return };

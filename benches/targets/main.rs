@@ -1,0 +1,45 @@
+//! Measures release builds against the targets in `docs/performance.md`. It reads Linux's `/proc`.
+//!
+//! `cargo bench` runs every part, and `cargo bench -- hook rest` runs those two.
+
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
+
+#[allow(dead_code, unused_imports)]
+#[path = "../../tests/bed/mod.rs"]
+mod bed;
+mod clients;
+mod hook;
+mod measure;
+#[cfg(target_os = "linux")]
+mod resident;
+mod scale;
+
+#[cfg(not(target_os = "linux"))]
+fn main() {}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
+        return hook::as_agent(job);
+    }
+    let parts: [(&str, fn()); 11] = [
+        ("hook", hook::quiet),
+        ("load", hook::under_load),
+        ("clients", clients::status_and_popup),
+        ("rate", scale::rate),
+        ("history", scale::million_turns),
+        ("rest", resident::at_rest),
+        ("working", resident::working),
+        ("sessions", scale::sessions),
+        ("logs", scale::logs),
+        ("soak", scale::soak),
+        ("remote", resident::remote),
+    ];
+    for (name, part) in parts {
+        if words.is_empty() || words.iter().any(|word| word == name) {
+            println!("\n{name}");
+            part();
+        }
+    }
+}
