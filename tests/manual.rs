@@ -66,3 +66,16 @@ fn every_link_in_the_manual_leads_somewhere() {
         }
     }
 }
+
+#[test]
+fn the_tmux_example_shows_the_segment_and_lights_a_tab() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let (terminal, agent) = (tmux.attach("work"), tmux.agent("claude", "api"));
+    let example = &examples("docs/tmux.md", "tmux")[0];
+    bed.write("tmux.conf", format!("run-shell \"beacon tmux init >/dev/null\"\n{example}"));
+    tmux.run(&["source-file", &bed.text("tmux.conf")]);
+    agent.turn("a");
+    terminal.until_shown("● 1:api");
+    terminal.until_shown("1 unread");
+}
