@@ -16,7 +16,10 @@ fn a_bad_file_is_located_and_the_last_good_settings_stay() {
         doctor.code == 1 && doctor.out.contains("config.toml: line 5, at `ready`"),
         "{doctor:?}"
     );
-    assert!(bed.fails(&["notifications", "sound", "off"]).contains("line 5")); bed.ok(&["daemon", "restart"]); assert_eq!(bed.json(&["notifications", "status"])["ready"], false); bed.turn("s", "a");
+    assert!(bed.fails(&["notifications", "sound", "off"]).contains("line 5"));
+    bed.ok(&["daemon", "restart"]);
+    assert_eq!(bed.json(&["notifications", "status"])["ready"], false);
+    bed.turn("s", "a");
     assert!(bed.alert_kinds().is_empty());
 }
 

@@ -31,8 +31,9 @@ pub struct Error {
 
 pub struct ConfigFile {
     path: PathBuf,
-/// A copy, for a daemon that starts while the file has a mistake.
-last_good: PathBuf, current: watch::Sender<Arc<Config>>,
+    /// A copy, for a daemon that starts while the file has a mistake.
+    last_good: PathBuf,
+    current: watch::Sender<Arc<Config>>,
     health: Health,
     writing: Mutex<()>,
 }
@@ -40,10 +41,16 @@ last_good: PathBuf, current: watch::Sender<Arc<Config>>,
 impl ConfigFile {
     pub fn load(paths: &Paths, health: Health) -> ConfigFile {
         let last_good = paths.data.join("last-good.toml");
-let copy = std::fs::read_to_string(&last_good).ok().and_then(|text| Config::parse(&text).ok());
-let current = watch::Sender::new(Arc::new(copy.unwrap_or_default()));
-        let file =
-            ConfigFile { path: paths.config.clone(), last_good, current, health, writing: Mutex::default() };
+        let copy =
+            std::fs::read_to_string(&last_good).ok().and_then(|text| Config::parse(&text).ok());
+        let current = watch::Sender::new(Arc::new(copy.unwrap_or_default()));
+        let file = ConfigFile {
+            path: paths.config.clone(),
+            last_good,
+            current,
+            health,
+            writing: Mutex::default(),
+        };
         file.reload();
         file
     }
@@ -72,8 +79,10 @@ let current = watch::Sender::new(Arc::new(copy.unwrap_or_default()));
 
     pub fn reload(&self) {
         let _writing = lock(&self.writing);
-        let parsed = |text: String| Ok((Config::parse(&text).map_err(|reason| self.error(reason))?, text));
-match self.read().and_then(parsed) { Ok((config, text)) => self.adopt(config, &text),
+        let parsed =
+            |text: String| Ok((Config::parse(&text).map_err(|reason| self.error(reason))?, text));
+        match self.read().and_then(parsed) {
+            Ok((config, text)) => self.adopt(config, &text),
             Err(error) => {
                 let fix = "correct the file; the last good settings stay in force until then";
                 self.health.set("settings", Finding::fault("settings", error.to_string(), fix));
@@ -99,7 +108,8 @@ match self.read().and_then(parsed) { Ok((config, text)) => self.adopt(config, &t
         if edited != text {
             files::replace(&self.path, edited.as_bytes()).map_err(|error| self.error(error))?;
         }
-        self.adopt(config, &edited); Ok(())
+        self.adopt(config, &edited);
+        Ok(())
     }
 
     fn read(&self) -> Result<String, Error> {
@@ -109,9 +119,9 @@ match self.read().and_then(parsed) { Ok((config, text)) => self.adopt(config, &t
     }
 
     fn adopt(&self, config: Config, text: &str) {
-if std::fs::read_to_string(&self.last_good).unwrap_or_default() != text {
-    let _ = files::replace(&self.last_good, text.as_bytes());
-}
+        if std::fs::read_to_string(&self.last_good).unwrap_or_default() != text {
+            let _ = files::replace(&self.last_good, text.as_bytes());
+        }
         let path = self.path.display();
         let message = if self.path.exists() {
             path.to_string()
