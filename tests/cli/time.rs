@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, declaration, payload};
+use crate::bed::{Bed, declaration};
 
 /// Summer time begins on Sunday 29 March.
 const ZONE: &str = "CET-1CEST,M3.5.0,M10.5.0/3";
@@ -193,7 +193,10 @@ fn a_spreadsheet_opens_every_name_as_text() {
     for name in names {
         for event in ["UserPromptSubmit", "Stop"] {
             let fields = json!({"cwd": format!("/projects/{name}")});
-            bed.hook(&["claude"], payload(event, &format!("key {name}"), fields).to_string());
+            bed.hook(
+                &["claude"],
+                crate::bed::payload(event, &format!("key {name}"), fields).to_string(),
+            );
         }
     }
     bed.sh("beacon export --output time.csv; soffice --headless --infilter=CSV:44,34,76 --convert-to fods time.csv");

@@ -118,10 +118,11 @@ impl Store {
                 .execute(&mut *db)
                 .await?;
         }
-        for id in &batch.events {
-            query("INSERT OR IGNORE INTO events VALUES (?, ?)")
-                .bind(id)
+        if !batch.events.is_empty() {
+            // One statement, as each is a trip to SQLite's thread.
+            query("INSERT OR IGNORE INTO events SELECT value, ? FROM json_each(?)")
                 .bind(now)
+                .bind(serde_json::Value::from(&batch.events[..]).to_string())
                 .execute(&mut *db)
                 .await?;
         }
