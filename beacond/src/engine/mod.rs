@@ -109,6 +109,7 @@ impl Engine {
             tokio::select! {
                 _ = receiver.recv_many(&mut commands, MAX_BATCH) => {}
                 Ok(()) = self.settings.changed() => self.settings.mark_changed(),
+                () = self.parts.health.faults_changed() => {}
                 () = tokio::time::sleep_until(wake) => {}
             }
             self.check_clocks();
