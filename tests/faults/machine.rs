@@ -174,7 +174,7 @@ fn hooks_and_clients_carry_on_while_the_programs_are_replaced() {
     until(|| bed.read("watched"), |seen| seen.contains("ready"));
     install("cp $name new");
     std::thread::scope(|scope| {
-        scope.spawn(|| (0..20).for_each(|turn| bed.turn("during", &turn.to_string())));
+        scope.spawn(|| (0..20).for_each(|turn| bed.turn(&format!("during{turn}"), "a")));
         bed.ok(&["daemon", "restart"]);
     });
     bed.report("after", "failed");

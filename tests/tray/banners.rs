@@ -53,9 +53,11 @@ fn a_banner_is_shown_once_acknowledged_and_left_to_the_daemon_when_refused() {
     until_presenting();
     bed.turn("s", "a");
     let key = until(keys, |keys| keys.len() == 1).remove(0);
+    // The system takes down a banner that is clicked.
+    center.withdraw(&key);
     cues.send(Cue::Clicked(key, BannerEvent::Acknowledged)).unwrap();
-    until(keys, Vec::is_empty);
-    assert_eq!((&bed.session("s")["unread"], desktop.banners().len()), (&false.into(), 0));
+    until(|| bed.session("s"), |session| session["unread"] == false);
+    assert_eq!(desktop.banners().len(), 0);
 
     bed.ok(&["daemon", "restart"]);
     until_presenting();

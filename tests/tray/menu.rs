@@ -167,3 +167,17 @@ fn open_window_gives_a_window_that_outlives_the_tray() {
     drop(tray);
     assert_eq!(windows(&desktop).len(), 1);
 }
+
+#[test]
+fn a_row_never_takes_over_a_separators_id() {
+    let bed = Bed::started();
+    let desktop = bed.desktop();
+    let tray = Tray::start(&desktop);
+    for (key, state) in [("a", "ready"), ("b", "working"), ("c", "working")] {
+        bed.report(key, state);
+    }
+    tray.until("Running (2)");
+    let last = tray.until("Quit").id;
+    bed.report("b", "ready");
+    assert!(tray.until("Ready (2)").id > last);
+}

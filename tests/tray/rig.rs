@@ -13,7 +13,7 @@ pub struct Tray<'a> {
 
 #[derive(Debug)]
 pub struct Item {
-    id: i64,
+    pub id: i64,
     /// As the bus carries it, with `_` doubled.
     pub label: String,
     pub is_ticked: bool,
@@ -86,7 +86,7 @@ impl Drop for Closer<'_> {
 
 /// The ids of the inbox windows.
 pub fn windows(desktop: &Desktop) -> Vec<String> {
-    let found = desktop.run("xdotool", &["search", "--classname", "dev.beacon.Beacon"]);
+    let found = desktop.run("xdotool", &["search", "--class", "dev.beacon.Beacon"]);
     found.lines().map(str::to_owned).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Puts a [`MenuModel`] on the screen, through tray-icon.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tray_icon::menu::{
@@ -79,7 +80,15 @@ impl Native {
             self.tray.set_title(Some(count));
         }
         let has_drifted = std::mem::take(&mut lock(&self.clicks).has_drifted);
-        if has_drifted || shown.is_none_or(|shown| shown.entries != model.entries) {
+        if has_drifted || shown.as_ref().is_none_or(|shown| shown.entries != model.entries) {
+            // A menu of the same length is patched in place, and GTK panels cannot turn a separator
+            // into a row. An empty one in between makes them start afresh.
+            if cfg!(target_os = "linux")
+                && shown.is_some_and(|shown| !same_kinds(&shown.entries, &model.entries))
+            {
+                self.tray.set_menu(None);
+            }
+
             let (menu, mut actions) = (Menu::new(), Actions::new());
             for entry in &model.entries {
                 menu.append(&*item(entry, &mut actions)?)?;
@@ -97,6 +106,10 @@ impl Clicks {
         self.actions.swap(0, 1);
         self.actions[0] = actions;
     }
+}
+
+fn same_kinds(old: &[Entry], new: &[Entry]) -> bool {
+    old.iter().map(discriminant).eq(new.iter().map(discriminant))
 }
 
 fn item(entry: &Entry, actions: &mut Actions) -> Result<Box<dyn IsMenuItem>> {
