@@ -16,7 +16,7 @@ pub mod styles {
     pub const NOTICE: Style = AnsiColor::Yellow.on_default();
     pub const BAD: Style = AnsiColor::Red.on_default();
     pub const FAULT: Style = BAD.bold();
-    pub const BUSY: Style = AnsiColor::Blue.on_default();
+    pub const BUSY: Style = AnsiColor::BrightBlue.on_default();
 }
 
 pub fn say(line: impl AsRef<str>) {

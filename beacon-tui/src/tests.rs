@@ -176,3 +176,13 @@ fn latched_keys_never_become_commands() {
             .all(|effect| matches!(effect, Effect::Send(id, _) if id == "api"))
     );
 }
+
+#[test]
+fn an_answer_far_above_the_prompt_is_in_the_preview() {
+    let mut model = inbox();
+    let text = format!("The answer{}> ", "\n".repeat(80));
+    let capture = CapturePaneResponse { text, takes_mouse: false };
+    update(&mut model, Message::Captured("api".to_owned(), Some(capture)), 0);
+    update(&mut model, Message::Terminal(Event::Key(KeyCode::Tab.into())), 0);
+    assert!(screen(&model, 100, 18).to_string().contains("The answer"));
+}

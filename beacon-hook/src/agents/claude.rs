@@ -127,9 +127,11 @@ fn fact(payload: &Payload) -> Option<Kind> {
         "PreToolUse" => Kind::CallStarted(call()),
         "PostToolUse" | "PostToolUseFailure" | "PermissionDenied" => Kind::CallFinished(call()),
         "PostToolBatch" => signal(Signal::StepFinished),
-        "PermissionRequest" => {
-            asking(Certainty::Possible, call(), tool::ask(&payload.tool_name, &payload.tool_input))
-        }
+        "PermissionRequest" => asking(
+            Certainty::Possible,
+            call(),
+            tool::ask(&payload.tool_name, &payload.tool_input, &payload.cwd),
+        ),
         "Elicitation" => {
             let (server, text) = (payload.mcp_server_name.get(), payload.message.word());
             let ask = payload::ask(RequestKind::Question, server, text, Format::Text, text);

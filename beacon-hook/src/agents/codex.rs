@@ -83,7 +83,7 @@ pub fn notification(payload: Notification) -> Event {
 
 fn fact(payload: &Payload) -> Option<Kind> {
     let call = || tool::call(&payload.tool_name, &payload.tool_input, &payload.tool_use_id);
-    let ask = || tool::ask(&payload.tool_name, &payload.tool_input);
+    let ask = || tool::ask(&payload.tool_name, &payload.tool_input, &payload.cwd);
     let tool = payload.tool_name.word();
     let manual = payload.trigger.word() == "manual";
     Some(match payload.hook_event_name.word() {

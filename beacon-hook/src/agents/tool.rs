@@ -1,10 +1,16 @@
 //! What a tool call would do, in a form that a person can judge.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::time::Duration;
 
 use beacon_proto::payload::{self, Raw, Text};
 use beacon_proto::v1::{Ask, Call, Format, RequestKind};
 use serde::Deserialize;
+use similar::TextDiff;
+
+/// Past this, a diff is still right but no longer the shortest.
+const DIFF_TIME: Duration = Duration::from_millis(10);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -29,17 +35,21 @@ pub fn call(name: &Text, input: &Raw, id: &Text) -> Call {
     Call { id: id.short(), fingerprint: Some(hasher.finish()) }
 }
 
-pub fn ask(name: &Text, raw: &Raw) -> Ask {
+pub fn ask(name: &Text, raw: &Raw, cwd: &Text) -> Ask {
     let (tool, input) = (name.word(), raw.read::<Input>());
     let permission = |subject: Option<&str>, format, body: &str| {
         let summary = subject
             .map_or(tool.to_owned(), |subject| format!("{tool}: {}", payload::short(subject)));
         payload::ask(RequestKind::Permission, name.get(), &summary, format, body)
     };
-    let marked = |mark: char, text: &Text| {
-        text.word().lines().map(|line| format!("{mark}{line}\n")).collect::<String>()
+    let file = input.file_path.get().map(|file| within(cwd.word(), file));
+    let edit = |scope: &str, old: &str, new: &str| {
+        permission(
+            file,
+            Format::Diff,
+            &format!(" {}{scope}\n{}", file.unwrap_or_default(), diff(old, new)),
+        )
     };
-    let file = input.file_path.get();
     match (tool, input.command.get()) {
         ("AskUserQuestion" | "request_user_input" | "request_user_input_async", _) => {
             payload::questions(tool, raw.json())
@@ -49,23 +59,14 @@ pub fn ask(name: &Text, raw: &Raw) -> Ask {
             let file = patch
                 .lines()
                 .find_map(|line| Some(line.strip_prefix("*** ")?.split_once("File: ")?.1));
-            permission(file, Format::Diff, patch)
+            permission(file.map(|file| within(cwd.word(), file)), Format::Diff, patch)
         }
         ("Bash", Some(command)) => permission(Some(command), Format::Command, command),
         ("Edit", _) => {
             let scope = if input.replace_all { " (every occurrence)" } else { "" };
-            let (old, new) = (marked('-', &input.old_string), marked('+', &input.new_string));
-            permission(
-                file,
-                Format::Diff,
-                &format!(" {}{scope}\n{old}{new}", input.file_path.word()),
-            )
+            edit(scope, input.old_string.word(), input.new_string.word())
         }
-        ("Write", _) => permission(
-            file,
-            Format::Diff,
-            &format!(" {}\n{}", input.file_path.word(), marked('+', &input.content)),
-        ),
+        ("Write", _) => edit("", "", input.content.word()),
         (_, command) => {
             let pretty = Some(raw.json())
                 .filter(|json| json.len() < payload::MAX_BODY_BYTES)
@@ -76,6 +77,38 @@ pub fn ask(name: &Text, raw: &Raw) -> Ask {
                 Format::Text,
                 pretty.as_deref().unwrap_or(raw.json()),
             )
+        }
+    }
+}
+
+/// A file in the agent's folder is named from there.
+fn within<'a>(cwd: &str, file: &'a str) -> &'a str {
+    let rest = Path::new(file).strip_prefix(cwd).ok().and_then(Path::to_str);
+    rest.filter(|rest| !rest.is_empty()).unwrap_or(file)
+}
+
+fn diff(old: &str, new: &str) -> String {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
+    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new);
+    diff.iter_all_changes().map(|line| format!("{}{}\n", line.tag(), line.value())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_edit_marks_only_the_lines_that_change_and_shortens_only_a_path_inside_the_folder() {
+        for (file, shown) in [("/p/api/src/a.rs", "src/a.rs"), ("/p/api2/a.rs", "/p/api2/a.rs")] {
+            let input =
+                json!({"file_path": file, "old_string": "{\n1\n}", "new_string": "{\n2\n}"});
+            let (name, input, cwd): (Text, Raw, Text) =
+                serde_json::from_str(&json!(["Edit", input, "/p/api"]).to_string()).unwrap();
+            let ask = ask(&name, &input, &cwd);
+            assert_eq!(ask.summary.unwrap(), format!("Edit: {shown}"));
+            assert_eq!(ask.body.unwrap().text.trim_end(), format!(" {shown}\n {{\n-1\n+2\n }}"));
         }
     }
 }

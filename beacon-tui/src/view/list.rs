@@ -74,7 +74,7 @@ fn state_style(state: State) -> Style {
         State::Attention => Style::new().yellow().bold(),
         State::Failed => Style::new().red().bold(),
         State::Ready => Style::new().green(),
-        State::Working | State::Background => Style::new().blue(),
+        State::Working | State::Background => Style::new().light_blue(),
         _ => Style::new().dim(),
     }
 }
