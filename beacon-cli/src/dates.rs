@@ -33,17 +33,27 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Range<Timestamp>, String
     }
     let at = if text == "now" {
         now.timestamp()
+    } else if let Some(few) = text
+        .strip_suffix('m')
+        .and_then(|number| number.parse::<u8>().ok())
+        .filter(|number| *number <= 12)
+    {
+        return Err(format!("that could be {few}min or {few}mo: {FORMS}"));
     } else if let Ok(ago) = text.parse::<Span>() {
         now.checked_sub(ago.abs()).map_err(|error| error.to_string())?.timestamp()
     } else if let Ok(exact) = text.parse() {
         exact
+    } else if let Ok(as_git_prints) = Timestamp::strptime("%Y-%m-%d %H:%M:%S %z", &text) {
+        as_git_prints
     } else if let Some(local) = text.parse::<DateTime>().ok().filter(|_| text.contains(':')) {
         let once = zone.to_ambiguous_timestamp(local).unambiguous();
         once.map_err(|_| {
             format!("the clocks changed then, so that time came twice or not at all: {FORMS}")
         })?
     } else if text.find(['/', '.', '-']).is_some_and(|first| (1..=2).contains(&first)) {
-        return Err(format!("day and month could be either way round: {FORMS}"));
+        return Err(format!(
+            "day and month are written either way round, so the year must come first: {FORMS}"
+        ));
     } else {
         return Err(format!("it is not a date: {FORMS}"));
     };
@@ -82,6 +92,7 @@ mod tests {
             "2 days ago",
             "2026-03-28 10:00",
             "2026-03-28T09:00:00Z",
+            "2026-03-28 10:00:00 +0100",
             "2026-03-28t04:00:00-05:00",
         ] {
             assert_eq!(read(text).as_deref(), Ok("2026-03-28T09:00:00Z 0s"), "{text}");
@@ -93,6 +104,7 @@ mod tests {
         for (text, cause) in [
             ("03/04/2026", "day and month"),
             ("3.4.26", "day and month"),
+            ("1m", "that could be 1min or 1mo"),
             ("2026-10-25 02:30", "the clocks changed"),
             ("2026-03-29 02:30", "the clocks changed"),
             ("2026-02-30", "it is not a date"),

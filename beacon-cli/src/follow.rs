@@ -24,6 +24,11 @@ impl Follower<'_> {
         Ok(Follower { context, stream: Some(stream) })
     }
 
+    /// One that waits for the daemon.
+    pub fn unconnected(context: &Context) -> Follower<'_> {
+        Follower { context, stream: None }
+    }
+
     /// `None` once each time that the daemon is lost. A snapshot follows when it is back.
     pub async fn next(&mut self) -> Option<WatchResponse> {
         let mut retry = FIRST_RETRY;

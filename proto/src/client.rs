@@ -68,21 +68,15 @@ pub async fn connect_or_start(paths: &Paths) -> Result<Client, ConnectError> {
 pub async fn start_and_wait(paths: &Paths) -> Result<PingResponse, ConnectError> {
     let failed = |error: std::io::Error| ConnectError::StartFailed(error.to_string());
     crate::files::remove_optional(&paths.start_failure()).map_err(failed)?;
-    let mut starter = start::spawn(paths).map_err(failed)?;
+    start::spawn(paths).map_err(failed)?;
     let deadline = tokio::time::Instant::now() + START;
     loop {
         match ping(paths).await {
             Err(ConnectError::NotRunning | ConnectError::Silent) => {}
             other => return other,
         }
-        let exited_badly = starter.try_wait().map_err(failed)?.is_some_and(|exit| !exit.success());
         if let Ok(reason) = std::fs::read_to_string(paths.start_failure()) {
             return Err(ConnectError::StartFailed(reason));
-        }
-        // A daemon that lost the race for the lock also exits, while the winner starts.
-        let lost_race = !paths.service_marker().exists();
-        if exited_badly && !lost_race {
-            return Err(ConnectError::StartFailed("the service manager refused".to_owned()));
         }
         if tokio::time::Instant::now() >= deadline {
             return Err(ConnectError::StartFailed(format!("see {}", paths.log().display())));

@@ -1,7 +1,7 @@
 //! Starts a missing daemon, so that it inherits nothing of its starter's.
 
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::{env, io};
 
 use crate::Paths;
@@ -42,14 +42,19 @@ pub fn is_allowed(paths: &Paths) -> bool {
 }
 
 /// Asks the service manager, or else starts `beacond` itself. It waits for neither.
-pub fn spawn(paths: &Paths) -> io::Result<Child> {
-    let mut command = if paths.service_marker().exists() { service_start() } else { detached()? };
-    command
-        .current_dir("/")
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
+pub fn spawn(paths: &Paths) -> io::Result<()> {
+    let daemon = sibling("beacond")?;
+    let mut command = if paths.service_marker().exists() {
+        // A user's manager may be gone while they are logged out, or logged in only by SSH.
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(format!("{} || exec \"$0\" \"$@\"", service_start())).arg(daemon);
+        shell
+    } else {
+        Command::new(daemon)
+    };
+    let session = SESSION_VARIABLES.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+    command.arg("--detach").env_clear().envs(session).envs(path_variables()).current_dir("/");
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
 /// The path variables that are set, made absolute because the daemon runs elsewhere.
@@ -69,20 +74,10 @@ pub fn launchd_domain() -> String {
     format!("gui/{}", rustix::process::getuid().as_raw())
 }
 
-fn service_start() -> Command {
-    let mut command =
-        Command::new(if cfg!(target_os = "macos") { "launchctl" } else { "systemctl" });
+fn service_start() -> String {
     if cfg!(target_os = "macos") {
-        command.arg("kickstart").arg(format!("{}/{LAUNCHD_LABEL}", launchd_domain()));
+        format!("launchctl kickstart {}/{LAUNCHD_LABEL}", launchd_domain())
     } else {
-        command.args(["--user", "start", SYSTEMD_UNIT]);
+        format!("systemctl --user start {SYSTEMD_UNIT}")
     }
-    command
-}
-
-fn detached() -> io::Result<Command> {
-    let session = SESSION_VARIABLES.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
-    let mut command = Command::new(sibling("beacond")?);
-    command.arg("--detach").env_clear().envs(session).envs(path_variables());
-    Ok(command)
 }

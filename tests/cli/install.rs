@@ -230,8 +230,41 @@ fn the_service_is_a_valid_unit_which_clients_start_through_the_manager() {
     bed.write("home/asked", "");
     bed.ok(&["daemon", "restart"]);
     assert_eq!(bed.read("home/asked"), "--user start beacond.service\n");
+    // As after a logout.
+    bed.script("systemctl", "echo \"$*\" >> ~/asked; exit 1");
+    bed.ok(&["daemon", "restart"]);
     bed.ok(&["uninstall", "--apply"]);
     assert!(
         !unit.exists() && bed.read("home/asked").contains("--user disable --now beacond.service")
     );
+}
+
+#[test]
+fn an_upgrade_keeps_the_permission_hooks_out_until_they_are_asked_for() {
+    let bed = with_agents("2.1.358");
+    let registers = |flags: &[&str]| {
+        bed.ok(&[&["install", "--apply"], flags].concat());
+        parsed(&bed, SETTINGS)["hooks"]["PermissionRequest"].is_array()
+    };
+    let runs: [&[&str]; 4] =
+        [&["--without-permission-events"], &[], &["--with-permission-events"], &[]];
+    assert_eq!(runs.map(registers), [false, false, true, true]);
+}
+
+#[test]
+fn what_would_keep_the_hooks_from_running_is_named() {
+    let bed = with_agents("2.1.358");
+    bed.write(SETTINGS, "{\"a\": 1,}");
+    assert!(bed.fails(&["install"]).contains("trailing commas"));
+    bed.write(SETTINGS, "{\"disableAllHooks\": true}");
+    assert!(bed.beacon(&["install"]).err.contains("`disableAllHooks` is on"));
+}
+
+#[test]
+fn a_broken_file_that_beacon_is_not_in_does_not_stop_an_uninstall() {
+    let bed = with_agents("2.1.358");
+    bed.ok(&["install", "--apply", "--agent", "claude"]);
+    bed.write(CONFIG, "model=");
+    bed.ok(&["uninstall", "--apply"]);
+    assert_eq!((bed.read(SETTINGS), bed.read(CONFIG)), (String::new(), "model=".to_owned()));
 }

@@ -74,3 +74,27 @@ fn run_gives_the_command_its_terminal_and_ctrl_c_is_silent() {
     tmux.until_shown(&pane, "status 130");
     assert!(bed.alert_kinds().is_empty());
 }
+
+#[test]
+fn a_tool_gets_its_pane_back_from_a_command_that_has_ended() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let pane = tmux.window("work", "site", "sh");
+    let holds = |agent: &str| {
+        until(
+            || bed.beacon(&["status", "--json", "--agent", agent]).out,
+            |all| all.contains(&format!("\"{pane}\"")),
+        )
+    };
+    tmux.keys(&pane, &["beacon report working --agent deploy", "Enter"]);
+    holds("deploy");
+    tmux.keys(&pane, &["beacon run true", "Enter"]);
+    holds("true");
+    until(|| bed.alert_kinds(), |kinds| *kinds == ["ready"]);
+    bed.ok(&["ack", "--all"]);
+    holds("deploy");
+    tmux.keys(&pane, &["beacon report attention --agent deploy; beacon run false", "Enter"]);
+    until(|| bed.alert_kinds(), |kinds| kinds.len() == 3);
+    holds("deploy");
+    assert_eq!(bed.beacon(&["wait", &pane]).code, 10);
+}

@@ -207,3 +207,14 @@ fn a_spreadsheet_opens_every_name_as_text() {
         assert!(sheet.contains(cell), "{cell}");
     }
 }
+
+#[test]
+fn an_export_to_a_stream_keeps_what_was_written_before() {
+    let bed = Bed::started();
+    for stream in ["-", "/dev/stdout", "/dev/fd/1"] {
+        let all =
+            bed.sh(&format!("echo keep > f; beacon export --format csv -o {stream} >> f; cat f"));
+        assert!(all.starts_with("keep\nid,project,"), "{all}");
+    }
+    assert!(bed.fails(&["export", "-o", "nope/x.csv"]).contains("there is no folder nope"));
+}

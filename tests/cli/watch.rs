@@ -89,3 +89,13 @@ fn a_stuck_watcher_holds_up_nobody_and_catches_up() {
     signal(stuck.0.id(), Signal::CONT);
     until(|| bed.read("watched").contains("\"last\""), |caught_up| *caught_up);
 }
+
+#[test]
+fn a_summary_for_a_bar_waits_for_a_daemon_that_is_not_there_yet() {
+    let bed = Bed::new();
+    let _bar = bed.background("bar", &["watch", "--summary"]);
+    until(|| bed.read("bar"), |bar| bar.contains("stopped"));
+    bed.ok(&["daemon", "start"]);
+    bed.turn("s", "a");
+    until(|| bed.read("bar"), |bar| bar.contains("1 ready"));
+}

@@ -95,3 +95,27 @@ fn with_no_desktop_an_alert_from_a_hidden_pane_reaches_the_terminal() {
     });
     assert_eq!(agent.session()["pane"]["id"], json!(agent.pane));
 }
+
+#[test]
+fn a_click_is_heard_straight_after_the_token_that_gnome_sends_first() {
+    let bed = Bed::started();
+    let desktop = bed.desktop();
+    let address = bed.env["DBUS_SESSION_BUS_ADDRESS"].as_str();
+    let server = zbus::blocking::connection::Builder::address(address).unwrap().build().unwrap();
+    for round in 0..10 {
+        bed.turn("s", &round.to_string());
+        until(|| bed.alerts().len(), |sent| *sent == round + 1);
+        until(|| desktop.banners().len(), |asked| *asked == round + 1);
+        let log = bed.read("tmp/dbus-monitor.log");
+        let asker = log.rsplit("sender=").next().and_then(|rest| rest.split(' ').next());
+        // dunst counts its banners from 2.
+        let id = round as u32 + 2;
+        for (signal, word) in [("ActivationToken", "token"), ("ActionInvoked", "acknowledge")] {
+            let (path, interface) =
+                ("/org/freedesktop/Notifications", "org.freedesktop.Notifications");
+            server.emit_signal(asker, path, interface, signal, &(id, word)).unwrap();
+        }
+        until(|| bed.session("s"), |session| session["unread"] == false);
+        until(|| desktop.shown(), |shown| *shown == Some(0));
+    }
+}

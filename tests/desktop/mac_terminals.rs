@@ -128,3 +128,16 @@ fn wezterm_selects_the_pane_and_then_its_application_is_opened() {
     );
     assert_eq!(jumped["raised"], true);
 }
+
+#[test]
+fn iterm_is_opened_by_its_id_while_macos_waits_for_consent() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let (agent, _terminal) = (tmux.agent("claude", "api"), attach(&tmux, "iTerm2/iTermServer-3.5"));
+    record(&bed, "while [ -d ~ ] && [ ! -e ~/allowed ]; do sleep 0.05; done; touch ~/answered");
+    let (jumped, calls) = jump(&bed, &agent);
+    assert_eq!(calls, "open -b com.googlecode.iterm2\n");
+    assert!(jumped["note"].to_string().contains("if macOS asks"), "{jumped}");
+    bed.write("home/allowed", "");
+    until(|| bed.path("home/answered").exists(), |answered| *answered);
+}

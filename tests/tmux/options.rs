@@ -188,3 +188,12 @@ fn next_walks_the_requests_then_the_outcomes_and_back_returns() {
         bed.fails(&["next", "--client", "nope"]).contains("no live tmux client is called `nope`")
     );
 }
+
+#[test]
+fn a_taken_key_is_known_in_any_spelling() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    tmux.run(&["set", "-g", "@beacon_popup_key", "^o", ";", "set", "-g", "@beacon_next_key", "#"]);
+    let notes = bed.json(&["tmux", "init"])["notes"].to_string();
+    assert!(notes.contains("^o is taken") && notes.contains("# is taken"), "{notes}");
+}

@@ -153,7 +153,7 @@ pub enum Command {
         /// The default goes by the file's name, and is otherwise json
         #[arg(long, ignore_case = true)]
         format: Option<ExportFormat>,
-        /// It is replaced only once the export is whole
+        /// It is replaced only once the export is whole. `-` is standard output
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
         #[command(flatten)]
@@ -281,7 +281,7 @@ pub struct InstallArgs {
     /// Register the hooks that tell of permission requests (the default)
     #[arg(long, overrides_with = "without_permission_events")]
     pub with_permission_events: bool,
-    /// Leave those hooks out
+    /// Leave those hooks out, in later installs too
     #[arg(long, alias = "no-permission-events")]
     pub without_permission_events: bool,
 }

@@ -24,7 +24,7 @@ pub async fn run(
         .and_then(Path::extension)
         .is_some_and(|end| end.eq_ignore_ascii_case("csv"));
     let format = format.unwrap_or(if is_csv { ExportFormat::Csv } else { ExportFormat::Json });
-    let Some(path) = file.filter(|path| path != "-") else {
+    let Some(path) = file.filter(|path| path != "-" && path != "/dev/stdout") else {
         let failed = |error: io::Error| {
             if error.kind() == io::ErrorKind::BrokenPipe {
                 Error::silent(0)
@@ -36,16 +36,15 @@ pub async fn run(
     };
     let failed = |error| Error::file(&path, error);
     // A device or a pipe is written to, and never replaced.
-    if path.metadata().is_ok_and(|file| !file.is_file()) {
-        return write(
-            context,
-            format,
-            filter,
-            std::fs::File::create(&path).map_err(failed)?,
-            failed,
-        )
-        .await
-        .map(drop);
+    if path.starts_with("/dev/fd") || path.metadata().is_ok_and(|file| !file.is_file()) {
+        let stream = std::fs::File::options().append(true).open(&path).map_err(failed)?;
+        return write(context, format, filter, stream, failed).await.map(drop);
+    }
+    if let Some(folder) = path.parent().filter(|folder| *folder != "" && !folder.exists()) {
+        return Err(Error::new(
+            format!("there is no folder {}", folder.display()),
+            "make it, or choose another file",
+        ));
     }
     let draft = Draft::of(&path).map_err(failed)?;
     let turns = write(context, format, filter, draft.file(), failed).await?;

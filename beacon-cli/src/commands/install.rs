@@ -18,13 +18,15 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
         if args.agent.is_empty() { found(agent) } else { args.agent.contains(agent) }
     };
     let agents: Vec<_> = Agent::value_variants().iter().filter(chosen).collect();
+    let permissions = (args.with_permission_events || args.without_permission_events)
+        .then_some(!args.without_permission_events);
     for agent in &agents {
         let version = if **agent == Agent::Claude {
             program::version(agent.name(), "--version").await
         } else {
             None
         };
-        plan.add_hooks(**agent, version, !args.without_permission_events)?;
+        plan.add_hooks(**agent, version, permissions)?;
     }
     if agents.is_empty() {
         plan.warn("found neither Claude Code nor Codex; run this again once one is installed, or name it with --agent");

@@ -33,7 +33,7 @@ pub async fn run(context: &Context, command: TmuxCommand) -> Result {
         TmuxAction::Undo => {
             "Beacon's keys, options and badges are gone from this server.".to_owned()
         }
-        _ => format!("Badges are {} on this server.", if now.badges { "on" } else { "off" }),
+        _ => format!("This server's badges are {}.", if now.badges { "on" } else { "off" }),
     };
     // From tmux.conf, any output would cover the first pane.
     if context.json || action == TmuxAction::Unspecified || std::io::stdout().is_terminal() {
@@ -107,7 +107,10 @@ async fn pressed(context: &Context, key: Key, client: String) -> Result {
     };
     result.or_else(|error| {
         let message = format!("Beacon: {}", text::for_tmux(&error.message).replace('%', "%%"));
-        tmux(&["display-message", "-c", &client, &message]).map(drop)
+        // tmux 3.2 cannot be given a client, and picks the one used last.
+        tmux(&["display-message", "-c", &client, &message])
+            .or_else(|_| tmux(&["display-message", &message]))
+            .map(drop)
     })
 }
 

@@ -14,8 +14,15 @@ use crate::follow::Follower;
 use crate::output::{self, paint, say, state_style};
 
 pub async fn run(context: &Context, filter: &SessionFilter) -> Result {
-    let (mut follower, mut mirror, mut summary) =
-        (Follower::start(context).await?, Mirror::default(), None);
+    let (mut mirror, mut summary) = (Mirror::default(), None);
+    let mut follower = match Follower::start(context).await {
+        // A bar runs this once, and may start before the daemon.
+        Err(_) if filter.summary => {
+            summary.insert(Summary::stopped()).print(context);
+            Follower::unconnected(context)
+        }
+        started => started?,
+    };
     std::thread::spawn(exit_with_reader);
     loop {
         let response = follower.next().await;

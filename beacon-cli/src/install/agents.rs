@@ -57,16 +57,23 @@ impl Agent {
 }
 
 impl Plan<'_> {
+    /// With no word on `permissions`, the last choice stands.
     pub fn add_hooks(
         &mut self,
         agent: Agent,
         version: Option<Version>,
-        permissions: bool,
+        permissions: Option<bool>,
     ) -> Result {
         let (home, program) = (agent.home(self.paths), program_path("beacon-hook")?);
         let program = program.to_string_lossy();
         let command =
             format!("{} {}", shlex::try_quote(&program).unwrap_or_default(), agent.name());
+        let file = agent.hooks_file(&home);
+        let permissions = permissions.unwrap_or(!self.record.without_permissions.remove(&file));
+        if !permissions {
+            self.record.without_permissions.insert(file.clone());
+            self.note("The permission hooks are left out. --with-permission-events adds them.");
+        }
         let wish = |registration: &Registration| match registration
             .since
             .map(|since| version.map(|version| version >= since))
@@ -76,12 +83,19 @@ impl Plan<'_> {
             Some(Some(false)) => hooks::Wish::Absent,
             Some(None) => hooks::Wish::AsItIs,
         };
-        let file = agent.hooks_file(&home);
         self.edit(
             file.clone(),
             |text| hooks::add(text, agent, &command, wish),
             |text| hooks::remove(text, agent),
         )?;
+        if agent == Agent::Claude
+            && std::fs::read_to_string(&file).is_ok_and(|text| hooks::are_disabled(&text))
+        {
+            self.warn(format!(
+                "`disableAllHooks` is on in {}, so no hook will run",
+                file.display()
+            ));
+        }
         let homes = agent.homes(&mut self.record.homes);
         if !homes.contains(&home) {
             homes.push(home.clone());
@@ -113,6 +127,7 @@ impl Plan<'_> {
 
     pub fn remove_hooks(&mut self, agent: Agent) -> Result {
         for home in agent.known_homes(self.paths) {
+            self.record.without_permissions.remove(&agent.hooks_file(&home));
             self.undo(agent.hooks_file(&home), |text| hooks::remove(text, agent))?;
             if agent == Agent::Codex {
                 self.undo(home.join("config.toml"), notify::remove)?;

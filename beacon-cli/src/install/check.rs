@@ -123,7 +123,7 @@ fn flaw(
     }
     let settings: serde_json::Map<_, _> = serde_json::from_str(text).ok()?;
     match agent {
-        Agent::Claude if settings.get("disableAllHooks") == Some(&json!(true)) => {
+        Agent::Claude if hooks::are_disabled(text) => {
             Some(("`disableAllHooks` is on".to_owned(), Some("remove that setting")))
         }
         Agent::Claude => None,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use beacon_hook::agents::Registration;
+use beacon_proto::files::Style;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
@@ -79,12 +80,23 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
     find(&parse(text)?, text)
 }
 
+/// Whether Claude Code's settings switch off every hook.
+pub fn are_disabled(text: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(&Style::split(text).1)
+        .is_ok_and(|settings| settings["disableAllHooks"] == true)
+}
+
 /// Both agents take strict JSON, so what they would refuse is refused here.
 fn parse(text: &str) -> Result<CstRootNode, String> {
-    if !text.trim().is_empty() {
-        serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| error.to_string())?;
+    let lenient =
+        CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| error.to_string());
+    match serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        Err(error) if !text.trim().is_empty() => Err(match lenient {
+            Ok(_) => format!("{error} (JSON allows no comments, trailing commas or loose quoting)"),
+            Err(_) => error.to_string(),
+        }),
+        _ => lenient,
     }
-    CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| error.to_string())
 }
 
 fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {

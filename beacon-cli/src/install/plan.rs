@@ -71,7 +71,10 @@ impl<'a> Plan<'a> {
     /// Puts a file back as it was, or, if someone has changed it since, takes Beacon out of it.
     pub(super) fn undo(&mut self, path: PathBuf, strip: impl FnOnce(&str) -> Edited) -> Result {
         let written = self.record.files.remove(&path);
-        let Some(before) = read(&path)? else { return Ok(()) };
+        // A file with nothing of Beacon's in it need not even parse.
+        let Some(before) = read(&path)?.filter(|text| text.contains("beacon-hook")) else {
+            return Ok(());
+        };
         let original = written
             .filter(|written| written.sha256 == sha256(&before))
             .map(|written| written.original);
@@ -185,8 +188,10 @@ impl<'a> Plan<'a> {
             return self.json(true);
         }
         for edit in &self.edits {
-            let verb = if edit.after.is_some() { "Wrote" } else { "Removed" };
-            say(text::printable(&format!("{verb} {}", edit.path.display())));
+            say(text::printable(&match edit.after {
+                Some(_) => format!("Wrote {}", edit.path.display()),
+                None => format!("Removed {}", files::link_target(&edit.path).display()),
+            }));
             edit.backup.iter().for_each(|backup| {
                 say(text::printable(&format!("  backup: {}", backup.display())))
             });

@@ -1,6 +1,6 @@
 //! What the installer has done, so that it can be undone exactly.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use beacon_proto::{AgentHomes, Paths, files};
@@ -16,6 +16,9 @@ pub struct Record {
     #[serde(flatten)]
     pub homes: AgentHomes,
     pub files: BTreeMap<PathBuf, Written>,
+    /// The hook files that the user wants no permission hooks in.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub without_permissions: BTreeSet<PathBuf>,
     /// Of the tray that is in the macOS app. Signing changes the copy, so it cannot be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub app_sha256: Option<String>,

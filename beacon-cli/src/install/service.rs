@@ -128,9 +128,10 @@ fn systemd_unit(daemon: &str, variables: &[(&str, String)]) -> String {
         .iter()
         .map(|(name, value)| format!("Environment={}\n", quote(&format!("{name}={value}"))))
         .collect();
+    // KillMode spares the terminals that it opened, and what clears tmux after a crash.
     format!(
         "[Unit]\nDescription=Beacon, which watches coding agents\n\n\
-         [Service]\nExecStart={}\n{environment}Restart=on-failure\nRestartSec=1\n\n\
+         [Service]\nExecStart={}\n{environment}Restart=on-failure\nRestartSec=1\nKillMode=process\n\n\
          [Install]\nWantedBy=default.target\n",
         quote(daemon)
     )

@@ -1,20 +1,27 @@
 //! Clickable banners through the desktop's notification server.
+//!
+//! It calls the server itself. notify-rust can miss a click that comes straight after another
+//! signal, which is how GNOME sends one.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use beacon_proto::v1::{Banner, Finding};
-use notify_rust::{Hint, Notification, NotificationHandle, NotificationResponse, Timeout};
+use futures_util::StreamExt;
 use tokio::sync::oneshot;
+use zbus::message::Type;
+use zbus::zvariant::Value;
+use zbus::{Connection, MatchRule, MessageStream, Proxy};
 
 use super::{Alerts, Click};
 
+const SERVER: &str = "org.freedesktop.Notifications";
 const DEADLINE: Duration = Duration::from_secs(3);
-/// Each banner on show holds a connection to the bus, which allows a user only so many.
-const MAX_SHOWN: usize = 64;
+const ACTIONS: &[&str] = &["default", "Open", "acknowledge", "Acknowledge"];
 
 pub struct Banners {
     alerts: Alerts,
+    server: Option<Proxy<'static>>,
     shown: HashMap<String, Shown>,
 }
 
@@ -28,44 +35,65 @@ impl Banners {
     pub const CAN_REPLACE: bool = true;
 
     pub fn new(alerts: Alerts) -> Banners {
-        Banners { alerts, shown: HashMap::new() }
+        Banners { alerts, server: None, shown: HashMap::new() }
     }
 
     /// Replaces the last banner with that key, if it is still up.
-    pub async fn show(&mut self, message: &Banner) -> Result<(), String> {
-        let markup =
-            blocking(notify_rust::get_capabilities).await?.iter().any(|can| can == "body-markup");
-        let body = if markup { escape(&message.body) } else { message.body.clone() };
-        let mut banner = Notification::new();
-        banner.appname("Beacon").summary(&message.title).body(&body).icon("utilities-terminal");
-        banner.action("default", "Open").action("acknowledge", "Acknowledge");
-        banner.hint(if message.sound {
-            Hint::SoundName("message-new-instant".to_owned())
-        } else {
-            Hint::SuppressSound(true)
-        });
-        if message.sticky {
-            banner.timeout(Timeout::Never);
+    pub async fn show(&mut self, banner: &Banner) -> Result<(), String> {
+        match tokio::time::timeout(DEADLINE, self.notify(banner)).await {
+            Ok(result) => result.map_err(|error| error.to_string()),
+            Err(_) => Err("the notification server did not answer".to_owned()),
         }
-        self.shown.retain(|_, shown| !shown.close.is_closed());
-        if let Some(last) = self.shown.remove(&message.key) {
-            banner.id(last.id);
-        }
-        let handle = tokio::time::timeout(DEADLINE, banner.show_async()).await;
-        let handle = handle.map_err(|_| SILENT.to_owned())?.map_err(|error| error.to_string())?;
+    }
 
-        if let Some(oldest) = self
-            .shown
-            .iter()
-            .min_by_key(|(_, shown)| shown.id)
-            .filter(|_| self.shown.len() >= MAX_SHOWN)
-        {
-            self.withdraw(&oldest.0.clone());
-        }
+    async fn notify(&mut self, banner: &Banner) -> zbus::Result<()> {
+        let (server, capabilities) = self.reach().await?;
+        let markup = capabilities.iter().any(|can| can == "body-markup");
+        let body = if markup { escape(&banner.body) } else { banner.body.clone() };
+        let hints = HashMap::from([match banner.sound {
+            true => ("sound-name", Value::from("message-new-instant")),
+            false => ("suppress-sound", Value::from(true)),
+        }]);
+        // Never, or when the server likes.
+        let expiry: i32 = if banner.sticky { 0 } else { -1 };
+        self.shown.retain(|_, shown| !shown.close.is_closed());
+        let last = self.shown.remove(&banner.key).map_or(0, |last| last.id);
+
+        let rule = MatchRule::builder().msg_type(Type::Signal).interface(SERVER)?.build();
+        let signals = MessageStream::for_match_rule(rule, server.connection(), None).await?;
+        let words =
+            ("Beacon", last, "utilities-terminal", &banner.title, body, ACTIONS, hints, expiry);
+        let id: u32 = server.call("Notify", &words).await?;
+
+        // A server that has restarted gives out its ids again.
+        self.shown.retain(|_, shown| shown.id != id);
         let (close, closing) = oneshot::channel();
-        self.shown.insert(message.key.clone(), Shown { id: handle.id(), close });
-        tokio::spawn(listen(handle, closing, message.key.clone(), self.alerts.clone()));
+        self.shown.insert(banner.key.clone(), Shown { id, close });
+        let (key, alerts) = (banner.key.clone(), self.alerts.clone());
+        tokio::spawn(async move {
+            let take_down = tokio::select! {
+                click = click_on(id, signals) => click.map(|click| alerts.clicked(key, click)).is_some(),
+                closing = closing => closing.is_ok(),
+            };
+            // Some servers leave a banner up after a click.
+            if take_down {
+                let _ =
+                    tokio::time::timeout(DEADLINE, server.call_method("CloseNotification", &id))
+                        .await;
+            }
+        });
         Ok(())
+    }
+
+    /// The server and what it can do. A connection that has broken is made again.
+    async fn reach(&mut self) -> zbus::Result<(Proxy<'static>, Vec<String>)> {
+        if let Some(server) = &self.server
+            && let Ok(capabilities) = server.call("GetCapabilities", &()).await
+        {
+            return Ok((server.clone(), capabilities));
+        }
+        let server = self.server.insert(connect().await?);
+        Ok((server.clone(), server.call("GetCapabilities", &()).await?))
     }
 
     pub fn withdraw(&mut self, key: &str) {
@@ -75,54 +103,44 @@ impl Banners {
     }
 }
 
-async fn listen(
-    handle: NotificationHandle,
-    closing: oneshot::Receiver<()>,
-    key: String,
-    alerts: Alerts,
-) {
-    let mut click = None;
-    let answered = handle.wait_for_action_async(|response| {
-        click = match response {
-            NotificationResponse::Default => Some(Click::Open),
-            NotificationResponse::Action(action) if action == "acknowledge" => {
-                Some(Click::Acknowledge)
+async fn connect() -> zbus::Result<Proxy<'static>> {
+    Proxy::new(&Connection::session().await?, SERVER, "/org/freedesktop/Notifications", SERVER)
+        .await
+}
+
+/// `None` if the banner goes without one.
+async fn click_on(id: u32, mut signals: MessageStream) -> Option<Click> {
+    loop {
+        let signal = signals.next().await?.ok()?;
+        let body = signal.body();
+        match signal.header().member()?.as_str() {
+            "ActionInvoked" => match body.deserialize::<(u32, &str)>() {
+                Ok((of, "default")) if of == id => return Some(Click::Open),
+                Ok((of, "acknowledge")) if of == id => return Some(Click::Acknowledge),
+                _ => {}
+            },
+            "NotificationClosed"
+                if body.deserialize::<(u32, u32)>().is_ok_and(|(of, _)| of == id) =>
+            {
+                return None;
             }
-            _ => None,
-        };
-    });
-    let withdrawn = tokio::select! {
-        () = answered => false,
-        closing = closing => closing.is_ok(),
-    };
-    if let Some(click) = click {
-        alerts.clicked(key, click);
-    }
-    // Some servers leave a banner up after a click.
-    if withdrawn || click.is_some() {
-        let _ = tokio::time::timeout(DEADLINE, handle.close_async()).await;
+            _ => {}
+        }
     }
 }
 
 pub async fn probe() -> Finding {
-    match blocking(notify_rust::get_server_information).await {
-        Ok(server) => Finding::ok("banners", format!("shown by {} {}", server.name, server.version)),
-        Err(_) => Finding::notice("banners", "no desktop notification server answers, so there are no banners")
+    let ask = async {
+        connect()
+            .await?
+            .call::<_, _, (String, String, String, String)>("GetServerInformation", &())
+            .await
+    };
+    match tokio::time::timeout(DEADLINE, ask).await {
+        Ok(Ok((name, _, version, _))) => Finding::ok("banners", format!("shown by {name} {version}")),
+        _ => Finding::notice("banners", "no desktop notification server answers, so there are no banners")
             .with_fix("from a desktop session, run `beacon daemon restart`; elsewhere, alerts go to your terminals"),
     }
-}
-
-const SILENT: &str = "the notification server did not answer";
-
-async fn blocking<T: Send + 'static>(
-    call: fn() -> notify_rust::error::Result<T>,
-) -> Result<T, String> {
-    let call = tokio::task::spawn_blocking(move || call().map_err(|error| error.to_string()));
-    tokio::time::timeout(DEADLINE, call)
-        .await
-        .ok()
-        .and_then(Result::ok)
-        .unwrap_or_else(|| Err(SILENT.to_owned()))
 }
 
 fn escape(text: &str) -> String {

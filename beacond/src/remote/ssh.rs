@@ -114,6 +114,13 @@ pub fn diagnose(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
                 format!("run `ssh-add`, or `ssh-copy-id {host}`; then `beacon remote add {host}`"),
             )
         }
+        Some(255) if cfg!(target_os = "macos") && says("No route to host") => fault(
+            "HOST_UNREACHABLE",
+            format!("there is no route to {host}"),
+            format!(
+                "if `ssh {host}` works, allow beacond in System Settings › Privacy & Security › Local Network"
+            ),
+        ),
         Some(126 | 127) => fault(
             "NO_BEACON",
             format!("Beacon was not found on {host}"),

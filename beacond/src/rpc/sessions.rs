@@ -100,9 +100,12 @@ impl Service {
                     Shortcut::Next => {
                         let (sessions, here) =
                             (self.inbox.list(false).await?, self.tmux.whereabouts(&caller).await);
-                        inbox::next_in_line(&sessions, here.as_ref())
-                            .cloned()
-                            .ok_or_else(|| nothing("nothing waits for you in tmux"))?
+                        inbox::next_in_line(&sessions, here.as_ref()).cloned().ok_or_else(|| {
+                            nothing(match inbox::newest_unread(&sessions) {
+                                Some(_) => "what waits for you has no pane to go to",
+                                None => "nothing waits for you in tmux",
+                            })
+                        })?
                     }
                     Shortcut::Back => return Ok(self.tmux.back(&caller).await?),
                     Shortcut::Unspecified => return Err(invalid("that shortcut is not known")),

@@ -31,7 +31,8 @@ pub async fn surfaces(host: &Host, bundle_id: &str, body: &str) -> Attempt<Vec<S
         }),
         _ => None,
     };
-    Ok(run(host, &script, "").await?.split('\x1e').filter_map(surface).collect())
+    let listed = host.ask(osascript(&script, "")).await.map_err(explain)?;
+    Ok(listed.split('\x1e').filter_map(surface).collect())
 }
 
 /// `body` runs inside the application, with the surface's id in `wanted`.
@@ -62,8 +63,17 @@ pub async fn running(host: &Host) -> Vec<&'static dyn Terminal> {
     running
 }
 
-/// A fixed argument comes first, so that the value is never taken for an option.
 async fn run(host: &Host, script: &str, value: &str) -> Attempt<String> {
-    let output = host.run(Command::new("osascript").args(["-e", script, "beacon", value])).await;
-    output.map_err(|why| if why.contains(NOT_PERMITTED) { REFUSED.to_owned() } else { why })
+    host.run(&mut osascript(script, value)).await.map_err(explain)
+}
+
+/// A fixed argument comes first, so that the value is never taken for an option.
+fn osascript(script: &str, value: &str) -> Command {
+    let mut command = Command::new("osascript");
+    command.args(["-e", script, "beacon", value]);
+    command
+}
+
+fn explain(why: String) -> String {
+    if why.contains(NOT_PERMITTED) { REFUSED.to_owned() } else { why }
 }

@@ -11,6 +11,8 @@ use super::{Attempt, Terminal, apple_terminal, ghostty, iterm, kitty, sway, wezt
 use crate::child;
 
 const DEADLINE: Duration = Duration::from_secs(3);
+/// How long macOS lets a question about Automation stand.
+const CONSENT: Duration = Duration::from_secs(120);
 const MAX_ANCESTORS: usize = 32;
 /// What reaches a desktop or a terminal's remote control.
 const VARIABLES: [&str; 6] = [
@@ -82,11 +84,29 @@ impl Host {
     }
 
     /// The macOS application, and not a helper inside it.
-    pub(super) fn bundle(&self) -> Option<&Path> {
+    fn bundle(&self) -> Option<&Path> {
         self.program
             .ancestors()
             .filter(|path| path.extension().is_some_and(|end| end == "app"))
             .last()
+    }
+
+    /// The command that brings the macOS application forward.
+    pub(super) fn opener(&self) -> Option<Command> {
+        let mut open = Command::new("open");
+        match self.bundle() {
+            Some(bundle) => open.arg("-a").arg(bundle),
+            // Its tabs run under a server that lies outside the application.
+            None if self.is_iterm_server() => open.args(["-b", iterm::ID]),
+            None => return None,
+        };
+        Some(open)
+    }
+
+    fn is_iterm_server(&self) -> bool {
+        self.program
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("iTermServer"))
     }
 
     /// The terminal, if it can be asked for its tabs.
@@ -94,7 +114,7 @@ impl Host {
         Some(match (self.program.file_name()?.to_str()?, self.bundle().is_some()) {
             ("ghostty", true) => &ghostty::Ghostty,
             ("Terminal", true) => &apple_terminal::AppleTerminal,
-            (name, _) if name == "iTerm2" || name.starts_with("iTermServer") => &iterm::Iterm,
+            (name, _) if name == "iTerm2" || self.is_iterm_server() => &iterm::Iterm,
             ("kitty", _) => &kitty::Kitty,
             ("wezterm-gui", _) => &wezterm::Wezterm,
             _ => return None,
@@ -122,6 +142,19 @@ impl Host {
     /// Runs a program as if from the client's desktop.
     pub(super) async fn run(&self, command: &mut Command) -> Attempt<String> {
         child::output(command.envs(&self.variables), DEADLINE).await.map_err(|error| error.detail())
+    }
+
+    /// As [`Host::run`], but a slow one is left running: to end it could close macOS's question.
+    pub(super) async fn ask(&self, mut command: Command) -> Attempt<String> {
+        command.envs(&self.variables);
+        let asking = tokio::spawn(async move { child::output(&mut command, CONSENT).await });
+        match tokio::time::timeout(DEADLINE, asking).await {
+            Ok(Ok(output)) => output.map_err(|error| error.detail()),
+            _ => Err(format!(
+                "{} does not answer yet; if macOS asks, let beacond control it",
+                self.name()
+            )),
+        }
     }
 
     fn is_relayed(&self) -> bool {

@@ -69,15 +69,13 @@ pub async fn raise(host: &Host) -> Raised {
     }
     if !in_front {
         let tab_is_selected = host.tabs().is_some() && misses.is_empty();
-        let raised = match (host.windows(), host.bundle()) {
+        let raised = match (host.windows(), host.opener()) {
             (Some(windows), _) => raise_in(windows, host).await,
-            (None, Some(bundle)) => {
-                host.run(Command::new("open").arg("-a").arg(bundle)).await.and_then(|_| {
-                    tab_is_selected
-                        .then_some(true)
-                        .ok_or(format!("only the application {} was brought forward", host.name()))
-                })
-            }
+            (None, Some(mut open)) => host.run(&mut open).await.and_then(|_| {
+                tab_is_selected
+                    .then_some(true)
+                    .ok_or(format!("only the application {} was brought forward", host.name()))
+            }),
             (None, None) => Err(host.why_out_of_reach()),
         };
         match raised {
@@ -172,7 +170,7 @@ pub async fn probe(host: &Host) -> Finding {
             Err(why) => no_tabs = Some(why),
         }
     }
-    let finding = match (host.windows(), host.bundle()) {
+    let finding = match (host.windows(), host.opener()) {
         (Some(windows), _) => match locate::by_any_means(windows, host).await {
             Ok(_) => Finding::ok("terminal", say("a jump raises its window")),
             Err(why) => {

@@ -96,8 +96,13 @@ impl Tmux {
         // tmux reads it as a time format first.
         let line = text::for_tmux(line).replace('%', "%%");
 
-        let commands: [&[&str]; 1] =
-            [&["display-message", "-d", "5000", "-c", &client.name, &line]];
-        command::run(server, &commands).await.map(drop).map_err(|error| error.to_string())
+        let show = ["display-message", "-d", "5000"];
+        let mut shown =
+            command::run(server, &[&[&show[..], &["-c", &client.name, &line]].concat()]).await;
+        if shown.is_err() {
+            // tmux 3.2 cannot be given a client, and picks the one used last.
+            shown = command::run(server, &[&[&show[..], &[&line]].concat()]).await;
+        }
+        shown.map(drop).map_err(|error| error.to_string())
     }
 }

@@ -16,6 +16,7 @@ const OURS: &str = " tmux key ";
 /// A job that fails or prints would put the pane into view mode.
 const FOR_CLIENT: &str = "'#{client_name}' >/dev/null 2>&1 || true";
 const CLICK: &str = "MouseDown1Status";
+const SPARE_TABLE: &str = "beacon-spare";
 const BADGE: &str = "#{@beacon_badge}";
 
 type Done<T = ()> = Result<T, command::Error>;
@@ -91,7 +92,7 @@ async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
     for (action, usual) in KEYS {
         let chosen = option(server, &format!("@beacon_{action}_key")).await?;
         let key = if chosen.is_empty() { usual } else { &chosen };
-        if binding(server, "prefix", key).await.is_some() {
+        if is_taken(server, key).await? {
             notes.push(format!("prefix {key} is taken, so {action} has no key; choose one with @beacon_{action}_key"));
         } else {
             command::run(
@@ -108,7 +109,7 @@ async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
         &[&["display-message", "-p", "#{m/r:^3\\.[0-3]([^0-9]|$),#{version}}"]],
     )
     .await?;
-    let click = binding(server, "root", CLICK).await.filter(|_| version.trim() == "0");
+    let click = click_command(&bindings(server).await?).filter(|_| version.trim() == "0");
     let click =
         click.filter(|own| ["select-window -t =", "switch-client -t ="].contains(&own.as_str()));
     if let Some(own) = &click {
@@ -140,29 +141,49 @@ async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
 }
 
 async fn unbind(server: &Server) -> Done {
-    let bound = command::run(server, &[&["list-keys", "-T", "prefix"]]).await.unwrap_or_default();
-    for line in bound.lines().filter(|line| line.contains(OURS) && line.contains("beacon")) {
-        let key = line
-            .split_whitespace()
-            .skip_while(|word| *word != "prefix")
-            .nth(1)
-            .and_then(shlex::split);
-        command::run(server, &[&["unbind-key", "-T", "prefix", &key.unwrap_or_default().concat()]])
-            .await?;
+    let bound = bindings(server).await?;
+    for ours in bound.iter().filter(|one| {
+        one.table == "prefix" && one.command.contains(OURS) && one.command.contains("beacon")
+    }) {
+        let key = shlex::split(&ours.key).unwrap_or_default().concat();
+        command::run(server, &[&["unbind-key", "-T", "prefix", &key]]).await?;
     }
-    if binding(server, "root", CLICK).await.is_some_and(|click| click.contains("@beacon_click")) {
+    if click_command(&bound).is_some_and(|click| click.contains("@beacon_click")) {
         let own = option(server, "@beacon_saved_click").await?;
         command::run(server, &[&["bind-key", "-T", "root", CLICK, &own]]).await?;
     }
     set(server, &[("@beacon_saved_click", ""), ("@beacon_click", "")]).await
 }
 
-/// The command that a key runs. tmux fails if there is none.
-async fn binding(server: &Server, table: &str, key: &str) -> Option<String> {
-    let listed = command::run(server, &[&["list-keys", "-T", table, key]]).await.ok()?;
-    let command: Vec<_> =
-        listed.split_whitespace().skip_while(|word| *word != table).skip(2).collect();
-    (!command.is_empty()).then(|| command.join(" "))
+struct Binding {
+    table: String,
+    /// In tmux's own spelling and quoting.
+    key: String,
+    command: String,
+}
+
+/// All of them, since tmux 3.7 does not print a single one.
+async fn bindings(server: &Server) -> Done<Vec<Binding>> {
+    let parse = |line: &str| {
+        let mut words = line.split_whitespace().skip_while(|word| *word != "-T").skip(1);
+        let (table, key) = (words.next()?.to_owned(), words.next()?.to_owned());
+        Some(Binding { table, key, command: Vec::from_iter(words).join(" ") })
+    };
+    Ok(command::run(server, &[&["list-keys"]]).await?.lines().filter_map(parse).collect())
+}
+
+/// A key has several spellings, so it is bound in a spare table to learn tmux's own.
+async fn is_taken(server: &Server, key: &str) -> Done<bool> {
+    command::run(server, &[&["bind-key", "-T", SPARE_TABLE, "--", key, "refresh-client"]]).await?;
+    let bound = bindings(server).await;
+    command::run(server, &[&["unbind-key", "-a", "-T", SPARE_TABLE]]).await?;
+    let bound = bound?;
+    let keys = |table| bound.iter().filter(move |one| one.table == table).map(|one| &one.key);
+    Ok(keys(SPARE_TABLE).any(|key| keys("prefix").any(|taken| taken == key)))
+}
+
+fn click_command(bound: &[Binding]) -> Option<String> {
+    Some(bound.iter().find(|one| one.table == "root" && one.key == CLICK)?.command.clone())
 }
 
 async fn enable_badges(server: &Server) -> Done {

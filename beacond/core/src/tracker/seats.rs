@@ -7,7 +7,7 @@ use crate::evidence::PendingClaim;
 use crate::rules::Report;
 use crate::{
     Agent, Caption, Claim, Hosting, Listing, Moment, NoPane, Note, Occupant, Pane, PaneId,
-    PaneInfo, ProcessId, Proof, Seat, Server, SessionId, Source,
+    PaneInfo, ProcessId, Proof, Seat, Server, Session, SessionId, Source,
 };
 
 /// The latest listing of one server.
@@ -17,6 +17,8 @@ pub(super) struct Panes {
     pub infos: BTreeMap<PaneId, PaneInfo>,
     /// The title that each pane's last agent left behind. A killed one does not clear it.
     leftovers: BTreeMap<PaneId, (ProcessId, Caption)>,
+    /// The tools that lost a pane to another while they ran, oldest first. No listing can find them again.
+    displaced: Vec<(PaneId, SessionId, Proof)>,
 }
 
 impl Tracker {
@@ -126,6 +128,31 @@ impl Tracker {
                 None => self.unoccupied(&pane),
             }
         }
+        self.hand_back(&server);
+    }
+
+    /// Gives a tool its pane again once the one that took it is over, and is read or needed less.
+    fn hand_back(&mut self, server: &Server) {
+        let Some(panes) = self.listings.get_mut(server) else { return };
+        let mut still_displaced = Vec::new();
+        for (pane_id, id, proof) in std::mem::take(&mut panes.displaced).into_iter().rev() {
+            let pane = Pane { server: server.clone(), id: pane_id };
+            let waits =
+                |tool: &&Session| tool.is_live() && tool.seat == Seat::None(NoPane::Superseded);
+            let Some(tool) = self.get(&id).filter(waits) else { continue };
+            let keeps = |holder: &Session| {
+                holder.is_live() || holder.is_unread() && tool.requests.is_empty()
+            };
+            if self.info(&pane).is_none() {
+                self.pane_gone(&id, self.now);
+            } else if self.shown_in(&pane).is_some_and(keeps) {
+                still_displaced.push((pane_id, id, proof));
+            } else {
+                self.seat(&id, &pane, proof);
+            }
+        }
+        still_displaced.reverse();
+        self.listings.entry(server.clone()).or_default().displaced = still_displaced;
     }
 
     fn occupied(&mut self, pane: &Pane, occupant: &Occupant, at: Moment) {
@@ -193,6 +220,14 @@ impl Tracker {
             if last.key.is_none() || was_live && (same_process || untraceable) {
                 self.left_behind(&last_id, self.now);
             } else {
+                if let (Agent::Custom(_), Seat::In { proof, .. }, true) =
+                    (&last.agent, last.seat.clone(), was_live)
+                {
+                    let displaced =
+                        &mut self.listings.entry(pane.server.clone()).or_default().displaced;
+                    displaced.retain(|(_, other, _)| *other != last_id);
+                    displaced.push((pane.id, last_id.clone(), proof));
+                }
                 self.unseat(&last_id, NoPane::Superseded);
             }
         }

@@ -33,7 +33,7 @@ impl Tracker {
         socket: Option<&Path>,
         remote: &[Names],
     ) -> Result<SessionId, TargetError> {
-        let whole = target.trim().to_lowercase();
+        let (typed, whole) = (target.trim(), target.trim().to_lowercase());
         let on =
             |names: &Names, host: &str| names.host.is_some_and(|own| own.to_lowercase() == host);
         let hosted =
@@ -59,7 +59,7 @@ impl Tracker {
             let key = names.key.filter(|_| target.len() >= 8);
             names.id.starts_with(target) || key.is_some_and(|key| key.starts_with(target))
         };
-        let readings: [&dyn Fn(&Names) -> bool; 6] = [
+        let readings: [&dyn Fn(&Names) -> bool; 7] = [
             &|names| is(names.id) || names.key.is_some_and(is),
             &|names| {
                 let on_server = |at| {
@@ -68,6 +68,7 @@ impl Tracker {
                 };
                 names.pane.is_some_and(|(id, at)| Some(id) == pane && on_server(at))
             },
+            &|names| names.is_listed && names.project == typed,
             &|names| names.is_listed && is(names.project),
             &|names| names.is_listed && prefix(names),
             &|names| is(names.project),
