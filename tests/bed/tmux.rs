@@ -109,6 +109,8 @@ impl<'a> Tmux<'a> {
             format!("unset TMUX; tmux -u -S {} attach -t {session}; cat", self.socket.display());
         let outer =
             Tmux::start(self.bed, self.bed.path(&format!("tmp/t{:x}", fastrand::u32(..))), &attach);
+        // tmux 3.2 ignores the size that a detached session is given.
+        outer.run(&["resize-window", "-x", "120", "-y", "40"]);
         let new = until(
             || clients().lines().find(|line| !before.contains(line)).map(str::to_owned),
             Option::is_some,

@@ -153,7 +153,8 @@ fn names_stay_text_in_the_segment_and_in_messages() {
     let terminal = tmux.attach("work");
     agent.prompt("a");
     agent.ask(&HOSTILE[..24]);
-    assert!(terminal.until_shown("Beacon: api").contains("Bash: #(touch X)#[fg=red]%H'\"�"));
+    let message = terminal.until_shown("Beacon: api");
+    assert!(message.contains("Bash: #(touch X)#[fg=red]%H'\"�"), "{message}");
     terminal.keys(&["Enter"]);
     assert!(terminal.until_shown("1/1 waiting").contains("Bash: #(touch X)#[fg=red]%H'\"�"));
     assert!(!bed.path("home/X").exists());
