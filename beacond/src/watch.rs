@@ -9,17 +9,24 @@ use tokio::sync::Notify;
 
 /// Catches what a watch misses, as after its folder has been replaced.
 const RECHECK: Duration = Duration::from_secs(30);
+/// Where the system tells when a writer has closed a file, the database's writes need wake nobody.
+const SAVES: EventKindMask = match cfg!(target_os = "linux") {
+    true => EventKindMask::CORE
+        .difference(EventKindMask::MODIFY_DATA)
+        .union(EventKindMask::ACCESS_CLOSE),
+    false => EventKindMask::CORE,
+};
 
 /// A watcher that reports each changed path, and an empty one if events were lost.
 pub fn watcher(
+    kinds: EventKindMask,
     mut changed: impl FnMut(PathBuf) + Send + 'static,
 ) -> notify::Result<RecommendedWatcher> {
     let report = move |event: notify::Result<notify::Event>| match event {
         Ok(event) if !event.need_rescan() => event.paths.into_iter().for_each(&mut changed),
         _ => changed(PathBuf::new()),
     };
-    // Beacon's own reads must not wake it.
-    RecommendedWatcher::new(report, Config::default().with_event_kinds(EventKindMask::CORE))
+    RecommendedWatcher::new(report, Config::default().with_event_kinds(kinds))
 }
 
 pub struct Changes {
@@ -34,7 +41,7 @@ impl Changes {
         let names: Vec<_> =
             files.iter().map(|file| file.file_name().map(ToOwned::to_owned)).collect();
         let wake = notify.clone();
-        let watcher = watcher(move |path| {
+        let watcher = watcher(SAVES, move |path| {
             if path.file_name().is_none_or(|name| names.contains(&Some(name.to_owned()))) {
                 wake.notify_one();
             }

@@ -55,7 +55,9 @@ impl Worker {
     ) -> Worker {
         Worker {
             readers: Readers::new(folders, Box::new(System), now()),
-            watcher: crate::watch::watcher(move |path| drop(jobs.send(Job::Changed(path)))),
+            watcher: crate::watch::watcher(notify::EventKindMask::CORE, move |path| {
+                drop(jobs.send(Job::Changed(path)))
+            }),
             paths,
             config,
             engine,

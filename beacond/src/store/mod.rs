@@ -3,6 +3,7 @@
 mod ledger;
 mod open;
 mod rows;
+mod sessions;
 mod write;
 
 use std::collections::HashSet;
