@@ -124,10 +124,11 @@ CREATE TABLE alerts (
 
 CREATE INDEX alerts_by_session ON alerts (session);
 
+-- Read only at start-up. With no index, a commit adds to one page however many events it has.
 CREATE TABLE events (
-    id TEXT PRIMARY KEY,
+    id TEXT NOT NULL,
     received_at INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 CREATE TABLE agents (
     name TEXT PRIMARY KEY,

@@ -9,7 +9,7 @@ use crate::bed::{Bed, declaration, until};
 use crate::measure::{cpu_percent, megabytes, plain_bed, timed, under};
 
 fn settle() {
-    std::thread::sleep(Duration::from_secs(5));
+    std::thread::sleep(Duration::from_secs(12));
 }
 
 pub fn at_rest() {
@@ -52,6 +52,15 @@ pub fn working() {
             1.0,
         );
         assert_eq!(bed.json(&["status", "--summary"])["running"], 50);
+        if agent == "codex" {
+            let _watch = bed.background("watched", &["watch"]);
+            settle();
+            let lag = timed(|| {
+                tmux.run(&["select-pane", "-t", "%1", "-T", "[ ! ] Action Required | p0"]);
+                until(|| bed.read("watched"), |seen| seen.contains("attention"));
+            });
+            under("from a title's change to a watcher, ms", lag, 1000.0);
+        }
     }
 }
 

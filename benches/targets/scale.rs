@@ -124,10 +124,13 @@ pub fn sessions() {
 
 /// A log grows by this much during a turn, and its last line interrupts the turn.
 pub fn logs() {
-    let [small, large] = [50, 500].map(|size| {
+    let read = |size: usize| {
         let (bed, line) = (plain_bed(), |kind, text: &str| {
             let message = json!({"role": kind, "content": [{"type": "text", "text": text}]});
-            format!("{}\n", json!({"type": kind, "promptId": "a", "timestamp": jiff::Timestamp::now(), "message": message}))
+            format!(
+                "{}\n",
+                json!({"type": kind, "promptId": "a", "timestamp": jiff::Timestamp::now(), "message": message})
+            )
         });
         bed.write("home/s.jsonl", "");
         let fields = json!({"prompt_id": "a", "transcript_path": bed.path("home/s.jsonl")});
@@ -139,9 +142,11 @@ pub fn logs() {
         bed.beacon(&["wait", "s"]);
         assert_eq!(bed.session("s")["state"], "interrupted");
         [cpu_ms(pid), megabytes(pid, "VmHWM:")]
-    });
-    ratio("processor time for a 500 MB log, ms", large[0], ("for 50 MB", small[0]), 10.0);
-    ratio("peak MB", large[1], ("for 50 MB", small[1]), 1.2);
+    };
+    let [small, small_peak, large, large_peak] =
+        interleaved(5, || <[f64; 4]>::try_from([read(50), read(500)].concat()).unwrap());
+    ratio("processor time for a 500 MB log, ms", large, ("for 50 MB", small), 10.0);
+    ratio("peak MB", large_peak, ("for 50 MB", small_peak), 1.2);
 }
 
 /// Each session has 50 turns and ends, and each watcher stays for 5,000 events.

@@ -192,7 +192,7 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
     let mut pairs = async |sql: &'static str| {
         sqlx::query_as::<_, (String, i64)>(sql).fetch_all(&mut *connection).await
     };
-    let events = pairs("SELECT id, received_at FROM events ORDER BY received_at").await?;
+    let events = pairs("SELECT id, received_at FROM events ORDER BY rowid").await?;
     let heard = pairs("SELECT name, heard_at FROM agents").await?;
     let boots = pairs("SELECT id, 0 FROM boot").await?;
     let boot_id = beacon_proto::process::boot_id();

@@ -113,7 +113,7 @@ impl Store {
             .await?;
         }
         if !batch.events.is_empty() {
-            query("INSERT OR IGNORE INTO events SELECT value, ? FROM json_each(?)")
+            query("INSERT INTO events SELECT value, ? FROM json_each(?)")
                 .bind(now)
                 .bind(json_list(&batch.events))
                 .execute(&mut *db)

@@ -115,18 +115,20 @@ impl Tmux {
             _ => return Err(Refusal::NoPane(beacon_core::NoPane::Gone)),
         };
         let (folders, id) = (self.folders.clone(), id.clone());
-        let front = tokio::task::spawn_blocking(move || occupant::find(root, &title, &folders))
-            .await
-            .ok()
-            .flatten();
+        let front = tokio::task::spawn_blocking(move || {
+            occupant::find(root, &title, &folders, None).map(|found| found.occupant)
+        })
+        .await
+        .ok()
+        .flatten();
         let processes = self
             .engine
             .read(move |tracker| {
                 Vec::from_iter(tracker.get(&id).into_iter().flat_map(|session| session.processes()))
             })
             .await?;
-        let (agent, _) = front
-            .filter(|(front, _)| processes.contains(&front.process.id))
+        let agent = front
+            .filter(|front| processes.contains(&front.process.id))
             .ok_or(Refusal::Unsafe("the agent is no longer in front in its pane"))?;
         Ok((
             pane,

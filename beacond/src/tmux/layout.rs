@@ -1,5 +1,7 @@
 //! One server's panes and clients, from one run of tmux.
 
+use std::collections::BTreeMap;
+
 use beacon_core::{PaneId, Place, Server};
 use beacon_proto::process;
 
@@ -124,8 +126,7 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             session_id: session_id.to_owned(),
             window_id: window_id.to_owned(),
             place: Place { session: session.to_owned(), window: window.to_owned() },
-            // The host's name is what tmux shows until a program sets a title.
-            title: if title == host { String::new() } else { title.to_owned() },
+            title: own_title(title, host),
         })
     };
     let client =
@@ -171,4 +172,16 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         clients,
         published,
     })
+}
+
+pub async fn titles(server: &Server) -> Result<BTreeMap<PaneId, String>, Error> {
+    let rows = Rows::new(["pane_id", "pane_title", "host"]);
+    let output = command::run(server, &[&["list-panes", "-a", "-F", &rows.format]]).await?;
+    let title = |[id, title, host]: [&str; 3]| Some((PaneId::parse(id)?, own_title(title, host)));
+    Ok(rows.read(&output).into_iter().filter_map(title).collect())
+}
+
+/// The host's name is what tmux shows until a program sets a title.
+fn own_title(title: &str, host: &str) -> String {
+    if title == host { String::new() } else { title.to_owned() }
 }

@@ -9,6 +9,7 @@ mod layout;
 mod marks;
 mod occupant;
 mod publish;
+mod schedule;
 mod segment;
 mod setup;
 
@@ -18,7 +19,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Agent, Listing, Pane, PaneInfo, ProcessId, Server, Tracker};
+use beacon_core::{Agent, Listing, Pane, PaneId, PaneInfo, ProcessId, Server, Tracker};
 use beacon_proto::text::count;
 use beacon_proto::v1::Finding;
 use beacon_proto::{AgentHomes, origin, process};
@@ -37,14 +38,9 @@ use crate::remote::Mirrors;
 use crate::sources::Sources;
 use crate::{agents, config, lock, now};
 use layout::Layout;
+use occupant::Found;
+use schedule::Schedule;
 
-const CHECK: Duration = Duration::from_secs(30);
-/// The least time between the checks that events bring forward.
-const SPACING: Duration = Duration::from_millis(150);
-/// A listing this recent is good enough for a frontend.
-const FRESH: Duration = Duration::from_millis(250);
-/// How long a reader waits for a listing. A hung server must not hold up the inbox.
-const PATIENCE: Duration = Duration::from_millis(750);
 /// Whoever shows a pane this soon after its turn began is taken to have typed the prompt.
 const JUST_PROMPTED: Duration = Duration::from_secs(2);
 
@@ -53,8 +49,8 @@ pub struct Tmux {
     sources: Sources,
     folders: Folders,
     health: Health,
-    /// Each known server, with when its last listing began. The lock makes listings queue up.
-    servers: Mutex<BTreeMap<Server, Arc<tokio::sync::Mutex<Option<Instant>>>>>,
+    /// Each known server. The lock makes listings queue up.
+    servers: Mutex<BTreeMap<Server, Arc<tokio::sync::Mutex<Listed>>>>,
     schedule: Mutex<Schedule>,
     rescheduled: Notify,
     /// The pid of the client that each pane's latest prompt came from.
@@ -69,15 +65,11 @@ pub struct Tmux {
     config: config::Current,
 }
 
+/// What a server's last listing found.
 #[derive(Default)]
-struct Schedule {
+struct Listed {
     began: Option<Instant>,
-    /// The latest check that has finished began then.
-    finished: Option<Instant>,
-    /// How long after the last check the next is wanted, if sooner than usual.
-    gap: Option<Duration>,
-    titles: Option<Duration>,
-    awaited: bool,
+    occupants: BTreeMap<PaneId, Found>,
 }
 
 impl Tmux {
@@ -108,63 +100,6 @@ impl Tmux {
         }
     }
 
-    /// Works out when to look next, after a batch that may have changed sessions.
-    pub fn plan(&self, tracker: &Tracker, changed: bool) {
-        let mut schedule = lock(&self.schedule);
-        let before = (schedule.gap, schedule.titles);
-        let awaited = tracker.awaits_listing();
-        if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {
-            schedule.gap = Some(Duration::ZERO);
-        } else if awaited || changed {
-            schedule.gap.get_or_insert(SPACING);
-        }
-        schedule.titles = tracker.title_interval(now());
-        if before != (schedule.gap, schedule.titles) {
-            self.rescheduled.notify_one();
-        }
-    }
-
-    pub fn hasten(&self) {
-        lock(&self.schedule).gap = Some(Duration::ZERO);
-        self.rescheduled.notify_one();
-    }
-
-    pub async fn follow(self: Arc<Self>) {
-        loop {
-            let due = {
-                let schedule = lock(&self.schedule);
-                let gap =
-                    schedule.gap.into_iter().chain(schedule.titles).fold(CHECK, Duration::min);
-                schedule.began.map_or_else(Instant::now, |began| began + gap)
-            };
-            if tokio::time::timeout_at(due, self.rescheduled.notified()).await.is_err() {
-                self.begin();
-                let tmux = self.clone();
-                tokio::spawn(async move { tmux.check().await });
-            }
-        }
-    }
-
-    /// Waits, but not for long, until the panes are known as they are about now.
-    pub async fn freshen(self: &Arc<Self>) {
-        let stale = {
-            let schedule = lock(&self.schedule);
-            schedule.awaited || schedule.finished.is_none_or(|began| began.elapsed() > FRESH)
-        };
-        if stale {
-            let tmux = self.clone();
-            let _ =
-                tokio::time::timeout(PATIENCE, tokio::spawn(async move { tmux.refresh().await }))
-                    .await;
-        }
-    }
-
-    /// Lists every server now.
-    pub async fn refresh(&self) {
-        self.begin();
-        self.check().await;
-    }
-
     /// Every known server that answers, as it is now.
     async fn layouts(&self) -> Vec<(Server, Layout)> {
         let servers: Vec<_> = lock(&self.servers).keys().cloned().collect();
@@ -180,13 +115,7 @@ impl Tmux {
         lock(&self.servers).keys().find(|server| server.process.pid == provider).cloned()
     }
 
-    fn begin(&self) {
-        let mut schedule = lock(&self.schedule);
-        (schedule.began, schedule.gap) = (Some(Instant::now()), None);
-    }
-
-    async fn check(&self) {
-        let asked_at = Instant::now();
+    async fn check(&self, asked_at: Instant) {
         let named = self.engine.read(Tracker::servers).await.unwrap_or_default();
         let servers = self.discover(named).await;
         join_all(servers.iter().map(|server| self.list(server, asked_at))).await;
@@ -196,8 +125,6 @@ impl Tmux {
             number => Finding::ok("tmux", count(number, "server")),
         };
         self.health.set("tmux", finding);
-        let mut schedule = lock(&self.schedule);
-        schedule.finished = schedule.finished.max(Some(asked_at));
     }
 
     /// The running servers among those that sessions name, and those in tmux's socket folder.
@@ -243,17 +170,17 @@ impl Tmux {
     async fn list(&self, server: &Server, asked_at: Instant) {
         let last = lock(&self.servers).entry(server.clone()).or_default().clone();
         let mut last = last.lock().await;
-        if last.is_some_and(|began| began >= asked_at) {
+        if last.began.is_some_and(|began| began >= asked_at) {
             return;
         }
-        *last = Some(Instant::now());
+        last.began = Some(Instant::now());
         let at = now();
         match layout::read(server).await {
             Ok(mut layout) => {
                 self.health.clear(&subject(server));
                 self.note_focus(&layout);
                 let published = std::mem::take(&mut layout.published);
-                self.report(server, at, layout).await;
+                self.report(server, at, layout, &mut last).await;
                 self.publish(server, &published).await;
             }
             Err(_) if !process::is_running(server.process.pid, server.process.stamp) => {}
@@ -267,13 +194,28 @@ impl Tmux {
         }
     }
 
-    async fn report(&self, server: &Server, at: beacon_core::Moment, layout: Layout) {
-        let (folders, clients) = (self.folders.clone(), layout.clients.clone());
-        let Ok((mut panes, homes)) =
-            tokio::task::spawn_blocking(move || inspect(layout, &folders)).await
+    async fn report(
+        &self,
+        server: &Server,
+        at: beacon_core::Moment,
+        layout: Layout,
+        last: &mut Listed,
+    ) {
+        let (folders, clients, known) =
+            (self.folders.clone(), layout.clients.clone(), last.occupants.clone());
+        let Ok((mut panes, occupants)) =
+            tokio::task::spawn_blocking(move || inspect(layout, &folders, &known)).await
         else {
             return;
         };
+        let captions = |all: &BTreeMap<_, Found>| {
+            Vec::from_iter(all.values().map(|found| found.occupant.caption.clone()))
+        };
+        if captions(&occupants) != captions(&last.occupants) {
+            self.stir();
+        }
+        let homes = homes(occupants.values());
+        last.occupants = occupants;
         let plans = self.engine.read(Tracker::plan_panes).await.unwrap_or_default();
         for info in panes
             .iter_mut()
@@ -306,28 +248,39 @@ impl Tmux {
     }
 }
 
-/// Each pane once, with its agent, and the configuration folders that those agents name.
-fn inspect(layout: Layout, folders: &Folders) -> (Vec<PaneInfo>, AgentHomes) {
+/// Each pane once, with its agent.
+fn inspect(
+    layout: Layout,
+    folders: &Folders,
+    known: &BTreeMap<PaneId, Found>,
+) -> (Vec<PaneInfo>, BTreeMap<PaneId, Found>) {
     let mut rows = layout.panes;
     // Of the sessions that share a pane, name one that the person is on.
     rows.sort_by_key(|row| {
         (row.id, layout.clients.iter().all(|client| client.session_id != row.session_id))
     });
     rows.dedup_by_key(|row| row.id);
-    let mut homes = AgentHomes::default();
+    let mut occupants = BTreeMap::new();
     let info = |row: layout::PaneRow| {
-        let occupant = occupant::find(row.root, &row.title, folders).map(|(occupant, home)| {
-            match occupant.agent {
-                Agent::Claude => homes.claude.extend(home),
-                Agent::Codex => homes.codex.extend(home),
-                Agent::Custom(_) => {}
-            }
-            occupant
-        });
+        let found = occupant::find(row.root, &row.title, folders, known.get(&row.id));
+        let occupant = found.as_ref().map(|found| found.occupant.clone());
+        occupants.extend(found.map(|found| (row.id, found)));
         let tty = std::fs::metadata(&row.tty).ok().map(|device| device.rdev());
         PaneInfo { id: row.id, root: row.root, tty, place: row.place, occupant }
     };
-    (rows.into_iter().map(info).collect(), homes)
+    (rows.into_iter().map(info).collect(), occupants)
+}
+
+fn homes<'a>(occupants: impl Iterator<Item = &'a Found>) -> AgentHomes {
+    let mut homes = AgentHomes::default();
+    for Found { occupant, home } in occupants {
+        match occupant.agent {
+            Agent::Claude => homes.claude.extend(home.clone()),
+            Agent::Codex => homes.codex.extend(home.clone()),
+            Agent::Custom(_) => {}
+        }
+    }
+    homes
 }
 
 /// The user's own tmux server that listens on this socket.

@@ -13,9 +13,29 @@ use crate::folders::Folders;
 const MAX_DEPTH: usize = 5;
 const MAX_PROCESSES: usize = 32;
 
-/// The agent, and the configuration folder that its environment names.
-pub fn find(root: u32, title: &str, folders: &Folders) -> Option<(Occupant, Option<PathBuf>)> {
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub occupant: Occupant,
+    /// The configuration folder that its environment names.
+    pub home: Option<PathBuf>,
+}
+
+/// `last` spares the search, while that agent is still the one in front.
+pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> Option<Found> {
     let root = process::info(root)?;
+    let stays = |last: &&Found| {
+        let ProcessId { pid, stamp } = last.occupant.process.id;
+        !last.occupant.is_wrapper
+            && process::info(pid)
+                .is_some_and(|now| now.stamp == stamp && Some(now.group) == root.foreground)
+    };
+    if let Some(mut found) = last.filter(stays).cloned() {
+        let occupant = &mut found.occupant;
+        occupant.folder =
+            process::cwd(occupant.process.id.pid).map(|cwd| folders.get(&cwd.to_string_lossy()));
+        occupant.caption = agents::caption(&occupant.agent, title);
+        return Some(found);
+    }
     let leader = root.foreground.and_then(process::info).unwrap_or(root);
     let (info, agent, is_wrapper) = search(leader)?;
     let home = process::variable(
@@ -34,7 +54,7 @@ pub fn find(root: u32, title: &str, folders: &Folders) -> Option<(Occupant, Opti
         shows_plan: None,
         agent,
     };
-    Some((occupant, home.map(|home| cwd.unwrap_or_default().join(home))))
+    Some(Found { occupant, home: home.map(|home| cwd.unwrap_or_default().join(home)) })
 }
 
 /// The agent's real program if it can be found, else the nearest thing that stands for it.
