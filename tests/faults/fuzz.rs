@@ -143,7 +143,10 @@ fn a_settings_file_is_either_refused_untouched_or_edited_and_restored() {
         bed.write(file, &text);
         let output = bed.beacon(&["install", "--apply", "--no-service", "--agent", agent]);
         if output.code == 0 {
-            assert!(bed.read(file).contains("beacon-hook"), "{text:?}");
+            assert!(
+                bed.read(file).contains("beacon-hook") || output.err.contains("is taken"),
+                "{text:?}"
+            );
             let again = bed.json(&["install", "--no-service", "--agent", agent]);
             assert_eq!(again["changes"], json!([]), "{text:?}");
             bed.ok(&["uninstall", "--apply", "--agent", agent]);

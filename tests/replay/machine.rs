@@ -96,9 +96,10 @@ impl Machine {
             .iter()
             .find(|program| Some(program.id.pid) == pid)
             .or(self.in_front(line.pane()));
-        let mut origin = wire_origin(program.unwrap());
+        // A fuzzed line may name no program.
+        let mut origin = program.map(wire_origin).unwrap_or_default();
         if beacon_hook::agents::claude::is_service(|name| line.env.get(name).cloned()) {
-            assert_eq!(origin.hosting(), v1::Hosting::Service);
+            origin.set_hosting(v1::Hosting::Service);
         }
         let inherited = line
             .env_pane

@@ -37,7 +37,7 @@ use crate::inbox::Inbox;
 use crate::{now, view};
 
 /// Bounds what a command that hangs can hold up.
-const MAX_WAITING: usize = 1000;
+const MAX_WAITING: usize = beacon_core::MAX_LIVE_SESSIONS;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Click {
@@ -119,7 +119,7 @@ pub fn spawn(parts: Parts) -> (Alerts, JoinHandle<()>) {
             while delivering.try_join_next().is_some() {}
             match job {
                 Job::Raise(alert, _, receipt) if delivering.len() >= MAX_WAITING => {
-                    parts.health.count("limits", "alerts dropped because 1,000 were waiting", 1);
+                    parts.health.count("limits", "alerts dropped because 10,000 were waiting", 1);
                     let dropped = vec![Sent::Skipped("too many alerts were waiting".to_owned())];
                     record(alert, std::future::ready(dropped), receipt, parts.inbox.clone()).await;
                 }
