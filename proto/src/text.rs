@@ -39,6 +39,16 @@ pub fn for_tmux(text: &str) -> String {
     line(text).replace('#', "##")
 }
 
+/// As [`for_tmux`], for `display-message`, which reads it as a time format first.
+pub fn for_tmux_message(text: &str) -> String {
+    for_tmux(text).replace('%', "%%")
+}
+
+/// For a notification server that reads a body as markup.
+pub fn for_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
 pub fn width(text: &str) -> usize {
     line(text).width()
 }

@@ -10,6 +10,11 @@ fn until_option(tmux: &Tmux, pane: &str, option: &str, value: &str) {
     until(|| tmux.show(pane, &format!("#{{@beacon_{option}}}")), |now| now == value);
 }
 
+fn show_segment(tmux: &Tmux, columns: &str) {
+    tmux.run(&["set", "-g", "status-right", "#{@beacon_status}"]);
+    tmux.run(&["set", "-g", "status-right-length", columns]);
+}
+
 #[test]
 fn init_leaves_the_users_keys_and_can_be_repeated_and_undone() {
     let bed = Bed::started();
@@ -64,17 +69,7 @@ fn the_segment_tabs_and_badges_follow_the_inbox_on_every_server() {
     bed.ok(&["tmux", "init"]);
     bed.ok(&["tmux", "enable-badges"]);
     other.run(&["run-shell", "beacon tmux init"]);
-    tmux.run(&[
-        "set",
-        "-g",
-        "status-right",
-        "#{@beacon_status}",
-        ";",
-        "set",
-        "-g",
-        "status-right-length",
-        "80",
-    ]);
+    show_segment(&tmux, "80");
     let terminal = tmux.attach("work");
     api.prompt("a");
     web.turn("a");
@@ -139,17 +134,7 @@ fn names_stay_text_in_the_segment_and_in_messages() {
     let agent = tmux.agent("claude", "api");
     bed.ok(&["health"]);
     bed.ok(&["tmux", "init"]);
-    tmux.run(&[
-        "set",
-        "-g",
-        "status-right",
-        "#{@beacon_status}",
-        ";",
-        "set",
-        "-g",
-        "status-right-length",
-        "100",
-    ]);
+    show_segment(&tmux, "100");
     let terminal = tmux.attach("work");
     agent.prompt("a");
     agent.ask(&HOSTILE[..24]);

@@ -106,7 +106,7 @@ async fn pressed(context: &Context, key: Key, client: String) -> Result {
         Key::Back => go(Shortcut::Back).await,
     };
     result.or_else(|error| {
-        let message = format!("Beacon: {}", text::for_tmux(&error.message).replace('%', "%%"));
+        let message = format!("Beacon: {}", text::for_tmux_message(&error.message));
         // tmux 3.2 cannot be given a client, and picks the one used last.
         tmux(&["display-message", "-c", &client, &message])
             .or_else(|_| tmux(&["display-message", &message]))

@@ -31,8 +31,7 @@ pub fn run(paths: Paths) -> Result {
 
 /// Says something that has no window to be said in.
 pub fn tell(message: &str) {
-    // Servers read the body as markup.
-    let body = text::line(message).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let body = text::for_markup(&text::line(message));
     let mut note = Notification::new();
     note.appname("Beacon").summary("Beacon").body(&body).icon(APP_ID).hint(Hint::Transient(true));
     let _ = note.show();

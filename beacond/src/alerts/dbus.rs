@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use beacon_proto::text;
 use beacon_proto::v1::{Banner, Finding};
 use futures_util::StreamExt;
 use tokio::sync::oneshot;
@@ -49,7 +50,7 @@ impl Banners {
     async fn notify(&mut self, banner: &Banner) -> zbus::Result<()> {
         let (server, capabilities) = self.reach().await?;
         let markup = capabilities.iter().any(|can| can == "body-markup");
-        let body = if markup { escape(&banner.body) } else { banner.body.clone() };
+        let body = if markup { text::for_markup(&banner.body) } else { banner.body.clone() };
         let hints = HashMap::from([match banner.sound {
             true => ("sound-name", Value::from("message-new-instant")),
             false => ("suppress-sound", Value::from(true)),
@@ -141,8 +142,4 @@ pub async fn probe() -> Finding {
         _ => Finding::notice("banners", "no desktop notification server answers, so there are no banners")
             .with_fix("from a desktop session, run `beacon daemon restart`; elsewhere, alerts go to your terminals"),
     }
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

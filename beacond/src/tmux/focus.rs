@@ -93,8 +93,7 @@ impl Tmux {
 
     /// Shows a line in a client's status line for a few seconds.
     pub async fn tell(&self, server: &Server, client: &Client, line: &str) -> Result<(), String> {
-        // tmux reads it as a time format first.
-        let line = text::for_tmux(line).replace('%', "%%");
+        let line = text::for_tmux_message(line);
 
         let show = ["display-message", "-d", "5000"];
         let mut shown =
