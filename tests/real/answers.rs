@@ -96,6 +96,7 @@ real! {
         agent.goes("working", "");
         rig.open("start");
         agent.goes("attention", "attention");
+        agent.until_shown("$ asking approved");
         let (asked, pane) = (request(&agent), agent.pane.as_str());
         rig.tmux.run(&["copy-mode", "-t", pane]);
         assert!(rig.bed.fails(&["approve", &asked]).contains("copy mode"));
@@ -112,6 +113,8 @@ real! {
 
         agent.prompt("DENIED build", [codex::escalated("asking denied")]);
         agent.goes("working attention", "attention");
+        // Codex holds its dialog back for a second after typing, and Beacon presses no key until then.
+        agent.until_shown("$ asking denied");
         terminal.read("asking denied");
         terminal.keys(&["n"]);
         agent.goes("interrupted", "");
