@@ -101,6 +101,19 @@ fn a_locked_database_is_named_and_loses_nothing() {
 }
 
 #[test]
+fn a_reboot_ends_what_was_open_and_a_restart_does_not() {
+    let bed = Bed::started();
+    bed.report("s", "working");
+    bed.ok(&["daemon", "restart"]);
+    assert_eq!(bed.session("s")["state"], "working");
+    bed.ok(&["daemon", "stop"]);
+    bed.sql("UPDATE boot SET id = 'an earlier one'");
+    bed.ok(&["daemon", "start"]);
+    bed.until_state("s", "ended");
+    assert!(bed.alerts().is_empty());
+}
+
+#[test]
 fn a_damaged_spool_loses_only_what_is_damaged() {
     let bed = Bed::new();
     bed.turn("before", "a");

@@ -3,6 +3,7 @@
 //! None of it is stored: after a restart, the agent's files and title supply it again.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use crate::journal::Journal;
 use crate::{Activity, AlertKind, Ask, Call, Claim, Moment, Session, Source, Turn};
@@ -89,6 +90,14 @@ pub(crate) struct TurnEvidence {
     pub inherited: Vec<String>,
     /// The tasks that the agent listed when it stopped, if it listed any at all.
     pub left_running: Option<Vec<String>>,
+    /// When the machine fell asleep and woke, each time since it began.
+    pub sleeps: Vec<(Moment, Moment)>,
+}
+
+impl TurnEvidence {
+    pub fn slept(&self, from: Moment, to: Moment) -> Duration {
+        self.sleeps.iter().map(|(fell, woke)| to.min(*woke).since(from.max(*fell))).sum()
+    }
 }
 
 /// The latest reading of a source that says whether the agent is at work.

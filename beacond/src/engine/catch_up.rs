@@ -1,6 +1,6 @@
 //! What happened while no daemon ran.
 
-use beacon_core::Input;
+use beacon_core::{Input, Moment};
 use beacon_proto::process;
 
 use super::Engine;
@@ -12,7 +12,7 @@ impl Engine {
     /// true is announced.
     pub async fn catch_up(&mut self, spool: &Spool) {
         if self.uncommitted.new_boot {
-            self.end_processes(|_, _| true);
+            self.tracker.apply(Input::Rebooted(self.last_lived()), now());
         }
         let (events, taken) = spool.take().await;
         let known = self.tracker.live_sessions().collect::<Vec<_>>();
@@ -23,7 +23,7 @@ impl Engine {
         for observation in past {
             self.tracker.apply(Input::Observed(Box::new(observation)), now());
         }
-        self.end_processes(|pid, stamp| !process::is_running(pid, stamp));
+        self.end_processes();
         self.tracker.apply(Input::Sweep, now());
         if self.conclude(ids).await.is_ok() {
             spool.discard(taken);
@@ -40,13 +40,16 @@ impl Engine {
         }
     }
 
-    fn end_processes(&mut self, is_gone: impl Fn(u32, u64) -> bool) {
-        // Nobody saw them go, so the last moment known to have been lived through stands in.
-        let at =
-            self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now);
+    /// Stands in for the time of an end that nobody saw.
+    fn last_lived(&self) -> Moment {
+        self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now)
+    }
+
+    fn end_processes(&mut self) {
+        let at = self.last_lived();
         let agents = self.tracker.live_sessions().flat_map(beacon_core::Session::processes);
         let all = agents.chain(self.tracker.servers().into_iter().map(|server| server.process));
-        for gone in all.filter(|process| is_gone(process.pid, process.stamp)).collect::<Vec<_>>() {
+        for gone in all.filter(|id| !process::is_running(id.pid, id.stamp)).collect::<Vec<_>>() {
             self.tracker.apply(Input::Exited(gone, at), now());
         }
     }

@@ -39,9 +39,15 @@ pub fn parent(pid: u32) -> Option<u32> {
         .map(|short| short.pbsi_ppid)
 }
 
-/// The arguments and the environment. The kernel gives a count, the executable's path,
-/// padding, and then both lists.
-fn start_strings(pid: u32) -> Option<(Vec<String>, Vec<String>)> {
+#[derive(Default)]
+struct Start {
+    program: String,
+    arguments: Vec<String>,
+    environment: Vec<String>,
+}
+
+/// The kernel gives a count, the program's path, padding, and then both lists.
+fn start(pid: u32) -> Option<Start> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int];
     let mut sysctl = |buffer: *mut c_void, size: &mut usize| {
         // SAFETY: `buffer` is null, which asks for the size, or holds `size` bytes.
@@ -52,17 +58,19 @@ fn start_strings(pid: u32) -> Option<(Vec<String>, Vec<String>)> {
     let mut buffer = vec![0_u8; size];
     sysctl(buffer.as_mut_ptr().cast(), &mut size).then_some(())?;
     let (count, rest) = buffer.get(..size)?.split_first_chunk()?;
-    let mut strings = strings(rest).skip(1).skip_while(String::is_empty);
+    let mut strings = strings(rest);
+    let program = strings.next()?;
+    let mut strings = strings.skip_while(String::is_empty);
     let arguments = strings.by_ref().take(u32::from_ne_bytes(*count) as usize).collect();
-    Some((arguments, strings.collect()))
+    Some(Start { program, arguments, environment: strings.collect() })
 }
 
 pub fn arguments(pid: u32) -> Vec<String> {
-    start_strings(pid).unwrap_or_default().0
+    start(pid).unwrap_or_default().arguments
 }
 
 pub fn environment(pid: u32) -> Vec<String> {
-    start_strings(pid).unwrap_or_default().1
+    start(pid).unwrap_or_default().environment
 }
 
 pub fn executable(pid: u32) -> Option<PathBuf> {
@@ -71,7 +79,9 @@ pub fn executable(pid: u32) -> Option<PathBuf> {
     let length = unsafe {
         libc::proc_pidpath(pid as c_int, buffer.as_mut_ptr().cast(), buffer.len() as u32)
     };
-    strings(&buffer).next().filter(|_| length > 0).map(PathBuf::from)
+    // Once an upgrade has deleted the file, only the path that it was started by is left.
+    let path = strings(&buffer).next().filter(|_| length > 0);
+    path.or_else(|| Some(start(pid)?.program)).map(PathBuf::from)
 }
 
 pub fn cwd(pid: u32) -> Option<PathBuf> {
@@ -98,7 +108,12 @@ pub fn launched_ms(stamp: u64) -> i64 {
     (stamp / 1000) as i64
 }
 
-/// Stamps are wall-clock times here, so they never repeat from one boot to the next.
 pub fn boot_id() -> String {
-    String::new()
+    let mut buffer = [0_u8; 64];
+    let (name, mut size) = (c"kern.bootsessionuuid", buffer.len());
+    // SAFETY: the name ends in a NUL, and the size given is the buffer's.
+    unsafe {
+        libc::sysctlbyname(name.as_ptr(), buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0)
+    };
+    strings(&buffer).next().unwrap_or_default()
 }

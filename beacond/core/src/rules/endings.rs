@@ -105,7 +105,7 @@ impl Rules<'_> {
     }
 
     /// When to believe an end if nothing more is heard. `None` leaves it to the gauge.
-    fn confirmation_due(&self, end: &End) -> Option<Moment> {
+    pub(super) fn confirmation_due(&self, end: &End) -> Option<Moment> {
         let turn = &self.evidence.turn;
         let subagents = self.session.tasks.iter().any(|task| task.kind == TaskKind::Subagent);
         let gauge = self.evidence.gauge.filter(|_| turn.gauged).map(|gauge| gauge.source);
@@ -170,8 +170,10 @@ impl Rules<'_> {
     }
 
     fn close(&mut self, mut end: End) {
-        let Some(turn) = &self.session.turn else { return };
+        let Some(turn) = &mut self.session.turn else { return };
         end.at = end.at.max(turn.started_at);
+        // A turn that was held ends when it came to rest, which may be before a sleep.
+        turn.asleep = turn.asleep.saturating_sub(self.evidence.turn.slept(end.at, self.now));
         if turn.kind == TurnKind::Chore && end.outcome == Outcome::Ready {
             self.session.cleared_at = end.at;
         }

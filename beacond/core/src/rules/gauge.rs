@@ -54,6 +54,14 @@ impl Rules<'_> {
             _ => {}
         }
         self.evidence.turn.gauged |= self.session.open_turn().is_some() && self.gauge_shows_work();
+        // After a restart, this is the first word on whether a stop that was reported has happened.
+        if let Some(Phase::Closing(end)) = self.session.phase()
+            && last.is_none()
+            && !end.presumed
+            && self.confirmation_due(end).is_none()
+        {
+            self.evidence.turn.due = None;
+        }
     }
 
     pub(super) fn gauge_shows_work(&self) -> bool {

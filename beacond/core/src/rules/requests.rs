@@ -193,7 +193,8 @@ impl Rules<'_> {
         let until =
             requests.iter().map(|request| request.asked_at).min().map_or(at, |next| next.min(at));
         if let Some(turn) = self.session.turn.as_mut().filter(|turn| turn.is_open()) {
-            turn.waited += until.since(first.max(turn.started_at));
+            let from = first.max(turn.started_at);
+            turn.waited += until.since(from).saturating_sub(self.evidence.turn.slept(from, until));
         }
     }
 
@@ -206,10 +207,13 @@ impl Rules<'_> {
         }
     }
 
+    pub fn waits_on_plan(&self) -> bool {
+        matches!(self.session.phase(), Some(Phase::Held { .. }))
+            && self.session.requests.iter().any(|request| request.ask.kind == RequestKind::Plan)
+    }
+
     pub(super) fn dialog_closed(&mut self) {
-        let plan =
-            self.session.requests.iter().any(|request| request.ask.kind == RequestKind::Plan);
-        if plan && matches!(self.session.phase(), Some(Phase::Held { .. })) {
+        if self.waits_on_plan() {
             return self.retire(self.now);
         }
         if let Some(gauge) = self.evidence.gauge.filter(|gauge| gauge.activity != Activity::Waiting)

@@ -13,6 +13,8 @@ use crate::{
 const CHAIN: Duration = Duration::from_millis(600);
 /// Sources stamp one and the same prompt up to this far apart.
 const SKEW: Duration = Duration::from_secs(1);
+/// After this long at rest, a task's report starts a turn of its own, so the rest counts as no work.
+const REOPEN: Duration = Duration::from_secs(300);
 const MAX_KEYS: usize = 16;
 
 impl Rules<'_> {
@@ -120,7 +122,15 @@ impl Rules<'_> {
     fn injected(&mut self, report: Report, of_last_turn: bool) {
         match &self.session.turn {
             Some(turn) if turn.is_open() => self.resume(report),
-            Some(_) if of_last_turn => self.reopen(report),
+            Some(turn) if of_last_turn => {
+                let is_settled =
+                    turn.logged || turn.end().is_some_and(|end| report.at.since(end.at) > REOPEN);
+                if !is_settled || turn.kind == TurnKind::Injected || turn.has_key(report.key) {
+                    return self.reopen(report);
+                }
+                self.session.unread = None;
+                self.start(report, TurnKind::Prompted);
+            }
             _ => self.start(report, TurnKind::Injected),
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::endings::PATIENCE;
 use super::{Report, Rules};
-use crate::{Moment, Phase, RequestKind, Task, TaskKind};
+use crate::{Moment, Phase, Task, TaskKind};
 
 const MAX_TASKS: usize = 256;
 
@@ -31,6 +31,13 @@ impl Rules<'_> {
     /// The agent's own list replaces whatever was pieced together.
     pub(super) fn tasks_listed(&mut self, report: Report, tasks: &[Task]) {
         let tasks = &tasks[..tasks.len().min(MAX_TASKS)];
+        // An inherited shell that was known only to exist is the oldest of those now named.
+        let nameless = self.evidence.turn.inherited.iter_mut().find(|id| id.is_empty());
+        if let Some((id, shell)) =
+            nameless.zip(tasks.iter().find(|task| task.kind == TaskKind::Shell))
+        {
+            id.clone_from(&shell.id);
+        }
         self.evidence.turn.left_running = Some(tasks.iter().map(|task| task.id.clone()).collect());
         let running = tasks.iter().filter(|task| !self.has_finished_since(&task.id, report.at));
         self.session.tasks = running.cloned().collect();
@@ -70,10 +77,8 @@ impl Rules<'_> {
     /// Works out when a held turn is let go: at `free_at`, if nothing holds it any more.
     pub fn review_hold(&mut self, free_at: Moment) {
         let Some(&Phase::Held { since }) = self.session.phase() else { return };
-        let plan =
-            self.session.requests.iter().any(|request| request.ask.kind == RequestKind::Plan);
         self.evidence.turn.due = match self.holding_task() {
-            _ if plan => None,
+            _ if self.waits_on_plan() => None,
             Some(TaskKind::Subagent) => None,
             Some(TaskKind::Shell) => Some((since + self.policy.shell_hold).max(free_at)),
             None => Some(free_at),

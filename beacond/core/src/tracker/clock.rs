@@ -12,7 +12,9 @@ impl Tracker {
         for id in self.live_where(|tracked| tracked.session.open_turn().is_some()) {
             self.with(&id, |rules| {
                 if let Some(turn) = &mut rules.session.turn {
-                    turn.asleep += rules.now.since(fell_asleep.max(turn.started_at));
+                    let from = fell_asleep.max(turn.started_at);
+                    turn.asleep += rules.now.since(from);
+                    rules.evidence.turn.sleeps.push((from, rules.now));
                 }
                 // The agent slept too, so it has had no more time to follow up.
                 rules.evidence.turn.due = rules.evidence.turn.due.map(|due| due + duration);
@@ -62,6 +64,7 @@ pub(super) fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
     moments.extend(evidence.rest.iter_mut().flat_map(|(due, gauge)| [due, &mut gauge.since]));
     moments.extend(evidence.maybe.iter_mut().map(|maybe| &mut maybe.at));
     moments.extend(evidence.finished_tasks.0.iter_mut().map(|(_, at)| at));
+    moments.extend(evidence.turn.sleeps.iter_mut().flat_map(|(fell, woke)| [fell, woke]));
     moments.extend(evidence.claim.iter_mut().map(|claim| &mut claim.received_at));
     for moment in moments.into_iter().filter(|moment| **moment != Moment::default()) {
         moment.0 = moment.0.saturating_add(step);

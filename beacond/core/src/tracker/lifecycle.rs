@@ -265,6 +265,16 @@ impl Tracker {
         }
     }
 
+    /// Ends even the sessions whose process was never known.
+    pub(super) fn rebooted(&mut self, at: Moment) {
+        for server in self.servers() {
+            self.server_gone(&server, at);
+        }
+        for id in self.live_where(|tracked| !tracked.session.is_demo()) {
+            self.end(&id, Report::new(at, Source::Process), "the machine restarted");
+        }
+    }
+
     pub(super) fn end(&mut self, id: &SessionId, report: Report, why: &'static str) {
         if self.get(id).is_some_and(|session| session.key.is_none()) {
             return self.remove(id);

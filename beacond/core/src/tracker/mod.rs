@@ -32,6 +32,8 @@ pub enum Input {
     Demo(Box<Observation>),
     Listed(Listing),
     Exited(ProcessId, Moment),
+    /// The machine has been restarted since then.
+    Rebooted(Moment),
     Acknowledged(SessionId),
     Dismissed(RequestId),
     /// The hook with this ticket waits no longer.
@@ -109,6 +111,7 @@ impl Tracker {
                 clock::shift(rules, -ahead);
                 rules.evidence.turn.accepted = true;
                 rules.evidence.turn.hooked = true;
+                rules.evidence.plan_on_screen = rules.waits_on_plan();
                 if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
                     rules.evidence.turn.due = Some(now + RESTORE_GRACE);
                 }
@@ -126,6 +129,7 @@ impl Tracker {
             Input::Demo(observation) => self.demo(*observation),
             Input::Listed(listing) => self.listed(listing),
             Input::Exited(process, at) => self.exited(process, at),
+            Input::Rebooted(at) => self.rebooted(at),
             Input::Acknowledged(id) => self.acknowledged(&id),
             Input::Dismissed(request) => self.dismissed(&request),
             Input::Released(ticket) => self.released(&ticket),

@@ -65,8 +65,11 @@ impl Tracker {
         let Some(tracked) = self.sessions.get(id) else { return };
         let Some(PendingClaim { claim, received_at }) = &tracked.evidence.claim else { return };
         let Some(panes) = self.listings.get(claim.server()) else { return };
-        let proved = panes.infos.values().find_map(|info| Some((info.id, claim.proof(info)?)));
-        let (server, disproved) = (claim.server().clone(), panes.at >= *received_at);
+        let (server, is_fresh) = (claim.server().clone(), panes.at >= *received_at);
+        // A closed pane's terminal device goes to the next pane that opens.
+        let proved = (panes.infos.values().filter_map(|info| Some((info.id, claim.proof(info)?))))
+            .filter(|(_, proof)| is_fresh || *proof != Proof::Terminal)
+            .min_by_key(|(_, proof)| *proof == Proof::Terminal);
         match proved {
             Some((pane_id, proof)) => {
                 let pane = Pane { server, id: pane_id };
@@ -87,7 +90,7 @@ impl Tracker {
                     self.seat(id, &pane, proof);
                 }
             }
-            None if disproved => self.unseat(id, NoPane::Disproved),
+            None if is_fresh => self.unseat(id, NoPane::Disproved),
             None => return,
         }
         self.drop_claim(id);
@@ -299,6 +302,11 @@ impl Tracker {
     fn shown_on(&self, server: &Server) -> Vec<(Pane, SessionId)> {
         let on_server = self.shown.iter().filter(|(pane, _)| pane.server == *server);
         on_server.map(|(pane, id)| (pane.clone(), id.clone())).collect()
+    }
+
+    /// Whether its server's latest listing had it.
+    pub fn has_pane(&self, pane: &Pane) -> bool {
+        self.info(pane).is_some()
     }
 
     fn info(&self, pane: &Pane) -> Option<&PaneInfo> {

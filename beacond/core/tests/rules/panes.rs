@@ -93,6 +93,35 @@ fn a_restarted_servers_pane_is_not_the_old_one() {
 }
 
 #[test]
+fn a_terminal_device_that_a_closed_pane_had_proves_nothing() {
+    let mut world = World::new();
+    world.apply(0.0, listing(&server(1), 0.0, &[(1, None)]));
+    let mut prompt = claimed("s", 1.0, "prompt a", &server(1), 2, 50);
+    prompt.origin.as_mut().unwrap().claim =
+        Some(Claim::Inherited { server: server(1), ancestors: vec![102], tty: Some(1) });
+    world.observe(1.0, prompt);
+    assert_eq!(pane_of(&world, "s"), Err(NoPane::Unchecked));
+    world.apply(2.0, listing(&server(1), 2.0, &[(2, None)]));
+    assert_eq!((pane_of(&world, "s"), world.session("s").state()), (Ok(2), State::Working));
+}
+
+#[test]
+fn a_plan_that_was_dismissed_while_no_daemon_ran_waits_no_longer() {
+    let mut world = World::new();
+    world.apply(0.0, listing(&server(1), 0.0, &[(0, Some((50, "-")))]));
+    world.observe(1.0, claimed("s", 1.0, "prompt a", &server(1), 0, 50));
+    world.play("1 log:name fix / 2 log:plan / 3 log:stopped a / 10 restart");
+    assert_eq!(world.session("s").state(), State::Attention);
+    let Input::Listed(mut closed) = listing(&server(1), 11.0, &[(0, Some((50, "fix")))]) else {
+        unreachable!()
+    };
+    closed.panes[0].occupant.as_mut().unwrap().shows_plan = Some(false);
+    world.apply(11.0, Input::Listed(closed));
+    world.advance(at(12.0));
+    assert_eq!(world.session("s").state(), State::Ready);
+}
+
+#[test]
 fn a_claim_counts_only_if_ancestry_or_the_terminal_agrees() {
     let mut world = World::new();
     world.observe(0.0, claimed("stranger", 0.0, "prompt a", &server(1), 8, 50));

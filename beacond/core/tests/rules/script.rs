@@ -111,6 +111,12 @@ impl World {
             match step {
                 "ack" => self.apply(seconds, Input::Acknowledged(self.session("s").id.clone())),
                 "sweep" => self.apply(seconds, Input::Sweep),
+                "restart" => {
+                    self.advance(at(seconds));
+                    let stored = self.tracker.sessions().cloned().collect();
+                    self.tracker = Tracker::new(Policy::default(), 8, stored, self.now);
+                }
+                "reboot" => self.apply(seconds, Input::Rebooted(at(seconds))),
                 step => self.observe(seconds, observation("s", seconds, step)),
             }
         }

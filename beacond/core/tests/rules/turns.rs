@@ -78,6 +78,17 @@ fn a_report_reopens_an_announced_turn_which_alerts_again() {
 }
 
 #[test]
+fn a_report_long_after_the_outcome_is_a_turn_of_its_own() {
+    let world = check(
+        "0 prompt a / 2 stop a shell / 900 report b shell / 902 stop b",
+        "0 working / 2 background / 32 !ready / 900 working / 902 ready !ready",
+    );
+    let lengths =
+        [&world.earlier_turns[0], world.turn()].map(|turn| turn.duration(world.now).as_secs());
+    assert_eq!(lengths, [2, 2]);
+}
+
+#[test]
 fn a_machine_made_prompt_joins_the_open_turn_or_is_recorded_quietly() {
     let joined = check(
         "0 prompt a / 1 scheduled b / 1.5 prompt c *helper / 2 stop b",
@@ -203,6 +214,43 @@ fn time_asleep_is_no_part_of_a_turn() {
     let mut world = World::new();
     world.play("0 prompt a").apply(1010.0, Input::Slept(Duration::from_secs(1000)));
     assert_eq!(world.play("1015 stop a").turn().duration(at(0.0)), Duration::from_secs(15));
+}
+
+#[test]
+fn sleep_is_not_taken_from_a_turn_that_had_come_to_rest_nor_counted_as_waiting() {
+    let mut world = World::new();
+    world.play("0 log:prompt a / 50 log:plan / 60 log:stopped a");
+    world.apply(9000.0, Input::Slept(Duration::from_secs(8000)));
+    world.play("9010 log:prompt b / 9020 permission x");
+    assert_eq!(world.earlier_turns[0].duration(at(0.0)), Duration::from_secs(60));
+    world.apply(10_030.0, Input::Slept(Duration::from_secs(1000)));
+    assert_eq!(world.play("10035 done x").turn().waited, Duration::from_secs(15));
+}
+
+#[test]
+fn a_restart_does_not_take_a_slow_stop_hook_or_its_dialog_for_the_end() {
+    check(
+        "0 prompt a / 0 status:busy / 2 stop a / 10 restart / 10.1 status:busy @0 / 60 status:resting",
+        "0 working / 60.15 ready !ready",
+    );
+    check(
+        "0 prompt a / 0 status:busy / 2 stop a / 5 status:waiting / 10 restart / 10.1 status:waiting @5",
+        "0 working / 5.25 attention !attention",
+    );
+}
+
+#[test]
+fn a_reboot_ends_a_session_whose_process_was_never_known() {
+    check("0 prompt a / 9 restart / 9 reboot", "0 working / 9 ended");
+}
+
+#[test]
+fn a_server_that_only_the_status_file_told_of_holds_no_later_turn() {
+    let before = "0 open / 0 status:shells / 5 prompt a";
+    check(
+        &format!("{before} / 9 stop a sh1 / 9 status:shells"),
+        "0 idle / 0.15 background / 5 working / 9 background !ready",
+    );
 }
 
 #[test]
