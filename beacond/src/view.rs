@@ -140,7 +140,7 @@ pub fn stamp(at: Moment) -> Option<prost_types::Timestamp> {
     Some(time::timestamp(at.0))
 }
 
-fn state(state: State) -> v1::State {
+pub fn state(state: State) -> v1::State {
     match state {
         State::Idle => v1::State::Idle,
         State::Working => v1::State::Working,

@@ -11,7 +11,7 @@ const DUNST: &str = "[global]\norigin = top-left\noffset = 0x0\nwidth = 400\nmar
     [urgency_normal]\ntimeout = 0\n";
 
 pub struct Desktop<'a> {
-    bed: &'a Bed,
+    pub bed: &'a Bed,
     pub display: String,
     _processes: Vec<Running>,
 }
@@ -58,7 +58,7 @@ impl Bed {
         );
         printed("dbus-daemon");
         printed("Xvfb");
-        let monitor = start("dbus-monitor", &["--session", "member=Notify"]);
+        let monitor = start("dbus-monitor", &["--session", "member=Notify", "member=Mark"]);
         printed("dbus-monitor");
         let dunst = start("dunst", &["-config", &self.text("tmp/dunstrc")]);
         let desktop = Desktop { bed: self, display, _processes: vec![dunst, monitor, x, bus] };
@@ -107,12 +107,13 @@ impl Desktop<'_> {
 
     /// Each call that asked for a banner, as the bus carried it.
     pub fn banners(&self) -> Vec<String> {
-        self.bed
-            .read("tmp/dbus-monitor.log")
-            .split("member=Notify\n")
-            .skip(1)
-            .map(str::to_owned)
-            .collect()
+        // The bus keeps order, so once this mark is in the log, all that came before it is whole.
+        let path = format!("/mark{:016x}", fastrand::u64(..));
+        self.run("dbus-send", &["--session", &path, "dev.beacon.Test.Mark"]);
+        let log = until(|| self.bed.read("tmp/dbus-monitor.log"), |log| log.contains(&path));
+        let lines = log.lines().take_while(|line| !line.contains(&path));
+        let calls = Vec::from_iter(lines.filter(|line| !line.ends_with("member=Mark"))).join("\n");
+        calls.split("member=Notify\n").skip(1).map(str::to_owned).collect()
     }
 
     /// How many are on the screen.
@@ -131,6 +132,9 @@ impl Desktop<'_> {
 
     fn until_dealt_with(&self, program: &str, arguments: &[&str]) {
         until(|| self.shown(), |shown| *shown == Some(1));
-        until(|| (self.run(program, arguments), self.shown()), |(_, shown)| *shown == Some(0));
+        // Another banner may follow at once, to say what came of it.
+        let before = self.banners().len();
+        let is_gone = || self.shown() == Some(0) || self.banners().len() > before;
+        until(|| (self.run(program, arguments), is_gone()), |(_, is_gone)| *is_gone);
     }
 }

@@ -19,14 +19,36 @@ fn a_burst_is_one_banner_and_a_restart_repeats_none() {
         |banners| banners.iter().any(|banner| banner.contains("4 agents need you")),
     );
     assert_eq!(until(|| desktop.shown(), |shown| *shown != Some(0)), Some(1));
+    bed.ok(&["ack", "b"]);
+    until(|| desktop.banners(), |banners| banners.last().unwrap().contains("3 agents need you"));
     desktop.choose_acknowledge();
     until(|| bed.sessions(), |sessions| sessions.iter().all(|session| session["unread"] == false));
 
     bed.report("a", "failed");
     until(|| bed.alerts(), |alerts| alerts.len() == 5);
     bed.ok(&["daemon", "restart"]);
+    until(|| desktop.shown(), |shown| *shown == Some(0));
     assert_eq!(bed.alert_kinds().len(), 5);
     assert_eq!(desktop.banners().iter().filter(|banner| banner.contains("failed")).count(), 1);
+}
+
+#[test]
+fn a_click_that_raises_no_window_says_why_once() {
+    let bed = Bed::started();
+    let (desktop, tmux) = (bed.desktop(), bed.tmux("default"));
+    let (agent, _terminal) = (tmux.agent("claude", "api"), tmux.attach("work"));
+    let remarks = || {
+        desktop.banners().iter().filter(|banner| banner.contains("no window was raised")).count()
+    };
+    for turn in ["a", "b"] {
+        agent.turn(turn);
+        desktop.click();
+        until(|| agent.session(), |session| session["unread"] == false);
+        until(remarks, |remarks| *remarks > 0);
+        desktop.run("dunstctl", &["close-all"]);
+    }
+    bed.alert_kinds();
+    assert_eq!(remarks(), 1);
 }
 
 #[test]
@@ -107,7 +129,8 @@ fn a_click_is_heard_straight_after_the_token_that_gnome_sends_first() {
         until(|| bed.alerts().len(), |sent| *sent == round + 1);
         until(|| desktop.banners().len(), |asked| *asked == round + 1);
         let log = bed.read("tmp/dbus-monitor.log");
-        let asker = log.rsplit("sender=").next().and_then(|rest| rest.split(' ').next());
+        let call = log.lines().rfind(|line| line.ends_with("member=Notify")).unwrap();
+        let asker = call.split(' ').find_map(|word| word.strip_prefix("sender="));
         // dunst counts its banners from 2.
         let id = round as u32 + 2;
         for (signal, word) in [("ActivationToken", "token"), ("ActionInvoked", "acknowledge")] {

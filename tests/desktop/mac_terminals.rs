@@ -3,7 +3,7 @@
 
 use std::process::Stdio;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::bed::{Bed, FakeAgent, Running, Tmux, run, until};
 
@@ -107,26 +107,29 @@ fn wezterm_selects_the_pane_and_then_its_application_is_opened() {
     let tmux = bed.tmux("default");
     let (agent, (_terminal, tty)) =
         (tmux.agent("claude", "api"), attach(&tmux, "WezTerm.app/Contents/MacOS/wezterm-gui"));
-    let panes = format!(
-        r#"[{{"pane_id":3,"title":"a","tty_name":null}},{{"pane_id":7,"title":"b","tty_name":"{tty}"}}]"#
-    );
     record(&bed, ":");
     bed.script(
         "../WezTerm.app/Contents/MacOS/wezterm",
         &format!(
-            "[ $3 = list ] && echo '{panes}' || echo \"$WEZTERM_UNIX_SOCKET $*\" >> {}",
+            "[ $3 = list ] && cat ~/panes || echo \"$WEZTERM_UNIX_SOCKET $*\" >> {}",
             bed.text("tmp/calls")
         ),
     );
-    let (jumped, calls) = jump(&bed, &agent);
-    assert_eq!(
-        calls,
-        format!(
-            "/gui cli --no-auto-start activate-pane --pane-id 7\nopen -a {}\n",
-            bed.text("WezTerm.app")
-        )
-    );
-    assert_eq!(jumped["raised"], true);
+    // Of several windows, macOS brings forward the one that was used last.
+    for (other_window, raised) in [(0, true), (1, false)] {
+        let panes = json!([
+            {"window_id": other_window, "pane_id": 3, "title": "a", "tty_name": null},
+            {"window_id": 0, "pane_id": 7, "title": "b", "tty_name": tty},
+        ]);
+        bed.write("home/panes", panes.to_string());
+        let (jumped, calls) = jump(&bed, &agent);
+        let app = bed.text("WezTerm.app");
+        assert_eq!(
+            calls,
+            format!("/gui cli --no-auto-start activate-pane --pane-id 7\nopen -a {app}\n")
+        );
+        assert_eq!(jumped["raised"], raised);
+    }
 }
 
 #[test]

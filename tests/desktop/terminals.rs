@@ -34,10 +34,8 @@ fn a_banner_raises_the_right_window_and_only_a_watched_pane_gets_none() {
     agent.turn("a");
     desktop.click();
     until(|| desktop.front(), |front| front == "Left");
-    assert_eq!(
-        (shown(&tmux, "left"), &agent.session()["unread"]),
-        (agent.pane.clone(), &json!(false))
-    );
+    until(|| agent.session(), |session| session["unread"] == false);
+    assert_eq!(shown(&tmux, "left"), agent.pane);
 
     assert!(bed.ok(&["focus-status", "api"]).contains("is watched"));
     let banners = || {
@@ -100,7 +98,27 @@ fn with_no_client_a_click_opens_the_users_terminal() {
     assert!(bed.fails(&["jump", "api"]).contains("no live tmux client"));
     desktop.click();
     until(|| agent.session(), |session| session["unread"] == false);
-    assert_eq!((shown(&tmux, "work"), desktop.front()), (agent.pane.clone(), "Opened".to_owned()));
+    assert_eq!(shown(&tmux, "work"), agent.pane);
+    until(|| desktop.front(), |front| front == "Opened");
+}
+
+#[test]
+fn a_window_that_is_no_ancestor_of_its_client_is_found_by_its_title() {
+    let bed = Bed::started();
+    let (desktop, tmux) = (bed.desktop(), bed.tmux("default"));
+    let (_manager, agent) = (desktop.window_manager(), tmux.agent("claude", "api"));
+    let _window = desktop.xterm("Ours", "tmux attach");
+    until_clients(&tmux, 1);
+    // As a sandbox does, with a pid from its own namespace.
+    let window = desktop.run("xdotool", &["getactivewindow"]);
+    desktop.run(
+        "xprop",
+        &["-id", window.trim(), "-f", "_NET_WM_PID", "32c", "-set", "_NET_WM_PID", "2"],
+    );
+    let _cover = desktop.xterm("Cover", "cat");
+    agent.turn("a");
+    assert_eq!(bed.json(&["jump", "api"])["raised"], true);
+    until(|| desktop.front(), |front| front == "Ours");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use beacon_core::AlertKind;
 use beacon_proto::text;
-use beacon_proto::v1::Banner;
+use beacon_proto::v1::{Banner, State};
 
 use super::Message;
 
@@ -55,8 +55,24 @@ impl Bursts {
         (banner, emptied)
     }
 
+    /// Takes a session that needs nobody off its banner, and gives that banner's key. News that was
+    /// never a need, such as a start, stays for as long as it is true.
+    pub fn withdraw(&mut self, session: &str, state: State) -> Option<String> {
+        let is_over = |Message { session: then, .. }: &Message| {
+            then.id == session && (then.unread || then.state() != state)
+        };
+        let key = self.up.iter().find(|(_, members)| members.iter().any(is_over))?.0.clone();
+        self.remove(session);
+        Some(key)
+    }
+
+    /// As it would be now, with no sound.
+    pub fn banner(&self, key: &str) -> Option<Banner> {
+        Some(Banner { key: key.to_owned(), ..merged(self.up.get(key)?) })
+    }
+
     /// Gives the key of the banner, if this was the last session that it stood for.
-    pub fn remove(&mut self, session: &str) -> Option<String> {
+    fn remove(&mut self, session: &str) -> Option<String> {
         let emptied = self.up.extract_if(.., |_, members| {
             members.retain(|message| message.session.id != session);
             members.is_empty()
@@ -128,6 +144,16 @@ mod tests {
         assert_eq!((later.key == first.key, later.title.as_str()), (false, "b · ready"));
         assert_eq!([bursts.remove("a"), bursts.remove("c")], [None, Some(first.key)]);
         assert_eq!(bursts.add(&[ready("b")], true, start + BURST * 9).0.key, later.key);
+    }
+
+    #[test]
+    fn a_start_stays_until_the_state_changes() {
+        let (mut bursts, mut start) = (Bursts::default(), ready("a"));
+        start.session.set_state(State::Working);
+        let (banner, _) = bursts.add(&[start], true, Instant::now());
+        assert_eq!(bursts.withdraw("a", State::Working), None);
+        assert_eq!(bursts.withdraw("a", State::Interrupted).as_ref(), Some(&banner.key));
+        assert_eq!(bursts.banner(&banner.key), None);
     }
 
     #[test]

@@ -97,6 +97,17 @@ impl Banners {
         Ok((server.clone(), server.call("GetCapabilities", &()).await?))
     }
 
+    pub fn is_up(&self, key: &str) -> bool {
+        self.shown.get(key).is_some_and(|shown| !shown.close.is_closed())
+    }
+
+    pub async fn close(&mut self) {
+        let Some(server) = &self.server else { return };
+        for (_, shown) in self.shown.drain().filter(|(_, shown)| !shown.close.is_closed()) {
+            let _ = server.call_method("CloseNotification", &shown.id).await;
+        }
+    }
+
     pub fn withdraw(&mut self, key: &str) {
         if let Some(shown) = self.shown.remove(key) {
             let _ = shown.close.send(());

@@ -54,7 +54,7 @@ enum Receipt {
 
 enum Job {
     Raise(Alert, Box<v1::Session>, Receipt),
-    Withdraw(SessionId),
+    Withdraw(SessionId, v1::State),
     Clicked(String, Click),
     Finish,
 }
@@ -81,8 +81,9 @@ impl Alerts {
         answer.await.unwrap_or_default()
     }
 
-    pub fn withdraw(&self, session: &SessionId) {
-        let _ = self.0.send(Job::Withdraw(session.clone()));
+    /// Tells of a session that needs nobody, and the state that it is in.
+    pub fn withdraw(&self, session: &SessionId, state: v1::State) {
+        let _ = self.0.send(Job::Withdraw(session.clone(), state));
     }
 
     pub fn clicked(&self, banner: String, click: Click) {
@@ -152,11 +153,12 @@ pub fn spawn(parts: Parts) -> (Alerts, JoinHandle<()>) {
                     };
                     delivering.spawn(record(alert, sent, receipt, parts.inbox.clone()));
                 }
-                Job::Withdraw(session) => screen.withdraw(session),
+                Job::Withdraw(session, state) => screen.withdraw(session, state),
                 Job::Clicked(banner, click) => screen.clicked(banner, click),
                 Job::Finish => break,
             }
         }
+        screen.close().await;
         delivering.join_all().await;
     });
     (alerts, task)

@@ -27,6 +27,12 @@ impl Banners {
 
     /// Notification Centre gives a script no way to take a banner back.
     pub fn withdraw(&mut self, _key: &str) {}
+
+    pub fn is_up(&self, _key: &str) -> bool {
+        false
+    }
+
+    pub async fn close(&mut self) {}
 }
 
 pub async fn probe() -> Finding {

@@ -1,9 +1,11 @@
 //! Puts alerts in front of the person: as a banner, or else in their terminals.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use beacon_core::SessionId;
-use beacon_proto::v1::{Banner, Caller};
+use beacon_proto::text;
+use beacon_proto::v1::{Banner, Caller, State};
 use tokio::sync::{mpsc, oneshot};
 
 use super::banners::Banners;
@@ -13,15 +15,18 @@ use crate::config::Escape;
 
 /// Where a banner cannot be replaced, a burst is gathered for this long before it is shown.
 const GATHER: Duration = Duration::from_millis(400);
-const REFUSAL: &str = "refusal";
+const REMARK: &str = "remark";
 
 type Done = oneshot::Sender<Vec<Sent>>;
 
 enum Job {
     Show(Box<Message>, Done),
-    Withdraw(SessionId),
+    Withdraw(SessionId, State),
     Clicked(String, Click),
     Refused(String),
+    /// A click reached its pane, but no window was raised.
+    Hidden(String),
+    Close(oneshot::Sender<()>),
 }
 
 #[derive(Clone)]
@@ -35,6 +40,7 @@ impl Screen {
             banners: Banners::new(alerts),
             bursts: Bursts::default(),
             screen: Screen(jobs.clone()),
+            explained: None,
         };
         tokio::spawn(worker.run(queue));
         Screen(jobs)
@@ -47,8 +53,15 @@ impl Screen {
         async { result.await.unwrap_or_default() }
     }
 
-    pub fn withdraw(&self, session: SessionId) {
-        let _ = self.0.send(Job::Withdraw(session));
+    pub fn withdraw(&self, session: SessionId, state: State) {
+        let _ = self.0.send(Job::Withdraw(session, state));
+    }
+
+    /// Takes down the banners whose clicks nobody will hear once the daemon has gone.
+    pub async fn close(&self) {
+        let (done, closed) = oneshot::channel();
+        let _ = self.0.send(Job::Close(done));
+        let _ = closed.await;
     }
 
     pub fn clicked(&self, banner: String, click: Click) {
@@ -61,6 +74,8 @@ struct Worker {
     banners: Banners,
     bursts: Bursts,
     screen: Screen,
+    /// The last reason given for a window that was not raised. Once is enough.
+    explained: Option<String>,
 }
 
 impl Worker {
@@ -70,6 +85,7 @@ impl Worker {
                 tokio::time::sleep(GATHER).await;
             }
             let mut batch: Vec<(Message, Done)> = Vec::new();
+            let (mut thinned, mut closing) = (BTreeSet::new(), None);
             for job in [first]
                 .into_iter()
                 .chain(std::iter::from_fn(|| queue.try_recv().ok()))
@@ -77,33 +93,49 @@ impl Worker {
             {
                 match job {
                     Job::Show(message, done) => batch.push((*message, done)),
-                    Job::Withdraw(SessionId(id)) => {
+                    Job::Withdraw(SessionId(id), state) => {
                         for (_, done) in batch.extract_if(.., |(message, _)| {
                             message.session.id == id && message.session.unread
                         }) {
                             let _ = done
                                 .send(vec![Sent::Skipped("it was dealt with first".to_owned())]);
                         }
-                        if let Some(key) = self.bursts.remove(&id) {
-                            self.take_down(&key);
-                        }
+                        thinned.extend(self.bursts.withdraw(&id, state));
                     }
                     Job::Clicked(key, click) => self.act(&key, click),
-                    Job::Refused(body) => {
-                        let title = "Beacon could not take you there".to_owned();
-                        let _ = self
-                            .put_up(&Banner {
-                                key: REFUSAL.to_owned(),
-                                title,
-                                body,
-                                ..Banner::default()
-                            })
-                            .await;
+                    Job::Refused(why) => self.remark("Beacon could not take you there", &why).await,
+                    Job::Hidden(why)
+                        if self.explained.replace(why.clone()).as_ref() != Some(&why) =>
+                    {
+                        self.remark("The pane is selected in your terminal", &why).await;
                     }
+                    Job::Hidden(_) => {}
+                    Job::Close(done) => closing = Some(done),
                 }
             }
+            for key in thinned {
+                self.renew(&key).await;
+            }
             self.show(batch).await;
+            if let Some(done) = closing {
+                self.banners.close().await;
+                return done.send(()).unwrap_or_default();
+            }
         }
+    }
+
+    /// Brings a banner that has lost a session up to date. One that has left the screen stays away.
+    async fn renew(&mut self, key: &str) {
+        match self.bursts.banner(key) {
+            Some(rest) if self.banners.is_up(key) => drop(self.banners.show(&rest).await),
+            Some(_) => {}
+            None => self.take_down(key),
+        }
+    }
+
+    async fn remark(&mut self, title: &str, body: &str) {
+        let (key, title, body) = (REMARK.to_owned(), title.to_owned(), text::fit(body, 200));
+        let _ = self.put_up(&Banner { key, title, body, ..Banner::default() }).await;
     }
 
     async fn show(&mut self, mut batch: Vec<(Message, Done)>) {
@@ -187,14 +219,12 @@ impl Worker {
         tokio::spawn(async move {
             match (click, sessions.first()) {
                 (Click::Open, Some(first)) => {
-                    if let Err(refusal) = inbox
-                        .jump(first, &Caller { desktop: true, ..Caller::default() }, "banner")
-                        .await
-                    {
-                        let _ = screen
-                            .0
-                            .send(Job::Refused(beacon_proto::text::fit(refusal.message(), 200)));
-                    }
+                    let caller = Caller { desktop: true, ..Caller::default() };
+                    let remark = match inbox.jump(first, &caller, "banner").await {
+                        Ok(jumped) => jumped.note.filter(|_| !jumped.raised).map(Job::Hidden),
+                        Err(refusal) => Some(Job::Refused(refusal.message().to_owned())),
+                    };
+                    remark.map(|remark| screen.0.send(remark));
                 }
                 _ => drop(inbox.acknowledge(&sessions).await),
             }

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
 
-use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
+use beacon_proto::v1::{Session, State, Warnings};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -269,13 +269,16 @@ impl Engine {
                 .as_ref()
                 .is_none_or(|session| !session.unread && session.unreachable_time.is_none())
             {
-                self.parts.alerts.withdraw(&SessionId(id.clone()));
+                let state = session.as_ref().map_or(State::Ended, Session::state);
+                self.parts.alerts.withdraw(&SessionId(id.clone()), state);
             }
         }
         for id in &changed {
             self.watchers.session_changed(id, &self.tracker);
-            if self.tracker.get(id).is_none_or(|session| !session.is_unread()) {
-                self.parts.alerts.withdraw(id);
+            match self.tracker.get(id) {
+                Some(session) if session.is_unread() => {}
+                Some(session) => self.parts.alerts.withdraw(id, view::state(session.state())),
+                None => self.parts.alerts.withdraw(id, State::Ended),
             }
         }
         for alert in alerts {

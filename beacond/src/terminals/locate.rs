@@ -23,7 +23,12 @@ pub async fn by_any_means(terminal: &dyn Terminal, host: &Host) -> Attempt<Locat
     } else if surfaces.iter().any(|surface| surface.pid.is_some()) {
         let nearest =
             host.pids.iter().find(|pid| surfaces.iter().any(|surface| surface.pid == Some(**pid)));
-        surfaces.retain(|surface| nearest.is_some() && surface.pid.as_ref() == nearest);
+        // In a sandbox, or behind a helper, a terminal is none of its client's ancestors.
+        if nearest.is_none() {
+            let surface = by_title(terminal, host, &surfaces).await?;
+            return Ok(Located { surface, may_have_tabs: true });
+        }
+        surfaces.retain(|surface| surface.pid.as_ref() == nearest);
     }
     let children =
         surfaces.first().and_then(|surface| surface.pid).map(process::children).unwrap_or_default();

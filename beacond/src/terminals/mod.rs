@@ -49,6 +49,11 @@ trait Terminal: Sync {
     fn name(&self) -> &'static str;
     async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>>;
     async fn focus(&self, host: &Host, id: &str) -> Attempt;
+
+    /// Whether opening the application is sure to bring the focused surface forward.
+    async fn opens_on_focus(&self, _host: &Host) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Default)]
@@ -68,11 +73,16 @@ pub async fn raise(host: &Host) -> Raised {
         }
     }
     if !in_front {
-        let tab_is_selected = host.tabs().is_some() && misses.is_empty();
+        let tab_comes_too = match host.tabs() {
+            Some(tabs) if misses.is_empty() && host.windows().is_none() => {
+                tabs.opens_on_focus(host).await
+            }
+            _ => false,
+        };
         let raised = match (host.windows(), host.opener()) {
             (Some(windows), _) => raise_in(windows, host).await,
             (None, Some(mut open)) => host.run(&mut open).await.and_then(|_| {
-                tab_is_selected
+                tab_comes_too
                     .then_some(true)
                     .ok_or(format!("only the application {} was brought forward", host.name()))
             }),

@@ -9,6 +9,7 @@ pub struct Wezterm;
 
 #[derive(Deserialize)]
 struct Pane {
+    window_id: u64,
     pane_id: u64,
     title: String,
     tty_name: Option<String>,
@@ -21,21 +22,29 @@ impl Terminal for Wezterm {
     }
 
     async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        let panes: Vec<Pane> =
-            serde_json::from_str(&control(host, &["list", "--format", "json"]).await?)
-                .map_err(|error| error.to_string())?;
         let surface = |pane: Pane| Surface {
             id: pane.pane_id.to_string(),
             title: pane.title,
             tty: pane.tty_name,
             ..Surface::default()
         };
-        Ok(panes.into_iter().map(surface).collect())
+        Ok(panes(host).await?.into_iter().map(surface).collect())
     }
 
     async fn focus(&self, host: &Host, id: &str) -> Attempt {
         control(host, &["activate-pane", "--pane-id", id]).await.map(drop)
     }
+
+    async fn opens_on_focus(&self, host: &Host) -> bool {
+        panes(host)
+            .await
+            .is_ok_and(|panes| panes.iter().all(|pane| pane.window_id == panes[0].window_id))
+    }
+}
+
+async fn panes(host: &Host) -> Attempt<Vec<Pane>> {
+    serde_json::from_str(&control(host, &["list", "--format", "json"]).await?)
+        .map_err(|error| error.to_string())
 }
 
 async fn control(host: &Host, words: &[&str]) -> Attempt<String> {
