@@ -48,25 +48,12 @@ impl Inbox {
         let name = target.ok_or_else(|| errors::invalid("a target is needed"))?.name;
         let socket = caller.and_then(|caller| caller.tmux_socket.clone());
         self.tmux.freshen().await;
-        let (remote, asked) = (self.remotes.mirrors.sessions(), name.clone());
-        let found = self.engine.read(move |tracker| {
-            let view = |id: &SessionId| {
-                tracker
-                    .get(id)
-                    .map(view::session)
-                    .or_else(|| remote.iter().find(|session| session.id == id.0).cloned())
-            };
-            match tracker.resolve(
-                &asked,
-                socket.as_deref().map(Path::new),
-                &Vec::from_iter(remote.iter().map(names)),
-            ) {
-                Ok(id) => Vec::from_iter(view(&id)),
-                Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
-                Err(TargetError::NotFound) => Vec::new(),
-            }
-        });
-        let mut found = found.await?;
+        let mut found = self.matches(&name, socket.clone()).await?;
+        // The agent may be newer than the last listing.
+        if found.is_empty() && remote::split(&name).is_none() {
+            self.tmux.refresh_briefly().await;
+            found = self.matches(&name, socket).await?;
+        }
         // Only its owner knows a session that has left the inbox.
         if let Some((own, host)) = remote::split(&name)
             .filter(|(_, host)| found.is_empty() && self.remotes.mirrors.has(host))
@@ -84,6 +71,25 @@ impl Inbox {
             1 => Ok(found.remove(0)),
             _ => Err(errors::target(&name, &found)),
         }
+    }
+
+    async fn matches(&self, name: &str, socket: Option<String>) -> Result<Vec<Session>, Status> {
+        let (remote, name) = (self.remotes.mirrors.sessions(), name.to_owned());
+        let found = self.engine.read(move |tracker| {
+            let view = |id: &SessionId| {
+                tracker
+                    .get(id)
+                    .map(view::session)
+                    .or_else(|| remote.iter().find(|session| session.id == id.0).cloned())
+            };
+            let remote = Vec::from_iter(remote.iter().map(names));
+            match tracker.resolve(&name, socket.as_deref().map(Path::new), &remote) {
+                Ok(id) => Vec::from_iter(view(&id)),
+                Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
+                Err(TargetError::NotFound) => Vec::new(),
+            }
+        });
+        Ok(found.await?)
     }
 
     /// `by` says what asked, for the log.

@@ -102,6 +102,17 @@ pub fn search_path() -> String {
     std::env::var("PATH").unwrap_or_default()
 }
 
+/// The variable that moves this agent's configuration folder.
+pub fn home_variable(agent: &str) -> &'static str {
+    if agent == "claude" { "CLAUDE_CONFIG_DIR" } else { "CODEX_HOME" }
+}
+
+/// Where this process has moved it to, for an agent that the daemon starts.
+pub fn agent_home(agent: &str) -> Option<String> {
+    let (_, home) = start::path_variables().find(|(name, _)| *name == home_variable(agent))?;
+    Some(home.to_string_lossy().into_owned())
+}
+
 /// What the daemon suggests doing about an error.
 pub fn hint(status: &tonic::Status) -> Option<String> {
     status.get_details_error_info()?.metadata.remove("hint")

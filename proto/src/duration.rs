@@ -13,6 +13,12 @@ pub fn parse(text: &str) -> Result<Duration, NotADuration> {
         .map_err(|_| NotADuration(text.to_owned()))
 }
 
+/// A short deadline, or `BEACON_PATIENCE` if that is longer.
+pub fn patience(usual: Duration) -> Duration {
+    let wanted = std::env::var("BEACON_PATIENCE").ok().and_then(|text| parse(&text).ok());
+    wanted.unwrap_or_default().max(usual)
+}
+
 /// The largest unit that divides it evenly, which [`parse`] reads back.
 pub fn exact(duration: Duration) -> String {
     let seconds = duration.as_secs();

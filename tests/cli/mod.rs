@@ -2,6 +2,7 @@
 
 mod install;
 mod jump;
+mod launch;
 mod mute;
 mod other_tools;
 mod status;

@@ -83,6 +83,7 @@ pub async fn launch(
 ) -> Result {
     let request = LaunchAgentRequest {
         agent: agent.name().to_owned(),
+        agent_home: client::agent_home(agent.name()),
         directory: directory
             .canonicalize()
             .or_else(|_| std::path::absolute(&directory))?

@@ -91,7 +91,7 @@ impl Service {
         let launch = Launch {
             agent,
             folder,
-            home: None,
+            home: request.agent_home.map(Into::into),
             arguments: request.arguments,
             search_path: request.search_path,
         };

@@ -113,6 +113,7 @@ impl From<Refusal> for Status {
             Refusal::CannotLaunch(_) => {
                 refused("CANNOT_LAUNCH", "check the folder, and that the agent is on PATH")
             }
+            Refusal::EndedAtOnce(_) => refused("CANNOT_LAUNCH", "run it in a shell to see why"),
             Refusal::Tmux(_) => status(Code::Unavailable, "TMUX", &refusal, "run `beacon doctor`"),
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_core::Server;
-use beacon_proto::process;
+use beacon_proto::{duration, process};
 use tokio::process::Command;
 
 use crate::child;
@@ -32,7 +32,7 @@ pub async fn run(server: &Server, commands: &[&[&str]]) -> Result<String, Error>
     for command in commands {
         tmux.arg(";").args(command.iter().map(|word| whole(word)));
     }
-    let output = child::output(&mut tmux, DEADLINE).await;
+    let output = child::output(&mut tmux, duration::patience(DEADLINE)).await;
     let output = output.map_err(|error| Error::Failed(server.socket.clone(), error))?;
     match output.split_once('\n') {
         Some((pid, rest)) if pid.parse() == Ok(server.process.pid) => Ok(rest.to_owned()),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use beacon_core::{Input, NoPane, Pane, PaneId, ProcessId, Seat, Server, SessionId};
+use beacon_core::{Agent, Input, NoPane, Pane, PaneId, ProcessId, Seat, Server, SessionId};
 use beacon_proto::v1::{self, Caller};
 use beacon_proto::{origin, text};
 use tokio::time::Instant;
@@ -37,6 +37,8 @@ pub enum Refusal {
     Unsafe(&'static str),
     #[error("{0}")]
     CannotLaunch(String),
+    #[error("{} ended as soon as it started", .0.name())]
+    EndedAtOnce(Agent),
     #[error(transparent)]
     Tmux(#[from] command::Error),
     #[error(transparent)]

@@ -1,13 +1,20 @@
 //! Starts an agent in a new window.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use beacon_core::{Agent, Folder, Pane, PaneId};
-use beacon_proto::text;
+use beacon_core::{Agent, Folder, Pane, PaneId, Server, Tracker};
+use beacon_proto::recognise::{self, Role};
 use beacon_proto::v1::Caller;
+use beacon_proto::{client, process, text};
+use tokio::time::Instant;
 
 use super::jump::asker;
 use super::{Refusal, Tmux, command, layout};
+
+/// How long an agent may take to appear in its new pane.
+const START: Duration = Duration::from_secs(8);
+const LOOK: Duration = Duration::from_millis(50);
 
 pub struct Launch {
     pub agent: Agent,
@@ -20,6 +27,7 @@ pub struct Launch {
 
 impl Tmux {
     /// Opens the window in the caller's session, and takes the caller's client there.
+    /// It returns once the agent is listed, so that the pane can be used as a target at once.
     pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
         let (name, cwd) = (launch.agent.name(), &launch.folder.cwd);
         if !Path::new(cwd).is_dir() {
@@ -32,15 +40,8 @@ impl Tmux {
         let client = asker(&before, caller).or(before.clients.first());
         let session = client.map(|client| format!("{}:", client.session_id)).unwrap_or_default();
 
-        // Claude Code looks for its login elsewhere once its variable is set, even to the usual folder.
-        let usual = std::env::home_dir().unwrap_or_default().join(format!(".{name}"));
-        let variable =
-            if launch.agent == Agent::Claude { "CLAUDE_CONFIG_DIR" } else { "CODEX_HOME" };
-        let home = launch
-            .home
-            .as_ref()
-            .filter(|home| **home != usual)
-            .map(|home| format!("{variable}={}", home.display()));
+        let home =
+            launch.home.as_ref().map(|home| at_home(name, home, &server)).unwrap_or_default();
         let (folder, title, path) = (
             cwd.replace('#', "##"),
             text::for_tmux(&launch.folder.project),
@@ -60,23 +61,54 @@ impl Tmux {
             "-n",
             &title,
             "/usr/bin/env",
-            &path,
         ];
-        words.extend(
-            home.as_deref()
-                .into_iter()
-                .chain([name])
-                .chain(launch.arguments.iter().map(String::as_str)),
-        );
+        let line = [&[name.to_owned()], &launch.arguments[..]].concat();
+        words.extend(home.iter().chain([&path]).chain(&line).map(String::as_str));
         let opened = command::run(&server, &[&words]).await?;
         let id = PaneId::parse(opened.trim())
             .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))?;
+        let pane = Pane { server, id };
         if let Some(client) = client {
-            let after = layout::read(&server).await?;
-            self.switch(&Pane { server, id }, &after, client, &client.session_id).await?;
-            self.leave_trail(client, id);
+            let after = layout::read(&pane.server).await?;
+            // The agent has been started, so a failure here must not make a script start another.
+            if self.switch(&pane, &after, client, &client.session_id).await.is_ok() {
+                self.leave_trail(client, id);
+            }
         }
-        self.hasten();
+        let role = recognise::command(Path::new(name), &line).map(|found| found.role);
+        if role == Some(Role::Conversation) && self.closes_unlisted(&pane).await? {
+            return Err(Refusal::EndedAtOnce(launch.agent.clone()));
+        }
         Ok(id)
+    }
+
+    /// Nothing announces that a process has become the agent, so this looks until it has.
+    async fn closes_unlisted(&self, pane: &Pane) -> Result<bool, Refusal> {
+        let began = Instant::now();
+        while began.elapsed() < START {
+            self.list(&pane.server, Instant::now()).await;
+            let pane = pane.clone();
+            let look = move |tracker: &Tracker| {
+                (tracker.shown_in(&pane).is_some(), tracker.has_pane(&pane))
+            };
+            match self.engine.read(look).await? {
+                (false, true) => tokio::time::sleep(LOOK).await,
+                (is_listed, _) => return Ok(!is_listed),
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The words for `env` that give an agent this configuration folder.
+fn at_home(agent: &str, home: &Path, server: &Server) -> Vec<String> {
+    let variable = client::home_variable(agent);
+    let usual = std::env::home_dir().unwrap_or_default().join(format!(".{agent}"));
+    let inherited = process::variable(server.process.pid, variable);
+    // Claude Code looks for its login elsewhere once its variable is set, even to the usual folder.
+    if home == usual && inherited.is_none_or(|inherited| Path::new(&inherited) != usual) {
+        vec!["-u".to_owned(), variable.to_owned()]
+    } else {
+        vec![format!("{variable}={}", home.display())]
     }
 }

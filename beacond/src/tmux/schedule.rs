@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Server, Tracker};
+use beacon_proto::duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
@@ -98,11 +99,15 @@ impl Tmux {
             schedule.awaited || schedule.finished.is_none_or(|began| began.elapsed() > FRESH)
         };
         if stale {
-            let tmux = self.clone();
-            let _ =
-                tokio::time::timeout(PATIENCE, tokio::spawn(async move { tmux.refresh().await }))
-                    .await;
+            self.refresh_briefly().await;
         }
+    }
+
+    /// As [`Tmux::refresh`], but a hung server is not waited for.
+    pub async fn refresh_briefly(self: &Arc<Self>) {
+        let tmux = self.clone();
+        let listing = tokio::spawn(async move { tmux.refresh().await });
+        let _ = tokio::time::timeout(duration::patience(PATIENCE), listing).await;
     }
 
     /// Lists every server now.
