@@ -147,6 +147,7 @@ impl Link {
             Effect::Launch { agent, directory } => {
                 daemon
                     .launch_agent(LaunchAgentRequest {
+                        agent_home: client::agent_home(&agent),
                         agent,
                         directory,
                         arguments: Vec::new(),
@@ -154,13 +155,13 @@ impl Link {
                         search_path,
                     })
                     .await?;
-                self.left()
+                self.left().or(Some(Message::Opened))
             }
             Effect::Resume(target) => {
                 daemon
                     .resume_conversation(ResumeConversationRequest { target, caller, search_path })
                     .await?;
-                self.left()
+                self.left().or(Some(Message::Opened))
             }
             Effect::Quit => None,
         })

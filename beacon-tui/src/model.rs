@@ -24,6 +24,8 @@ pub struct Model {
     pub prefers_pane: bool,
     pub preview: Option<(String, CapturePaneResponse)>,
     pub is_capturing: bool,
+    /// An agent is being started, so a second press must not start another.
+    pub is_opening: bool,
     /// Lines from the top of a request, or from the bottom of a pane.
     pub scroll: usize,
     pub notice: Option<String>,
@@ -100,6 +102,7 @@ pub enum Message {
     History(Vec<Session>),
     Conversations(Vec<Conversation>),
     Today(Option<Stats>),
+    Opened,
     Failed(String),
     /// The person has been taken somewhere else, or the terminal has gone.
     Leave,
@@ -169,7 +172,9 @@ impl Model {
 
     /// How the request on show can be answered from here, if it can.
     pub fn answer_route(&self) -> Option<AnswerRoute> {
-        let in_view = !self.shows_pane() || matches!(self.mode, Mode::Latched);
+        // With several requests, the dialog in the pane may be another one's.
+        let is_in_pane = matches!(self.mode, Mode::Latched) && self.session()?.requests.len() == 1;
+        let in_view = !self.shows_pane() || is_in_pane;
         let route = self.shown_request()?.answer_route();
         // For a remote request, its owner's setting has decided whether there is a route.
         let is_on = self.mirror.settings.answering() || self.session()?.host.is_some();

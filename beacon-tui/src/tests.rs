@@ -5,10 +5,12 @@ use beacon_proto::v1::*;
 use beacon_proto::{payload, time};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
-use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use ratatui::crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::style::Color;
 
-use crate::model::{Effect, Message, Model};
+use crate::model::{Action, Effect, Message, Model};
 use crate::update::{ARMING_MS, update};
 use crate::view;
 
@@ -94,6 +96,21 @@ fn screen(model: &Model, width: u16, height: u16) -> TestBackend {
     terminal.backend().clone()
 }
 
+fn remember_frame(model: &mut Model) {
+    let mut terminal = Terminal::new(TestBackend::new(60, 18)).unwrap();
+    terminal.draw(|frame| model.drawn = view::draw(frame, model)).unwrap();
+}
+
+fn click(model: &mut Model, action: Action) -> Vec<Effect> {
+    remember_frame(model);
+    let (area, _) = model.drawn.targets.iter().find(|(_, target)| *target == action).unwrap();
+    let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+    let mouse = MouseEvent { kind, column: area.x, row: area.y, modifiers };
+    let mut effects = update(model, Message::Terminal(Event::Mouse(mouse)), 9000);
+    effects.retain(|effect| !matches!(effect, Effect::Capture(_)));
+    effects
+}
+
 #[test]
 fn screens() {
     for width in [60, 100, 200] {
@@ -111,7 +128,7 @@ fn screens() {
         ] {
             let mut model = inbox();
             update(&mut model, message, 0);
-            all += &screen(&model, width, 7).to_string();
+            all += &screen(&model, width, 8).to_string();
         }
         insta::assert_snapshot!(format!("width_{width}"), all);
     }
@@ -137,7 +154,7 @@ fn the_next_request_comes_up_and_cannot_take_a_key_meant_for_the_last() {
         watched(Update::Session(Box::new(session("api", State::Working, Group::Running, None)))),
         1100,
     );
-    for held in (1200..3000).step_by(100) {
+    for held in (1660..3000).step_by(40) {
         assert_eq!(press(&mut model, "y", held), []);
     }
     assert_eq!(press(&mut model, "y", 3000 + ARMING_MS), approve("r-web"));
@@ -185,4 +202,73 @@ fn an_answer_far_above_the_prompt_is_in_the_preview() {
     update(&mut model, Message::Captured("api".to_owned(), Some(capture)), 0);
     update(&mut model, Message::Terminal(Event::Key(KeyCode::Tab.into())), 0);
     assert!(screen(&model, 100, 18).to_string().contains("The answer"));
+}
+
+#[test]
+fn the_end_of_a_wide_panes_line_shows_and_its_rules_take_one_row() {
+    let mut model = inbox();
+    let text = format!("{}\nrm -r {} /etc", "─".repeat(70), "x".repeat(60));
+    let capture = CapturePaneResponse { text, takes_mouse: false };
+    update(&mut model, Message::Captured("api".to_owned(), Some(capture)), 0);
+    press(&mut model, "^", 0);
+    let shown = screen(&model, 60, 18).to_string();
+    assert!(shown.contains("xxxxxx /etc") && shown.matches('─').count() == 60, "{shown}");
+}
+
+#[test]
+fn latched_buttons_answer_only_a_request_that_must_be_the_one_in_the_pane() {
+    let mut model = inbox();
+    press(&mut model, "^", 0);
+    assert_eq!(
+        click(&mut model, Action::Approve),
+        [Effect::Answer("r-api".to_owned(), Answer { approve: true, reason: None })]
+    );
+    let mut api = model.session().unwrap().clone();
+    api.requests.push(Request { id: "second".to_owned(), ..api.requests[0].clone() });
+    update(&mut model, watched(Update::Session(Box::new(api))), 9000);
+    assert!(!screen(&model, 100, 18).to_string().contains("Approve"));
+}
+
+#[test]
+fn every_button_can_be_clicked_at_sixty_columns() {
+    let mut model = inbox();
+    for (button, request) in [(1, "r-web"), (1, "r-api"), (-1, "r-web")] {
+        click(&mut model, Action::OtherRequest(button));
+        assert_eq!(model.shown_request().unwrap().id, request);
+    }
+    click(&mut model, Action::TogglePane);
+    assert!(model.shows_pane());
+    assert_eq!(click(&mut model, Action::History), [Effect::LoadHistory]);
+    update(
+        &mut model,
+        Message::History(vec![session("old", State::Ended, Group::Recent, None)]),
+        0,
+    );
+    assert_eq!(model.rows().last().unwrap().id, "old");
+    assert_eq!(click(&mut model, Action::Close), [Effect::Quit]);
+}
+
+#[test]
+fn a_long_request_scrolls_to_its_last_line() {
+    let (mut model, long) = (inbox(), format!("{}the end", "line\n".repeat(40)));
+    let api =
+        session("api", State::Attention, Group::NeedsAttention, Some((1000, Format::Text, &long)));
+    update(&mut model, watched(Update::Session(Box::new(api))), 0);
+    assert!(!screen(&model, 60, 18).to_string().contains("the end"));
+    for _ in 0..20 {
+        remember_frame(&mut model);
+        update(&mut model, Message::Terminal(Event::Key(KeyCode::PageDown.into())), 0);
+    }
+    assert!(screen(&model, 60, 18).to_string().contains("the end"));
+}
+
+#[test]
+fn a_second_enter_starts_no_second_agent() {
+    let mut model = inbox();
+    assert!(matches!(
+        press(&mut model, "o\n\n", 0)[..],
+        [Effect::LoadConversations, Effect::Launch { .. }]
+    ));
+    update(&mut model, Message::Failed("no".to_owned()), 0);
+    assert_eq!(press(&mut model, "\n", 0).len(), 1);
 }

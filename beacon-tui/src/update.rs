@@ -11,7 +11,8 @@ use crate::latch;
 use crate::model::{Action, Effect, Message, Mode, Model};
 
 /// A request that has been on show for less than this cannot take a key meant for the last one.
-pub const ARMING_MS: i64 = 500;
+/// It is longer than the usual delay before a held key repeats, which is up to 660 ms.
+pub const ARMING_MS: i64 = 800;
 
 pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     model.now = now;
@@ -52,7 +53,10 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             }
         }
         Message::Today(stats) => model.today = stats,
-        Message::Failed(why) => model.notice = Some(why),
+        Message::Failed(why) => (model.notice, model.is_opening) = (Some(why), false),
+        Message::Opened => {
+            (model.mode, model.notice, model.is_opening) = (Mode::Browse, None, false)
+        }
         Message::Leave => effect = Some(Effect::Quit),
     }
     keep_selection(model);
@@ -268,7 +272,9 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return Some(Effect::LoadConversations);
         }
         Action::Choose(index) => {
-            return model.choices().into_iter().nth(index).map(|(_, effect)| effect);
+            let (_, effect) = model.choices().into_iter().nth(index)?;
+            model.notice = Some("Opening…".to_owned());
+            return (!std::mem::replace(&mut model.is_opening, true)).then_some(effect);
         }
         Action::Help => model.mode = Mode::Help,
         Action::Warnings => model.mode = Mode::Warnings,

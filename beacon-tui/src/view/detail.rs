@@ -6,25 +6,30 @@ use beacon_proto::v1::{AnswerRoute, Format, Request, Session};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Borders, Paragraph};
 use unicode_width::UnicodeWidthChar;
 
-use super::{Button, buttons};
+use super::{Button, buttons, height};
 use crate::model::{Action, Drawn, Mode, Model};
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let Some(session) = model.session() else { return };
     let (request, latched) = (model.shown_request(), matches!(model.mode, Mode::Latched));
+    let queue = model.mirror.queue();
+    let offered = request.map(|_| request_buttons(model, queue.len())).unwrap_or_default();
     let [rule, body, bar] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
-        Constraint::Length(request.is_some().into()),
+        Constraint::Length(height(&offered, area.width)),
     ])
     .areas(area);
     let lines = match request.filter(|_| !model.shows_pane()) {
         Some(request) => request_lines(session, request, usize::from(body.width).saturating_sub(2)),
-        None => pane_lines(model, session),
+        None => pane_lines(model, session)
+            .iter()
+            .flat_map(|line| fold(line, body.width.into()))
+            .collect(),
     };
     let most = lines.len().saturating_sub(body.height.into());
     let scroll = model.scroll.min(most);
@@ -35,7 +40,6 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     );
     (drawn.detail, drawn.max_scroll) = (area, most);
 
-    let queue = model.mirror.queue();
     let what = match queue.iter().position(|(_, queued)| Some(*queued) == request) {
         _ if latched => "Typing in".to_owned(),
         Some(index) if !model.shows_pane() => format!("Request {} of {}:", index + 1, queue.len()),
@@ -56,9 +60,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     });
     let block = block.border_style(Style::new().dim()).title(format!(" {title} ").bold().not_dim());
     frame.render_widget(block.title(Line::from(below.bold().not_dim()).right_aligned()), rule);
-    if request.is_some() {
-        buttons(frame, bar, request_buttons(model, queue.len()), drawn);
-    }
+    buttons(frame, bar, &offered, drawn);
 }
 
 fn request_buttons(model: &Model, queued: usize) -> Vec<Button> {
@@ -161,6 +163,25 @@ fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
         lines.dedup_by(|a, b| is_blank(a) && is_blank(b));
     }
     lines
+}
+
+/// A pane is often wider than the popup. Its text goes on in another row, and its rules are cut.
+fn fold(line: &Line, width: usize) -> Vec<Line<'static>> {
+    let (mut rows, mut used) = (vec![Line::default()], 0);
+    for grapheme in line.styled_graphemes(Style::new()) {
+        let span = Span::styled(grapheme.symbol.to_owned(), grapheme.style);
+        if used > 0 && used + span.width() > width {
+            rows.push(Line::default());
+            used = 0;
+        }
+        used += span.width();
+        rows.last_mut().into_iter().for_each(|row| row.push_span(span.clone()));
+    }
+    let is_rule = |row: &mut Line| {
+        row.to_string().chars().all(|c| matches!(c, ' ' | '\u{2500}'..='\u{259f}'))
+    };
+    while rows.len() > 1 && rows.pop_if(is_rule).is_some() {}
+    rows
 }
 
 /// Newer tmux also captures hyperlinks, which are no colours.

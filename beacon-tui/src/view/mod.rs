@@ -16,11 +16,25 @@ use crate::model::{Action, Drawn, Mode, Model};
 /// A key, what it does, and the action that a click on it gives.
 type Button = (&'static str, &'static str, Action);
 
+const BROWSING: [Button; 8] = [
+    ("?", "Help", Action::Help),
+    ("Enter", "Go", Action::Jump),
+    ("Ctrl-]", "Type", Action::Latch),
+    ("a", "Read", Action::Acknowledge),
+    ("/", "Filter", Action::Filter),
+    ("o", "Open", Action::Open),
+    ("h", "History", Action::History),
+    ("q", "Quit", Action::Close),
+];
+
 pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
     let mut drawn = Drawn::default();
+    let bar = Constraint::Length(match model.mode {
+        Mode::Help => 1,
+        _ => height(&BROWSING, frame.area().width),
+    });
     let [top, middle, bottom] =
-        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
-            .areas(frame.area());
+        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), bar]).areas(frame.area());
     header(frame, top, model, &mut drawn);
     let rows = model.rows();
     match &model.mode {
@@ -109,42 +123,40 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             return buttons(
                 frame,
                 area,
-                vec![("Ctrl-]", "Let go; other keys reach the agent", Action::Latch)],
+                &[("Ctrl-]", "Let go; other keys reach the agent", Action::Latch)],
                 drawn,
             );
         }
         (_, Mode::Help | Mode::Warnings) => {
-            return buttons(frame, area, vec![("Esc", "Back", Action::Close)], drawn);
+            return buttons(frame, area, &[("Esc", "Back", Action::Close)], drawn);
         }
-        (_, Mode::Browse) => {
-            let all = vec![
-                ("?", "Help", Action::Help),
-                ("Enter", "Go", Action::Jump),
-                ("Ctrl-]", "Type", Action::Latch),
-                ("a", "Read", Action::Acknowledge),
-                ("/", "Filter", Action::Filter),
-                ("o", "Open", Action::Open),
-                ("h", "History", Action::History),
-                ("q", "Quit", Action::Close),
-            ];
-            return buttons(frame, area, all, drawn);
-        }
+        (_, Mode::Browse) => return buttons(frame, area, &BROWSING, drawn),
     };
     frame.render_widget(line, area);
 }
 
-/// Draws as many as fit.
-fn buttons(frame: &mut Frame, mut area: Rect, buttons: Vec<Button>, drawn: &mut Drawn) {
-    for (key, label, action) in buttons {
+/// Where each button goes, in rows of this width.
+fn places(buttons: &[Button], room: u16) -> impl Iterator<Item = Rect> {
+    buttons.iter().scan(Rect::new(0, 0, 0, 1), move |last, (key, label, _)| {
+        let width = (text::width(key) + text::width(label) + 3) as u16;
+        let wraps = last.width > 0 && last.right() + width > room;
+        let (x, y) = if wraps { (0, last.y + 1) } else { (last.right(), last.y) };
+        *last = Rect::new(x, y, width, 1);
+        Some(*last)
+    })
+}
+
+fn height(buttons: &[Button], room: u16) -> u16 {
+    places(buttons, room).last().map_or(0, |last| last.bottom().min(2))
+}
+
+fn buttons(frame: &mut Frame, area: Rect, buttons: &[Button], drawn: &mut Drawn) {
+    for (place, (key, label, action)) in places(buttons, area.width).zip(buttons) {
+        let place = Rect { x: area.x + place.x, y: area.y + place.y, ..place }.intersection(area);
         let line =
             Line::from(vec![Span::from(format!(" {key}")).bold(), format!(" {label} ").into()]);
-        let width = line.width() as u16;
-        if width > area.width {
-            break;
-        }
-        frame.render_widget(line, Rect { width, ..area });
-        drawn.targets.push((Rect { width, ..area }, action));
-        area = Rect { x: area.x + width, width: area.width - width, ..area };
+        frame.render_widget(line, place);
+        drawn.targets.push((place, action.clone()));
     }
 }
 
