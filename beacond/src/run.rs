@@ -20,7 +20,7 @@ use crate::tmux::Tmux;
 use crate::{alerts, rpc, sources, watch};
 
 /// How long alerts that are on their way get to arrive once the daemon is told to stop.
-const FAREWELL: Duration = Duration::from_secs(1);
+const FAREWELL: Duration = Duration::from_secs(3);
 
 pub fn run(paths: &Paths) -> Result<(), Error> {
     let result = startup::claim(paths).and_then(|_locks| {
@@ -65,7 +65,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         mirrors.clone(),
         config.subscribe(),
     ));
-    let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone()));
+    let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));
     let inbox =
         Arc::new(Inbox { engine: handle.clone(), tmux: tmux.clone(), remotes: remotes.clone() });
     let delivery = alerts::Parts {

@@ -32,3 +32,5 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const PROTOCOL: u32 = 1;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
+/// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.
+pub const BRIDGE_SILENCE: std::time::Duration = std::time::Duration::from_secs(90);

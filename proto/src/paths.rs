@@ -86,6 +86,11 @@ impl Paths {
         self.state.join("service")
     }
 
+    /// Holds the path of the SSH agent's socket, which a service may not be given.
+    pub fn ssh_agent(&self) -> PathBuf {
+        self.state.join("ssh-agent")
+    }
+
     /// The [`AgentHomes`] that the installer has wired up.
     pub fn installed_homes(&self) -> PathBuf {
         self.state.join("installed.json")

@@ -1,9 +1,11 @@
 //! Links that are lost, frozen or never made.
 
+use std::process::Stdio;
+
 use rustix::process::Signal;
 
 use super::{beds, until_unread};
-use crate::bed::{signal, until};
+use crate::bed::{Running, signal, until};
 
 #[test]
 fn a_cut_link_and_restarts_lose_repeat_and_end_nothing() {
@@ -26,6 +28,7 @@ fn a_cut_link_and_restarts_lose_repeat_and_end_nothing() {
     assert!(near.ok(&["status"]).contains("unreachable since"));
     assert!(near.fails(&["ack", "told"]).contains("dev is unreachable since"));
     assert!(near.fails(&["export", "--host", "all"]).contains("unreachable"));
+    assert!(near.fails(&["export", "--host", "d v"]).contains("no host is called"));
     assert!(near.beacon(&["doctor"]).out.contains("dev is unreachable since"));
     near.ok(&["daemon", "restart"]);
     assert_eq!(near.session("finishes")["state"], "unreachable");
@@ -104,4 +107,61 @@ fn each_reason_for_no_link_has_its_own_message() {
     std::fs::remove_file(far.path("home/.cargo/bin")).unwrap();
     near.ok(&["daemon", "restart"]);
     until(|| near.beacon(&["doctor"]).out, |doctor| doctor.contains("Beacon was not found on dev"));
+}
+
+#[test]
+fn with_a_host_lost_no_turn_is_marked() {
+    let (near, far) = beds();
+    let sshd = near.reach(&far, "dev");
+    far.report("there", "working");
+    near.ok(&["remote", "add", "dev"]);
+    near.turn("own", "a");
+    sshd.cut();
+    near.until_state("there", "unreachable");
+    assert!(near.fails(&["log", "--host", "all", "--unlogged"]).contains("unreachable"));
+    assert_eq!(near.turns(&["--unlogged"]).len(), 1);
+}
+
+#[test]
+fn adding_a_host_again_keeps_its_program_and_a_restart_keeps_the_ssh_agent() {
+    let (near, far) = beds();
+    let _sshd = near.reach(&far, "dev");
+    far.report("there", "working");
+    // From here on, the key is in the agent alone.
+    let socket = near.text("tmp/agent");
+    let _agent = Running(
+        near.command("ssh-agent")
+            .args(["-D", "-a", &socket])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    let (with_agent, key) = (format!("SSH_AUTH_SOCK={socket}"), near.text("tmp/dev.key"));
+    until(
+        || near.sh(&format!("{with_agent} ssh-add {key} && echo added; :")),
+        |said| said.contains("added"),
+    );
+    std::fs::remove_file(key).unwrap();
+
+    near.sh(&format!("{with_agent} beacon remote add dev --program {}", far.text("bin/beacon")));
+    std::fs::remove_file(far.path("home/.cargo/bin")).unwrap();
+    near.ok(&["daemon", "restart"]);
+    near.ok(&["remote", "add", "dev"]);
+    assert_eq!(near.session("there")["state"], "working");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_bridge_whose_other_end_has_gone_silent_ends() {
+    let bed = crate::bed::Bed::started();
+    let bridge = || {
+        let mut command = bed.command("faketime");
+        command
+            .args(["-f", "+0 x30", "beacon", "bridge"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null());
+        Running(command.spawn().unwrap()).code()
+    };
+    // At this speed a busy daemon can seem frozen.
+    until(bridge, |code| *code == Some(0));
 }

@@ -36,7 +36,8 @@ fn a_remote_turn_alerts_once_here_and_an_acknowledgement_shows_on_both_sides() {
     let alert = until(|| near.alerts(), |alerts| !alerts.is_empty()).remove(0);
     assert_eq!(alert["title"], "api on dev · ready");
     near.ok(&["ack", "api"]);
-    assert_eq!([&near.session("api-1")["unread"], &agent.session()["unread"]], [false, false]);
+    until_unread(&near, "api-1", false);
+    assert_eq!(agent.session()["unread"], false);
     agent.turn("b");
     until_unread(&near, "api-1", true);
     far.ok(&["ack", "--all"]);
@@ -141,7 +142,8 @@ fn a_jump_goes_through_the_pane_that_holds_the_connection_or_opens_one() {
         until_unread(&near, "api-1", true);
         near.ok(&["jump-last"]);
         terminal.until_shown(&format!("turn {turn}"));
-        assert_eq!([&near.session("api-1")["unread"], &agent.session()["unread"]], [false, false]);
+        until_unread(&near, "api-1", false);
+        assert_eq!(agent.session()["unread"], false);
         assert!(there.view_of(&stranger).starts_with("aside"));
         here.view_of(&terminal)
     };

@@ -7,7 +7,9 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 
 use beacon_proto::v1::{GetSessionRequest, PingRequest, Target};
-use beacon_proto::{BRIDGE_GREETING, process};
+use beacon_proto::{BRIDGE_GREETING, BRIDGE_SILENCE, process};
+use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -29,20 +31,24 @@ pub async fn bridge(context: &Context) -> Result {
     let (mut output, to_daemon) =
         (File::from(io::stdout().as_fd().try_clone_to_owned()?), socket.try_clone()?);
     writeln!(output, "\n{BRIDGE_GREETING} v1")?;
+    let (heard, mut hearing) = watch::channel(());
+    std::thread::spawn(move || relay(io::stdin(), &to_daemon, || heard.send_replace(())));
     std::thread::spawn(move || {
-        relay(io::stdin(), &to_daemon);
+        relay(&socket, output, || ());
         std::process::exit(0)
     });
-    relay(&socket, output);
+    while let Ok(Ok(())) = timeout(BRIDGE_SILENCE, hearing.changed()).await {}
     Ok(())
 }
 
 /// `io::copy` would splice, and a splice that waits for input keeps the far end from reading the pipe.
-fn relay(mut from: impl Read, mut to: impl Write) {
+fn relay(mut from: impl Read, mut to: impl Write, passed: impl Fn()) {
     let mut buffer = [0; 32 << 10];
     while let Ok(length @ 1..) = from.read(&mut buffer)
         && to.write_all(&buffer[..length]).is_ok()
-    {}
+    {
+        passed();
+    }
 }
 
 pub async fn attach(context: &Context, name: String) -> Result {

@@ -1,12 +1,14 @@
 //! One host's link: gRPC over the standard streams of `ssh`, made again whenever it is lost.
 
+use std::fs;
+use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_proto::client::Client;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{LinkFault, PingRequest, Snapshot, WatchRequest, WatchResponse};
-use beacon_proto::{BRIDGE_GREETING, text};
+use beacon_proto::{BRIDGE_GREETING, BRIDGE_SILENCE, text};
 use futures_util::FutureExt;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -18,7 +20,6 @@ use tonic::transport::Endpoint;
 use super::{Remotes, ssh};
 use crate::config::Remote;
 use crate::engine::INSTANCE;
-use crate::lock;
 
 const CONNECT: Duration = Duration::from_secs(25);
 /// A link is pinged when it has been quiet this long, and lost if no answer comes in the same time.
@@ -49,9 +50,10 @@ impl Remotes {
         loop {
             let linked = match link.take() {
                 Some(link) => Ok(link),
-                None => {
-                    self.connect(&remote).await.inspect(|link| self.mirrors.connected(host, link))
-                }
+                None => self
+                    .connect(&remote, None)
+                    .await
+                    .inspect(|link| self.mirrors.connected(host, link)),
             };
             let since = Instant::now();
             let fault = match linked {
@@ -85,15 +87,25 @@ impl Remotes {
     /// Returns when the link is lost.
     async fn mirror(&self, host: &str, mut link: Link) -> LinkFault {
         link.snapshot = Snapshot::default();
+        let mut daemon = link.client.clone();
+        let mut heartbeat = std::pin::pin!(async move {
+            sleep(BRIDGE_SILENCE / 3).await;
+            while daemon.ping(PingRequest {}).await.is_ok() {
+                sleep(BRIDGE_SILENCE / 3).await;
+            }
+        });
         loop {
             let _ = self.engine.flush().await;
             sleep(PACE.0).await;
             let first = tokio::select! {
-            change = link.changes.message() => change,
-            () = self.mirrors.waking() => match timeout(ON_WAKE, link.client.ping(PingRequest {})).await {
-            Ok(Ok(_)) => continue,
-            _ => return ssh::unreachable(host, "the link did not survive sleep"),
-            },
+                change = link.changes.message() => change,
+                () = &mut heartbeat => Ok(None),
+                () = self.mirrors.waking() => {
+                    match timeout(ON_WAKE, link.client.ping(PingRequest {})).await {
+                        Ok(Ok(_)) => continue,
+                        _ => return ssh::unreachable(host, "the link did not survive sleep"),
+                    }
+                }
             };
             let waiting = std::iter::from_fn(|| link.changes.message().now_or_never());
             for change in [first].into_iter().chain(waiting).take(PACE.1) {
@@ -105,8 +117,18 @@ impl Remotes {
         }
     }
 
-    pub(super) async fn connect(&self, remote: &Remote) -> Result<Link, LinkFault> {
-        let (host, agent) = (&remote.host, lock(&self.ssh_agent).clone());
+    pub(super) async fn connect(
+        &self,
+        remote: &Remote,
+        agent: Option<String>,
+    ) -> Result<Link, LinkFault> {
+        // One from an earlier login must not hide the daemon's own.
+        let remembered = || {
+            fs::read_to_string(&self.ssh_agent)
+                .ok()
+                .filter(|socket| UnixStream::connect(socket).is_ok())
+        };
+        let (host, agent) = (&remote.host, agent.or_else(remembered));
         let link = timeout(CONNECT, open(remote, agent))
             .await
             .map_err(|_| ssh::unreachable(host, "it does not answer"))??;

@@ -7,12 +7,13 @@ mod mirrors;
 mod ssh;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_proto::client::{self, Client};
-use beacon_proto::text;
 use beacon_proto::v1::{AddHostRequest, Host};
+use beacon_proto::{Paths, files, text};
 use tokio::task::AbortHandle;
 use tonic::{Code, Status};
 
@@ -33,13 +34,18 @@ pub struct Remotes {
     engine: Handle,
     config: Arc<ConfigFile>,
     links: Mutex<BTreeMap<String, (Remote, AbortHandle)>>,
-    /// The latest `SSH_AUTH_SOCK` that a caller gave.
-    ssh_agent: Mutex<Option<String>>,
+    /// The file that names the last `SSH_AUTH_SOCK` with which a host was added.
+    ssh_agent: PathBuf,
 }
 
 impl Remotes {
-    pub fn new(mirrors: Mirrors, engine: Handle, config: Arc<ConfigFile>) -> Remotes {
-        Remotes { mirrors, engine, config, links: Mutex::default(), ssh_agent: Mutex::default() }
+    pub fn new(
+        mirrors: Mirrors,
+        engine: Handle,
+        config: Arc<ConfigFile>,
+        paths: &Paths,
+    ) -> Remotes {
+        Remotes { mirrors, engine, config, links: Mutex::default(), ssh_agent: paths.ssh_agent() }
     }
 
     /// Keeps a link to each host in `config.toml`.
@@ -63,13 +69,25 @@ impl Remotes {
                 "remove one",
             ));
         }
-        if request.ssh_agent.is_some() {
-            *lock(&self.ssh_agent) = request.ssh_agent;
-        }
-        let remote = Remote { host: request.name, program: request.program };
-        let link = self.connect(&remote).await.map_err(|fault| {
-            status(Code::FailedPrecondition, &fault.reason, fault.message, &fault.fix)
+        let known =
+            self.config.get().remotes.iter().find(|known| known.host == request.name).cloned();
+        let remote = Remote {
+            host: request.name,
+            program: request.program.or(known.and_then(|known| known.program)),
+        };
+        let link = self.connect(&remote, request.ssh_agent.clone()).await.map_err(|fault| {
+            let code = if fault.reason == "HOST_UNREACHABLE" {
+                Code::Unavailable
+            } else {
+                Code::FailedPrecondition
+            };
+            status(code, &fault.reason, fault.message, &fault.fix)
         })?;
+        if let Some(Err(error)) =
+            request.ssh_agent.map(|agent| files::replace(&self.ssh_agent, agent.as_bytes()))
+        {
+            tracing::warn!("cannot remember the SSH agent: {error}");
+        }
         self.config.replace_remote(&remote.host, Some(&remote)).map_err(bad_config)?;
         self.mirrors.keep_only(&self.config.get().remotes);
         self.mirrors.connected(&remote.host, &link);
@@ -154,7 +172,7 @@ pub async fn within<T>(
                 )
             }
             None if error.code() == Code::Unimplemented => status(
-                Code::Unimplemented,
+                Code::FailedPrecondition,
                 "VERSION_GAP",
                 format!("Beacon on {host} is too old for that"),
                 "upgrade it",

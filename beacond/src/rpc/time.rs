@@ -97,13 +97,19 @@ impl Service {
                 None => drop(own.insert(TurnId(turn.trim().to_lowercase()))),
             }
         }
+        let hosts = filter
+            .as_ref()
+            .filter(|_| turns.is_empty())
+            .map(|filter| Hosts::of(filter, &self.remotes));
+        // A host that cannot be reached is found before anything is marked.
+        for host in far.keys().chain(hosts.iter().flat_map(|hosts| &hosts.remote)) {
+            self.remotes.call(host, async |daemon| daemon.ping(PingRequest {}).await).await?;
+        }
         let mut changed = 0;
         if turns.is_empty() {
-            let filter = filter.ok_or_else(|| invalid("turns or a filter are needed"))?;
-            let (hosts, filter) = (
-                Hosts::of(&filter, &self.remotes),
-                Some(TimeFilter { hosts: Vec::new(), ..filter }),
-            );
+            let (filter, hosts) =
+                filter.zip(hosts).ok_or_else(|| invalid("turns or a filter are needed"))?;
+            let filter = Some(TimeFilter { hosts: Vec::new(), ..filter });
             far.extend(hosts.remote.into_iter().map(|host| {
                 (host, MarkLoggedRequest { filter: filter.clone(), ..Default::default() })
             }));

@@ -27,12 +27,9 @@ pub struct Hosts {
 impl Hosts {
     pub fn of(filter: &TimeFilter, remotes: &Remotes) -> Hosts {
         let names = |word: &str| filter.hosts.iter().any(|host| host.eq_ignore_ascii_case(word));
-        let mut remote: Vec<_> = filter
-            .hosts
-            .iter()
-            .filter(|host| crate::config::Remote::check_host(host).is_ok())
-            .cloned()
-            .collect();
+        let is_remote =
+            |host: &&String| !["local", "all"].iter().any(|word| host.eq_ignore_ascii_case(word));
+        let mut remote: Vec<_> = filter.hosts.iter().filter(is_remote).cloned().collect();
         remote.extend(
             remotes.mirrors.hosts().into_iter().map(|host| host.name).filter(|_| names("all")),
         );
