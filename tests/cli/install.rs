@@ -149,6 +149,24 @@ fn codexs_other_hooks_keep_their_positions_through_install_and_uninstall() {
 }
 
 #[test]
+fn comments_around_the_notify_line_outlive_it() {
+    let bed = with_agents("2.1.358");
+    bed.ok(&["install", "--apply", "--agent", "codex"]);
+    bed.write(CONFIG, format!("# mine\n\n{}# next\nmodel = 'x'\n", bed.read(CONFIG)));
+    bed.ok(&["uninstall", "--apply"]);
+    assert_eq!(bed.read(CONFIG), "# mine\n\n# next\nmodel = 'x'\n");
+}
+
+#[test]
+fn a_claude_that_the_hooks_might_stop_gets_none() {
+    let bed = with_agents("2.1.50");
+    let installed = bed.beacon(&["install", "--apply"]);
+    assert!(installed.err.contains("older than 2.1.92"), "{installed:?}");
+    assert!(!bed.path(SETTINGS).exists() && bed.path(HOOKS).exists());
+    assert!(bed.beacon(&["doctor"]).out.contains("older than 2.1.92"));
+}
+
+#[test]
 fn a_taken_notify_slot_is_left_and_a_forwarding_wrapper_counts() {
     let bed = with_agents("2.1.358");
     bed.script("wrapper", "beacon-hook codex-notify \"$1\"");

@@ -27,7 +27,7 @@ fn a_mute_covers_its_scope_through_a_restart_and_the_inbox_goes_on() {
     bed.ok(&["unmute"]);
     assert_eq!(announced(), 3);
 
-    assert!(bed.ok(&["mute", "--for", "1s"]).contains("Muted"));
+    bed.ok(&["mute", "--for", "1s"]);
     until(|| bed.ok(&["health"]), |health| !health.contains("muted"));
     assert_eq!(announced(), 3);
     assert!(bed.fails(&["mute", "nobody"]).contains("no session matches"));

@@ -217,4 +217,6 @@ fn an_export_to_a_stream_keeps_what_was_written_before() {
         assert!(all.starts_with("keep\nid,project,"), "{all}");
     }
     assert!(bed.fails(&["export", "-o", "nope/x.csv"]).contains("there is no folder nope"));
+    let sheet = bed.beacon(&["export", "-o", "time.XLSX"]);
+    assert!(sheet.code == 2 && !bed.path("home/time.XLSX").exists(), "{sheet:?}");
 }

@@ -37,7 +37,13 @@ fn each_end_has_its_status_whether_it_is_awaited_or_has_come() {
     hook("Interrupt");
     assert_eq!(waiting.code(), Some(12));
 
-    assert_eq!(bed.beacon(&["wait", "ready", "--next", "--timeout", "1s"]).code, 124);
+    let late = bed.beacon(&["wait", "ready", "--next", "--timeout", "1s"]);
+    assert!(late.code == 124 && late.err.contains("is still ready"), "{late:?}");
+    let late = bed.beacon(&["wait", "ready", "--next", "--timeout", "1s", "--json"]).out;
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&late).unwrap()["pending"][0]["state"],
+        "ready"
+    );
     assert!(bed.fails(&["wait", "ready", "nobody"]).contains("no session matches `nobody`"));
     assert_eq!(bed.beacon(&["wait", "ready", "--timeout", "soon"]).code, 2);
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use beacon_proto::duration;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use time::{By, ExportFormat, TimeArgs};
@@ -97,12 +97,12 @@ pub enum Command {
         args: Vec<String>,
     },
     /// Mark a session read
-    #[command(visible_alias = "acknowledge")]
+    #[command(visible_alias = "acknowledge", group = ArgGroup::new("which").required(true))]
     Ack {
-        #[arg(add = complete::targets(), help = TARGET, required_unless_present = "all", conflicts_with = "all")]
+        #[arg(add = complete::targets(), help = TARGET, group = "which")]
         target: Option<String>,
         /// Mark every session read
-        #[arg(long)]
+        #[arg(long, group = "which")]
         all: bool,
     },
     /// Show why a session is in its state, how its pane was found, and what became of its alerts

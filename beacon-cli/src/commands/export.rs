@@ -19,11 +19,7 @@ pub async fn run(
     file: Option<PathBuf>,
     filter: TimeFilter,
 ) -> Result {
-    let is_csv = file
-        .as_deref()
-        .and_then(Path::extension)
-        .is_some_and(|end| end.eq_ignore_ascii_case("csv"));
-    let format = format.unwrap_or(if is_csv { ExportFormat::Csv } else { ExportFormat::Json });
+    let format = format.map_or_else(|| format_of(file.as_deref()), Ok)?;
     let Some(path) = file.filter(|path| path != "-" && path != "/dev/stdout") else {
         let failed = |error: io::Error| {
             if error.kind() == io::ErrorKind::BrokenPipe {
@@ -54,6 +50,18 @@ pub async fn run(
         format!("Wrote {} to {}.", count(turns, "turn"), path.display()),
     );
     Ok(())
+}
+
+fn format_of(file: Option<&Path>) -> Result<ExportFormat> {
+    let extension = file.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+    match extension.to_str() {
+        Some("csv") => Ok(ExportFormat::Csv),
+        Some(kind @ ("numbers" | "ods" | "tsv" | "xls" | "xlsx")) => Err(Error::usage(
+            format!("an export is CSV or JSON, and cannot be a .{kind} file"),
+            "end the name in .csv, which spreadsheets open",
+        )),
+        _ => Ok(ExportFormat::Json),
+    }
 }
 
 /// Gives the number of turns.

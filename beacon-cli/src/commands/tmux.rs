@@ -1,11 +1,12 @@
 //! `beacon tmux` and `beacon tui`
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::Command;
 
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Caller, ConfigureTmuxRequest, Shortcut, TmuxAction};
-use beacon_proto::{client, start, text};
+use beacon_proto::{client, origin, process, start, text};
 use clap::ValueEnum;
 
 use super::jump;
@@ -114,6 +115,15 @@ async fn pressed(context: &Context, key: Key, client: String) -> Result {
     })
 }
 
+/// A key runs with the server's `PATH`, which lacks tmux if a terminal started it by its full path.
+fn program() -> PathBuf {
+    let of_server = || {
+        let (_, pid) = origin::parse_tmux(&std::env::var("TMUX").ok()?)?;
+        process::executable(pid?).filter(|program| program.ends_with("tmux"))
+    };
+    which::which("tmux").ok().or_else(of_server).unwrap_or("tmux".into())
+}
+
 fn tmux(arguments: &[&str]) -> Result<String> {
     let failed = |why: &str| {
         Error::new(
@@ -121,7 +131,7 @@ fn tmux(arguments: &[&str]) -> Result<String> {
             "run this inside tmux, or use `beacon tui`",
         )
     };
-    let output = Command::new("tmux")
+    let output = Command::new(program())
         .arg("-u")
         .args(arguments)
         .output()

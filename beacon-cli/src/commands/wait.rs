@@ -5,6 +5,7 @@ use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, Target,
 };
 use beacon_proto::{client, json, text};
+use serde_json::json;
 
 use crate::args::WaitArgs;
 use crate::context::Context;
@@ -57,11 +58,12 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
 
     let done = waits.iter().filter_map(|wait| Some((&wait.session, wait.result?)));
     let done: Vec<_> = done.take(if args.any { 1 } else { usize::MAX }).collect();
+    let pending = waits.iter().filter(|wait| wait.result.is_none()).map(|wait| &wait.session);
     if context.json {
-        let results = done.iter().map(|(session, result)| serde_json::json!({"result": result.word(), "session": json::Session::from(*session)}));
-        output::json(
-            &serde_json::json!({"timed_out": timed_out, "results": results.collect::<Vec<_>>()}),
-        );
+        let result = |(session, result): &(&Session, State)| json!({"result": result.word(), "session": json::Session::from(*session)});
+        let results: Vec<_> = done.iter().map(result).collect();
+        let pending: Vec<_> = pending.map(json::Session::from).collect();
+        output::json(&json!({"timed_out": timed_out, "results": results, "pending": pending}));
     } else {
         for (session, result) in &done {
             output::say(format!(
@@ -70,6 +72,10 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
                 result.word(),
                 text::line(&session.project)
             ));
+        }
+        for session in pending.filter(|_| timed_out) {
+            let state = session.state().word();
+            output::complain(&format!("timed out: {} is still {state}", session.id));
         }
     }
     let status = |result| match result {

@@ -8,6 +8,7 @@ use beacon_proto::{AgentHomes, Paths};
 use super::{Plan, hooks, notify, program_path};
 use crate::args::Agent;
 use crate::error::Result;
+use crate::program::show_version;
 
 impl Agent {
     pub fn name(self) -> &'static str {
@@ -23,6 +24,16 @@ impl Agent {
             Agent::Claude => [2, 1, 358],
             Agent::Codex => [0, 177, 3],
         }
+    }
+
+    /// Why this version gets no hooks: it may not know one, and would then stop at start-up.
+    pub fn too_old(self, version: Option<Version>) -> Option<String> {
+        let version =
+            version.filter(|version| self == Agent::Claude && *version < claude::OLDEST)?;
+        let (version, oldest) = (show_version(version), show_version(claude::OLDEST));
+        Some(format!(
+            "version {version} is older than {oldest}, the oldest that Beacon's hooks suit"
+        ))
     }
 
     pub fn registrations(self) -> &'static [Registration] {
@@ -64,6 +75,13 @@ impl Plan<'_> {
         version: Option<Version>,
         permissions: Option<bool>,
     ) -> Result {
+        if let Some(why) = agent.too_old(version) {
+            self.warn(format!(
+                "{} is left as it is: {why}. Update it, and install again",
+                agent.name()
+            ));
+            return Ok(());
+        }
         let (home, program) = (agent.home(self.paths), program_path("beacon-hook")?);
         let program = program.to_string_lossy();
         let command =

@@ -28,6 +28,9 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
     let (name, version) = (agent.name(), program::version(agent.name(), "--version").await);
     let mut check = AgentCheck { findings: Vec::new(), version, configured: false, trusted: None };
     check.findings.push(match version {
+        _ if let Some(why) = agent.too_old(version) => {
+            Finding::notice(name, why).with_fix("update it, and run `beacon install --apply`")
+        }
         Some(version) if version > agent.tested() => {
             let message = format!(
                 "version {} is newer than the tested {}",

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use toml_edit::{Array, DocumentMut};
+use toml_edit::{Array, Document, DocumentMut, Item};
 
 use super::hooks::is_hook;
 
@@ -26,13 +26,16 @@ pub fn add(text: &str, program: &str) -> Result<Option<String>, String> {
     Ok(Some(document.to_string()))
 }
 
+/// Cuts out the key's lines, since removing it from the document would take the comments above it.
 pub fn remove(text: &str) -> Result<String, String> {
-    let mut document = parse(text)?;
-    if !is_ours(&words(&document)) {
+    let is_set = is_ours(&words(&parse(text)?));
+    let spanned = Document::parse(text).map_err(|error| error.to_string())?;
+    let Some(value) = spanned.get("notify").and_then(Item::span).filter(|_| is_set) else {
         return Ok(text.to_owned());
-    }
-    document.remove("notify");
-    Ok(document.to_string())
+    };
+    let start = text[..value.start].rfind('\n').map_or(0, |newline| newline + 1);
+    let rest = text[value.end..].split_once('\n').map_or("", |(_, rest)| rest);
+    Ok([&text[..start], rest].concat())
 }
 
 pub fn parse(text: &str) -> Result<DocumentMut, String> {

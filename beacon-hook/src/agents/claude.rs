@@ -11,6 +11,9 @@ use serde_json::json;
 
 use super::{Registration, asking, facts, path, signal, subagent_ended, subagent_started, tool};
 
+/// The oldest version that is known to accept every hook with no `since`.
+pub const OLDEST: super::Version = [2, 1, 92];
+
 /// An event name that a version does not know stops it at start-up with a dialog.
 pub const REGISTRATIONS: [Registration; 17] = [
     Registration::new("SessionStart", 5),
