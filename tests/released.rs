@@ -77,6 +77,12 @@ fn every_command_flag_and_json_field_is_still_there() {
     agent.turn("a");
     bed.report("asking", "attention");
     bed.report("failed", "failed");
+    let asker = tmux.agent("claude", "web");
+    asker.prompt("a");
+    asker.ask("make");
+    let far = Bed::started();
+    let _sshd = bed.reach(&far, "dev");
+    far.turn("there", "a");
 
     let kind = |value: &Value| {
         if value.is_string() {
@@ -93,6 +99,7 @@ fn every_command_flag_and_json_field_is_still_there() {
         "status",
         "status --summary",
         "wait api",
+        "wait api --next --timeout 1s",
         "explain api",
         "focus-status api",
         "export",
@@ -110,7 +117,11 @@ fn every_command_flag_and_json_field_is_still_there() {
         "report working --agent tool",
         "socket",
         "sessions",
+        "remote add dev",
         "remote list",
+        "export --host dev",
+        "status --host dev",
+        "remote remove dev",
         "install --agent claude --no-service",
         "doctor",
         "health",
@@ -185,6 +196,8 @@ fn each_releases_database_and_spool_open_whole() {
         let bed = Bed::new();
         bed.configure(&format!("previews = true\n{KEEP}"), "");
         bed.sh(&format!("cp -R {folder:?}/beacon.db {folder:?}/spool \"$BEACON_HOME\""));
+        // A reboot would end the session that is stored as open.
+        bed.sql(&format!("UPDATE boot SET id = '{}'", beacon_proto::process::boot_id()));
         let contents = contents(&bed);
         assert!(!bed.ok(&["health"]).contains("damaged"));
         contents

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::v1::{Answer, AwaitAnswerRequest, Event, ReportEventRequest};
-use beacon_proto::{Paths, spool, start};
+use beacon_proto::{Paths, duration, spool, start};
 use tokio::time::timeout;
 use tonic::Code;
 
@@ -50,7 +50,8 @@ fn report(paths: &Paths, event: Event, can_hold: bool) -> Result<Option<Answer>,
         }
     };
     let call = async {
-        let Some(mut client) = timeout(DEADLINE, report).await.unwrap_or(Err(Miss::Unanswered))?
+        let Some(mut client) =
+            timeout(duration::patience(DEADLINE), report).await.unwrap_or(Err(Miss::Unanswered))?
         else {
             return Ok(None);
         };

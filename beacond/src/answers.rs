@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_core::{Agent, Fact, Format, Input, Request, RequestId, RequestKind, Session, Tracker};
+use beacon_proto::duration;
 use beacon_proto::v1::{Answer, AnswerRoute};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
@@ -67,13 +68,23 @@ impl Answers {
     }
 
     /// Decides whether this event's hook is to wait, and marks its request if so.
-    pub fn hold(&self, event: &mut Received) -> bool {
+    pub fn hold(self: &Arc<Self>, event: &mut Received) -> bool {
         let is_on = self.config.borrow().answering && !event.id.is_empty();
         let ask = event.observations.iter_mut().find_map(|seen| match &mut seen.fact {
             Fact::MayAsk(_, ask) if is_on && ask.kind == RequestKind::Permission => Some(ask),
             _ => None,
         });
-        ask.map(|ask| ask.ticket = Some(event.id.clone())).is_some()
+        let Some(ask) = ask else { return false };
+        ask.ticket = Some(event.id.clone());
+        // A hook that gave up on a slow reply never comes back to wait.
+        let (answers, ticket) = (self.clone(), event.id.clone());
+        tokio::spawn(async move {
+            sleep(duration::patience(DIALOG)).await;
+            if !lock(&answers.held).contains_key(&ticket) {
+                let _ = answers.engine.apply(vec![Input::Released(ticket)]).await;
+            }
+        });
+        true
     }
 
     pub async fn wait(self: &Arc<Self>, ticket: &str) -> Option<Answer> {

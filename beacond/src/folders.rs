@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_core::Folder;
+use beacon_proto::duration;
 
 use crate::lock;
 
@@ -33,7 +34,7 @@ impl Folders {
         }
         let (folders, owned) = (self.clone(), cwd.to_owned());
         let lookup = tokio::task::spawn_blocking(move || folders.get(&owned));
-        match tokio::time::timeout(PATIENCE, lookup).await {
+        match tokio::time::timeout(duration::patience(PATIENCE), lookup).await {
             Ok(Ok(folder)) => folder,
             _ => self.remember(cwd, None),
         }

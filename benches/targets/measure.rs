@@ -7,7 +7,7 @@ use crate::bed::Bed;
 
 /// A daemon with no alert command or banners, whose costs are not Beacon's.
 pub fn plain_bed() -> Bed {
-    let bed = Bed::new();
+    let bed = Bed::new().impatient();
     bed.write("beacon/config.toml", "[alerts]\nbanners = false\nterminal = \"off\"\n");
     bed.ok(&["daemon", "start"]);
     bed

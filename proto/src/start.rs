@@ -19,7 +19,7 @@ pub const PATH_VARIABLES: [&str; 7] = [
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
 ];
-const SESSION_VARIABLES: [&str; 13] = [
+const SESSION_VARIABLES: [&str; 14] = [
     "HOME",
     "USER",
     "PATH",
@@ -33,6 +33,7 @@ const SESSION_VARIABLES: [&str; 13] = [
     "SWAYSOCK",
     "SSH_AUTH_SOCK",
     "BEACON_LOG",
+    "BEACON_PATIENCE",
 ];
 
 /// Whether a client may start the daemon without being told to.

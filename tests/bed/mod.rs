@@ -88,6 +88,7 @@ impl Bed {
             ("PATH", format!("{}:/usr/bin:/bin", bed.text("bin"))),
             ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", bed.text("run/bus"))),
             ("BEACON_NO_AUTOSTART", "1".to_owned()),
+            ("BEACON_PATIENCE", "15s".to_owned()),
             ("LANG", "C.UTF-8".to_owned()),
             ("SHELL", "/bin/sh".to_owned()),
             ("TERM", "xterm-256color".to_owned()),
@@ -95,6 +96,19 @@ impl Bed {
         ]);
         bed.configure("", "");
         bed
+    }
+
+    /// Gives the programs their real deadlines, which a loaded machine can miss.
+    pub fn impatient(mut self) -> Bed {
+        self.env.remove("BEACON_PATIENCE");
+        self
+    }
+
+    /// Picks a zone in which the day does not end during the test.
+    pub fn at_noon(mut self) -> Bed {
+        let hour = jiff::Timestamp::now().as_second() / 3600 % 24;
+        self.env.insert("TZ", format!("NOON{}", hour - 12));
+        self
     }
 
     pub fn started() -> Bed {

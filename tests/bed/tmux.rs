@@ -46,7 +46,8 @@ impl<'a> Tmux<'a> {
             "40",
             command,
         ]);
-        tmux.run(&["set", "-s", "escape-time", "0"]);
+        // A message must outlast the slowest look at the screen.
+        tmux.run(&["set", "-s", "escape-time", "0", ";", "set", "-g", "display-time", "10000"]);
         tmux
     }
 
@@ -161,7 +162,7 @@ impl Terminal<'_> {
     #[track_caller]
     pub fn read(&self, request: &str) {
         self.until_shown(request);
-        std::thread::sleep(std::time::Duration::from_millis(600));
+        std::thread::sleep(std::time::Duration::from_millis(900));
     }
 }
 

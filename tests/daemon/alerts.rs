@@ -10,6 +10,7 @@ fn the_command_gets_one_line_with_the_route_and_no_private_text() {
     let tmux = bed.tmux("default");
     let agent = tmux.agent("claude", "api");
     agent.prompt("a");
+    until(|| agent.session(), |session| session["pane"].is_object());
     agent.ask("make secret");
     let alert = until(|| bed.alerts(), |alerts| !alerts.is_empty()).remove(0);
     assert_eq!(

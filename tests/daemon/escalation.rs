@@ -4,19 +4,26 @@ use serde_json::{Value, json};
 
 use crate::bed::{Bed, examples, payload, until};
 
-fn escalating(remind: &str, escalate: &str) -> Bed {
-    let bed = Bed::new();
+fn escalate(bed: &Bed, remind: &str, escalate: &str) {
     let command = json!(["/bin/sh", "-c", "cat >> \"$0\"", bed.path("alerts")]);
     let settings =
         format!("remind_after = {remind:?}\ncommand_after = {escalate:?}\ncommand = {command}");
     bed.configure("", &format!("[escalation]\n{settings}"));
+}
+
+fn escalating(remind: &str, after: &str) -> Bed {
+    let bed = Bed::new();
+    escalate(&bed, remind, after);
     bed.ok(&["daemon", "start"]);
     bed
 }
 
 fn stages(bed: &Bed, key: &str) -> Vec<Value> {
     let ours = bed.alerts().into_iter().filter(|alert| alert["session"]["session_id"] == key);
-    ours.map(|alert| alert["stage"].clone()).collect()
+    let mut stages: Vec<_> = ours.map(|alert| alert["stage"].clone()).collect();
+    // Commands that are due together run side by side.
+    stages.sort_by_key(|stage| (stage == "escalation", stage == "reminder"));
+    stages
 }
 
 /// Raises a new need and waits for its last step, by when any earlier need's steps were due.
@@ -27,13 +34,14 @@ fn let_time_pass(bed: &Bed, key: &str) {
 
 #[test]
 fn only_a_need_that_still_stands_escalates_and_a_restart_repeats_no_step() {
-    let bed = escalating("3s", "4s");
+    let bed = escalating("1h", "2h");
     bed.report("failed", "failed");
     bed.report("ready", "ready");
     bed.report("answered", "attention");
     bed.report("answered", "working");
     bed.report("seen", "attention");
     bed.ok(&["ack", "seen"]);
+    escalate(&bed, "1s", "3s");
     until(|| stages(&bed, "failed").len(), |steps| *steps > 1);
     bed.ok(&["daemon", "restart"]);
     let_time_pass(&bed, "later");

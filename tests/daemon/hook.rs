@@ -85,7 +85,7 @@ fn with_no_daemon_events_are_applied_later_and_only_what_is_still_true_alerts() 
 
 #[test]
 fn with_a_frozen_daemon_each_event_is_applied_once() {
-    let bed = Bed::started();
+    let bed = Bed::started().impatient();
     let pid = bed.daemon_pid();
     signal(pid, Signal::STOP);
     for event in ["UserPromptSubmit", "PermissionRequest"] {

@@ -141,11 +141,15 @@ fn a_status_file_counts_only_while_its_process_lives_and_its_loss_is_named() {
 
 #[test]
 fn a_hung_tmux_never_means_no_agents() {
-    let bed = Bed::started();
+    let bed = Bed::new().impatient();
+    bed.ok(&["daemon", "start"]);
     let tmux = bed.tmux("default");
     let claude = tmux.agent("claude", "api");
     claude.prompt("a");
-    let before = until(|| claude.session(), |session| session["pane"].is_object());
+    let before = until(
+        || claude.session(),
+        |session| session["pane"].is_object() && session["state"] == "working",
+    );
     let server = tmux.show("", "#{pid}").parse().unwrap();
     signal(server, Signal::STOP);
     let (health, during) = (bed.beacon(&["health"]), claude.session());

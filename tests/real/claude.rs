@@ -34,12 +34,12 @@ real! {
 
         claude.prompt("LONG build", [bash("asking build")]);
         claude.goes("working attention", "attention");
-        assert_eq!(claude.session()["requests"][0]["summary"], "Bash: asking build");
+        until(|| claude.session(), |session| session["requests"][0]["summary"] == "Bash: asking build");
         claude.answer(DIALOG, "1");
         claude.goes("working", "");
         rig.open("build");
         claude.goes("ready", "ready");
-        assert_eq!(claude.session()["title"], "A mock title");
+        until(|| claude.session(), |session| session["title"] == "A mock title");
 
         claude.prompt("REFUSED build", [bash("asking never")]);
         claude.goes("working attention", "attention");

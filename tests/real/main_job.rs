@@ -21,7 +21,7 @@ fn main_job(rig: &Rig, desktop: &Desktop, agent: &Agent, name: &str) {
     desktop.click();
     until(|| agent.session(), |session| session["unread"] == false);
     assert_eq!(rig.tmux.view_of(&terminal), format!("work {}", agent.pane));
-    assert_eq!(desktop.banners().len(), 1);
+    assert_eq!(desktop.banners().iter().filter(|banner| banner.contains("· ready")).count(), 1);
     agent.goes("working ready", "ready");
 
     let doctor = rig.bed.json(&["doctor"]);

@@ -124,6 +124,7 @@ impl Rig<'_> {
     }
 
     pub fn start_daemon(&self) {
+        let is_restart = self.bed.paths().database().exists();
         self.bed.ok(&["daemon", "start"]);
         let (paths, timeline, (watching, ready)) =
             (self.bed.paths(), self.timeline.clone(), std::sync::mpsc::channel());
@@ -131,9 +132,10 @@ impl Rig<'_> {
             block_on(async {
                 let mut daemon = beacon_proto::client::connect(&paths).await.unwrap();
                 let mut stream = daemon.watch(WatchRequest::default()).await.unwrap().into_inner();
-                let (mut mirror, mut last) = (Mirror::default(), Vec::new());
+                let (mut mirror, mut last, mut is_first) = (Mirror::default(), Vec::new(), true);
                 while let Ok(Some(response)) = stream.message().await {
-                    let is_snapshot = watching.send(()).is_ok() && last.is_empty();
+                    let is_repeat = std::mem::take(&mut is_first) && is_restart;
+                    let _ = watching.send(());
                     mirror.apply(response);
                     let shown = mirror
                         .sessions()
@@ -141,7 +143,7 @@ impl Rig<'_> {
                         .filter_map(|s| Some((s.pane.clone()?.id, s.state().word())));
                     let shown: Vec<_> = shown.collect();
                     timeline.lock().unwrap().extend(
-                        shown.iter().filter(|now| !is_snapshot && !last.contains(*now)).cloned(),
+                        shown.iter().filter(|now| !is_repeat && !last.contains(*now)).cloned(),
                     );
                     last = shown;
                 }

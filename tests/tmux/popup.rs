@@ -27,7 +27,8 @@ fn ask_and_hold(agent: &FakeAgent, command: &str) {
 
 #[test]
 fn keys_filter_preview_acknowledge_and_jump() {
-    let bed = Bed::started();
+    let bed = Bed::new().at_noon();
+    bed.ok(&["daemon", "start"]);
     let tmux = bed.tmux("default");
     let terminal = open(&tmux);
     terminal.until_shown("No agents yet.");

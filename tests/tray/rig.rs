@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::bed::{Bed, Desktop, Running, Tmux, run, until};
+use crate::bed::{Bed, Desktop, Output, Running, Tmux, run, until};
 
 const MENU: [&str; 2] = ["/MenuBar", "com.canonical.dbusmenu"];
 
@@ -26,11 +26,21 @@ impl<'a> Tray<'a> {
         tray
     }
 
-    pub fn busctl(&self, verb: &str, arguments: &[&str]) -> Value {
+    fn ask(&self, verb: &str, arguments: &[&str]) -> Output {
         let name = format!("org.kde.StatusNotifierItem-{}-1", self.process.0.id());
-        let all = [&["--user", "--json=short", verb, "--", &name], arguments].concat();
+        run(
+            self.desktop
+                .bed
+                .command("busctl")
+                .args(["--user", "--json=short", verb, "--", &name])
+                .args(arguments),
+            b"",
+        )
+    }
+
+    pub fn busctl(&self, verb: &str, arguments: &[&str]) -> Value {
         let answer: Value =
-            serde_json::from_str(&self.desktop.run("busctl", &all)).unwrap_or_default();
+            serde_json::from_str(&self.ask(verb, arguments).out).unwrap_or_default();
         answer["data"].clone()
     }
 
@@ -67,11 +77,15 @@ impl<'a> Tray<'a> {
 
     #[track_caller]
     pub fn click(&self, text: &str) {
-        let id = self.until(text).id.to_string();
-        self.busctl(
-            "call",
-            &[&MENU[..], &["Event", "isvu", &id, "clicked", "s", "", "0"]].concat(),
-        );
+        // An id is refused if the menu has been drawn again since it was read.
+        let click = || {
+            let id = self.until(text).id.to_string();
+            self.ask(
+                "call",
+                &[&MENU[..], &["Event", "isvu", &id, "clicked", "s", "", "0"]].concat(),
+            )
+        };
+        until(click, |output| output.code == 0);
     }
 }
 
