@@ -80,6 +80,7 @@ fn every_command_flag_and_json_field_is_still_there() {
     let asker = tmux.agent("claude", "web");
     asker.prompt("a");
     asker.ask("make");
+    until(|| asker.session(), |session| session["requests"][0]["tool"].is_string());
     let far = Bed::started();
     let _sshd = bed.reach(&far, "dev");
     far.turn("there", "a");
@@ -136,14 +137,17 @@ fn every_command_flag_and_json_field_is_still_there() {
                 .unwrap_or_else(|_| panic!("{command}: {output:?}"));
         surface.extend(leaves(&format!("{command}: "), &json, &kind));
     }
-    let watched = until(|| bed.read("watched"), |text| text.contains("removed"));
+    let watched =
+        until(|| bed.read("watched"), |text| text.contains("removed") && text.contains("@dev"));
     surface.extend(
         watched
             .lines()
             .flat_map(serde_json::from_str)
             .flat_map(|line| leaves("watch: ", &line, &kind)),
     );
-    surface.extend(bed.alerts().iter().flat_map(|alert| leaves("alert: ", alert, &kind)));
+    let is_remote = |alert: &Value| alert["session"]["host"].is_string();
+    let alerts = until(|| bed.alerts(), |alerts| alerts.iter().any(is_remote));
+    surface.extend(alerts.iter().flat_map(|alert| leaves("alert: ", alert, &kind)));
 
     for release in releases(|folder| write_lines(&folder.join("surface.txt"), &surface)) {
         assert_kept(&release.join("surface.txt"), &surface);
