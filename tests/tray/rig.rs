@@ -85,7 +85,8 @@ impl<'a> Tray<'a> {
                 &[&MENU[..], &["Event", "isvu", &id, "clicked", "s", "", "0"]].concat(),
             )
         };
-        until(click, |output| output.code == 0);
+        // A tray that is told to quit may go before it replies.
+        until(click, |output| output.code == 0 || self.items().is_empty());
     }
 }
 

@@ -33,7 +33,7 @@ impl Rules<'_> {
 
     pub(super) fn stopped(&mut self, report: Report, subagents: Option<u32>) {
         if self.session.is_in_turn() && !self.is_stale(report) {
-            self.evidence.turn.stopped = true;
+            self.log_confirmed_end();
             if let Some(count) = subagents {
                 self.subagents_counted(count);
             }

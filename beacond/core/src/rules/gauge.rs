@@ -23,13 +23,29 @@ impl Rules<'_> {
         }
         let rests = matches!(activity, Activity::Resting | Activity::Shells);
         if report.source == Source::StatusFile && rests {
-            let blink = if self.evidence.turn.queued { LEAD } else { BLINK };
+            let blink = if self.evidence.turn.queued || self.log_owes_end() { LEAD } else { BLINK };
             let gauge = Gauge { source: report.source, activity, since: report.at };
             self.evidence.rest = Some((report.at + blink, gauge));
             self.evidence.open_at = None;
         } else {
             self.evidence.rest = None;
             self.read_gauge(report, activity);
+        }
+    }
+
+    /// Until the log confirms a stop, the rest after it may be an interrupt that is yet to be told.
+    fn log_owes_end(&self) -> bool {
+        let turn = &self.evidence.turn;
+        let is_stopping = matches!(self.session.phase(), Some(Phase::Closing(end)) if end.outcome == Outcome::Ready);
+        is_stopping && turn.logged && !turn.stopped
+    }
+
+    pub(super) fn log_confirmed_end(&mut self) {
+        self.evidence.turn.stopped = true;
+        if let Some((due, rest)) =
+            self.evidence.rest.as_mut().filter(|_| !self.evidence.turn.queued)
+        {
+            *due = rest.since + BLINK;
         }
     }
 

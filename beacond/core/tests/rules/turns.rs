@@ -130,7 +130,7 @@ fn a_blink_of_rest_neither_ends_a_queue_nor_outruns_an_interrupt() {
         "0 working / 3.1 interrupted",
     );
     check(
-        "0 prompt a / 0 status:busy / 1 prompt a / 2 interrupt a / 2.1 log:prompt b @1.9 / 3 stop b / 3 status:resting",
+        "0 prompt a / 0 status:busy / 1 prompt a / 2 interrupt a / 2.1 log:prompt b @1.9 / 3 stop b / 3 status:resting / 3 log:stopped b",
         "0 working / 3.15 ready !ready",
     );
 }
@@ -237,6 +237,15 @@ fn a_restart_does_not_take_a_slow_stop_hook_or_its_dialog_for_the_end() {
         "0 prompt a / 0 status:busy / 2 stop a / 5 status:waiting / 10 restart / 10.1 status:waiting @5",
         "0 working / 5.25 attention !attention",
     );
+}
+
+#[test]
+fn rest_after_a_stop_waits_a_little_for_the_log_to_say_how_it_ended() {
+    let stop = "0 prompt a / 0 log:prompt a / 0 status:busy / 2 stop a / 3 status:resting";
+    check(&format!("{stop} / 3.4 interrupt a"), "0 working / 3.4 interrupted");
+    check(&format!("{stop} / 3.05 log:stopped a"), "0 working / 3.15 ready !ready");
+    check(&format!("{stop} / 3.3 log:stopped a"), "0 working / 3.3 ready !ready");
+    check(stop, "0 working / 3.5 ready !ready");
 }
 
 #[test]
