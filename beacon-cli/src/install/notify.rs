@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use toml_edit::{Array, Document, DocumentMut, Item};
+use toml_edit::{Array, Document, Item, Table};
 
 use super::hooks::is_hook;
 
@@ -10,7 +10,7 @@ const MAX_WRAPPER_BYTES: u64 = 64 << 10;
 
 /// `None` if the slot is someone else's.
 pub fn add(text: &str, program: &str) -> Result<Option<String>, String> {
-    let mut document = parse(text)?;
+    let mut document = parse(text)?.into_mut();
     let words = words(&document);
     let ours = [program, "codex-notify"];
     if words == ours || !is_ours(&words) && words.iter().any(|word| forwards(word)) {
@@ -28,9 +28,9 @@ pub fn add(text: &str, program: &str) -> Result<Option<String>, String> {
 
 /// Cuts out the key's lines, since removing it from the document would take the comments above it.
 pub fn remove(text: &str) -> Result<String, String> {
-    let is_set = is_ours(&words(&parse(text)?));
-    let spanned = Document::parse(text).map_err(|error| error.to_string())?;
-    let Some(value) = spanned.get("notify").and_then(Item::span).filter(|_| is_set) else {
+    let document = parse(text)?;
+    let is_set = is_ours(&words(&document));
+    let Some(value) = document.get("notify").and_then(Item::span).filter(|_| is_set) else {
         return Ok(text.to_owned());
     };
     let start = text[..value.start].rfind('\n').map_or(0, |newline| newline + 1);
@@ -38,14 +38,14 @@ pub fn remove(text: &str) -> Result<String, String> {
     Ok([&text[..start], rest].concat())
 }
 
-pub fn parse(text: &str) -> Result<DocumentMut, String> {
+pub fn parse(text: &str) -> Result<Document<String>, String> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let before = &text[..text.floor_char_boundary(error.span().map_or(0, |span| span.start))];
         format!("{} at line {}", error.message().trim(), before.matches('\n').count() + 1)
     })
 }
 
-fn words(document: &DocumentMut) -> Vec<&str> {
+fn words(document: &Table) -> Vec<&str> {
     let slot = document.get("notify").and_then(|slot| slot.as_array());
     slot.into_iter().flatten().filter_map(|word| word.as_str()).collect()
 }

@@ -158,7 +158,7 @@ fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
         .for_each(|span| span.content = text::printable(&span.content).into());
     let is_blank = |line: &Line| line.to_string().trim().is_empty();
     while lines.pop_if(|line| is_blank(line)).is_some() {}
-    // A full-screen agent pads its answer away from its prompt. Latched, clicks need the true rows.
+    // A full-screen agent pads its answer away from its prompt. Latched, it keeps its own layout.
     if !matches!(model.mode, Mode::Latched) {
         lines.dedup_by(|a, b| is_blank(a) && is_blank(b));
     }

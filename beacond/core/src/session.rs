@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::{
-    Agent, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, ProcessId, Request, Seat,
-    SessionId, TitleRank, Turn, words,
+    Agent, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, ProcessId, Request, RequestKind,
+    Seat, SessionId, TitleRank, Turn, words,
 };
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -90,6 +90,11 @@ impl Session {
             (State::Working | State::Background, None) => Group::Running,
             _ => Group::Recent,
         }
+    }
+
+    pub(crate) fn waits_on_plan(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Held { .. }))
+            && self.requests.iter().any(|request| request.ask.kind == RequestKind::Plan)
     }
 
     pub fn is_unread(&self) -> bool {

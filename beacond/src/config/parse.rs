@@ -123,13 +123,18 @@ impl Remote {
                 "`{}` is no host: give one word, as for ssh",
                 beacon_proto::text::fit(name, 60)
             ))
-        } else if ["all", "local"].contains(&name.to_lowercase().as_str()) {
+        } else if Remote::is_reserved(name) {
             Err(format!(
                 "`{name}` has a meaning in --host, so give that host another name in your ssh config"
             ))
         } else {
             Ok(())
         }
+    }
+
+    /// Whether this word has a meaning of its own in a filter's hosts.
+    pub fn is_reserved(name: &str) -> bool {
+        ["all", "local"].iter().any(|word| name.eq_ignore_ascii_case(word))
     }
 }
 

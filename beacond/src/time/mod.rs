@@ -14,6 +14,7 @@ use tonic::{Status, Streaming};
 
 pub use stats::Tally;
 
+use crate::config::Remote;
 use crate::remote::{self, Remotes};
 use crate::store::{self, Ledger, TurnRecord};
 use crate::{engine, view};
@@ -27,9 +28,8 @@ pub struct Hosts {
 impl Hosts {
     pub fn of(filter: &TimeFilter, remotes: &Remotes) -> Hosts {
         let names = |word: &str| filter.hosts.iter().any(|host| host.eq_ignore_ascii_case(word));
-        let is_remote =
-            |host: &&String| !["local", "all"].iter().any(|word| host.eq_ignore_ascii_case(word));
-        let mut remote: Vec<_> = filter.hosts.iter().filter(is_remote).cloned().collect();
+        let mut remote: Vec<_> =
+            filter.hosts.iter().filter(|host| !Remote::is_reserved(host)).cloned().collect();
         remote.extend(
             remotes.mirrors.hosts().into_iter().map(|host| host.name).filter(|_| names("all")),
         );

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use beacon_core::{Agent, Moment, Occupant, Process, ProcessId};
+use beacon_proto::client;
 use beacon_proto::process::{self, Info};
 use beacon_proto::recognise::{self, Role};
 
@@ -38,10 +39,7 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
     }
     let leader = root.foreground.and_then(process::info).unwrap_or(root);
     let (info, agent, is_wrapper) = search(leader)?;
-    let home = process::variable(
-        info.pid,
-        if agent == Agent::Claude { "CLAUDE_CONFIG_DIR" } else { "CODEX_HOME" },
-    );
+    let home = process::variable(info.pid, client::home_variable(agent.name()));
     let cwd = process::cwd(info.pid);
     let occupant = Occupant {
         process: Process {

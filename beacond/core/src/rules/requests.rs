@@ -207,13 +207,8 @@ impl Rules<'_> {
         }
     }
 
-    pub fn waits_on_plan(&self) -> bool {
-        matches!(self.session.phase(), Some(Phase::Held { .. }))
-            && self.session.requests.iter().any(|request| request.ask.kind == RequestKind::Plan)
-    }
-
     pub(super) fn dialog_closed(&mut self) {
-        if self.waits_on_plan() {
+        if self.session.waits_on_plan() {
             return self.retire(self.now);
         }
         if let Some(gauge) = self.evidence.gauge.filter(|gauge| gauge.activity != Activity::Waiting)

@@ -78,7 +78,7 @@ impl Rules<'_> {
     pub fn review_hold(&mut self, free_at: Moment) {
         let Some(&Phase::Held { since }) = self.session.phase() else { return };
         self.evidence.turn.due = match self.holding_task() {
-            _ if self.waits_on_plan() => None,
+            _ if self.session.waits_on_plan() => None,
             Some(TaskKind::Subagent) => None,
             Some(TaskKind::Shell) => Some((since + self.policy.shell_hold).max(free_at)),
             None => Some(free_at),

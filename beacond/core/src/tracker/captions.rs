@@ -7,8 +7,8 @@ use super::lifecycle::launched;
 use crate::evidence::Tracked;
 use crate::rules::Report;
 use crate::{
-    Activity, Caption, Fact, Hosting, Moment, NoPane, Occupant, Outcome, Pane, Phase, Proof,
-    RequestKind, Seat, Session, SessionId, Source, TitleRank,
+    Activity, Caption, Fact, Hosting, Moment, NoPane, Occupant, Outcome, Pane, Proof, Seat,
+    Session, SessionId, Source, TitleRank,
 };
 
 /// How long after a conversation begins its pane's title may still lack a name.
@@ -45,11 +45,8 @@ impl Tracker {
 
     /// The panes whose screen must be read, because a question about a plan waits there.
     pub fn plan_panes(&self) -> Vec<Pane> {
-        let waits = |session: &&Session| {
-            matches!(session.phase(), Some(Phase::Held { .. }))
-                && session.requests.iter().any(|request| request.ask.kind == RequestKind::Plan)
-        };
-        self.live_sessions().filter(waits).filter_map(Session::pane).cloned().collect()
+        let waiting = self.live_sessions().filter(|session| session.waits_on_plan());
+        waiting.filter_map(Session::pane).cloned().collect()
     }
 
     pub(super) fn captioned(

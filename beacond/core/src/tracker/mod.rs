@@ -111,7 +111,7 @@ impl Tracker {
                 clock::shift(rules, -ahead);
                 rules.evidence.turn.accepted = true;
                 rules.evidence.turn.hooked = true;
-                rules.evidence.plan_on_screen = rules.waits_on_plan();
+                rules.evidence.plan_on_screen = rules.session.waits_on_plan();
                 if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
                     rules.evidence.turn.due = Some(now + RESTORE_GRACE);
                 }
