@@ -57,7 +57,7 @@ impl Intake {
         if let Some(mut old) = event.origin.take_if(from_other_boot) {
             // No process has this stamp, so the agent counts as gone.
             old.process.iter_mut().for_each(|process| process.stamp = 0);
-            event.origin = Some(v1::Origin { route: None, ..old });
+            event.origin = Some(v1::Origin { route: None, ancestors: Vec::new(), tty: None, ..old });
         }
         if let Some(route) = event.origin.as_mut().and_then(|origin| origin.route.as_mut())
             && route.pane.is_some()

@@ -4,19 +4,21 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use beacon_system::{Paths, PathsError, files, start};
 use tonic::transport::{Channel, Endpoint};
 use tonic_types::StatusExt;
 
+pub use crate::compat::{agent_home, home_variable};
+pub use crate::sender::caller;
 use crate::v1::beacon_service_client::BeaconServiceClient;
-use crate::v1::{Caller, PingRequest, PingResponse};
-use crate::{Paths, PathsError, origin, start};
+use crate::v1::{PingRequest, PingResponse};
 
 pub type Client = BeaconServiceClient<Channel>;
 
 /// Enough for the longest inbox that the limits allow.
 const MAX_RESPONSE_BYTES: usize = 256 << 20;
-const ANSWER: Duration = Duration::from_secs(3);
-const START: Duration = Duration::from_secs(15);
+const PING_DEADLINE: Duration = Duration::from_secs(3);
+const START_DEADLINE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -50,7 +52,7 @@ pub async fn ping(paths: &Paths) -> Result<PingResponse, ConnectError> {
         let response = connect(paths).await?.ping(PingRequest {}).await;
         response.map(tonic::Response::into_inner).map_err(|_| ConnectError::NotRunning)
     };
-    tokio::time::timeout(ANSWER, ping).await.map_err(|_| ConnectError::Silent)?
+    tokio::time::timeout(PING_DEADLINE, ping).await.map_err(|_| ConnectError::Silent)?
 }
 
 /// Connects, and starts the daemon first if it is missing and may be started.
@@ -67,9 +69,9 @@ pub async fn connect_or_start(paths: &Paths) -> Result<Client, ConnectError> {
 /// Starts the daemon, and returns once it answers.
 pub async fn start_and_wait(paths: &Paths) -> Result<PingResponse, ConnectError> {
     let failed = |error: std::io::Error| ConnectError::StartFailed(error.to_string());
-    crate::files::remove_optional(&paths.start_failure()).map_err(failed)?;
+    files::remove_optional(&paths.start_failure()).map_err(failed)?;
     start::spawn(paths).map_err(failed)?;
-    let deadline = tokio::time::Instant::now() + START;
+    let deadline = tokio::time::Instant::now() + START_DEADLINE;
     loop {
         match ping(paths).await {
             Err(ConnectError::NotRunning | ConnectError::Silent) => {}
@@ -85,32 +87,9 @@ pub async fn start_and_wait(paths: &Paths) -> Result<PingResponse, ConnectError>
     }
 }
 
-/// Where this process is, as far as tmux goes.
-pub fn caller() -> Caller {
-    Caller {
-        tmux_socket: std::env::var("TMUX")
-            .ok()
-            .and_then(|tmux| origin::parse_tmux(&tmux))
-            .map(|(socket, _)| socket),
-        tmux_pane: std::env::var("TMUX_PANE").ok(),
-        ..Caller::default()
-    }
-}
-
 /// This process's `PATH`, for an agent that the daemon starts.
 pub fn search_path() -> String {
     std::env::var("PATH").unwrap_or_default()
-}
-
-/// The variable that moves this agent's configuration folder.
-pub fn home_variable(agent: &str) -> &'static str {
-    if agent == "claude" { "CLAUDE_CONFIG_DIR" } else { "CODEX_HOME" }
-}
-
-/// Where this process has moved it to, for an agent that the daemon starts.
-pub fn agent_home(agent: &str) -> Option<String> {
-    let (_, home) = start::path_variables().find(|(name, _)| *name == home_variable(agent))?;
-    Some(home.to_string_lossy().into_owned())
 }
 
 /// What the daemon suggests doing about an error.

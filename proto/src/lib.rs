@@ -1,23 +1,20 @@
-//! What the daemon and its clients share: the API, where files are, and how to reach each other.
+//! Beacon's API, `beacon.v1`, and its client.
 
+#[doc(hidden)]
+pub mod asks;
 pub mod client;
-pub mod duration;
-pub mod files;
+mod compat;
 pub mod json;
 mod mirror;
-pub mod origin;
-mod paths;
-pub mod payload;
-pub mod process;
-pub mod recognise;
+#[doc(hidden)]
+pub mod sender;
 pub mod spool;
-pub mod start;
-pub mod text;
 pub mod time;
 mod words;
 
+pub use beacon_system::{Paths, PathsError, duration, files, process};
+pub use compat::{AgentHomes, origin, payload, recognise, start, text};
 pub use mirror::{Mirror, inbox_order};
-pub use paths::{AgentHomes, Paths, PathsError};
 
 /// The generated `beacon.v1` API.
 pub mod v1 {
@@ -29,7 +26,7 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
 /// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
+use beacon_system::files;
 use prost::Message;
 
-use crate::files;
 use crate::v1::fact::Kind;
 use crate::v1::{Event, Signal};
 

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use beacon_system::{duration, text};
+
+use crate::time;
 use crate::v1::mute::Scope;
 use crate::v1::{
     AlertKind, Finding, GetStatsRequest, Group, Host, Mute, Outcome, RequestKind, Session,
     Severity, State, Stats, TimeFilter,
 };
-use crate::{duration, text, time};
 
 macro_rules! words {
     ($($name:ident => $prefix:literal),+) => {$(
@@ -116,22 +118,15 @@ impl GetStatsRequest {
 
 impl Session {
     /// Such as `work › api`, or `devbox: work › api`.
-    pub fn route(&self) -> Option<String> {
-        let place = self.pane.as_ref().map(|pane| format!("{} › {}", pane.session, pane.window));
+    #[doc(hidden)]
+    pub fn location(&self) -> Option<String> {
+        let names = self.pane.as_ref().map(|pane| format!("{} › {}", pane.session, pane.window));
         self.host
             .clone()
             .into_iter()
-            .chain(place)
-            .reduce(|host, place| format!("{host}: {place}"))
-            .map(|route| text::line(&route))
-    }
-
-    pub fn agent_label(&self) -> String {
-        match self.agent.as_str() {
-            "claude" => "Claude".to_owned(),
-            "codex" => "Codex".to_owned(),
-            other => text::line(other),
-        }
+            .chain(names)
+            .reduce(|host, names| format!("{host}: {names}"))
+            .map(|location| text::line(&location))
     }
 
     /// The state to show. An agent that has gone is shown by its outcome while that is unread.

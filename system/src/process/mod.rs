@@ -2,13 +2,11 @@
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
-mod system;
+mod platform;
 
-pub use system::{
+pub use platform::{
     arguments, boot_id, children, cwd, environment, executable, info, launched_ms, parent,
 };
-
-use crate::v1;
 
 /// Guards against a loop in the parent links while processes come and go.
 const MAX_ANCESTORS: usize = 64;
@@ -25,12 +23,6 @@ pub struct Info {
     /// The process group in that terminal's foreground.
     pub foreground: Option<u32>,
     pub is_stopped: bool,
-}
-
-impl From<Info> for v1::Process {
-    fn from(info: Info) -> Self {
-        v1::Process { pid: info.pid, stamp: info.stamp }
-    }
 }
 
 /// The process, its parent, and so on.
@@ -75,7 +67,7 @@ mod tests {
         assert_eq!(variable(seen.pid, "MARK").as_deref(), Some("here"));
         assert_eq!(cwd(seen.pid), Some("/".into()));
         assert!(children(seen.parent).contains(&seen.pid));
-        assert!((crate::time::now_ms() - launched_ms(seen.stamp)).abs() < 600_000);
+        assert!((crate::clock::now_ms() - launched_ms(seen.stamp)).abs() < 5000);
         assert!(!is_running(seen.pid, seen.stamp + 1));
         child.wait().unwrap();
         assert!(!is_running(seen.pid, seen.stamp));

@@ -1,9 +1,7 @@
-//! Where Beacon keeps its files, and where the agents keep theirs.
+//! Where Beacon keeps its files.
 
 use std::env;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 /// What fits in `sun_path` on both platforms.
 const MAX_SOCKET_BYTES: usize = if cfg!(target_os = "macos") { 103 } else { 107 };
@@ -91,47 +89,15 @@ impl Paths {
         self.state.join("ssh-agent")
     }
 
-    /// The [`AgentHomes`] that the installer has wired up.
+    /// The installer's record, which names the agents' folders that it has wired up.
     pub fn installed_homes(&self) -> PathBuf {
         self.state.join("installed.json")
     }
 }
 
-fn path_from_env(name: &str) -> Option<PathBuf> {
+/// The absolute path in a variable.
+#[doc(hidden)]
+pub fn path_from_env(name: &str) -> Option<PathBuf> {
     // An empty value counts as unset, and `absolute` refuses it.
     std::path::absolute(env::var_os(name)?).ok()
-}
-
-/// The agents' configuration folders. A user may have one for each account.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct AgentHomes {
-    pub claude: Vec<PathBuf>,
-    pub codex: Vec<PathBuf>,
-}
-
-impl AgentHomes {
-    /// The folders that an agent started from this environment would use.
-    pub fn from_env(home: &Path) -> AgentHomes {
-        AgentHomes {
-            claude: vec![
-                path_from_env("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude")),
-            ],
-            codex: vec![path_from_env("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))],
-        }
-    }
-
-    pub fn installed(paths: &Paths) -> AgentHomes {
-        let bytes = std::fs::read(paths.installed_homes()).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
-    }
-
-    pub fn merged(mut self, other: AgentHomes) -> AgentHomes {
-        for (ours, theirs) in [(&mut self.claude, other.claude), (&mut self.codex, other.codex)] {
-            ours.extend(theirs);
-            ours.sort();
-            ours.dedup();
-        }
-        self
-    }
 }

@@ -1,24 +1,21 @@
 //! Starts a missing daemon, so that it inherits nothing of its starter's.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, io};
 
-use crate::Paths;
+use crate::paths::{Paths, path_from_env};
+use crate::places;
 
 pub const LAUNCHD_LABEL: &str = "dev.beacon.beacond";
 pub const SYSTEMD_UNIT: &str = "beacond.service";
 
-/// The variables that say where files are. A service is given these as well.
-pub const PATH_VARIABLES: [&str; 7] = [
-    "BEACON_HOME",
-    "BEACON_SOCKET",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "TMUX_TMPDIR",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-];
+/// The variables that say where Beacon's own files are.
+const OWN_PATH_VARIABLES: [&str; 4] =
+    ["BEACON_HOME", "BEACON_SOCKET", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
+/// How the variables end that move an agent's configuration folder.
+const FOLDER_SUFFIXES: [&str; 2] = ["_HOME", "_CONFIG_DIR"];
 const SESSION_VARIABLES: [&str; 14] = [
     "HOME",
     "USER",
@@ -54,15 +51,30 @@ pub fn spawn(paths: &Paths) -> io::Result<()> {
         Command::new(daemon)
     };
     let session = SESSION_VARIABLES.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
-    command.arg("--detach").env_clear().envs(session).envs(path_variables()).current_dir("/");
+    command.arg("--detach").env_clear().envs(session).envs(all_path_variables()).current_dir("/");
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
-/// The path variables that are set, made absolute because the daemon runs elsewhere.
-pub fn path_variables() -> impl Iterator<Item = (&'static str, PathBuf)> {
-    PATH_VARIABLES
-        .into_iter()
-        .filter_map(|name| Some((name, std::path::absolute(env::var_os(name)?).ok()?)))
+/// The variables that are set and that say where Beacon's files and the places' sockets are. They
+/// are made absolute, because the daemon runs elsewhere.
+#[doc(hidden)]
+pub fn own_path_variables() -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let names = OWN_PATH_VARIABLES.into_iter().chain(places::FOLDER_VARIABLES);
+    names.filter_map(|name| Some((name, path_from_env(name)?)))
+}
+
+/// As [`own_path_variables`], with those that may move an agent's configuration folder.
+#[doc(hidden)]
+pub fn all_path_variables() -> BTreeMap<String, PathBuf> {
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let folders = names.filter(|name| names_a_folder(name));
+    let folders = folders.filter_map(|name| path_from_env(&name).map(|path| (name, path)));
+    own_path_variables().map(|(name, path)| (name.to_owned(), path)).chain(folders).collect()
+}
+
+#[doc(hidden)]
+pub fn names_a_folder(variable: &str) -> bool {
+    FOLDER_SUFFIXES.iter().any(|suffix| variable.ends_with(suffix))
 }
 
 /// Another of Beacon's programs. They are installed side by side.

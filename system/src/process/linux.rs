@@ -75,7 +75,7 @@ pub fn children(pid: u32) -> Vec<u32> {
 /// When a process with this stamp started, in milliseconds since the epoch.
 pub fn launched_ms(stamp: u64) -> i64 {
     let up = clock_gettime(ClockId::Boottime);
-    let booted = crate::time::now_ms() - up.tv_sec * 1000 - up.tv_nsec / 1_000_000;
+    let booted = crate::clock::now_ms() - up.tv_sec * 1000 - up.tv_nsec / 1_000_000;
     booted.saturating_add((stamp as i64).saturating_mul(MS_PER_TICK))
 }
 

@@ -2,6 +2,8 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+const MAX_SHORT_BYTES: usize = 600;
+
 /// Replaces what could steer a terminal or reorder its line, and keeps line ends and tabs.
 pub fn printable(text: &str) -> String {
     let steers =
@@ -28,20 +30,16 @@ pub fn fit(text: &str, columns: usize) -> String {
     kept.chain((columns > 0).then_some('…')).collect()
 }
 
+/// Cut to a length that suits an id, a name or a summary.
+#[doc(hidden)]
+pub fn truncated(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_SHORT_BYTES)].to_owned()
+}
+
 /// As [`fit`], filled out with spaces.
 pub fn pad(text: &str, columns: usize) -> String {
     let text = fit(text, columns);
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
-}
-
-/// As [`line`], for tmux formats and styles, where `#` starts both.
-pub fn for_tmux(text: &str) -> String {
-    line(text).replace('#', "##")
-}
-
-/// As [`for_tmux`], for `display-message`, which reads it as a time format first.
-pub fn for_tmux_message(text: &str) -> String {
-    for_tmux(text).replace('%', "%%")
 }
 
 /// For a notification server that reads a body as markup.

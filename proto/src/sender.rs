@@ -1,0 +1,49 @@
+//! Describes the process that an event or a call comes from.
+
+use beacon_system::ancestry::{self, Relation, Search};
+use beacon_system::places::{self, Address};
+use beacon_system::process::{self, Info};
+
+use crate::v1::{Caller, Hosting, Origin, Process, Route};
+
+/// The origin of whatever an agent runs. `server` is the one that its environment names.
+pub fn origin(search: &Search, server: Option<Address>) -> Origin {
+    let server_pid = server.as_ref().and_then(|server| server.server_pid);
+    let ancestry = ancestry::trace(search, server_pid);
+    let route = server.map(|server| Route {
+        socket: server.socket,
+        server: server_pid
+            .map(|pid| process::info(pid).map_or(Process { pid, stamp: 0 }, Into::into)),
+        pane: None,
+        ancestors: ancestry.pids.clone(),
+        tty: ancestry.tty,
+    });
+    let hosting = match ancestry.relation {
+        Relation::Own => Hosting::Own,
+        Relation::Nested => Hosting::Nested,
+        Relation::Shared => Hosting::Shared,
+    };
+    Origin {
+        boot_id: process::boot_id(),
+        process: ancestry.agent.map(Into::into),
+        hosting: hosting.into(),
+        route,
+        ancestors: ancestry.pids,
+        tty: ancestry.tty,
+    }
+}
+
+/// The server and the pane that this process runs in.
+pub fn caller() -> Caller {
+    Caller {
+        tmux_socket: places::server_named_by(&places::own_environment).map(|server| server.socket),
+        tmux_pane: places::pane_named_by(&places::own_environment),
+        ..Caller::default()
+    }
+}
+
+impl From<Info> for Process {
+    fn from(info: Info) -> Self {
+        Process { pid: info.pid, stamp: info.stamp }
+    }
+}

@@ -1,0 +1,23 @@
+//! What Beacon's programs need from the operating system. It knows no gRPC and names no agent.
+//!
+//! This crate is internal. The items that are promised to outside programs are those that
+//! `beacon-proto` re-exports.
+
+#[doc(hidden)]
+pub mod ancestry;
+#[doc(hidden)]
+pub mod clock;
+pub mod duration;
+pub mod files;
+#[doc(hidden)]
+pub mod json;
+mod paths;
+#[doc(hidden)]
+pub mod places;
+pub mod process;
+#[doc(hidden)]
+pub mod recognise;
+pub mod start;
+pub mod text;
+
+pub use paths::{Paths, PathsError, path_from_env};

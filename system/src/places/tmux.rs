@@ -1,0 +1,76 @@
+//! tmux, as every program of Beacon's finds it and writes text for it.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::{process, text};
+
+pub const SERVER_VARIABLE: &str = "TMUX";
+pub const PANE_VARIABLE: &str = "TMUX_PANE";
+pub const FOLDER_VARIABLE: &str = "TMUX_TMPDIR";
+/// Homebrew's folders, which a service's `PATH` lacks.
+const USUAL_PROGRAMS: [&str; 2] = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"];
+
+/// The socket and the server's pid in `$TMUX`. The socket's path may itself hold commas.
+pub fn parse_variable(value: &str) -> Option<(String, Option<u32>)> {
+    let (socket, pid) = match value.rsplitn(3, ',').collect::<Vec<_>>()[..] {
+        [_, pid, socket] => (socket, pid.parse().ok().filter(|pid| *pid > 0)),
+        _ => (value, None),
+    };
+    (!socket.is_empty()).then(|| (socket.to_owned(), pid))
+}
+
+/// Where tmux keeps this user's sockets.
+pub fn socket_folder() -> PathBuf {
+    let root =
+        std::env::var_os(FOLDER_VARIABLE).filter(|root| !root.is_empty()).unwrap_or("/tmp".into());
+    let folder = Path::new(&root).join(format!("tmux-{}", rustix::process::getuid().as_raw()));
+    folder.canonicalize().unwrap_or(folder)
+}
+
+/// The tmux to run against a server. The server's own program comes first, because it speaks that
+/// server's protocol and is found whatever the caller's `PATH` is.
+pub fn program(server_pid: Option<u32>) -> PathBuf {
+    let usual = || USUAL_PROGRAMS.iter().map(PathBuf::from).find(|path| path.exists());
+    let found = server_pid.and_then(program_of).or_else(|| which::which("tmux").ok());
+    found.or_else(usual).unwrap_or("tmux".into())
+}
+
+fn program_of(server_pid: u32) -> Option<PathBuf> {
+    let named = process::executable(server_pid).filter(|path| is_program(path))?;
+    let file = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    // On Linux the running program can be run again even after an upgrade has replaced its file.
+    let running = PathBuf::from(format!("/proc/{server_pid}/exe"));
+    match file(&running) {
+        Some(own) if file(&named) != Some(own) => Some(running),
+        _ => named.exists().then_some(named),
+    }
+}
+
+pub fn is_program(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().contains("tmux"))
+}
+
+/// As [`text::line`], for formats and styles, where `#` starts both.
+pub fn escape_format(text: &str) -> String {
+    text::line(text).replace('#', "##")
+}
+
+/// As [`escape_format`], for `display-message`, which reads it as a time format first.
+pub fn escape_message(text: &str) -> String {
+    escape_format(text).replace('%', "%%")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_socket_path_may_hold_commas() {
+        assert_eq!(
+            parse_variable("/tmp/a,b/default,42,0"),
+            Some(("/tmp/a,b/default".to_owned(), Some(42)))
+        );
+        assert_eq!(parse_variable(""), None);
+    }
+}

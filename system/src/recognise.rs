@@ -1,0 +1,114 @@
+//! Tells an agent's process by its executable and arguments. Its name may be `node` or `2.1.34`.
+
+use std::path::Path;
+
+use crate::process::{self, Info};
+
+const INTERPRETERS: [&str; 8] = ["node", "nodejs", "bun", "deno", "sh", "bash", "dash", "zsh"];
+
+/// How to tell one agent's processes from all others.
+#[derive(Debug)]
+pub struct Matcher {
+    pub agent: &'static str,
+    /// Its executables and scripts.
+    pub programs: &'static [Program],
+    /// Words in the names under which its executable runs a helper, and no conversation.
+    pub helper_names: &'static [&'static str],
+    /// An argument that makes it run the conversations of other processes.
+    pub server_argument: Option<&'static str>,
+    /// First arguments with which it holds no conversation.
+    pub non_interactive: &'static [&'static str],
+}
+
+/// A test of a program's path.
+#[derive(Debug)]
+pub enum Program {
+    Named(&'static str),
+    NameStartsWith(&'static str),
+    /// Any file in a folder whose path ends so.
+    InFolder(&'static str),
+    NamedInFolder {
+        name: &'static str,
+        folder: &'static str,
+    },
+}
+
+impl Program {
+    fn matches(&self, path: &Path) -> bool {
+        let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
+        match *self {
+            Program::Named(name) => file_name(path) == name,
+            Program::NameStartsWith(start) => file_name(path).starts_with(start),
+            Program::InFolder(folder) => is_in(folder),
+            Program::NamedInFolder { name, folder } => file_name(path) == name && is_in(folder),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recognised {
+    /// The agent's name.
+    pub agent: &'static str,
+    pub role: Role,
+    /// A script or a shim, which may go on to start the real program.
+    pub is_launcher: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Conversation,
+    /// Runs the conversations of other processes.
+    Server,
+    /// Holds no conversation, as with `--version`.
+    Errand,
+}
+
+pub fn process(matchers: &[&Matcher], info: &Info) -> Option<Recognised> {
+    let executable = process::executable(info.pid).unwrap_or_default();
+    command(matchers, &executable, &process::arguments(info.pid))
+}
+
+pub fn command(
+    matchers: &[&Matcher],
+    executable: &Path,
+    arguments: &[String],
+) -> Option<Recognised> {
+    let matcher_of = |path: &Path| {
+        let mut matchers = matchers.iter();
+        matchers.find(|matcher| matcher.programs.iter().any(|program| program.matches(path)))
+    };
+    let name = arguments.first().map_or("", |first| file_name(Path::new(first)));
+    let is_helper = |matcher: &Matcher| matcher.helper_names.iter().any(|word| name.contains(word));
+    let (matcher, is_launcher, first_own) =
+        match (matcher_of(executable), matcher_of(Path::new(name))) {
+            (Some(matcher), None) if is_helper(matcher) => return None,
+            (Some(matcher), _) => (matcher, false, 1),
+            (None, Some(matcher)) => (matcher, true, 1),
+            (None, None) => {
+                let index = script_index(name, arguments)?;
+                (matcher_of(Path::new(&arguments[index]))?, true, index + 1)
+            }
+        };
+    let own = arguments.get(first_own..).unwrap_or_default();
+    let role = if own.iter().any(|word| Some(word.as_str()) == matcher.server_argument) {
+        Role::Server
+    } else if own.first().is_some_and(|word| matcher.non_interactive.contains(&word.as_str())) {
+        Role::Errand
+    } else {
+        Role::Conversation
+    };
+    Some(Recognised { agent: matcher.agent, role, is_launcher })
+}
+
+/// Which argument is the script, if `program` is an interpreter that runs one.
+fn script_index(program: &str, arguments: &[String]) -> Option<usize> {
+    if !INTERPRETERS.contains(&program) && !program.starts_with("python") {
+        return None;
+    }
+    let mut words = arguments.iter().enumerate().skip(1).take_while(|(_, word)| *word != "-c");
+    words.find(|(_, word)| !word.starts_with('-')).map(|(index, _)| index)
+}
+
+fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
