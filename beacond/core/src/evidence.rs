@@ -5,8 +5,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use crate::activity::ActivityReading;
 use crate::journal::Journal;
-use crate::{Activity, AlertKind, Ask, Call, Claim, Moment, Session, Source, Turn};
+use crate::{AlertKind, Ask, Call, Claim, Moment, Session, Turn};
 
 /// A session, with what the rules remember about it.
 #[derive(Debug)]
@@ -24,11 +25,17 @@ impl Tracked {
 
     pub fn deadline(&self) -> Option<Moment> {
         let evidence = &self.evidence;
-        let rest = evidence.rest.map(|(due, _)| due);
-        [rest, evidence.turn.due, evidence.open_at, evidence.ask_at, evidence.answered_at]
-            .into_iter()
-            .flatten()
-            .min()
+        let rest = evidence.pending_rest.map(|rest| rest.due);
+        [
+            rest,
+            evidence.turn.due,
+            evidence.open_turn_at,
+            evidence.open_request_at,
+            evidence.close_dialog_at,
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 }
 
@@ -36,31 +43,32 @@ impl Tracked {
 pub(crate) struct Evidence {
     pub turn: TurnEvidence,
     /// The turns before the latest, for reports that come late.
-    pub earlier: Recent<Turn, 4>,
-    pub gauge: Option<Gauge>,
-    /// A reading of rest, and when to believe it if nothing has overtaken it.
-    pub rest: Option<(Moment, Gauge)>,
+    pub earlier_turns: Recent<Turn, 4>,
+    /// The latest reading that was believed.
+    pub reading: Option<ActivityReading>,
+    pub pending_rest: Option<PendingRest>,
     /// When to open a turn, if the agent is still busy and no prompt has explained why.
-    pub open_at: Option<Moment>,
+    pub open_turn_at: Option<Moment>,
     /// When to open a request, if the agent still waits and nothing has said for what.
-    pub ask_at: Option<Moment>,
+    pub open_request_at: Option<Moment>,
     /// When to believe a title that says the dialog has closed.
-    pub answered_at: Option<Moment>,
+    pub close_dialog_at: Option<Moment>,
     /// Calls that will be requests if the agent starts to wait.
-    pub maybe: Vec<Maybe>,
+    pub unconfirmed_requests: Vec<UnconfirmedRequest>,
     pub running_calls: Recent<Call, 32>,
     pub finished_calls: Recent<String, 32>,
     pub finished_tasks: Recent<(String, Moment), 16>,
     pub auto_review: bool,
     /// A claim to a pane that waits for a listing.
     pub claim: Option<PendingClaim>,
-    pub seated_at: Moment,
+    pub bound_at: Moment,
     /// Its pane's title has named it, so a title with no name means another conversation.
-    pub captioned: bool,
+    pub named_by_title: bool,
     /// The name before the latest, which a title may still show.
     pub former_name: Option<String>,
     pub plan_on_screen: bool,
-    pub parked: Option<String>,
+    /// It is moving to a service, under a key that starts with this.
+    pub moving_to_service: Option<String>,
     pub heard_at: Moment,
     /// Alerts to consider once the current batch of inputs is over.
     pub to_announce: Vec<AlertKind>,
@@ -73,21 +81,21 @@ pub(crate) struct TurnEvidence {
     pub due: Option<Moment>,
     /// The latest sign of work. An end from before it is stale.
     pub worked_at: Moment,
-    pub hooked: bool,
+    pub seen_by_hook: bool,
     /// The log follows this turn, so it can be expected to report the end.
-    pub logged: bool,
+    pub seen_in_log: bool,
     /// The agent took the prompt, as opposed to a hook blocking it.
     pub accepted: bool,
-    /// The gauge has shown work in this turn, so its rest means something.
-    pub gauged: bool,
+    /// A reading has shown work in this turn, so one of rest means something.
+    pub seen_active: bool,
     pub queued: bool,
     /// The agent has reported that it stopped, not only that it means to.
     pub stopped: bool,
     /// Its start was read from an old part of a log.
-    pub recalled: bool,
+    pub read_from_history: bool,
     pub plan: Option<Ask>,
     /// Shells that were running before it began, and so hold nothing.
-    pub inherited: Vec<String>,
+    pub tasks_at_start: Vec<String>,
     /// The tasks that the agent listed when it stopped, if it listed any at all.
     pub left_running: Option<Vec<String>>,
     /// When the machine fell asleep and woke, each time since it began.
@@ -100,16 +108,15 @@ impl TurnEvidence {
     }
 }
 
-/// The latest reading of a source that says whether the agent is at work.
+/// A reading of rest, and when to believe it if nothing has overtaken it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Gauge {
-    pub source: Source,
-    pub activity: Activity,
-    pub since: Moment,
+pub(crate) struct PendingRest {
+    pub reading: ActivityReading,
+    pub due: Moment,
 }
 
 #[derive(Debug)]
-pub(crate) struct Maybe {
+pub(crate) struct UnconfirmedRequest {
     pub call: Call,
     pub ask: Ask,
     pub subagent: Option<String>,

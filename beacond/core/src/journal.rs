@@ -27,6 +27,16 @@ pub enum Note {
     Delivery(AlertKind, String),
 }
 
+impl Note {
+    pub(crate) fn bound(pane: PaneId, proof: Proof) -> Note {
+        Note::Seated(pane, proof)
+    }
+
+    pub(crate) fn unbound(why: NoPane) -> Note {
+        Note::Unseated(why)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Journal(VecDeque<Entry>);
 
@@ -34,8 +44,8 @@ impl Journal {
     pub fn write(&mut self, at: Moment, source: Source, note: Note) {
         if self.0.len() == CAPACITY {
             // Tool activity goes first, so that a busy turn does not push out its own start.
-            let idle = |entry: &Entry| matches!(entry.note, Note::Observed { before, after, .. } if before == after);
-            let oldest = self.0.iter().take(CAPACITY / 2).position(idle);
+            let changed_nothing = |entry: &Entry| matches!(entry.note, Note::Observed { before, after, .. } if before == after);
+            let oldest = self.0.iter().take(CAPACITY / 2).position(changed_nothing);
             self.0.remove(oldest.unwrap_or(0));
         }
         self.0.push_back(Entry { at, source, note });

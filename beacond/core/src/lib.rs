@@ -3,33 +3,54 @@
 //! Nothing here does I/O or reads a clock. Feed a [`Tracker`] inputs and the time, then take
 //! the [`Changes`] to store, publish and announce.
 
+mod activity;
+mod agent;
 mod alert;
+mod binding;
+mod call;
+mod compat;
 mod evidence;
+mod folder;
 mod id;
 mod journal;
+mod listing;
 mod observation;
+mod origin;
 mod pane;
+mod parsed_title;
+mod process;
 mod request;
 mod rules;
 mod session;
+mod source;
+mod task;
 mod time;
+mod timings;
+mod titles;
 mod tracker;
 mod turn;
 
+pub use activity::Activity;
+pub use agent::{Agent, AgentTraits};
 pub use alert::{Alert, AlertKind, Policy, Verdict};
+pub use binding::{Binding, NoPane, Proof};
+pub use call::Call;
+pub use compat::{Caption, Place, Seat};
+pub use folder::Folder;
 pub use id::{AlertId, RequestId, SessionId, TurnId};
 pub use journal::{Entry, Note};
-pub use observation::{
-    Activity, Agent, Call, Closure, Declaration, Fact, Folder, Hosting, Observation, Origin,
-    Prompter, Source, TitleRank,
-};
-pub use pane::{
-    Caption, Claim, Listing, NoPane, Occupant, Pane, PaneId, PaneInfo, Place, Process, ProcessId,
-    Proof, Seat, Server,
-};
+pub use listing::{Listing, Occupant, PaneInfo};
+pub use observation::{Closure, Declaration, Fact, Observation, Prompter};
+pub use origin::{Claim, Hosting, Origin};
+pub use pane::{Pane, PaneId, PaneNames, Server};
+pub use parsed_title::ParsedTitle;
+pub use process::{Process, ProcessId};
 pub use request::{Ask, Body, Format, Request, RequestKind};
-pub use session::{Group, Session, State, Task, TaskKind, Titles, Unread};
+pub use session::{Group, Session, State, Unread};
+pub use source::Source;
+pub use task::{Task, TaskKind};
 pub use time::Moment;
+pub use titles::{TitleRank, Titles};
 pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, Names, TargetError, Tracker};
 pub use turn::{End, Failure, Outcome, Phase, Turn, TurnKind};
 

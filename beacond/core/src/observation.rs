@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Ask, Claim, Failure, Moment, Process, Task, words};
+use crate::{Activity, Agent, Ask, Call, Failure, Folder, Moment, Origin, Source, Task, TitleRank};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
@@ -55,7 +55,7 @@ pub enum Fact {
     Unqueued,
     /// The agent is at work, for instance because a stop was blocked.
     Resumed,
-    /// Housekeeping that the person asked for, which gives no answer.
+    /// A compaction that the person asked for, which gives no answer.
     ChoreStarted,
     ChoreFinished,
     CallStarted(Call),
@@ -148,65 +148,6 @@ impl Fact {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Agent {
-    Claude,
-    Codex,
-    Custom(String),
-}
-
-impl Agent {
-    pub fn named(name: &str) -> Agent {
-        match name.trim().to_lowercase().as_str() {
-            "claude" => Agent::Claude,
-            "codex" => Agent::Codex,
-            _ => Agent::Custom(name.trim().to_owned()),
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        match self {
-            Agent::Claude => "claude",
-            Agent::Codex => "codex",
-            Agent::Custom(name) => name,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
-    Hook,
-    /// A completion callback. It also fires for threads that are no conversation.
-    Notify,
-    /// The agent's own statement of what it is doing.
-    StatusFile,
-    Log,
-    /// The agent's list of conversation names.
-    Index,
-    /// The pane's title: a display, which lags and flickers.
-    Title,
-    Process,
-    Tmux,
-    Timer,
-    Person,
-}
-
-words!(Source {
-    Hook => "hook", Notify => "notify", StatusFile => "status file", Log => "log",
-    Index => "index", Title => "title", Process => "process", Tmux => "tmux",
-    Timer => "timer", Person => "you",
-});
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
-    Busy,
-    /// A dialog waits on the person.
-    Waiting,
-    /// At the prompt, with shells running in the background.
-    Shells,
-    Resting,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prompter {
     Person,
@@ -222,60 +163,3 @@ pub enum Closure {
     /// The same process goes on with another conversation.
     Replaced,
 }
-
-/// A tool call. Requests often lack the id, so they are matched by a hash of name and input.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Call {
-    pub id: Option<String>,
-    pub fingerprint: Option<u64>,
-}
-
-impl Call {
-    pub fn with_id(id: &str) -> Call {
-        Call { id: Some(id.to_owned()), fingerprint: None }
-    }
-
-    pub(crate) fn is(&self, other: &Call) -> bool {
-        match (&self.id, &other.id) {
-            (Some(ours), Some(theirs)) => ours == theirs,
-            _ => self.fingerprint.is_some() && self.fingerprint == other.fingerprint,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TitleRank {
-    FirstPrompt,
-    Agent,
-    Person,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Folder {
-    pub cwd: String,
-    pub project: String,
-}
-
-/// The process behind an observation.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
-    pub process: Option<Process>,
-    pub hosting: Hosting,
-    pub claim: Option<Claim>,
-}
-
-/// How the process that runs a conversation relates to what the person sees.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Hosting {
-    /// It draws the conversation itself.
-    #[default]
-    Own,
-    /// Another agent runs it as a tool.
-    Nested,
-    /// One server runs the conversations of many panes, and each ends with its viewer.
-    Shared,
-    /// A service runs it, and it outlives any viewer.
-    Service,
-}
-
-words!(Hosting { Own => "own", Nested => "nested", Shared => "shared", Service => "service" });

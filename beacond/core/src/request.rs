@@ -35,6 +35,11 @@ impl Ask {
         Ask { kind, tool: None, summary: None, body: None, ticket: None }
     }
 
+    /// Forgets the hook that waited to pass an answer on, if it is this one.
+    pub(crate) fn forget_held_hook(&mut self, held_hook_id: &str) {
+        self.ticket.take_if(|id| id == held_hook_id);
+    }
+
     pub(crate) fn is_unknown(&self) -> bool {
         self.tool.is_none() && self.summary.is_none()
     }

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 
 use crate::{
-    Agent, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, ProcessId, Request, RequestKind,
-    Seat, SessionId, TitleRank, Turn, words,
+    Agent, Binding, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, Process, ProcessId,
+    Request, RequestKind, SessionId, Task, Titles, Turn, words,
 };
-
-const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
@@ -23,7 +21,7 @@ pub struct Session {
     pub process: Option<ProcessId>,
     /// The process that draws it in its pane.
     pub viewer: Option<ProcessId>,
-    pub seat: Seat,
+    pub seat: Binding,
     /// The latest turn.
     pub turn: Option<Turn>,
     /// Oldest first.
@@ -50,7 +48,7 @@ impl Session {
             hosting: Hosting::Own,
             process: None,
             viewer: None,
-            seat: Seat::None(NoPane::Unproved),
+            seat: Binding::None(NoPane::Unproved),
             turn: None,
             requests: Vec::new(),
             tasks: Vec::new(),
@@ -115,13 +113,35 @@ impl Session {
     }
 
     pub fn is_demo(&self) -> bool {
-        self.seat == Seat::None(NoPane::Demo)
+        self.has_no_pane_because(NoPane::Demo)
+    }
+
+    pub fn binding(&self) -> &Binding {
+        &self.seat
+    }
+
+    pub(crate) fn binding_mut(&mut self) -> &mut Binding {
+        &mut self.seat
+    }
+
+    pub(crate) fn has_no_pane_because(&self, why: NoPane) -> bool {
+        *self.binding() == Binding::None(why)
+    }
+
+    /// A row for an agent in a pane, whose conversation is not known.
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.key.is_none()
+    }
+
+    /// A new process starts with a clean screen.
+    pub(crate) fn clear_screen_at_launch(&mut self, process: Process) {
+        self.cleared_at = self.cleared_at.max(process.launched_at);
     }
 
     pub fn pane(&self) -> Option<&Pane> {
-        match &self.seat {
-            Seat::In { pane, .. } => Some(pane),
-            Seat::None(_) => None,
+        match self.binding() {
+            Binding::In { pane, .. } => Some(pane),
+            Binding::None(_) => None,
         }
     }
 
@@ -177,50 +197,4 @@ pub enum Group {
 pub struct Unread {
     pub outcome: Outcome,
     pub at: Moment,
-}
-
-/// Work that goes on while the agent is at its prompt.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Task {
-    /// Empty where a source tells only that there is one.
-    pub id: String,
-    pub kind: TaskKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TaskKind {
-    Subagent,
-    /// May be a dev server, which never ends.
-    Shell,
-}
-
-words!(TaskKind { Subagent => "subagent", Shell => "shell" });
-
-/// All of it is the user's private text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Titles {
-    pub person: Option<String>,
-    pub agent: Option<String>,
-    pub first_prompt: Option<String>,
-}
-
-impl Titles {
-    pub fn best(&self) -> Option<&str> {
-        self.person.as_deref().or(self.agent.as_deref()).or(self.first_prompt.as_deref())
-    }
-
-    pub fn set(&mut self, rank: TitleRank, text: &str) {
-        let title = Some(one_line(text)).filter(|title| !title.is_empty());
-        match rank {
-            _ if title.is_none() => {}
-            TitleRank::Person => self.person = title,
-            TitleRank::Agent => self.agent = title,
-            TitleRank::FirstPrompt => self.first_prompt = self.first_prompt.take().or(title),
-        }
-    }
-}
-
-pub(crate) fn one_line(text: &str) -> String {
-    let words = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
-    words.skip(1).take(MAX_TITLE_CHARS).collect()
 }

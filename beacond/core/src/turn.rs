@@ -52,6 +52,11 @@ pub enum TurnKind {
     Unseen,
 }
 
+impl TurnKind {
+    /// The agent shortens its context at the person's request, and gives no answer.
+    pub(crate) const COMPACTION: TurnKind = TurnKind::Chore;
+}
+
 words!(TurnKind {
     Prompted => "prompted", Injected => "injected", Chore => "chore", Unseen => "unseen",
 });

@@ -1,15 +1,15 @@
 //! Tools that say outright what state they are in.
 
-use super::{Report, Rules};
+use super::{FactMeta, Rules};
 use crate::{Call, Declaration, End, Outcome, Prompter};
 
 impl Rules<'_> {
-    pub(super) fn declared(&mut self, report: Report, declaration: &Declaration) {
+    pub(super) fn declared(&mut self, meta: FactMeta, declaration: &Declaration) {
         let end = match declaration {
-            Declaration::Ready => Some(End::stated(Outcome::Ready, report.at)),
+            Declaration::Ready => Some(End::stated(Outcome::Ready, meta.at)),
             Declaration::Failed(failure) => Some(End {
                 failure: Some(failure.clone()),
-                ..End::stated(Outcome::Failed, report.at)
+                ..End::stated(Outcome::Failed, meta.at)
             }),
             Declaration::Working | Declaration::Asking(_) => None,
         };
@@ -24,15 +24,15 @@ impl Rules<'_> {
                     .zip(self.session.unread)
                     .is_some_and(|(end, unread)| end.outcome == unread.outcome),
             };
-        if is_repeat || report.at < self.session.changed_at {
+        if is_repeat || meta.at < self.session.changed_at {
             return;
         }
         if self.session.open_turn().is_none() {
-            self.prompted(report, &Prompter::Person, None);
+            self.prompted(meta, &Prompter::Person, None);
         }
-        self.drop_requests(report.at, |_| true);
+        self.drop_requests(meta.at, |_| true);
         match (declaration, end) {
-            (Declaration::Asking(ask), _) => self.asked(report, &Call::default(), ask),
+            (Declaration::Asking(ask), _) => self.asked(meta, &Call::default(), ask),
             (_, Some(end)) if self.session.open_turn().is_some() => self.finish(end),
             _ => {}
         }

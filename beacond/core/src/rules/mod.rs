@@ -1,25 +1,29 @@
 //! What a fact does to one session.
 //!
-//! Hooks and logs say *why* something happened; a gauge (the status file or the title) says
-//! *whether* the agent is at work. Newer positive evidence wins, and silence changes nothing.
+//! Hooks and logs say *why* something happened; an activity reading says *whether* the agent is
+//! at work. Newer positive evidence wins, and silence changes nothing.
 
+mod calls;
+mod confirmation;
 mod declarations;
 mod endings;
-mod gauge;
+mod outcomes;
+mod readings;
 mod requests;
 mod starts;
 mod tasks;
 
 use std::time::Duration;
 
+use crate::activity::{ReadingKind, ReadingTraits};
 use crate::evidence::{Evidence, Tracked};
 use crate::journal::Journal;
 use crate::{
     End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Session, Source, TitleRank, Turn,
 };
 
-/// A line that is older than this when it is read is history, not news.
-const NEWS: Duration = Duration::from_secs(5);
+/// A line that is older than this when it is read tells of the past, not of the present.
+const MAX_LIVE_AGE: Duration = Duration::from_secs(5);
 
 /// One session, and everything that a rule may use while it changes it.
 pub(crate) struct Rules<'a> {
@@ -29,22 +33,26 @@ pub(crate) struct Rules<'a> {
     pub policy: &'a Policy,
     pub rng: &'a mut fastrand::Rng,
     /// Turns that changed and are no longer the session's latest.
-    pub history: &'a mut Vec<Turn>,
+    pub changed_turns: &'a mut Vec<Turn>,
     pub now: Moment,
 }
 
 /// Where and when a fact came from.
 #[derive(Clone, Copy)]
-pub(crate) struct Report<'a> {
+pub(crate) struct FactMeta<'a> {
     pub at: Moment,
     pub source: Source,
-    pub key: Option<&'a str>,
+    pub turn_key: Option<&'a str>,
     pub subagent: Option<&'a str>,
 }
 
-impl Report<'_> {
+impl FactMeta<'_> {
     pub fn new(at: Moment, source: Source) -> Self {
-        Report { at, source, key: None, subagent: None }
+        FactMeta { at, source, turn_key: None, subagent: None }
+    }
+
+    fn reading_traits(&self) -> &'static ReadingTraits {
+        ReadingKind::of(self.source).traits()
     }
 }
 
@@ -53,76 +61,74 @@ impl<'a> Rules<'a> {
         tracked: &'a mut Tracked,
         policy: &'a Policy,
         rng: &'a mut fastrand::Rng,
-        history: &'a mut Vec<Turn>,
+        changed_turns: &'a mut Vec<Turn>,
         now: Moment,
     ) -> Self {
         let Tracked { session, evidence, journal } = tracked;
-        Rules { session, evidence, journal, policy, rng, history, now }
+        Rules { session, evidence, journal, policy, rng, changed_turns, now }
     }
 
     pub fn observe(&mut self, observation: &Observation) {
-        let report = Report {
+        let meta = FactMeta {
             at: observation.at,
             source: observation.source,
-            key: observation.turn_key.as_deref(),
+            turn_key: observation.turn_key.as_deref(),
             subagent: observation.subagent.as_deref(),
         };
-        self.evidence.heard_at = self.evidence.heard_at.max(report.at);
-        self.noted(report, observation.fact.name(), |rules| rules.apply(report, &observation.fact));
+        self.evidence.heard_at = self.evidence.heard_at.max(meta.at);
+        self.journaled(meta, observation.fact.name(), |rules| rules.apply(meta, &observation.fact));
     }
 
     /// Runs a rule and records what it did to the state.
-    pub fn noted(&mut self, report: Report, what: &'static str, rule: impl FnOnce(&mut Self)) {
+    pub fn journaled(&mut self, meta: FactMeta, what: &'static str, rule: impl FnOnce(&mut Self)) {
         let before = self.session.state();
         rule(self);
         let after = self.session.state();
-        if before != after || report.source != Source::Timer {
-            self.journal.write(report.at, report.source, Note::Observed { what, before, after });
+        if before != after || meta.source != Source::Timer {
+            self.journal.write(meta.at, meta.source, Note::Observed { what, before, after });
         }
         if before != after {
-            self.session.changed_at = report.at.max(self.session.changed_at).min(self.now);
+            self.session.changed_at = meta.at.max(self.session.changed_at).min(self.now);
         }
     }
 
-    fn apply(&mut self, report: Report, fact: &Fact) {
-        let own = report.subagent.is_none();
+    fn apply(&mut self, meta: FactMeta, fact: &Fact) {
+        let own = meta.subagent.is_none();
         match fact {
-            Fact::Titled(rank, title) => self.titled(report, *rank, title),
-            Fact::Stopping { tasks, again } if own => {
-                self.stopping(report, tasks.as_deref(), *again)
-            }
-            Fact::Stopped { subagents } if own => self.stopped(report, *subagents),
+            Fact::Titled(rank, title) => self.titled(meta, *rank, title),
+            Fact::Stopping { tasks, again } if own => self.stopping(meta, tasks.as_deref(), *again),
+            Fact::Stopped { subagents } if own => self.stopped(meta, *subagents),
             Fact::Failed(failure) if own => {
-                let end = End::stated(Outcome::Failed, report.at);
-                self.ending(report, End { failure: Some(failure.clone()), ..end });
+                let end = End::stated(Outcome::Failed, meta.at);
+                self.ending(meta, End { failure: Some(failure.clone()), ..end });
             }
             Fact::Interrupted if own => {
-                self.ending(report, End::stated(Outcome::Interrupted, report.at));
+                self.ending(meta, End::stated(Outcome::Interrupted, meta.at));
             }
-            Fact::Prompted { by, text } if own => self.prompted(report, by, text.as_deref()),
+            Fact::Prompted { by, text } if own => self.prompted(meta, by, text.as_deref()),
             // What is left could only bring an ended session back to life.
             _ if !self.session.is_live() => {}
-            Fact::Declared(declaration) => self.declared(report, declaration),
+            Fact::Declared(declaration) => self.declared(meta, declaration),
             Fact::Queued => self.evidence.turn.queued = self.session.is_in_turn(),
             Fact::Unqueued => self.evidence.turn.queued = false,
-            Fact::Resumed => self.at_work(report),
-            Fact::ChoreStarted => self.chore_started(report),
-            Fact::ChoreFinished => self.chore_finished(report),
-            Fact::CallStarted(call) => self.call_started(report, call),
-            Fact::CallFinished(call) => self.call_finished(report, call),
-            Fact::StepFinished => self.step_finished(report),
-            Fact::MayAsk(call, ask) => self.may_ask(report, call, ask),
-            Fact::Asked(call, ask) => self.asked(report, call, ask),
-            Fact::StillAsking(ask) => self.still_asking(report, ask),
+            Fact::Resumed => self.at_work(meta),
+            Fact::ChoreStarted => self.compaction_started(meta),
+            Fact::ChoreFinished => self.compaction_finished(meta),
+            Fact::CallStarted(call) => self.call_started(meta, call),
+            Fact::CallFinished(call) => self.call_finished(meta, call),
+            Fact::StepFinished => self.step_finished(meta),
+            Fact::MayAsk(call, ask) => self.may_ask(meta, call, ask),
+            Fact::Asked(call, ask) => self.asked(meta, call, ask),
+            Fact::StillAsking(ask) => self.still_asking(meta, ask),
             Fact::AutoReview(on) => self.evidence.auto_review = *on,
             Fact::Proposed(plan) if self.session.is_in_turn() => {
                 self.evidence.turn.plan = Some(plan.clone());
             }
-            Fact::TaskStarted(task) => self.task_started(report, task),
-            Fact::TaskEnded { id, wakes } => self.task_ended(report, id, *wakes),
-            Fact::Activity(activity) => self.gauge(report, *activity),
-            Fact::StillResting => self.still_resting(report),
-            Fact::Parked { job } => self.evidence.parked = Some(job.clone()),
+            Fact::TaskStarted(task) => self.task_started(meta, task),
+            Fact::TaskEnded { id, wakes } => self.task_ended(meta, id, *wakes),
+            Fact::Activity(activity) => self.activity_read(meta, *activity),
+            Fact::StillResting => self.still_resting(meta),
+            Fact::Parked { job } => self.evidence.moving_to_service = Some(job.clone()),
             _ => {}
         }
     }
@@ -130,27 +136,30 @@ impl<'a> Rules<'a> {
     /// Does whatever has fallen due.
     pub fn advance(&mut self) {
         let now = self.now;
-        let report = Report::new(now, Source::Timer);
-        let fallen = |deadline: &mut Option<Moment>| deadline.take_if(|at| *at <= now).is_some();
-        if let Some((_, rest)) = self.evidence.rest.take_if(|(due, _)| *due <= now) {
-            let reading = Report::new(rest.since, rest.source);
-            self.noted(report, "the rest lasted", |rules| rules.read_gauge(reading, rest.activity));
+        let meta = FactMeta::new(now, Source::Timer);
+        let take_if_due =
+            |deadline: &mut Option<Moment>| deadline.take_if(|at| *at <= now).is_some();
+        if let Some(rest) = self.evidence.pending_rest.take_if(|rest| rest.due <= now) {
+            let rest_meta = FactMeta::new(rest.reading.since, rest.reading.source);
+            self.journaled(meta, "the rest lasted", |rules| {
+                rules.accept_reading(rest_meta, rest.reading.activity)
+            });
         }
-        if fallen(&mut self.evidence.open_at) {
-            self.noted(report, "busy with no prompt", Self::open_unexplained_turn);
+        if take_if_due(&mut self.evidence.open_turn_at) {
+            self.journaled(meta, "busy with no prompt", Self::open_unexplained_turn);
         }
-        if fallen(&mut self.evidence.ask_at) {
-            self.noted(report, "waiting with no request", Self::open_unexplained_request);
+        if take_if_due(&mut self.evidence.open_request_at) {
+            self.journaled(meta, "waiting with no request", Self::open_unexplained_request);
         }
-        if fallen(&mut self.evidence.turn.due) {
-            self.noted(report, "nothing followed the end", Self::move_on);
+        if take_if_due(&mut self.evidence.turn.due) {
+            self.journaled(meta, "nothing followed the end", Self::resolve_pending_phase);
         }
-        if fallen(&mut self.evidence.answered_at) {
-            self.noted(report, "the dialog stayed closed", Self::dialog_closed);
+        if take_if_due(&mut self.evidence.close_dialog_at) {
+            self.journaled(meta, "the dialog stayed closed", Self::dialog_closed);
         }
     }
 
-    fn titled(&mut self, report: Report, rank: TitleRank, title: &str) {
+    fn titled(&mut self, meta: FactMeta, rank: TitleRank, title: &str) {
         let before = self.session.titles.clone();
         self.session.titles.set(rank, title);
         if before.agent != self.session.titles.agent {
@@ -161,15 +170,15 @@ impl<'a> Rules<'a> {
         let after_turn = matches!(self.session.phase(), Some(Phase::Done(_)));
         if renamed
             && after_turn
-            && report.source == Source::StatusFile
-            && self.evidence.gauge.is_some()
+            && meta.reading_traits().is_exact
+            && self.evidence.reading.is_some()
         {
             self.session.cleared_at = self.now;
         }
     }
 
-    fn is_history(&self, at: Moment) -> bool {
-        self.now.since(at) > NEWS
+    fn is_old(&self, at: Moment) -> bool {
+        self.now.since(at) > MAX_LIVE_AGE
     }
 
     fn set_phase(&mut self, phase: Phase, due: Option<Moment>) {

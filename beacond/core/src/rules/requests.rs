@@ -2,77 +2,41 @@
 
 use std::time::Duration;
 
-use super::{Report, Rules};
-use crate::evidence::Maybe;
-use crate::{Activity, Ask, Call, Moment, Phase, Request, RequestId, RequestKind, Source};
+use super::{FactMeta, Rules};
+use crate::evidence::UnconfirmedRequest;
+use crate::timings::END_DEBOUNCE;
+use crate::{Activity, Ask, Call, Moment, Phase, Request, RequestId, RequestKind};
 
-/// Calls that ask together do so within this time. An older one was settled without a dialog.
-const TOGETHER: Duration = Duration::from_secs(2);
-/// How long a title may go on showing a dialog that has been answered.
-const TITLE_LAG: Duration = Duration::from_millis(600);
+/// Calls that ask together do so within this time. An older one was decided without a dialog.
+const MAX_REQUEST_SPREAD: Duration = Duration::from_secs(2);
 const MAX_REQUESTS: usize = 64;
 
 impl Rules<'_> {
-    pub(super) fn call_started(&mut self, report: Report, call: &Call) {
-        self.at_work(report);
-        self.evidence.running_calls.push(call.clone());
-    }
-
-    pub(super) fn call_finished(&mut self, report: Report, call: &Call) {
-        // A call can finish after its turn has, so it proves work only where no turn is known.
-        if self.session.turn.is_none() && report.source == Source::Hook {
-            self.at_work(report);
-        }
-        let first = self.session.requests.iter().find(|request| request.call.is(call));
-        if let Some(id) = first.map(|request| request.id.clone()) {
-            self.drop_requests(report.at, |request| request.id == id);
-        } else if self.evidence.gauge.is_none() {
-            // With no gauge, nothing else would close a request that names no call.
-            self.drop_requests(report.at, |request| {
-                request.call == Call::default()
-                    && request.ask.kind != RequestKind::Plan
-                    && request.subagent.as_deref() == report.subagent
-                    && request.asked_at <= report.at
-            });
-        }
-        self.evidence.maybe.retain(|maybe| !maybe.call.is(call));
-        self.evidence.running_calls.0.retain(|running| !running.is(call));
-        if let Some(id) = &call.id {
-            self.evidence.finished_calls.push(id.clone());
-        }
-    }
-
-    pub(super) fn step_finished(&mut self, report: Report) {
-        let ours = |subagent: &Option<String>| subagent.as_deref() == report.subagent;
-        self.evidence.maybe.retain(|maybe| !ours(&maybe.subagent) || maybe.at > report.at);
-        self.drop_requests(report.at, |request| {
-            ours(&request.subagent) && request.asked_at <= report.at && !request.ask.is_unknown()
-        });
-    }
-
-    pub(super) fn may_ask(&mut self, report: Report, call: &Call, ask: &Ask) {
+    pub(super) fn may_ask(&mut self, meta: FactMeta, call: &Call, ask: &Ask) {
         let call = self.identify(call);
-        let gauge =
-            self.evidence.gauge.filter(|_| self.evidence.turn.gauged || report.subagent.is_some());
+        let reading = self
+            .evidence
+            .reading
+            .filter(|_| self.evidence.turn.seen_active || meta.subagent.is_some());
         let unexplained = self.session.requests.iter().any(|request| request.ask.is_unknown());
-        match gauge {
-            None if self.evidence.auto_review => self.at_work(report),
-            None => self.asked(report, &call, ask),
-            Some(gauge)
-                if gauge.activity == Activity::Waiting
-                    && (gauge.source == Source::StatusFile || unexplained) =>
+        match reading {
+            None if self.evidence.auto_review => self.at_work(meta),
+            None => self.asked(meta, &call, ask),
+            Some(reading)
+                if reading.activity == Activity::Waiting
+                    && (reading.traits().is_exact || unexplained) =>
             {
-                self.asked(report, &call, ask);
+                self.asked(meta, &call, ask);
             }
             Some(_) => {
-                self.at_work(report);
-                let subagent = report.subagent.map(str::to_owned);
-                if self.evidence.maybe.len() < MAX_REQUESTS {
-                    self.evidence.maybe.push(Maybe {
+                self.at_work(meta);
+                let subagent = meta.subagent.map(str::to_owned);
+                if self.evidence.unconfirmed_requests.len() < MAX_REQUESTS {
+                    self.evidence.unconfirmed_requests.push(UnconfirmedRequest {
                         call,
                         ask: ask.clone(),
                         subagent,
-                        at: report.at,
+                        at: meta.at,
                     });
                 }
             }
@@ -83,60 +47,72 @@ impl Rules<'_> {
     fn identify(&self, call: &Call) -> Call {
         let taken = |running: &Call| {
             let open = self.session.requests.iter().map(|request| &request.call);
-            let maybe = self.evidence.maybe.iter().map(|maybe| &maybe.call);
-            open.chain(maybe).any(|other| other.id == running.id)
+            let unconfirmed =
+                self.evidence.unconfirmed_requests.iter().map(|unconfirmed| &unconfirmed.call);
+            open.chain(unconfirmed).any(|other| other.id == running.id)
         };
         let mut running = self.evidence.running_calls.0.iter().rev();
         running.find(|running| running.is(call) && !taken(running)).unwrap_or(call).clone()
     }
 
-    pub(super) fn asked(&mut self, report: Report, call: &Call, ask: &Ask) {
+    pub(super) fn asked(&mut self, meta: FactMeta, call: &Call, ask: &Ask) {
         if call.id.as_ref().is_some_and(|id| self.evidence.finished_calls.0.contains(id)) {
             return;
         }
-        self.at_work(report);
+        self.at_work(meta);
         let in_time = match self.session.phase() {
             Some(Phase::Working) => true,
-            Some(Phase::Done(end)) => report.subagent.is_some() && report.at > end.at,
-            _ => report.subagent.is_some(),
+            Some(Phase::Done(end)) => meta.subagent.is_some() && meta.at > end.at,
+            _ => meta.subagent.is_some(),
         };
-        if in_time && self.session.turn.as_ref().is_none_or(|turn| report.at >= turn.started_at) {
-            let subagent = report.subagent.map(str::to_owned);
-            self.open_request(call.clone(), ask.clone(), subagent, report.at);
+        if in_time && self.session.turn.as_ref().is_none_or(|turn| meta.at >= turn.started_at) {
+            let subagent = meta.subagent.map(str::to_owned);
+            self.open_request(call.clone(), ask.clone(), subagent, meta.at);
         }
     }
 
-    pub(super) fn still_asking(&mut self, report: Report, ask: &Ask) {
-        let answered = self
-            .evidence
-            .gauge
-            .is_some_and(|gauge| self.evidence.maybe.iter().all(|maybe| maybe.at < gauge.since));
+    pub(super) fn still_asking(&mut self, meta: FactMeta, ask: &Ask) {
+        let answered = self.evidence.reading.is_some_and(|reading| {
+            self.evidence
+                .unconfirmed_requests
+                .iter()
+                .all(|unconfirmed| unconfirmed.at < reading.since)
+        });
         if answered || !self.session.requests.is_empty() || self.session.open_turn().is_none() {
             return;
         }
-        self.confirm_requests(report);
-        if self.session.requests.is_empty() && report.at >= self.evidence.turn.worked_at {
-            self.open_request(Call::default(), ask.clone(), None, report.at);
+        self.confirm_requests(meta);
+        if self.session.requests.is_empty() && meta.at >= self.evidence.turn.worked_at {
+            self.open_request(Call::default(), ask.clone(), None, meta.at);
         }
     }
 
     /// The agent waits, so the calls that might have asked did.
-    pub(super) fn confirm_requests(&mut self, report: Report) {
-        let Some(newest) = self.evidence.maybe.iter().map(|maybe| maybe.at).max() else { return };
-        let maybe_last_dialog = report.source == Source::Title && !self.session.requests.is_empty();
-        if maybe_last_dialog && report.at.since(newest) < TITLE_LAG {
+    pub(super) fn confirm_requests(&mut self, meta: FactMeta) {
+        let Some(newest) =
+            self.evidence.unconfirmed_requests.iter().map(|unconfirmed| unconfirmed.at).max()
+        else {
+            return;
+        };
+        let may_show_last_dialog = meta.at.since(newest) < meta.reading_traits().dialog_lag;
+        if may_show_last_dialog && !self.session.requests.is_empty() {
             return;
         }
-        for maybe in std::mem::take(&mut self.evidence.maybe) {
-            if newest.since(maybe.at) <= TOGETHER {
-                self.open_request(maybe.call, maybe.ask, maybe.subagent, maybe.at.max(report.at));
+        for unconfirmed in std::mem::take(&mut self.evidence.unconfirmed_requests) {
+            if newest.since(unconfirmed.at) <= MAX_REQUEST_SPREAD {
+                self.open_request(
+                    unconfirmed.call,
+                    unconfirmed.ask,
+                    unconfirmed.subagent,
+                    unconfirmed.at.max(meta.at),
+                );
             }
         }
     }
 
     pub(super) fn open_unexplained_request(&mut self) {
-        let Some(gauge) = self.evidence.gauge else { return };
-        if gauge.activity == Activity::Waiting && self.session.requests.is_empty() {
+        let Some(reading) = self.evidence.reading else { return };
+        if reading.activity == Activity::Waiting && self.session.requests.is_empty() {
             if self.session.open_turn().is_none() && self.session.tasks.is_empty() {
                 self.open_unexplained_turn();
             }
@@ -144,7 +120,7 @@ impl Rules<'_> {
                 Call::default(),
                 Ask::unknown(RequestKind::Permission),
                 None,
-                gauge.since,
+                reading.since,
             );
         }
     }
@@ -157,14 +133,16 @@ impl Rules<'_> {
         subagent: Option<String>,
         at: Moment,
     ) {
-        self.evidence.ask_at = None;
+        self.evidence.open_request_at = None;
         let requests = &mut self.session.requests;
         let same = |request: &Request| call.id.is_some() && request.call.id == call.id;
         let index = (requests.iter().position(same))
             .or_else(|| requests.iter().position(|request| request.ask.is_unknown()));
         if let Some(index) = index {
             let request = &mut requests[index];
-            (request.call, request.ask, request.subagent) = (call, ask, subagent);
+            request.call = call;
+            request.ask = ask;
+            request.subagent = subagent;
         } else if requests.len() < MAX_REQUESTS {
             let id = RequestId::random(self.rng);
             requests.push(Request {
@@ -199,21 +177,22 @@ impl Rules<'_> {
     }
 
     /// Follows the question about a plan, whose dismissal shows nowhere but on the screen.
-    pub fn plan_on_screen(&mut self, report: Report, shown: bool) {
+    pub fn plan_on_screen(&mut self, meta: FactMeta, shown: bool) {
         let was_shown = std::mem::replace(&mut self.evidence.plan_on_screen, shown);
         if was_shown && !shown && matches!(self.session.phase(), Some(Phase::Held { .. })) {
             // If it was accepted, the next turn starts before this falls due.
-            self.evidence.answered_at = Some(report.at + super::endings::SETTLE);
+            self.evidence.close_dialog_at = Some(meta.at + END_DEBOUNCE);
         }
     }
 
     pub(super) fn dialog_closed(&mut self) {
         if self.session.waits_on_plan() {
-            return self.retire(self.now);
+            return self.close_turn_silently(self.now);
         }
-        if let Some(gauge) = self.evidence.gauge.filter(|gauge| gauge.activity != Activity::Waiting)
+        if let Some(reading) =
+            self.evidence.reading.filter(|reading| reading.activity != Activity::Waiting)
         {
-            self.drop_requests(gauge.since, |request| request.asked_at <= gauge.since);
+            self.drop_requests(reading.since, |request| request.asked_at <= reading.since);
         }
     }
 }

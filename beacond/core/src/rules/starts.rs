@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Report, Rules};
+use super::{FactMeta, Rules};
 use crate::evidence::TurnEvidence;
 use crate::{
     AlertKind, End, Moment, Outcome, Phase, Prompter, RequestKind, Source, TitleRank, Turn, TurnId,
@@ -10,202 +10,213 @@ use crate::{
 };
 
 /// A prompt this soon after a stop was queued: no person types that fast.
-const CHAIN: Duration = Duration::from_millis(600);
+const QUEUED_PROMPT_GAP: Duration = Duration::from_millis(600);
 /// Sources stamp one and the same prompt up to this far apart.
-const SKEW: Duration = Duration::from_secs(1);
+const MAX_SOURCE_SKEW: Duration = Duration::from_secs(1);
 /// After this long at rest, a task's report starts a turn of its own, so the rest counts as no work.
-const REOPEN: Duration = Duration::from_secs(300);
+const MAX_REOPEN_AGE: Duration = Duration::from_secs(300);
 const MAX_KEYS: usize = 16;
 
 impl Rules<'_> {
-    pub(super) fn prompted(&mut self, report: Report, by: &Prompter, text: Option<&str>) {
+    pub(super) fn prompted(&mut self, meta: FactMeta, by: &Prompter, text: Option<&str>) {
         if let (Prompter::Person, Some(text)) = (by, text) {
             self.session.titles.set(TitleRank::FirstPrompt, text);
         }
-        if self.is_late(report) {
-            return self.late_prompt(report);
+        if self.is_late(meta) {
+            return self.late_prompt(meta);
         }
         match by {
-            Prompter::Person => self.person_prompted(report),
-            Prompter::Machine => self.injected(report, false),
+            Prompter::Person => self.person_prompted(meta),
+            Prompter::Machine => self.injected(meta, false),
             Prompter::Task(id) => {
                 let left_running = self.evidence.turn.left_running.as_ref();
                 let of_last_turn = left_running.is_none_or(|left| {
                     id.as_ref().map_or(!left.is_empty(), |id| left.contains(id))
                 });
-                self.injected(report, of_last_turn);
+                self.injected(meta, of_last_turn);
                 // A task that was only counted may be this one. The next stop counts again.
                 for id in id.as_deref().into_iter().chain([""]) {
-                    self.task_ended(report, id, true);
+                    self.task_ended(meta, id, true);
                 }
             }
         }
         let turn = &mut self.evidence.turn;
-        turn.hooked |= report.source == Source::Hook;
-        if report.source == Source::Log {
-            (turn.logged, turn.accepted, turn.queued) = (true, true, false);
+        turn.seen_by_hook |= meta.source == Source::Hook;
+        if meta.source == Source::Log {
+            turn.seen_in_log = true;
+            turn.accepted = true;
+            turn.queued = false;
         }
     }
 
     /// Whether a report is about something that the session has already moved past.
-    fn is_late(&self, report: Report) -> bool {
+    fn is_late(&self, meta: FactMeta) -> bool {
         let is_live = self.session.is_live();
         let Some(turn) = &self.session.turn else { return !is_live };
         let in_time = match turn.end() {
-            Some(end) => report.at > end.at,
-            None => turn.has_key(report.key) || report.at + SKEW >= turn.started_at,
+            Some(end) => meta.at > end.at,
+            None => turn.has_key(meta.turn_key) || meta.at + MAX_SOURCE_SKEW >= turn.started_at,
         };
-        let of_earlier_turn = self.evidence.earlier.0.iter().any(|turn| turn.has_key(report.key));
+        let of_earlier_turn =
+            self.evidence.earlier_turns.0.iter().any(|turn| turn.has_key(meta.turn_key));
         !is_live || !in_time || of_earlier_turn
     }
 
     /// Fills in history, and leaves the state alone.
-    fn late_prompt(&mut self, report: Report) {
+    fn late_prompt(&mut self, meta: FactMeta) {
         let Some(turn) = &mut self.session.turn else { return };
-        let same = turn.has_key(report.key) || report.key.is_none() || turn.keys.is_empty();
-        if same && turn.kind == TurnKind::Unseen && report.source == Source::Hook {
-            (turn.kind, turn.started_at) = (TurnKind::Prompted, report.at.min(turn.started_at));
+        let same = turn.has_key(meta.turn_key) || meta.turn_key.is_none() || turn.keys.is_empty();
+        if same && turn.kind == TurnKind::Unseen && meta.source == Source::Hook {
+            turn.kind = TurnKind::Prompted;
+            turn.started_at = meta.at.min(turn.started_at);
             return self.announce_outcome();
         }
-        let known = self.evidence.earlier.0.iter().any(|turn| turn.has_key(report.key));
-        if same || known || report.source != Source::Hook || report.at >= turn.started_at {
+        let known = self.evidence.earlier_turns.0.iter().any(|turn| turn.has_key(meta.turn_key));
+        if same || known || meta.source != Source::Hook || meta.at >= turn.started_at {
             return;
         }
         let phase = Phase::Done(End::presumed(Outcome::Interrupted, turn.started_at));
-        let missed = Turn { phase, ..self.new_turn(report, TurnKind::Prompted) };
-        self.history.push(missed.clone());
-        self.evidence.earlier.push(missed);
+        let missed = Turn { phase, ..self.new_turn(meta, TurnKind::Prompted) };
+        self.changed_turns.push(missed.clone());
+        self.evidence.earlier_turns.push(missed);
     }
 
-    fn person_prompted(&mut self, report: Report) {
-        if !self.is_history(report.at) || report.source == Source::Hook {
-            self.session.unread.take_if(|unread| unread.at <= report.at);
+    fn person_prompted(&mut self, meta: FactMeta) {
+        if !self.is_old(meta.at) || meta.source == Source::Hook {
+            self.session.unread.take_if(|unread| unread.at <= meta.at);
         }
         let Some(turn) = self.session.open_turn() else {
-            return self.start(report, TurnKind::Prompted);
+            return self.start(meta, TurnKind::Prompted);
         };
-        let same_key = turn.has_key(report.key);
+        let same_key = turn.has_key(meta.turn_key);
         // Two sources may give one prompt different ids, or none.
-        let twin = report.at.since(turn.started_at) < SKEW
-            && (report.source != Source::Hook || !self.evidence.turn.hooked);
+        let is_same_prompt = meta.at.since(turn.started_at) < MAX_SOURCE_SKEW
+            && (meta.source != Source::Hook || !self.evidence.turn.seen_by_hook);
         let continues = match &turn.phase {
             _ if same_key => true,
             Phase::Held { .. } | Phase::Done(_) => false,
             Phase::Closing(end) => {
-                self.evidence.turn.queued || !end.presumed && report.at.since(end.at) < CHAIN
+                self.evidence.turn.queued
+                    || !end.presumed && meta.at.since(end.at) < QUEUED_PROMPT_GAP
             }
-            // With no id to go by, only the gauge tells a queued prompt from a fresh one.
-            Phase::Working if report.key.is_none() => twin || self.evidence.turn.gauged,
+            // With no id to go by, only a reading tells a queued prompt from a fresh one.
+            Phase::Working if meta.turn_key.is_none() => {
+                is_same_prompt || self.evidence.turn.seen_active
+            }
             Phase::Working => {
-                twin || self.evidence.turn.queued
-                    || turn.keys.is_empty() && !self.evidence.turn.hooked
+                is_same_prompt
+                    || self.evidence.turn.queued
+                    || turn.keys.is_empty() && !self.evidence.turn.seen_by_hook
             }
         };
         if !continues {
-            self.retire(report.at);
-            return self.start(report, TurnKind::Prompted);
+            self.close_turn_silently(meta.at);
+            return self.start(meta, TurnKind::Prompted);
         }
-        let again = report.source == Source::Hook && self.evidence.turn.hooked;
-        self.evidence.turn.queued |= again && (same_key || report.key.is_none());
+        let again = meta.source == Source::Hook && self.evidence.turn.seen_by_hook;
+        self.evidence.turn.queued |= again && (same_key || meta.turn_key.is_none());
         if let Some(turn) = self.session.turn.as_mut().filter(|_| again || !same_key) {
             turn.kind = TurnKind::Prompted;
         }
         // The reply to a question that did not stop the turn arrives as a prompt.
-        self.drop_requests(report.at, |request| {
+        self.drop_requests(meta.at, |request| {
             request.ask.kind == RequestKind::Question
                 && request.subagent.is_none()
-                && request.asked_at < report.at
+                && request.asked_at < meta.at
         });
-        self.resume(report);
+        self.resume(meta);
     }
 
-    fn injected(&mut self, report: Report, of_last_turn: bool) {
+    fn injected(&mut self, meta: FactMeta, of_last_turn: bool) {
         match &self.session.turn {
-            Some(turn) if turn.is_open() => self.resume(report),
+            Some(turn) if turn.is_open() => self.resume(meta),
             Some(turn) if of_last_turn => {
-                let is_settled =
-                    turn.logged || turn.end().is_some_and(|end| report.at.since(end.at) > REOPEN);
-                if !is_settled || turn.kind == TurnKind::Injected || turn.has_key(report.key) {
-                    return self.reopen(report);
+                let is_final = turn.logged
+                    || turn.end().is_some_and(|end| meta.at.since(end.at) > MAX_REOPEN_AGE);
+                if !is_final || turn.kind == TurnKind::Injected || turn.has_key(meta.turn_key) {
+                    return self.reopen(meta);
                 }
                 self.session.unread = None;
-                self.start(report, TurnKind::Prompted);
+                self.start(meta, TurnKind::Prompted);
             }
-            _ => self.start(report, TurnKind::Injected),
+            _ => self.start(meta, TurnKind::Injected),
         }
     }
 
     /// The agent is working, whatever was believed.
-    pub(super) fn at_work(&mut self, report: Report) {
-        if report.subagent.is_some() || self.is_late(report) {
+    pub(super) fn at_work(&mut self, meta: FactMeta) {
+        if meta.subagent.is_some() || self.is_late(meta) {
             return;
         }
         match &self.session.turn {
             Some(turn) => match turn.end() {
-                None => self.resume(report),
-                Some(_) if report.key.is_some() && !turn.has_key(report.key) => {
-                    self.start(report, TurnKind::Prompted);
+                None => self.resume(meta),
+                Some(_) if meta.turn_key.is_some() && !turn.has_key(meta.turn_key) => {
+                    self.start(meta, TurnKind::Prompted);
                 }
-                Some(end) if end.outcome == Outcome::Ready || end.presumed => self.reopen(report),
+                Some(end) if end.outcome == Outcome::Ready || end.presumed => self.reopen(meta),
                 // A call can still be starting as the turn is cut short.
-                Some(end) if report.key.is_some() || report.at.since(end.at) < SKEW => return,
-                Some(_) => self.start(report, TurnKind::Prompted),
+                Some(end) if meta.turn_key.is_some() || meta.at.since(end.at) < MAX_SOURCE_SKEW => {
+                    return;
+                }
+                Some(_) => self.start(meta, TurnKind::Prompted),
             },
-            None => self.start(report, TurnKind::Prompted),
+            None => self.start(meta, TurnKind::Prompted),
         }
         self.evidence.turn.accepted = true;
-        self.evidence.turn.hooked |= report.source == Source::Hook;
+        self.evidence.turn.seen_by_hook |= meta.source == Source::Hook;
     }
 
-    pub(super) fn chore_started(&mut self, report: Report) {
-        let unexplained = !self.evidence.turn.hooked && !self.evidence.turn.logged;
-        if self.is_late(report) || self.session.is_in_turn() && !unexplained {
+    pub(super) fn compaction_started(&mut self, meta: FactMeta) {
+        let unexplained = !self.evidence.turn.seen_by_hook && !self.evidence.turn.seen_in_log;
+        if self.is_late(meta) || self.session.is_in_turn() && !unexplained {
             return;
         }
         if !self.session.is_in_turn() {
-            self.retire(report.at);
-            self.start(report, TurnKind::Chore);
+            self.close_turn_silently(meta.at);
+            self.start(meta, TurnKind::COMPACTION);
         }
         if let Some(turn) = &mut self.session.turn {
-            turn.kind = TurnKind::Chore;
+            turn.kind = TurnKind::COMPACTION;
         }
-        (self.evidence.turn.accepted, self.evidence.turn.hooked) = (true, true);
+        self.evidence.turn.accepted = true;
+        self.evidence.turn.seen_by_hook = true;
     }
 
-    pub(super) fn chore_finished(&mut self, report: Report) {
-        let unexplained = !self.evidence.turn.hooked && !self.evidence.turn.logged;
+    pub(super) fn compaction_finished(&mut self, meta: FactMeta) {
+        let unexplained = !self.evidence.turn.seen_by_hook && !self.evidence.turn.seen_in_log;
         let Some(turn) = self.session.turn.as_mut().filter(|turn| turn.is_open()) else { return };
-        if report.at >= turn.started_at && (turn.kind == TurnKind::Chore || unexplained) {
-            turn.kind = TurnKind::Chore;
-            self.finish(End::stated(Outcome::Ready, report.at));
+        if meta.at >= turn.started_at && (turn.kind == TurnKind::COMPACTION || unexplained) {
+            turn.kind = TurnKind::COMPACTION;
+            self.finish(End::stated(Outcome::Ready, meta.at));
         }
     }
 
-    pub(super) fn start(&mut self, report: Report, kind: TurnKind) {
-        let turn = self.new_turn(report, kind);
+    pub(super) fn start(&mut self, meta: FactMeta, kind: TurnKind) {
+        let turn = self.new_turn(meta, kind);
         if let Some(last) = self.session.turn.replace(turn) {
-            self.history.push(last.clone());
-            self.evidence.earlier.push(last);
+            self.changed_turns.push(last.clone());
+            self.evidence.earlier_turns.push(last);
         }
-        self.evidence.open_at = None;
+        self.evidence.open_turn_at = None;
         self.evidence.turn = TurnEvidence {
-            worked_at: report.at,
-            gauged: self.gauge_shows_work(),
-            recalled: report.source != Source::Hook && self.is_history(report.at),
-            inherited: self.session.tasks.iter().map(|task| task.id.clone()).collect(),
+            worked_at: meta.at,
+            seen_active: self.reading_shows_work(),
+            read_from_history: meta.source != Source::Hook && self.is_old(meta.at),
+            tasks_at_start: self.session.tasks.iter().map(|task| task.id.clone()).collect(),
             ..TurnEvidence::default()
         };
-        if kind == TurnKind::Prompted && !self.evidence.turn.recalled {
+        if kind == TurnKind::Prompted && !self.evidence.turn.read_from_history {
             self.evidence.to_announce.push(AlertKind::Start);
         }
     }
 
-    fn new_turn(&mut self, report: Report, kind: TurnKind) -> Turn {
+    fn new_turn(&mut self, meta: FactMeta, kind: TurnKind) -> Turn {
         Turn {
             id: TurnId::random(self.rng),
             kind,
-            keys: report.key.map(str::to_owned).into_iter().collect(),
-            started_at: report.at,
+            keys: meta.turn_key.map(str::to_owned).into_iter().collect(),
+            started_at: meta.at,
             phase: Phase::Working,
             waited: Duration::ZERO,
             asleep: Duration::ZERO,
@@ -214,9 +225,9 @@ impl Rules<'_> {
     }
 
     /// Carries the open turn on, past any end that came before this report.
-    pub(super) fn resume(&mut self, report: Report) {
+    pub(super) fn resume(&mut self, meta: FactMeta) {
         let Some(turn) = &mut self.session.turn else { return };
-        let new_key = report.key.filter(|_| !turn.has_key(report.key));
+        let new_key = meta.turn_key.filter(|_| !turn.has_key(meta.turn_key));
         if let Some(key) = new_key {
             if turn.keys.len() == MAX_KEYS {
                 turn.keys.remove(1);
@@ -230,24 +241,25 @@ impl Rules<'_> {
         };
         // The hook that tells of an interrupt can be stamped after the queued prompt has begun.
         let is_next_prompt =
-            new_key.is_some() && report.source == Source::Log && self.evidence.turn.queued;
-        if report.at >= paused_at || is_next_prompt {
+            new_key.is_some() && meta.source == Source::Log && self.evidence.turn.queued;
+        if meta.at >= paused_at || is_next_prompt {
             self.set_phase(Phase::Working, None);
             let turn = &mut self.evidence.turn;
-            (turn.worked_at, turn.stopped) = (turn.worked_at.max(report.at), false);
+            turn.worked_at = turn.worked_at.max(meta.at);
+            turn.stopped = false;
         }
     }
 
     /// Takes back the last outcome. The real end is announced in its turn.
-    pub(super) fn reopen(&mut self, report: Report) {
+    pub(super) fn reopen(&mut self, meta: FactMeta) {
         if let Some(turn) =
             self.session.turn.as_mut().filter(|turn| turn.kind != TurnKind::Injected)
         {
             turn.kind = TurnKind::Prompted;
             self.session.unread = None;
         }
-        self.evidence.open_at = None;
-        self.evidence.turn.gauged = self.gauge_shows_work();
-        self.resume(report);
+        self.evidence.open_turn_at = None;
+        self.evidence.turn.seen_active = self.reading_shows_work();
+        self.resume(meta);
     }
 }

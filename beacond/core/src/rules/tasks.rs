@@ -2,44 +2,44 @@
 
 use std::time::Duration;
 
-use super::endings::PATIENCE;
-use super::{Report, Rules};
+use super::{FactMeta, Rules};
+use crate::timings::CONFIRMATION_TIMEOUT;
 use crate::{Moment, Phase, Task, TaskKind};
 
 const MAX_TASKS: usize = 256;
 
 impl Rules<'_> {
-    pub(super) fn task_started(&mut self, report: Report, task: &Task) {
-        let over = self.has_finished_since(&task.id, report.at);
+    pub(super) fn task_started(&mut self, meta: FactMeta, task: &Task) {
+        let over = self.has_finished_since(&task.id, meta.at);
         let tasks = &mut self.session.tasks;
         if !over && tasks.len() < MAX_TASKS && tasks.iter().all(|known| known.id != task.id) {
             tasks.push(task.clone());
-            self.review_hold(report.at);
+            self.review_hold(meta.at);
         }
     }
 
-    pub(super) fn task_ended(&mut self, report: Report, id: &str, wakes: bool) {
-        self.drop_requests(report.at, |request| request.subagent.as_deref() == Some(id));
+    pub(super) fn task_ended(&mut self, meta: FactMeta, id: &str, wakes: bool) {
+        self.drop_requests(meta.at, |request| request.subagent.as_deref() == Some(id));
         let known = self.session.tasks.iter().any(|task| task.id == id);
         self.session.tasks.retain(|task| task.id != id);
-        self.evidence.finished_tasks.push((id.to_owned(), report.at));
+        self.evidence.finished_tasks.push((id.to_owned(), meta.at));
         if known {
-            self.review_hold(report.at + if wakes { PATIENCE } else { Duration::ZERO });
+            self.review_hold(meta.at + if wakes { CONFIRMATION_TIMEOUT } else { Duration::ZERO });
         }
     }
 
     /// The agent's own list replaces whatever was pieced together.
-    pub(super) fn tasks_listed(&mut self, report: Report, tasks: &[Task]) {
+    pub(super) fn tasks_listed(&mut self, meta: FactMeta, tasks: &[Task]) {
         let tasks = &tasks[..tasks.len().min(MAX_TASKS)];
         // An inherited shell that was known only to exist is the oldest of those now named.
-        let nameless = self.evidence.turn.inherited.iter_mut().find(|id| id.is_empty());
+        let nameless = self.evidence.turn.tasks_at_start.iter_mut().find(|id| id.is_empty());
         if let Some((id, shell)) =
             nameless.zip(tasks.iter().find(|task| task.kind == TaskKind::Shell))
         {
             id.clone_from(&shell.id);
         }
         self.evidence.turn.left_running = Some(tasks.iter().map(|task| task.id.clone()).collect());
-        let running = tasks.iter().filter(|task| !self.has_finished_since(&task.id, report.at));
+        let running = tasks.iter().filter(|task| !self.has_finished_since(&task.id, meta.at));
         self.session.tasks = running.cloned().collect();
     }
 
@@ -70,7 +70,7 @@ impl Rules<'_> {
         if tasks.iter().any(|task| task.kind == TaskKind::Subagent) {
             return Some(TaskKind::Subagent);
         }
-        let inherited = &self.evidence.turn.inherited;
+        let inherited = &self.evidence.turn.tasks_at_start;
         tasks.iter().any(|task| !inherited.contains(&task.id)).then_some(TaskKind::Shell)
     }
 

@@ -6,9 +6,9 @@ use crate::{Alert, AlertId, AlertKind, Hosting, Note, SessionId, Source, Verdict
 impl Tracker {
     pub(super) fn announce(&mut self, id: &SessionId) {
         let mut raised = Vec::new();
-        self.with(id, |rules| {
+        self.update_session(id, |rules| {
             let mut needs = Vec::new();
-            // Of several outcomes in one batch, only the last is news.
+            // Of several outcomes in one batch, only the last is announced.
             for kind in std::mem::take(&mut rules.evidence.to_announce) {
                 let is_outcome = |kind| matches!(kind, AlertKind::Ready | AlertKind::Failed);
                 needs.retain(|(other, _)| {

@@ -10,7 +10,7 @@ impl Tracker {
     pub(super) fn slept(&mut self, duration: Duration) {
         let fell_asleep = self.now - duration;
         for id in self.live_where(|tracked| tracked.session.open_turn().is_some()) {
-            self.with(&id, |rules| {
+            self.update_session(&id, |rules| {
                 if let Some(turn) = &mut rules.session.turn {
                     let from = fell_asleep.max(turn.started_at);
                     turn.asleep += rules.now.since(from);
@@ -31,11 +31,11 @@ impl Tracker {
                 .session
                 .changed_at
                 .max(tracked.evidence.heard_at)
-                .max(tracked.evidence.seated_at);
+                .max(tracked.evidence.bound_at);
             tracked.session.open_turn().is_some() || latest > now
         });
         for id in moved.map(|tracked| tracked.session.id.clone()).collect::<Vec<_>>() {
-            self.with(&id, |rules| shift(rules, step));
+            self.update_session(&id, |rules| shift(rules, step));
         }
     }
 }
@@ -46,23 +46,25 @@ pub(super) fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
         &mut session.changed_at,
         &mut session.cleared_at,
         &mut evidence.heard_at,
-        &mut evidence.seated_at,
+        &mut evidence.bound_at,
         &mut evidence.turn.worked_at,
     ];
     let optional = [
         &mut session.ended_at,
-        &mut evidence.open_at,
-        &mut evidence.ask_at,
-        &mut evidence.answered_at,
+        &mut evidence.open_turn_at,
+        &mut evidence.open_request_at,
+        &mut evidence.close_dialog_at,
         &mut evidence.turn.due,
     ];
     moments.extend(optional.into_iter().flatten());
     moments.extend(session.turn.iter_mut().flat_map(of_turn));
     moments.extend(session.unread.iter_mut().map(|unread| &mut unread.at));
     moments.extend(session.requests.iter_mut().map(|request| &mut request.asked_at));
-    moments.extend(evidence.gauge.iter_mut().map(|gauge| &mut gauge.since));
-    moments.extend(evidence.rest.iter_mut().flat_map(|(due, gauge)| [due, &mut gauge.since]));
-    moments.extend(evidence.maybe.iter_mut().map(|maybe| &mut maybe.at));
+    moments.extend(evidence.reading.iter_mut().map(|reading| &mut reading.since));
+    moments.extend(
+        evidence.pending_rest.iter_mut().flat_map(|rest| [&mut rest.due, &mut rest.reading.since]),
+    );
+    moments.extend(evidence.unconfirmed_requests.iter_mut().map(|unconfirmed| &mut unconfirmed.at));
     moments.extend(evidence.finished_tasks.0.iter_mut().map(|(_, at)| at));
     moments.extend(evidence.turn.sleeps.iter_mut().flat_map(|(fell, woke)| [fell, woke]));
     moments.extend(evidence.claim.iter_mut().map(|claim| &mut claim.received_at));

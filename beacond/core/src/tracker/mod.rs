@@ -1,24 +1,31 @@
 //! All sessions together: which one an input is about, and what came of a batch of inputs.
 
 mod announce;
-mod captions;
+mod bindings;
+mod claims;
 mod clock;
-mod lifecycle;
-mod queue;
+mod exits;
+mod listings;
+mod observations;
+mod requests;
 mod retention;
-mod seats;
 mod target;
+mod title_activity;
+mod title_cases;
+mod title_matching;
+mod title_polling;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 pub use target::{Names, TargetError};
 
+use crate::compat::released_agent_traits;
 use crate::evidence::Tracked;
-use crate::rules::{Report, Rules};
+use crate::rules::{FactMeta, Rules};
 use crate::{
-    Agent, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase, Policy,
-    ProcessId, RequestId, Server, Session, SessionId, Source, Turn, TurnId,
+    Agent, AgentTraits, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase,
+    Policy, ProcessId, RequestId, Server, Session, SessionId, Source, Turn, TurnId,
 };
 
 pub const MAX_LIVE_SESSIONS: usize = 10_000;
@@ -36,7 +43,7 @@ pub enum Input {
     Rebooted(Moment),
     Acknowledged(SessionId),
     Dismissed(RequestId),
-    /// The hook with this ticket waits no longer.
+    /// The held hook with this id waits no longer.
     Released(String),
     ClearDemo,
     /// The machine slept for this long, just now.
@@ -64,6 +71,7 @@ pub struct Changes {
 #[derive(Debug)]
 pub struct Tracker {
     policy: Policy,
+    agent_traits: BTreeMap<Agent, AgentTraits>,
     rng: fastrand::Rng,
     sessions: BTreeMap<SessionId, Tracked>,
     by_key: HashMap<(Agent, String), SessionId>,
@@ -71,12 +79,12 @@ pub struct Tracker {
     /// The live sessions that each process runs or draws.
     by_process: BTreeSet<(ProcessId, SessionId)>,
     /// Sessions that are moving to another process, by the start of their next key.
-    parked: BTreeMap<String, SessionId>,
+    moving_to_service: BTreeMap<String, SessionId>,
     /// Sessions whose claim to a pane waits for a listing.
     claimants: BTreeSet<SessionId>,
     /// The one session that each pane shows.
     shown: BTreeMap<Pane, SessionId>,
-    listings: BTreeMap<Server, seats::Panes>,
+    listings: BTreeMap<Server, listings::ServerPanes>,
     deadlines: BTreeSet<(Moment, SessionId)>,
     /// Each session that this batch touched, as it was before. `None` if it is new.
     touched: BTreeMap<SessionId, Option<Session>>,
@@ -88,12 +96,13 @@ impl Tracker {
     pub fn new(policy: Policy, seed: u64, stored: Vec<Session>, now: Moment) -> Tracker {
         let mut tracker = Tracker {
             policy,
+            agent_traits: released_agent_traits(),
             rng: fastrand::Rng::with_seed(seed),
             sessions: BTreeMap::new(),
             by_key: HashMap::new(),
             live: BTreeSet::new(),
             by_process: BTreeSet::new(),
-            parked: BTreeMap::new(),
+            moving_to_service: BTreeMap::new(),
             claimants: BTreeSet::new(),
             shown: BTreeMap::new(),
             listings: BTreeMap::new(),
@@ -107,10 +116,10 @@ impl Tracker {
             // The clock was set back while no daemon ran.
             let ahead = (session.changed_at.0 - now.0).max(0);
             tracker.insert(session);
-            tracker.with(&id, |rules| {
+            tracker.update_session(&id, |rules| {
                 clock::shift(rules, -ahead);
                 rules.evidence.turn.accepted = true;
-                rules.evidence.turn.hooked = true;
+                rules.evidence.turn.seen_by_hook = true;
                 rules.evidence.plan_on_screen = rules.session.waits_on_plan();
                 if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
                     rules.evidence.turn.due = Some(now + RESTORE_GRACE);
@@ -132,11 +141,11 @@ impl Tracker {
             Input::Rebooted(at) => self.rebooted(at),
             Input::Acknowledged(id) => self.acknowledged(&id),
             Input::Dismissed(request) => self.dismissed(&request),
-            Input::Released(ticket) => self.released(&ticket),
+            Input::Released(held_hook_id) => self.hook_released(&held_hook_id),
             Input::ClearDemo => self.remove_where(|session| session.is_demo()),
             Input::Slept(duration) => self.slept(duration),
             Input::ClockStepped(step) => self.clock_stepped(step),
-            Input::Logged(turns, logged) => self.logged(&turns, logged),
+            Input::Logged(turns, logged) => self.mark_logged(&turns, logged),
             Input::Sweep => self.sweep(),
         }
     }
@@ -145,10 +154,10 @@ impl Tracker {
     pub fn settle(&mut self, now: Moment) -> Changes {
         self.now = now;
         while let Some((_, id)) = self.deadlines.first().filter(|(due, _)| *due <= now).cloned() {
-            self.with(&id, |rules| rules.advance());
+            self.update_session(&id, |rules| rules.advance());
         }
         for id in self.touched.keys().cloned().collect::<Vec<_>>() {
-            self.end_if_left_behind(&id);
+            self.end_if_replaced_and_done(&id);
             self.announce(&id);
         }
         for (id, before) in std::mem::take(&mut self.touched) {
@@ -172,10 +181,21 @@ impl Tracker {
     }
 
     pub fn set_policy(&mut self, policy: Policy, now: Moment) {
-        (self.policy, self.now) = (policy, now);
+        self.policy = policy;
+        self.now = now;
         for id in self.live_where(|tracked| !tracked.session.tasks.is_empty()) {
-            self.with(&id, |rules| rules.review_hold(now));
+            self.update_session(&id, |rules| rules.review_hold(now));
         }
+    }
+
+    /// Replaces what is known of each agent. One that is not in the map shares panes.
+    #[doc(hidden)]
+    pub fn set_agent_traits(&mut self, traits: BTreeMap<Agent, AgentTraits>) {
+        self.agent_traits = traits;
+    }
+
+    fn shares_pane(&self, agent: &Agent) -> bool {
+        self.agent_traits.get(agent).is_none_or(|traits| traits.shares_pane)
     }
 
     pub fn get(&self, id: &SessionId) -> Option<&Session> {
@@ -209,24 +229,41 @@ impl Tracker {
     }
 
     fn acknowledged(&mut self, id: &SessionId) {
-        let report = Report::new(self.now, Source::Person);
-        self.with(id, |rules| {
-            rules.noted(report, "acknowledged", |rules| {
+        let meta = FactMeta::new(self.now, Source::Person);
+        self.update_session(id, |rules| {
+            rules.journaled(meta, "acknowledged", |rules| {
                 rules.session.unread = None;
-                rules.session.requests.iter_mut().for_each(|request| request.seen = true);
+                for request in &mut rules.session.requests {
+                    request.seen = true;
+                }
             });
         });
     }
 
-    fn logged(&mut self, turns: &BTreeSet<TurnId>, logged: bool) {
+    fn mark_logged(&mut self, turns: &BTreeSet<TurnId>, logged: bool) {
         let marked = self
             .sessions()
             .filter(|session| session.turn.as_ref().is_some_and(|turn| turns.contains(&turn.id)));
         for id in marked.map(|session| session.id.clone()).collect::<Vec<_>>() {
-            self.with(&id, |rules| {
-                rules.session.turn.iter_mut().for_each(|turn| turn.logged = logged)
+            self.update_session(&id, |rules| {
+                if let Some(turn) = &mut rules.session.turn {
+                    turn.logged = logged;
+                }
             });
         }
+    }
+
+    fn tracked_in(&self, pane: &Pane) -> Option<&Tracked> {
+        self.sessions.get(self.shown.get(pane)?)
+    }
+
+    /// What a pane shows, unless that is a placeholder.
+    fn conversation_in(&self, pane: &Pane) -> Option<&Tracked> {
+        self.tracked_in(pane).filter(|tracked| !tracked.session.is_placeholder())
+    }
+
+    fn live_conversation_in(&self, pane: &Pane) -> Option<&Tracked> {
+        self.conversation_in(pane).filter(|tracked| tracked.session.is_live())
     }
 
     fn live_where(&self, matches: impl Fn(&Tracked) -> bool) -> Vec<SessionId> {
@@ -239,13 +276,13 @@ impl Tracker {
     }
 
     /// The only way to change a session: it keeps the indexes and the batch in step.
-    fn with(&mut self, id: &SessionId, change: impl FnOnce(&mut Rules)) {
+    fn update_session(&mut self, id: &SessionId, change: impl FnOnce(&mut Rules)) {
         self.unindex(id);
         let Some(tracked) = self.sessions.get_mut(id) else { return };
         self.touched.entry(id.clone()).or_insert_with(|| Some(tracked.session.clone()));
-        let mut history = Vec::new();
-        change(&mut Rules::new(tracked, &self.policy, &mut self.rng, &mut history, self.now));
-        self.changes.earlier_turns.extend(history.into_iter().map(|turn| (id.clone(), turn)));
+        let mut changed_turns = Vec::new();
+        change(&mut Rules::new(tracked, &self.policy, &mut self.rng, &mut changed_turns, self.now));
+        self.changes.earlier_turns.extend(changed_turns.into_iter().map(|turn| (id.clone(), turn)));
         self.index(id);
     }
 
@@ -267,15 +304,24 @@ impl Tracker {
         let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
             return;
         };
-        self.by_key
-            .extend(session.key.clone().map(|key| ((session.agent.clone(), key), id.clone())));
-        self.shown.extend(session.pane().map(|pane| (pane.clone(), id.clone())));
-        self.deadlines.extend(tracked.deadline().map(|due| (due, id.clone())));
-        self.claimants.extend(evidence.claim.as_ref().map(|_| id.clone()));
+        if let Some(key) = &session.key {
+            self.by_key.insert((session.agent.clone(), key.clone()), id.clone());
+        }
+        if let Some(pane) = session.pane() {
+            self.shown.insert(pane.clone(), id.clone());
+        }
+        if let Some(due) = tracked.deadline() {
+            self.deadlines.insert((due, id.clone()));
+        }
+        if evidence.claim.is_some() {
+            self.claimants.insert(id.clone());
+        }
         if session.is_live() {
             self.live.insert(id.clone());
             self.by_process.extend(session.processes().map(|process| (process, id.clone())));
-            self.parked.extend(evidence.parked.clone().map(|job| (job, id.clone())));
+            if let Some(job) = &evidence.moving_to_service {
+                self.moving_to_service.insert(job.clone(), id.clone());
+            }
         }
     }
 
@@ -283,10 +329,18 @@ impl Tracker {
         let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
             return;
         };
-        session.key.clone().map(|key| self.by_key.remove(&(session.agent.clone(), key)));
-        session.pane().map(|pane| self.shown.remove(pane));
-        tracked.deadline().map(|due| self.deadlines.remove(&(due, id.clone())));
-        evidence.parked.as_ref().map(|job| self.parked.remove(job));
+        if let Some(key) = &session.key {
+            self.by_key.remove(&(session.agent.clone(), key.clone()));
+        }
+        if let Some(pane) = session.pane() {
+            self.shown.remove(pane);
+        }
+        if let Some(due) = tracked.deadline() {
+            self.deadlines.remove(&(due, id.clone()));
+        }
+        if let Some(job) = &evidence.moving_to_service {
+            self.moving_to_service.remove(job);
+        }
         for process in session.processes() {
             self.by_process.remove(&(process, id.clone()));
         }
@@ -296,6 +350,8 @@ impl Tracker {
 
     fn remove_where(&mut self, matches: impl Fn(&Session) -> bool) {
         let ids: Vec<_> = self.sessions().filter(|s| matches(s)).map(|s| s.id.clone()).collect();
-        ids.iter().for_each(|id| self.remove(id));
+        for id in &ids {
+            self.remove(id);
+        }
     }
 }

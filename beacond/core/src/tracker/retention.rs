@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::Tracker;
-use crate::rules::Report;
-use crate::{NoPane, Seat, Source};
+use crate::rules::FactMeta;
+use crate::{Binding, NoPane, Source};
 
-const STALE: Duration = Duration::from_secs(24 * 3600);
+/// How long a session that cannot be reached stays live, or stays unread.
+const MAX_UNREACHABLE_AGE: Duration = Duration::from_secs(24 * 3600);
 /// History is held in memory, so its size is bounded as well as its age.
 const MAX_HISTORY: usize = 5_000;
 
@@ -19,22 +20,24 @@ impl Tracker {
             session.process.or(session.viewer).is_none()
                 && session.pane().is_none()
                 && session.open_turn().is_none()
-                && now.since(tracked.evidence.heard_at) >= STALE
+                && now.since(tracked.evidence.heard_at) >= MAX_UNREACHABLE_AGE
         });
         for id in untraceable {
-            self.end(&id, Report::new(now, Source::Timer), "silent for a day, with no process");
+            self.end(&id, FactMeta::new(now, Source::Timer), "silent for a day, with no process");
         }
 
-        let stale = self.sessions().filter(|session| {
-            let gone = matches!(session.seat, Seat::None(NoPane::Gone | NoPane::Superseded));
+        let unreachable = self.sessions().filter(|session| {
+            let gone =
+                matches!(session.binding(), Binding::None(NoPane::Gone | NoPane::Superseded));
             let ended_at = session.ended_at.filter(|_| gone && session.unread.is_some());
-            ended_at.is_some_and(|ended_at| now.since(ended_at) >= STALE)
+            ended_at.is_some_and(|ended_at| now.since(ended_at) >= MAX_UNREACHABLE_AGE)
         });
-        for id in stale.map(|session| session.id.clone()).collect::<Vec<_>>() {
-            self.with(&id, |rules| {
-                let report = Report::new(now, Source::Timer);
-                rules
-                    .noted(report, "stale: its pane has gone", |rules| rules.session.unread = None);
+        for id in unreachable.map(|session| session.id.clone()).collect::<Vec<_>>() {
+            self.update_session(&id, |rules| {
+                let meta = FactMeta::new(now, Source::Timer);
+                rules.journaled(meta, "stale: its pane has gone", |rules| {
+                    rules.session.unread = None
+                });
             });
         }
 

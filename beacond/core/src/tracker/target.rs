@@ -33,7 +33,8 @@ impl Tracker {
         socket: Option<&Path>,
         remote: &[Names],
     ) -> Result<SessionId, TargetError> {
-        let (typed, whole) = (target.trim(), target.trim().to_lowercase());
+        let typed = target.trim();
+        let whole = typed.to_lowercase();
         let on =
             |names: &Names, host: &str| names.host.is_some_and(|own| own.to_lowercase() == host);
         let hosted =
@@ -59,7 +60,7 @@ impl Tracker {
             let key = names.key.filter(|_| target.len() >= 8);
             names.id.starts_with(target) || key.is_some_and(|key| key.starts_with(target))
         };
-        let readings: [&dyn Fn(&Names) -> bool; 7] = [
+        let matchers: [&dyn Fn(&Names) -> bool; 7] = [
             &|names| is(names.id) || names.key.is_some_and(is),
             &|names| {
                 let on_server = |at| {
@@ -74,10 +75,10 @@ impl Tracker {
             &|names| is(names.project),
             &prefix,
         ];
-        for reading in readings.iter().filter(|_| !target.is_empty()) {
+        for matcher in matchers.iter().filter(|_| !target.is_empty()) {
             let mut ids: Vec<_> = all
                 .iter()
-                .filter(|names| reading(names))
+                .filter(|names| matcher(names))
                 .map(|names| SessionId(names.id.to_owned()))
                 .collect();
             match ids.len() {

@@ -1,8 +1,11 @@
 //! The rules, tested with scripts and a clock that the tests own.
 
+mod agent_traits;
+mod confirmation;
 mod panes;
 mod properties;
 mod requests;
 mod retention;
 mod script;
+mod titles;
 mod turns;

@@ -21,7 +21,7 @@ pub fn listing(server: &Server, seconds: f64, panes: &[(u32, Option<(u32, &str)>
     let occupant = |(pid, title): (u32, &str)| {
         let activity = if title.starts_with('*') { Activity::Busy } else { Activity::Resting };
         let name = Some(title.trim_start_matches('*').to_owned()).filter(|name| !name.is_empty());
-        let caption = (title != "-").then_some(Caption { activity, key_prefix: None, name });
+        let caption = (title != "-").then_some(ParsedTitle { activity, key_prefix: None, name });
         Occupant {
             agent: Agent::Claude,
             process: process(pid),
@@ -35,7 +35,7 @@ pub fn listing(server: &Server, seconds: f64, panes: &[(u32, Option<(u32, &str)>
         id: PaneId(id),
         root: 100 + id,
         tty: Some(id.into()),
-        place: Place::default(),
+        place: PaneNames::default(),
         occupant: agent.map(occupant),
     };
     Input::Listed(Listing {
@@ -63,15 +63,15 @@ pub fn claimed(
     Observation { origin, folder: folder(), ..observation(key, seconds, step) }
 }
 
-fn hosted(key: &str, seconds: f64, step: &str, hosting: Hosting) -> Observation {
+pub fn hosted(key: &str, seconds: f64, step: &str, hosting: Hosting) -> Observation {
     let origin = Some(Origin { process: Some(process(77)), hosting, claim: None });
     Observation { origin, folder: folder(), ..observation(key, seconds, step) }
 }
 
-fn pane_of(world: &World, key: &str) -> Result<u32, NoPane> {
-    match &world.session(key).seat {
-        Seat::In { pane, .. } => Ok(pane.id.0),
-        Seat::None(why) => Err(*why),
+pub fn pane_of(world: &World, key: &str) -> Result<u32, NoPane> {
+    match world.session(key).binding() {
+        Binding::In { pane, .. } => Ok(pane.id.0),
+        Binding::None(why) => Err(*why),
     }
 }
 

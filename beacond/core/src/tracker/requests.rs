@@ -15,21 +15,29 @@ impl Tracker {
 
     pub(super) fn dismissed(&mut self, id: &RequestId) {
         let Some(session) = self.request(id).map(|(session, _)| session.id.clone()) else { return };
-        self.with(&session, |rules| {
+        self.update_session(&session, |rules| {
             for request in rules.session.requests.iter_mut().filter(|request| request.id == *id) {
-                (request.dismissed, request.seen) = (true, true);
+                request.dismissed = true;
+                request.seen = true;
             }
         });
     }
 
-    pub(super) fn released(&mut self, ticket: &str) {
+    pub(super) fn hook_released(&mut self, held_hook_id: &str) {
         for id in self.live_where(|tracked| {
-            !tracked.session.requests.is_empty() || !tracked.evidence.maybe.is_empty()
+            !tracked.session.requests.is_empty()
+                || !tracked.evidence.unconfirmed_requests.is_empty()
         }) {
-            self.with(&id, |rules| {
+            self.update_session(&id, |rules| {
                 let open = rules.session.requests.iter_mut().map(|request| &mut request.ask);
-                for ask in open.chain(rules.evidence.maybe.iter_mut().map(|maybe| &mut maybe.ask)) {
-                    ask.ticket.take_if(|held| held == ticket);
+                for ask in open.chain(
+                    rules
+                        .evidence
+                        .unconfirmed_requests
+                        .iter_mut()
+                        .map(|unconfirmed| &mut unconfirmed.ask),
+                ) {
+                    ask.forget_held_hook(held_hook_id);
                 }
             });
         }

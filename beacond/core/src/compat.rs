@@ -1,0 +1,12 @@
+//! What the first release made public under other names, and what it knew of its two agents.
+
+use std::collections::BTreeMap;
+
+use crate::{Agent, AgentTraits};
+pub use crate::{Binding as Seat, PaneNames as Place, ParsedTitle as Caption};
+
+/// What a tracker goes by until it is given a table.
+pub(crate) fn released_agent_traits() -> BTreeMap<Agent, AgentTraits> {
+    let traits = AgentTraits { shares_pane: false };
+    BTreeMap::from([(Agent::Claude, traits), (Agent::Codex, traits)])
+}

@@ -1,0 +1,124 @@
+//! What a believed end does: the turn is held or closed, and its outcome announced.
+
+use super::Rules;
+use crate::{
+    AlertKind, Call, End, Hosting, Moment, Note, Outcome, Phase, Source, TaskKind, TurnKind,
+    Unread, Verdict,
+};
+
+impl Rules<'_> {
+    /// Takes the turn out of the phase that it was waiting in.
+    pub(super) fn resolve_pending_phase(&mut self) {
+        match self.session.phase().cloned() {
+            Some(Phase::Closing(end)) if end.outcome == Outcome::Ready => self.back_at_prompt(end),
+            Some(Phase::Closing(end)) => {
+                // A prompt that a hook blocked leaves the screen as it was before.
+                if end.presumed && !self.evidence.turn.accepted {
+                    self.session.cleared_at = end.at;
+                }
+                self.finish(end);
+            }
+            Some(Phase::Held { since }) => {
+                let finished = self.evidence.finished_tasks.0.iter().map(|(_, at)| *at).max();
+                self.finish(End::stated(Outcome::Ready, finished.unwrap_or(since).max(since)));
+            }
+            _ => {}
+        }
+    }
+
+    fn back_at_prompt(&mut self, end: End) {
+        self.drop_requests(end.at, |request| request.subagent.is_none());
+        if let Some(plan) = self.evidence.turn.plan.take() {
+            self.set_phase(Phase::Held { since: end.at }, None);
+            self.evidence.plan_on_screen = false;
+            self.open_request(Call::default(), plan, None, end.at);
+        } else if self.holding_task().is_some() {
+            self.set_phase(Phase::Held { since: end.at }, None);
+            self.evidence.to_announce.push(AlertKind::Background);
+            self.review_hold(end.at);
+        } else {
+            self.finish(end);
+        }
+    }
+
+    pub(super) fn finish(&mut self, end: End) {
+        self.close(end);
+        self.announce_outcome();
+    }
+
+    fn close(&mut self, mut end: End) {
+        let Some(turn) = &mut self.session.turn else { return };
+        end.at = end.at.max(turn.started_at);
+        // A turn that was held ends when it came to rest, which may be before a sleep.
+        turn.asleep = turn.asleep.saturating_sub(self.evidence.turn.slept(end.at, self.now));
+        if turn.kind == TurnKind::COMPACTION && end.outcome == Outcome::Ready {
+            self.session.cleared_at = end.at;
+        }
+        // A subagent's dialog outlives the failure of the turn that started it.
+        let failed = end.outcome == Outcome::Failed;
+        self.drop_requests(end.at, |request| !failed || request.subagent.is_none());
+        self.evidence.unconfirmed_requests.clear();
+        self.evidence.running_calls.0.clear();
+        self.evidence.open_request_at = None;
+        self.evidence.turn.queued = false;
+        self.set_phase(Phase::Done(end), None);
+    }
+
+    pub(super) fn announce_outcome(&mut self) {
+        let Some(turn) = &self.session.turn else { return };
+        let Some(end) = turn.end() else { return };
+        let kind = match end.outcome {
+            Outcome::Ready if turn.kind != TurnKind::COMPACTION => AlertKind::Ready,
+            Outcome::Failed => AlertKind::Failed,
+            _ => return,
+        };
+        let silenced = match turn.kind {
+            _ if self.session.hosting == Hosting::Nested => Some(Verdict::Nested),
+            TurnKind::Unseen => Some(Verdict::History),
+            _ if self.evidence.turn.read_from_history && self.is_old(end.at) => {
+                Some(Verdict::History)
+            }
+            TurnKind::Injected if kind == AlertKind::Ready => Some(Verdict::Injected),
+            _ => None,
+        };
+        match silenced {
+            Some(verdict) => {
+                self.journal.write(self.now, Source::Timer, Note::Alert(kind, verdict))
+            }
+            None => {
+                self.session.unread = Some(Unread { outcome: end.outcome, at: end.at });
+                self.evidence.to_announce.push(kind);
+            }
+        }
+    }
+
+    /// Closes the open turn with no alert, because the person has moved on from it.
+    pub fn close_turn_silently(&mut self, at: Moment) {
+        let end = match self.session.phase() {
+            Some(Phase::Working) => End::presumed(Outcome::Interrupted, at),
+            Some(Phase::Closing(end)) => end.clone(),
+            Some(Phase::Held { since }) => End::stated(Outcome::Ready, *since),
+            Some(Phase::Done(_)) | None => return,
+        };
+        self.close(end);
+    }
+
+    /// The agent has gone. An end that it had reported stands, and is announced.
+    pub fn end_session(&mut self, at: Moment) {
+        match self.session.phase().cloned() {
+            Some(Phase::Closing(end)) if !end.presumed => self.finish(end),
+            Some(Phase::Held { since }) if self.holding_task() == Some(TaskKind::Shell) => {
+                self.finish(End::stated(Outcome::Ready, since));
+            }
+            Some(Phase::Done(_)) | None => {}
+            Some(_) => self.close(End::presumed(Outcome::Ended, at)),
+        }
+        self.drop_requests(at, |_| true);
+        self.session.tasks.clear();
+        self.session.ended_at.get_or_insert(at);
+        self.evidence.reading = None;
+        self.evidence.pending_rest = None;
+        self.evidence.open_turn_at = None;
+        self.evidence.open_request_at = None;
+    }
+}

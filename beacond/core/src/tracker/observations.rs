@@ -1,0 +1,192 @@
+//! Which session an observation is about: a known one, a new one, or one opened again.
+
+use super::{MAX_LIVE_SESSIONS, Tracker};
+use crate::{
+    Agent, Binding, Claim, Fact, Hosting, Moment, NoPane, Observation, Origin, Prompter, Session,
+    SessionId, Source,
+};
+
+impl Tracker {
+    pub(super) fn observed(&mut self, mut observation: Observation) {
+        observation.at = observation.at.max(Moment(0)).min(self.now);
+        let known = self.find(&observation);
+        let is_new = known.is_none();
+        let Some(id) = known.or_else(|| self.create(&observation)) else { return };
+        let Some(session) = self.get(&id) else { return };
+
+        // Only these show that the person has this conversation in front of them.
+        let is_in_view = observation.subagent.is_none()
+            && matches!(
+                observation.fact,
+                Fact::Opened | Fact::Declared(_) | Fact::Prompted { by: Prompter::Person, .. }
+            );
+        let is_current = session.ended_at.is_none_or(|ended_at| observation.at > ended_at);
+        // A log repeats the prompt of a turn that a shared server finishes after its viewer left.
+        let repeats =
+            session.turn.as_ref().is_some_and(|turn| turn.has_key(observation.turn_key.as_deref()));
+        let revives = is_in_view && is_current && !repeats;
+        if revives && !session.is_live() {
+            self.revive(&id);
+        }
+        self.update_session(&id, |rules| {
+            if rules.session.folder.is_none() {
+                rules.session.folder.clone_from(&observation.folder);
+            }
+            if observation.log.is_some() && observation.subagent.is_none() {
+                rules.session.log.clone_from(&observation.log);
+            }
+        });
+        if let Some(origin) = &observation.origin {
+            self.record_origin(&id, origin, observation.at, is_new || revives);
+        }
+        match observation.fact {
+            Fact::Closed(closure) => self.closed(&id, &observation, closure),
+            _ => self.update_session(&id, |rules| rules.observe(&observation)),
+        }
+    }
+
+    /// An ended conversation has been opened again, and not necessarily where it was.
+    fn revive(&mut self, id: &SessionId) {
+        let Some(session) = self.get(id) else { return };
+        let occupant = session.pane().and_then(|pane| self.occupant(pane));
+        if !occupant.is_some_and(|occupant| session.runs_in(occupant.process.id)) {
+            self.unbind(id, NoPane::Unproved);
+            self.update_session(id, |rules| {
+                rules.session.process = None;
+                rules.session.viewer = None;
+            });
+        }
+        self.update_session(id, |rules| rules.session.ended_at = None);
+    }
+
+    pub(super) fn demo(&mut self, observation: Observation) {
+        if let Some(id) = self.find(&observation).or_else(|| self.create(&observation)) {
+            self.update_session(&id, |rules| {
+                *rules.session.binding_mut() = Binding::None(NoPane::Demo);
+                rules.session.folder.clone_from(&observation.folder);
+                rules.observe(&observation);
+            });
+        }
+    }
+
+    fn find(&mut self, observation: &Observation) -> Option<SessionId> {
+        if let Some(session) = self.by_key(&observation.agent, &observation.key) {
+            return Some(session.id.clone());
+        }
+        let id = self
+            .moving_to_service
+            .iter()
+            .find(|(job, _)| observation.key.starts_with(*job))?
+            .1
+            .clone();
+        self.update_session(&id, |rules| {
+            let session = &mut *rules.session;
+            session.key = Some(observation.key.clone());
+            session.viewer = session.viewer.or(session.process);
+            session.process = None;
+            session.hosting = Hosting::Service;
+            session.log = None;
+            rules.evidence.moving_to_service = None;
+            rules.evidence.reading = None;
+            rules.evidence.turn.seen_active = false;
+        });
+        Some(id)
+    }
+
+    fn create(&mut self, observation: &Observation) -> Option<SessionId> {
+        let origin = observation.origin.as_ref();
+        let begins = match observation.fact {
+            _ if matches!(observation.source, Source::Notify | Source::Index) => false,
+            // A service keeps spare conversations ready, which nobody has asked for.
+            Fact::Opened if observation.source == Source::Hook => {
+                origin.is_none_or(|origin| origin.hosting != Hosting::Service)
+            }
+            Fact::Closed(_) | Fact::Parked { .. } | Fact::Titled(..) | Fact::TaskEnded { .. } => {
+                false
+            }
+            Fact::Opened | Fact::Prompted { .. } => true,
+            _ => observation.source == Source::Hook,
+        };
+        if !begins {
+            return None;
+        }
+        let process = origin
+            .filter(|origin| origin.hosting == Hosting::Own)
+            .and_then(|origin| origin.process);
+        let placeholder = process
+            .and_then(|process| self.run_by(process.id).find(|session| session.is_placeholder()));
+        if let Some(id) = placeholder.map(|session| session.id.clone()) {
+            self.update_session(&id, |rules| {
+                rules.session.key = Some(observation.key.clone());
+                rules.session.folder = observation.folder.clone().or(rules.session.folder.take());
+            });
+            return Some(id);
+        }
+        self.add(observation.agent.clone(), Some(observation.key.clone()), observation.at)
+    }
+
+    pub(super) fn add(
+        &mut self,
+        agent: Agent,
+        key: Option<String>,
+        at: Moment,
+    ) -> Option<SessionId> {
+        if self.live.len() >= MAX_LIVE_SESSIONS {
+            self.changes.refused += 1;
+            return None;
+        }
+        let id = std::iter::repeat_with(|| SessionId::random(&mut self.rng))
+            .find(|id| !self.sessions.contains_key(id))?;
+        self.insert(Session::new(id.clone(), agent, key, at));
+        Some(id)
+    }
+
+    /// Learns which process runs a session, and follows up its claim to a pane.
+    fn record_origin(&mut self, id: &SessionId, origin: &Origin, at: Moment, is_in_view: bool) {
+        let Some(session) = self.get(id).filter(|session| session.is_live()) else { return };
+        let process = origin.process.map(|process| process.id);
+        let unbound = matches!(
+            session.binding(),
+            Binding::None(NoPane::Unproved | NoPane::OUTSIDE_ANY_PLACE)
+        );
+        if !is_in_view && (session.process.is_some() || process.is_none()) && !unbound {
+            return;
+        }
+        let hosting = if session.hosting == Hosting::Service && !is_in_view {
+            session.hosting
+        } else {
+            origin.hosting
+        };
+        self.update_session(id, |rules| {
+            if let Some(new) = origin
+                .process
+                .filter(|new| !rules.session.runs_in(new.id) && hosting == Hosting::Own)
+            {
+                rules.session.clear_screen_at_launch(new);
+                rules.session.viewer = None;
+                rules.evidence.reading = None;
+            }
+            rules.session.hosting = hosting;
+            rules.session.process = process.or(rules.session.process);
+        });
+        match (hosting, &origin.claim) {
+            (Hosting::Nested, _) => {
+                self.unbind(id, NoPane::Nested);
+                self.update_session(id, |rules| rules.session.unread = None);
+            }
+            (_, Some(claim)) => self.claim(id, claim),
+            (Hosting::Own, None) => self.no_claim(id),
+            (Hosting::Shared | Hosting::Service, None) => {}
+        }
+        let stated = matches!(origin.claim, Some(Claim::Stated(_)));
+        // One process draws one conversation at a time.
+        if let Some(process) = process.filter(|_| is_in_view && hosting == Hosting::Own && !stated)
+        {
+            let others =
+                self.run_by(process).map(|other| other.id.clone()).filter(|other| other != id);
+            for other in others.collect::<Vec<_>>() {
+                self.replaced_in_pane(&other, at);
+            }
+        }
+    }
+}
