@@ -1,5 +1,6 @@
 //! The `beacon` command: a thin client of the daemon, and the installer.
 
+mod agent;
 mod args;
 mod commands;
 mod context;

@@ -4,16 +4,16 @@ use std::ffi::OsStr;
 use std::process::Stdio;
 use std::time::Duration;
 
-use beacon_hook::agents::Version;
-use beacon_proto::text;
+use beacon_agents::seam::Version;
+use beacon_system::text;
 
-const DEADLINE: Duration = Duration::from_secs(15);
+const PROGRAM_DEADLINE: Duration = Duration::from_secs(15);
 
 /// Its output, or why it failed.
 pub async fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<String, String> {
     let mut command = tokio::process::Command::new(program);
     let running = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output();
-    match tokio::time::timeout(DEADLINE, running).await {
+    match tokio::time::timeout(PROGRAM_DEADLINE, running).await {
         Ok(Ok(output)) if output.status.success() => {
             Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         }

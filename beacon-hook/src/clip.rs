@@ -39,7 +39,8 @@ impl<R> Clipped<R> {
 impl<R: Read> Read for Clipped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (read, mut kept) = (self.input.read(buffer)?, 0);
+            let read = self.input.read(buffer)?;
+            let mut kept = 0;
             for index in 0..read {
                 buffer[kept] = buffer[index];
                 kept += usize::from(self.keeps(buffer[index]));

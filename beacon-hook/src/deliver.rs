@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
+use beacon_proto::spool;
 use beacon_proto::v1::{Answer, AwaitAnswerRequest, Event, ReportEventRequest};
-use beacon_proto::{Paths, duration, spool, start};
+use beacon_system::{Paths, duration, start};
 use tokio::time::timeout;
 use tonic::Code;
 
 /// Leaves time to start and to spool within the 250 ms that a hook may take.
-const DEADLINE: Duration = Duration::from_millis(200);
-/// Ends before Claude Code's own limit of ten minutes, which it would report as a failure.
-const HOLD: Duration = Duration::from_secs(590);
+const REPORT_DEADLINE: Duration = Duration::from_millis(200);
+/// Ends before the ten minutes that an agent allows a hook, after which it reports a failure.
+const MAX_HOLD: Duration = Duration::from_secs(590);
 
 enum Miss {
     Absent,
@@ -50,12 +51,13 @@ fn report(paths: &Paths, event: Event, can_hold: bool) -> Result<Option<Answer>,
         }
     };
     let call = async {
-        let Some(mut client) =
-            timeout(duration::patience(DEADLINE), report).await.unwrap_or(Err(Miss::Unanswered))?
+        let Some(mut client) = timeout(duration::patience(REPORT_DEADLINE), report)
+            .await
+            .unwrap_or(Err(Miss::Unanswered))?
         else {
             return Ok(None);
         };
-        let decided = timeout(HOLD, client.await_answer(AwaitAnswerRequest { event_id })).await;
+        let decided = timeout(MAX_HOLD, client.await_answer(AwaitAnswerRequest { event_id })).await;
         Ok(decided.ok().and_then(|response| response.ok()?.into_inner().answer))
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

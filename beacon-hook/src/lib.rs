@@ -1,96 +1,93 @@
 //! What an agent tells Beacon. This runs on every step of every agent, so it does little, and
 //! whatever happens it exits 0. It prints nothing but a decision that the person has made.
 
-pub mod agents;
+mod arguments;
 mod clip;
+mod compat;
 mod deliver;
 mod stdin;
 
 use std::env;
 use std::io::IsTerminal;
 
+use beacon_agents::{HOOKS, MATCHERS};
 use beacon_proto::v1::{Channel, Event, Hosting, Origin, Route};
-use beacon_proto::{Paths, origin, time};
+use beacon_proto::{sender, time};
+use beacon_system::Paths;
+use beacon_system::ancestry::Search;
+use beacon_system::places::{self, own_environment};
 
-use crate::agents::{claude, codex};
+use crate::arguments::{Arguments, Mode};
+pub use crate::compat::agents;
 pub use crate::deliver::deliver;
-
-const USAGE: &str = "beacon-hook is run by coding agents. `beacon install` sets it up.
-
-Usage: beacon-hook claude|codex [--pane %N]   (the payload on standard input)
-       beacon-hook codex-notify [--pane %N] JSON";
 
 pub fn main() {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
-    let arguments: Vec<_> =
+    let words: Vec<_> =
         env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // An agent gives its hooks a pipe, so only a person can see this.
-    if arguments.first().is_none_or(|first| first.starts_with('-'))
-        && std::io::stdin().is_terminal()
-    {
-        return eprintln!("{USAGE}");
+    if words.first().is_none_or(|first| first.starts_with('-')) && std::io::stdin().is_terminal() {
+        return eprintln!("{}", arguments::usage());
     }
-    let stamp = time::timestamp(time::now_ms());
-    let (pane, words) = split_pane(&arguments);
-    let (agent, event) = match words[..] {
-        ["claude", ..] => ("claude", stdin::read().map(claude::event)),
-        ["codex", ..] => ("codex", stdin::read().map(codex::event)),
-        ["codex-notify", .., json] => (
-            "codex",
-            serde_json::from_str(json).map(codex::notification).map_err(stdin::Fault::from),
-        ),
-        ["codex-notify"] => ("codex", Err(stdin::Fault::Arguments)),
-        _ => ("", stdin::read::<serde::de::IgnoredAny>().and(Err(stdin::Fault::Arguments))),
-    };
+    let began = time::timestamp(time::now_ms());
+    let Arguments { agent, mode, pane } = Arguments::parse(&words);
+    let name = agent.map_or("", |agent| agent.profile().name);
     let mut event =
-        event.unwrap_or_else(|fault| Event { fault: Some(fault.to_string()), ..Event::default() });
+        decode(mode).unwrap_or_else(|fault| Event { fault: Some(fault), ..Event::default() });
     event.id = event_id();
-    (event.agent, event.time) = (agent.to_owned(), Some(stamp));
+    event.agent = name.to_owned();
+    event.time = Some(began);
     if event.channel() == Channel::Unspecified {
         event.set_channel(Channel::Hook);
     }
     if !event.facts.is_empty() {
-        event.origin = Some(capture(agent, pane));
+        event.origin = Some(capture(name, pane));
     }
-    let can_hold = agent == "claude" && claude::is_attended(|name| env::var(name).ok());
-    if let Some(answer) = Paths::from_env().ok().and_then(|paths| deliver(&paths, event, can_hold))
-    {
-        println!("{}", claude::decision(&answer));
+    let Ok(paths) = Paths::from_env() else { return };
+    let can_hold = agent.is_some_and(|agent| agent.can_hold(&own_environment));
+    let answer = deliver(&paths, event, can_hold);
+    if let Some(decision) = agent.zip(answer).and_then(|(agent, answer)| agent.decision(&answer)) {
+        println!("{decision}");
     }
+}
+
+/// The error names no part of the payload.
+fn decode(mode: Mode) -> Result<Event, String> {
+    let decoded = match mode {
+        Mode::Hook(agent) => stdin::read(|payload| agent.decode(payload)),
+        Mode::Callback(callback, Some(json)) => (callback.decode)(json).map_err(stdin::Fault::from),
+        Mode::Callback(_, None) => return Err(arguments::complaint()),
+        Mode::Unknown => {
+            stdin::discard();
+            return Err(arguments::complaint());
+        }
+    };
+    decoded.map_err(|fault| fault.to_string())
 }
 
 pub fn event_id() -> String {
     format!("{:032x}", fastrand::u128(..) ^ u128::from(std::process::id()))
 }
 
-/// Takes `--pane %N` or `--pane=%N` out of the arguments.
-fn split_pane(arguments: &[String]) -> (Option<u32>, Vec<&str>) {
-    let (mut pane, mut rest) = (None, Vec::new());
-    let mut words = arguments.iter().map(String::as_str);
-    while let Some(word) = words.next() {
-        match word.strip_prefix("--pane") {
-            Some("") => pane = words.next(),
-            Some(value) => pane = value.strip_prefix('='),
-            None => rest.push(word),
-        }
-    }
-    (pane.and_then(|pane| pane.strip_prefix('%')?.parse().ok()), rest)
-}
-
 /// Where this process runs. `pane` names its pane outright.
 pub fn capture(agent: &str, pane: Option<u32>) -> Origin {
-    let variable = |name: &str| env::var(name).ok();
-    let is_claude = agent == "claude";
-    let agent_pid = variable("CLAUDE_PID").filter(|_| is_claude).and_then(|pid| pid.parse().ok());
-    let parent = std::os::unix::process::parent_id();
-    let mut origin = origin::capture(agent, parent, variable("TMUX").as_deref(), agent_pid);
-    if is_claude && claude::is_service(variable) {
+    let hooks = beacon_agents::find(HOOKS, agent);
+    let search = Search {
+        matchers: MATCHERS,
+        agent,
+        nearest: std::os::unix::process::parent_id(),
+        stated_pid: hooks.and_then(|hooks| hooks.stated_pid(&own_environment)),
+    };
+    let mut origin = sender::origin(&search, places::server_named_by(&own_environment));
+    if hooks.is_some_and(|hooks| hooks.is_service(&own_environment)) {
         origin.set_hosting(Hosting::Service);
     }
     if pane.is_some() {
-        let socket = || origin::tmux_folder().join("default").to_string_lossy().into_owned();
-        origin.route.get_or_insert_with(|| Route { socket: socket(), ..Route::default() }).pane =
-            pane;
+        let on_default_server = || Route {
+            socket: places::default_socket().to_string_lossy().into_owned(),
+            ..Route::default()
+        };
+        origin.route.get_or_insert_with(on_default_server).pane = pane;
     }
     origin
 }

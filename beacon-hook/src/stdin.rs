@@ -2,8 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use beacon_agents::seam::Payload;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::clip::Clipped;
 
@@ -20,8 +22,6 @@ pub enum Fault {
     TooLarge,
     #[error("the payload is not the JSON expected, at line {0}, column {1}")]
     Json(usize, usize),
-    #[error("the arguments are not `claude`, `codex` or `codex-notify JSON`")]
-    Arguments,
 }
 
 impl From<serde_json::Error> for Fault {
@@ -30,17 +30,25 @@ impl From<serde_json::Error> for Fault {
     }
 }
 
-pub fn read<T: DeserializeOwned>() -> Result<T, Fault> {
+pub fn read<T>(decode: impl FnOnce(Payload) -> serde_json::Result<T>) -> Result<T, Fault> {
     let mut input = Stdin(PAUSE).take(MAX_PAYLOAD_BYTES);
-    let mut reader = BufReader::with_capacity(64 << 10, Clipped::new(&mut input));
+    let mut clipped = Clipped::new(&mut input);
+    let mut reader: Payload = BufReader::with_capacity(64 << 10, &mut clipped);
     if reader.fill_buf().is_ok_and(|start| start.starts_with("\u{feff}".as_bytes())) {
         reader.consume(3);
     }
-    let payload = T::deserialize(&mut serde_json::Deserializer::from_reader(reader));
+    let payload = decode(reader);
     let too_large = input.limit() == 0;
     // The agent gets a broken pipe unless all that it writes is read.
     let _ = io::copy(&mut Stdin(if too_large { PAUSE } else { LINGER }), &mut io::sink());
     payload.map_err(|error| if too_large { Fault::TooLarge } else { error.into() })
+}
+
+/// Reads a payload that nobody can decode, so that its sender gets no broken pipe.
+pub fn discard() {
+    let _ = read(|payload| {
+        IgnoredAny::deserialize(&mut serde_json::Deserializer::from_reader(payload))
+    });
 }
 
 /// Standard input, which counts as ended after this long a silence.

@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Agent, Fact, Format, Input, Request, RequestId, RequestKind, Session, Tracker};
-use beacon_proto::duration;
+use beacon_core::{Fact, Format, Input, Request, RequestId, RequestKind, Session, Tracker};
 use beacon_proto::v1::{Answer, AnswerRoute};
+use beacon_system::duration;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::engine::Handle;
 use crate::events::Received;
 use crate::tmux::{Refusal, Tmux};
-use crate::{config, lock};
+use crate::{agents, config, lock};
 
 /// How long a hook is held for a dialog that has not shown yet.
 const DIALOG: Duration = Duration::from_secs(2);
-/// How often a held hook's request is looked at. Claude leaves the hook running after a Yes.
+/// How often a held hook's request is looked at. An agent may leave the hook running after a Yes.
 const RECHECK: Duration = Duration::from_millis(500);
 const CONFIRM: Duration = Duration::from_secs(5);
 
@@ -29,8 +29,8 @@ pub enum Error {
     Gone,
     #[error("that request can be answered only in its pane")]
     PaneOnly,
-    #[error("Codex's dialog takes no reason, so nothing was sent")]
-    NoReason,
+    #[error("{0}'s dialog takes no reason, so nothing was sent")]
+    NoReason(String),
     #[error("the answer was sent, but the agent has not been seen to take it")]
     Unconfirmed,
     #[error(transparent)]
@@ -43,7 +43,7 @@ pub fn route(session: &Session, request: &Request) -> AnswerRoute {
     match ask.body.as_ref().filter(|body| body.whole && ask.kind == RequestKind::Permission) {
         Some(_) if ask.ticket.is_some() => AnswerRoute::Hook,
         Some(body)
-            if session.agent == Agent::Codex
+            if agents::screen(&session.agent).is_some_and(|screen| screen.answers_by_key())
                 && body.format == Format::Command
                 && session.pane().is_some() =>
         {
@@ -113,16 +113,18 @@ impl Answers {
         let (session, request) = self.find(&id).await?.ok_or(Error::Gone)?;
         let route = route(&session, &request);
         if route == AnswerRoute::Keys && answer.reason.is_some() {
-            return Err(Error::NoReason);
+            return Err(Error::NoReason(beacon_agents::label(session.agent.name())));
         }
         if !lock(&self.answered).insert(id.clone()) {
             return Err(Error::Gone);
         }
         let approve = answer.approve;
         let sent = match (route, &request.ask.body) {
-            (AnswerRoute::Keys, Some(body)) => {
-                self.tmux.answer_dialog(&session.id, &body.text, approve).await.map_err(Error::from)
-            }
+            (AnswerRoute::Keys, Some(body)) => self
+                .tmux
+                .answer_dialog(&session.id, &session.agent, &body.text, approve)
+                .await
+                .map_err(Error::from),
             (AnswerRoute::Hook, _) => {
                 let hook = request.ask.ticket.and_then(|ticket| lock(&self.held).remove(&ticket));
                 hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)

@@ -25,7 +25,7 @@ impl Error {
     pub fn detail(&self) -> String {
         match self {
             Error::Failed(output) if !output.stderr.is_empty() => {
-                beacon_proto::text::fit(&String::from_utf8_lossy(&output.stderr), 200)
+                beacon_system::text::fit(&String::from_utf8_lossy(&output.stderr), 200)
             }
             other => other.to_string(),
         }

@@ -2,23 +2,24 @@
 
 use std::time::Duration;
 
+use beacon_agents::PROFILES;
+use beacon_agents::kit::facts;
 use beacon_core::{
     Agent, AlertKind, Call, Fact, Folder, Moment, Observation, Policy, Prompter, Session, Source,
     Task, TaskKind, Tracker,
 };
-use beacon_proto::payload;
+use beacon_proto::asks;
 use beacon_proto::v1::{Format, RequestKind};
-
-use crate::events;
 
 /// One session for each kind of alert.
 pub fn sessions(now: Moment) -> Vec<Observation> {
+    let agent = |index: usize| Agent::named(PROFILES[index % PROFILES.len()].name);
     let samples = [
-        (AlertKind::Attention, Agent::Claude, "api", "Add rate limiting", 340),
-        (AlertKind::Failed, Agent::Codex, "billing", "Migrate the invoice tables", 95),
-        (AlertKind::Ready, Agent::Codex, "web", "Fix the login redirect", 610),
-        (AlertKind::Start, Agent::Claude, "docs", "Rewrite the install guide", 130),
-        (AlertKind::Background, Agent::Claude, "parser", "Find the slow grammar rule", 260),
+        (AlertKind::Attention, agent(0), "api", "Add rate limiting", 340),
+        (AlertKind::Failed, agent(1), "billing", "Migrate the invoice tables", 95),
+        (AlertKind::Ready, agent(1), "web", "Fix the login redirect", 610),
+        (AlertKind::Start, agent(0), "docs", "Rewrite the install guide", 130),
+        (AlertKind::Background, agent(0), "parser", "Find the slow grammar rule", 260),
     ];
     let story = |(kind, agent, project, prompt, age)| {
         let start = now - Duration::from_secs(age);
@@ -50,17 +51,17 @@ fn story(
     let end = match kind {
         AlertKind::Start => None,
         AlertKind::Attention => {
-            let ask = payload::ask(
+            let ask = asks::ask(
                 RequestKind::Permission,
                 Some("Bash"),
                 "Bash: make build",
                 Format::Command,
                 "make build",
             );
-            Some(Fact::Asked(Call::default(), events::ask(ask)))
+            Some(Fact::Asked(Call::default(), facts::ask(ask)))
         }
         AlertKind::Ready => Some(stop(Vec::new())),
-        AlertKind::Failed => Some(Fact::Failed(events::failure("rate_limit", None))),
+        AlertKind::Failed => Some(Fact::Failed(facts::failure("rate_limit", None))),
         AlertKind::Background => {
             Some(stop(vec![Task { id: "demo".to_owned(), kind: TaskKind::Subagent }]))
         }

@@ -1,13 +1,15 @@
 //! Turns the API's events into the core's observations.
 
+use beacon_agents::kit::facts::{ask, failure, prompt};
 use beacon_core::{
-    Agent, Ask, Body, Call, Claim, Closure, Declaration, Fact, Failure, Folder, Format, Hosting,
-    Moment, Observation, Origin, Pane, PaneId, Process, ProcessId, Prompter, RequestKind, Server,
-    Source, Task, TaskKind, TitleRank,
+    Agent, Ask, Call, Claim, Closure, Declaration, Fact, Folder, Hosting, Moment, Observation,
+    Origin, Pane, PaneId, Process, ProcessId, RequestKind, Server, Source, Task, TaskKind,
+    TitleRank,
 };
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{self, Certainty, Signal};
-use beacon_proto::{payload, process, text, time};
+use beacon_proto::{asks, time};
+use beacon_system::{process, text};
 
 use crate::folders::Folders;
 use crate::health::Health;
@@ -57,7 +59,8 @@ impl Intake {
         if let Some(mut old) = event.origin.take_if(from_other_boot) {
             // No process has this stamp, so the agent counts as gone.
             old.process.iter_mut().for_each(|process| process.stamp = 0);
-            event.origin = Some(v1::Origin { route: None, ancestors: Vec::new(), tty: None, ..old });
+            event.origin =
+                Some(v1::Origin { route: None, ancestors: Vec::new(), tty: None, ..old });
         }
         if let Some(route) = event.origin.as_mut().and_then(|origin| origin.route.as_mut())
             && route.pane.is_some()
@@ -189,7 +192,7 @@ fn fact(kind: &Kind) -> Option<Fact> {
             v1::State::Attention => Declaration::Asking(wire.message.as_deref().map_or(
                 Ask::unknown(RequestKind::Question),
                 |message| {
-                    ask(payload::ask(
+                    ask(asks::ask(
                         v1::RequestKind::Question,
                         None,
                         message,
@@ -201,48 +204,6 @@ fn fact(kind: &Kind) -> Option<Fact> {
             _ => return None,
         }),
     })
-}
-
-pub(crate) fn prompt(prompt: v1::Prompt) -> Fact {
-    let by = match prompt.by() {
-        v1::Prompter::Unspecified | v1::Prompter::Person => Prompter::Person,
-        v1::Prompter::Machine => Prompter::Machine,
-        v1::Prompter::Task => Prompter::Task(prompt.task_id),
-    };
-    Fact::Prompted { by, text: prompt.text }
-}
-
-pub(crate) fn ask(ask: v1::Ask) -> Ask {
-    let kind = match ask.kind() {
-        v1::RequestKind::Unspecified | v1::RequestKind::Permission => RequestKind::Permission,
-        v1::RequestKind::Question => RequestKind::Question,
-        v1::RequestKind::Plan => RequestKind::Plan,
-    };
-    let body = ask.body.map(|body| Body {
-        format: match body.format() {
-            v1::Format::Unspecified | v1::Format::Text => Format::Text,
-            v1::Format::Command => Format::Command,
-            v1::Format::Diff => Format::Diff,
-        },
-        whole: !body.cut,
-        text: body.text.into(),
-    });
-    Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None }
-}
-
-/// The reason is stored and shown in banners, so anything but a short code counts as a message.
-pub(crate) fn failure(reason: &str, message: Option<&str>) -> Failure {
-    let is_code = (1..=64).contains(&reason.len())
-        && reason.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let message = message.or(Some(reason).filter(|reason| !is_code && !reason.is_empty()));
-    let reason =
-        if is_code && !matches!(reason, "unknown" | "other") { reason } else { "provider_error" };
-    // Codex passes the provider's whole answer on.
-    let inner = message.and_then(|message| {
-        serde_json::from_str::<serde_json::Value>(&message[message.find('{')?..]).ok()
-    });
-    let message = inner.as_ref().and_then(|answer| answer["error"]["message"].as_str()).or(message);
-    Failure { reason: reason.to_owned(), message: message.map(payload::short) }
 }
 
 fn call(call: &v1::Call) -> Call {

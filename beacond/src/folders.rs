@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_core::Folder;
-use beacon_proto::duration;
+use beacon_system::duration;
 
 use crate::lock;
 

@@ -4,6 +4,7 @@ pub mod agents;
 mod alerts;
 mod answers;
 mod child;
+mod compat;
 mod config;
 mod demo;
 mod engine;
@@ -26,7 +27,7 @@ mod watch;
 use std::process::ExitCode;
 
 use beacon_core::Moment;
-use beacon_proto::Paths;
+use beacon_system::Paths;
 
 const USAGE: &str = "Beacon's daemon. It runs in the foreground until SIGTERM.
 

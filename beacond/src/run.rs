@@ -4,7 +4,7 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_proto::{Paths, files};
+use beacon_system::{Paths, files};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::answers::Answers;

@@ -1,10 +1,11 @@
 //! The core's types as the API shows them.
 
 use beacon_core::{
-    Agent, AlertKind, Ask, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof,
-    Request, RequestKind, Seat, Session, State, Tracker, Turn,
+    AlertKind, Ask, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof, Request,
+    RequestKind, Seat, Session, State, Tracker, Turn,
 };
-use beacon_proto::{text, time, v1};
+use beacon_proto::{time, v1};
+use beacon_system::text;
 
 pub fn session(session: &Session) -> v1::Session {
     let (pane, code, description) = match &session.seat {
@@ -16,12 +17,12 @@ pub fn session(session: &Session) -> v1::Session {
                 window: place.window.clone(),
                 server_pid: pane.server.process.pid,
             };
-            (Some(pane), proof.word(), proved_by(*proof))
+            (Some(pane), proof.word(), proved_by(*proof).to_owned())
         }
         Seat::None(why @ NoPane::Unproved) if session.hosting == Hosting::Service => {
-            (None, why.word(), "it runs in the background; `claude agents` opens it")
+            (None, why.word(), in_the_background(session))
         }
-        Seat::None(why) => (None, why.word(), no_pane(*why)),
+        Seat::None(why) => (None, why.word(), no_pane(*why).to_owned()),
     };
     let group = match session.group() {
         Group::NeedsAttention => v1::Group::NeedsAttention,
@@ -41,7 +42,7 @@ pub fn session(session: &Session) -> v1::Session {
         cwd: session.folder.as_ref().map(|folder| folder.cwd.clone()),
         title: session.titles.best().map(str::to_owned),
         pane,
-        binding: Some(v1::Binding { code: code.to_owned(), description: description.to_owned() }),
+        binding: Some(v1::Binding { code: code.to_owned(), description }),
         turn: session.turn.as_ref().map(turn),
         requests: session.requests.iter().map(|asked| request(session, asked)).collect(),
         background_tasks: session.tasks.len() as u32,
@@ -55,6 +56,13 @@ pub fn session(session: &Session) -> v1::Session {
             .unwrap_or_default()
             .into(),
         unread_time: session.unread.and_then(|unread| stamp(unread.at)),
+    }
+}
+
+fn in_the_background(session: &Session) -> String {
+    match beacon_agents::profile(session.agent.name()).and_then(|profile| profile.service_command) {
+        Some(command) => format!("it runs in the background; `{command}` opens it"),
+        None => "it runs in the background".to_owned(),
     }
 }
 
@@ -183,15 +191,19 @@ pub fn no_pane(why: NoPane) -> &'static str {
 
 /// Says so if conversations that only a title could place have no pane.
 pub fn title_findings(tracker: &Tracker) -> Vec<v1::Finding> {
-    let unplaced = tracker.live_sessions().filter(|session| {
-        session.agent == Agent::Codex
-            && matches!(session.seat, Seat::None(NoPane::Unproved | NoPane::Ambiguous))
-    });
-    let number = unplaced.count();
-    let message = format!(
-        "no pane title leads to {}, so Beacon cannot jump there",
-        text::count(number, "session")
-    );
-    let fix = "in Codex's config.toml, under [tui], set terminal_title = [\"activity\", \"thread-id\", \"thread-name\", \"project-name\"]";
-    (number > 0).then(|| v1::Finding::notice("codex", message).with_fix(fix)).into_iter().collect()
+    let finding = |screen: &&dyn beacon_agents::seam::Screen| {
+        let advice = screen.title_advice()?;
+        let agent = screen.profile().name;
+        let is_unplaced = |session: &&Session| {
+            session.agent.name() == agent
+                && matches!(session.seat, Seat::None(NoPane::Unproved | NoPane::Ambiguous))
+        };
+        let number = tracker.live_sessions().filter(is_unplaced).count();
+        let message = format!(
+            "no pane title leads to {}, so Beacon cannot jump there",
+            text::count(number, "session")
+        );
+        (number > 0).then(|| v1::Finding::notice(agent, message).with_fix(advice))
+    };
+    beacon_agents::SCREENS.iter().filter_map(finding).collect()
 }

@@ -162,8 +162,6 @@ fn route(pane: PaneId) -> v1::Route {
 fn wire_origin(program: &Program) -> v1::Origin {
     let process = Some(v1::Process { pid: program.id.pid, stamp: program.id.stamp });
     v1::Origin {
-        ancestors: Vec::new(),
-        tty: None,
         process,
         hosting: program.hosting.into(),
         route: Some(route(program.pane)),

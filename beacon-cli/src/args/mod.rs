@@ -17,6 +17,8 @@ const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane s
 
 const MUTED: &str = "A project, or one session as for `beacon jump`. Without it, everything";
 
+use crate::agent::Agent;
+
 /// Tells you which coding agent in your tmux needs you, and takes you to its pane.
 #[derive(Debug, Parser)]
 #[command(name = "beacon", version, max_term_width = 100)]
@@ -199,7 +201,7 @@ pub enum Command {
         #[arg(ignore_case = true)]
         kind: TestKind,
         /// The agent that it seems to come from
-        #[arg(long, value_name = "AGENT", default_value = "claude")]
+        #[arg(long, value_name = "AGENT", default_value = beacon_agents::sample().name)]
         source: String,
     },
     /// Add sample sessions, marked DEMO
@@ -259,12 +261,6 @@ pub enum TestKind {
     Attention,
     Failed,
     Background,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Agent {
-    Claude,
-    Codex,
 }
 
 #[derive(Debug, Args)]

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use beacon_proto::v1::{
     Conversation, LaunchAgentRequest, ListConversationsRequest, ResumeConversationRequest,
 };
-use beacon_proto::{client, duration, text, time};
+use beacon_proto::{client, time};
+use beacon_system::{duration, text};
 use serde_json::json;
 
-use crate::args::Agent;
+use crate::agent::Agent;
 use crate::context::Context;
 use crate::error::Result;
 use crate::output::{self, paint, say, styles};
 
-/// Codex's ids begin with the time, so it takes this much to tell two of one minute apart.
+/// An agent's ids may begin with the time, so it takes this much to tell two of one minute apart.
 const SHORT_ID: usize = 13;
 
 pub async fn list(context: &Context, limit: u32) -> Result {
@@ -83,7 +84,7 @@ pub async fn launch(
 ) -> Result {
     let request = LaunchAgentRequest {
         agent: agent.name().to_owned(),
-        agent_home: client::agent_home(agent.name()),
+        agent_home: agent.profile().moved_home().map(|home| home.to_string_lossy().into_owned()),
         directory: directory
             .canonicalize()
             .or_else(|_| std::path::absolute(&directory))?

@@ -1,34 +1,37 @@
 //! `beacon doctor`
 
-use beacon_proto::text::count;
 use beacon_proto::v1::{CheckHealthRequest, CheckHealthResponse, Finding, PingRequest, Severity};
-use beacon_proto::{VERSION, duration, time};
+use beacon_proto::{VERSION, time};
+use beacon_system::duration;
+use beacon_system::text::count;
+use futures_util::future::join_all;
 use serde_json::json;
 
-use crate::args::Agent;
+use super::tmux;
+use crate::agent::Agent;
 use crate::context::Context;
 use crate::error::Result;
 use crate::install::{self, AgentCheck, Desktop, Service};
 use crate::output::{self, say};
 use crate::program;
 
-const OLDEST_TMUX: [u32; 3] = [3, 2, 0];
-
 pub async fn run(context: &Context) -> Result {
     let paths = &context.paths;
-    let ((mut findings, health), service, desktop, tmux, claude, codex) = tokio::join!(
+    let check_agents = join_all(Agent::all().map(|agent| install::check(agent, paths)));
+    let ((mut findings, health), service, desktop, tmux, checks) = tokio::join!(
         daemon(context),
         Service::of_this_system(paths).check(),
         Desktop::of_this_system(paths).check(),
-        tmux(),
-        install::check(Agent::Claude, paths),
-        install::check(Agent::Codex, paths),
+        tmux::check_version(),
+        check_agents,
     );
-    findings.extend([service].into_iter().chain(desktop).chain([tmux]));
+    findings.push(service);
+    findings.extend(desktop);
+    findings.push(tmux);
     findings.extend(health.findings);
     let mut agents = Vec::new();
     for (agent, AgentCheck { findings: own, version, configured, trusted }) in
-        [(Agent::Claude, claude), (Agent::Codex, codex)]
+        Agent::all().zip(checks)
     {
         let heard = health
             .agents
@@ -58,7 +61,7 @@ pub async fn run(context: &Context) -> Result {
     let parts: Vec<_> = findings.iter().map(|finding| finding.part.clone()).collect();
     findings.sort_by_key(|finding| {
         (
-            matches!(&*finding.part, "claude" | "codex"),
+            beacon_agents::profile(&finding.part).is_some(),
             parts.iter().position(|part| *part == finding.part),
         )
     });
@@ -115,16 +118,5 @@ async fn daemon(context: &Context) -> (Vec<Finding>, CheckHealthResponse) {
             }));
             (findings, CheckHealthResponse::default())
         }
-    }
-}
-
-async fn tmux() -> Finding {
-    match program::version("tmux", "-V").await {
-        Some(version) if version < OLDEST_TMUX => {
-            Finding::fault("tmux", "it is older than 3.2", "upgrade tmux")
-        }
-        Some([major, minor, _]) => Finding::ok("tmux", format!("version {major}.{minor}")),
-        None => Finding::notice("tmux", "no tmux that gives its version is on PATH")
-            .with_fix("install tmux 3.2 or later"),
     }
 }

@@ -1,10 +1,11 @@
 //! `beacon install`
 
-use beacon_proto::{client, files, start};
-use clap::ValueEnum;
+use beacon_proto::client;
+use beacon_system::{files, start};
 
 use super::daemon;
-use crate::args::{Agent, InstallArgs};
+use crate::agent::Agent;
+use crate::args::InstallArgs;
 use crate::context::Context;
 use crate::error::Result;
 use crate::install::{self, Desktop, Plan, Service};
@@ -13,23 +14,23 @@ use crate::program;
 pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     let paths = &context.paths;
     let mut plan = Plan::new(paths)?;
-    let found = |agent: &&Agent| which::which(agent.name()).is_ok() || agent.home(paths).is_dir();
-    let chosen = |agent: &&Agent| {
-        if args.agent.is_empty() { found(agent) } else { args.agent.contains(agent) }
+    let chosen = |agent: &Agent| match args.agent.is_empty() {
+        true => agent.is_on_path() || agent.home(paths).is_dir(),
+        false => args.agent.contains(agent),
     };
-    let agents: Vec<_> = Agent::value_variants().iter().filter(chosen).collect();
+    let agents: Vec<_> = Agent::all().filter(chosen).collect();
     let permissions = (args.with_permission_events || args.without_permission_events)
         .then_some(!args.without_permission_events);
-    for agent in &agents {
-        let version = if **agent == Agent::Claude {
-            program::version(agent.name(), "--version").await
-        } else {
-            None
+    for &agent in &agents {
+        let version = match agent.installer().oldest_version() {
+            Some(_) => program::version(agent.name(), "--version").await,
+            None => None,
         };
-        plan.add_hooks(**agent, version, permissions)?;
+        plan.add_hooks(agent, version, permissions)?;
     }
     if agents.is_empty() {
-        plan.warn("found neither Claude Code nor Codex; run this again once one is installed, or name it with --agent");
+        let products = beacon_agents::list(|profile| profile.product.to_owned(), "nor");
+        plan.warn(format!("found neither {products}; run this again once one is installed, or name it with --agent"));
     }
     let service = Service::of_this_system(paths);
     let managed = !args.no_service && service.is_available().await;

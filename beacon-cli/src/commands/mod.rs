@@ -27,9 +27,9 @@ mod uninstall;
 mod wait;
 mod watch;
 
-use beacon_proto::Paths;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Answer, MarkLoggedRequest, Shortcut, Target};
+use beacon_system::Paths;
 use clap::CommandFactory;
 
 use crate::args::{Cli, Command};
@@ -78,7 +78,7 @@ pub async fn run(cli: Cli) -> Result {
         Command::Run(args) => run::run(context, args).await,
         Command::Socket => socket::address(context),
         Command::Bridge => socket::bridge(context).await,
-        Command::Attach { target } => socket::attach(context, target).await,
+        Command::Attach { target } => tmux::attach(context, target).await,
         Command::Export { format, output, filter } => {
             export::run(context, format, output, filter.into_filter()?).await
         }

@@ -1,8 +1,10 @@
 //! `beacon report`
 
+use beacon_proto::time;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{Declaration, Event, Fact, Signal, State};
-use beacon_proto::{payload, process, recognise, time};
+use beacon_system::places::{self, own_environment};
+use beacon_system::{process, text};
 
 use crate::args::{ReportArgs, Reported};
 use crate::context::Context;
@@ -11,12 +13,11 @@ use crate::error::Result;
 pub async fn run(context: &Context, args: ReportArgs) -> Result {
     let mut event = event(&args.agent, args.pane);
     let route = event.origin.as_ref().and_then(|origin| origin.route.as_ref());
-    let pane =
-        args.pane.map(|pane| format!("%{pane}")).or(std::env::var("TMUX_PANE").ok()).zip(route);
-    let by_place = pane.map_or(event.cwd().to_owned(), |(pane, route)| {
+    let pane = args.pane.map(|pane| format!("%{pane}")).or(places::pane_named_by(&own_environment));
+    let by_place = pane.zip(route).map_or(event.cwd().to_owned(), |(pane, route)| {
         format!("{pane} of {}", route.server.map_or(0, |server| server.pid))
     });
-    event.session_id = args.session.unwrap_or(payload::short(&by_place));
+    event.session_id = args.session.unwrap_or(text::truncated(&by_place));
     let (message, title) = match args.state {
         Reported::Attention | Reported::Failed => (args.message, args.title),
         _ => (None, args.title.or(args.message)),
@@ -27,7 +28,7 @@ pub async fn run(context: &Context, args: ReportArgs) -> Result {
         event,
         [declare(args.state, message)]
             .into_iter()
-            .chain(title.map(|title| Kind::Title(payload::short(&title)))),
+            .chain(title.map(|title| Kind::Title(text::truncated(&title)))),
     )
     .await;
     if context.json {
@@ -48,7 +49,9 @@ pub fn event(agent: &str, pane: Option<u32>) -> Event {
     });
     // It must not take the pane of an agent that runs it as a tool.
     if pane.is_none()
-        && ancestors.any(|info| recognise::process(&info).is_some_and(|found| found.agent != agent))
+        && ancestors.any(|info| {
+            beacon_agents::recognise_process(&info).is_some_and(|found| found.agent != agent)
+        })
     {
         origin.route = None;
     }
@@ -70,14 +73,8 @@ pub fn declare(state: Reported, message: Option<String>) -> Kind {
 /// As a hook does: it is quick, and with no daemon the event waits in the spool.
 pub async fn send(context: &Context, event: Event, facts: impl IntoIterator<Item = Kind>) {
     let facts = facts.into_iter().map(|kind| Fact { kind: Some(kind) }).collect();
-    let (paths, event) = (
-        context.paths.clone(),
-        Event {
-            id: beacon_hook::event_id(),
-            time: Some(time::timestamp(time::now_ms())),
-            facts,
-            ..event
-        },
-    );
+    let time = Some(time::timestamp(time::now_ms()));
+    let event = Event { id: beacon_hook::event_id(), time, facts, ..event };
+    let paths = context.paths.clone();
     let _ = tokio::task::spawn_blocking(move || beacon_hook::deliver(&paths, event, false)).await;
 }

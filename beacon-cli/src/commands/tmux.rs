@@ -1,19 +1,26 @@
-//! `beacon tmux` and `beacon tui`
+//! `beacon tmux`, `beacon tui` and `beacon attach`, and what other commands ask of tmux.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use beacon_proto::client;
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{Caller, ConfigureTmuxRequest, Shortcut, TmuxAction};
-use beacon_proto::{client, origin, process, start, text};
-use clap::ValueEnum;
+use beacon_proto::v1::{
+    Caller, ConfigureTmuxRequest, Finding, GetSessionRequest, Shortcut, Target, TmuxAction,
+};
+use beacon_system::places::{self, own_environment, tmux};
+use beacon_system::{start, text};
 
-use super::jump;
-use crate::args::{Agent, ClientArg, Key, TmuxCommand};
+use super::{daemon, jump};
+use crate::agent::Agent;
+use crate::args::{ClientArg, Key, TmuxCommand};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::install::program_path;
+use crate::program;
+
+const OLDEST_VERSION: [u32; 3] = [3, 2, 0];
 
 pub async fn run(context: &Context, command: TmuxCommand) -> Result {
     let action = match command {
@@ -47,22 +54,68 @@ pub async fn tui(context: &Context, asker: ClientArg) -> Result {
     if !std::io::stdout().is_terminal() {
         return Err(Error::new("the popup needs a terminal", "use `beacon status` in a pipe"));
     }
-    let installed = Agent::value_variants()
-        .iter()
-        .map(|agent| agent.name().to_owned())
-        .filter(|name| which::which(name).is_ok());
+    let installed =
+        Agent::all().filter(|agent| agent.is_on_path()).map(|agent| agent.name().to_owned());
     let caller = Caller { tmux_client: asker.client, ..client::caller() };
     Ok(beacon_tui::run(&context.paths, caller, installed.collect()).await?)
+}
+
+pub async fn attach(context: &Context, name: String) -> Result {
+    let request = GetSessionRequest { target: Some(Target { name }), caller: None };
+    let session = context
+        .call(async |daemon| daemon.get_session(request).await)
+        .await?
+        .session
+        .unwrap_or_default();
+    let pane = session
+        .pane
+        .filter(|_| session.host.is_none())
+        .ok_or(Error::new("it has no pane here", "`beacon explain` says why"))?;
+    let mut attach = Command::new(tmux::program(Some(pane.server_pid)));
+    Err(attach.args(["-u", "-S", &pane.socket, "attach", "-t", &pane.id]).exec().into())
+}
+
+/// Takes Beacon's keys and borders off every server. The error is a warning for the person.
+pub async fn undo_everywhere(context: &Context) -> std::result::Result<(), String> {
+    let warning = |error: Error| {
+        format!("tmux may keep Beacon's keys and borders until it restarts: {}", error.message)
+    };
+    ask_daemon_to_undo(context).await.map_err(warning)
+}
+
+/// The daemon does this, so a stopped one is started for it if there is any server.
+async fn ask_daemon_to_undo(context: &Context) -> Result {
+    let has_servers =
+        tmux::socket_folder().read_dir().is_ok_and(|mut sockets| sockets.next().is_some());
+    if !has_servers && client::ping(&context.paths).await.is_err() {
+        return Ok(());
+    }
+    daemon::start(&context.paths).await?;
+    let request =
+        ConfigureTmuxRequest { action: TmuxAction::UndoEverywhere.into(), ..Default::default() };
+    context.call(async |daemon| daemon.configure_tmux(request).await).await.map(drop)
+}
+
+pub async fn check_version() -> Finding {
+    match program::version(&tmux::program(None).to_string_lossy(), "-V").await {
+        Some(version) if version < OLDEST_VERSION => {
+            Finding::fault("tmux", "it is older than 3.2", "upgrade tmux")
+        }
+        Some([major, minor, _]) => Finding::ok("tmux", format!("version {major}.{minor}")),
+        None => Finding::notice("tmux", "no tmux that gives its version is on PATH")
+            .with_fix("install tmux 3.2 or later"),
+    }
 }
 
 fn popup(client: Option<String>) -> Result {
     let client = match client {
         Some(client) => client,
-        None => tmux(&["display-message", "-p", "#{client_name}"])?.trim().to_owned(),
+        None => run_tmux(&["display-message", "-p", "#{client_name}"])?.trim().to_owned(),
     };
     // A popup gets the server's environment, which may not know where this Beacon is.
-    let variables =
-        start::path_variables().map(|(name, path)| format!("{name}={}", path.display()));
+    let variables = start::all_path_variables()
+        .into_iter()
+        .map(|(name, path)| format!("{name}={}", path.display()));
     let program = [
         program_path("beacon")?.to_string_lossy().into_owned(),
         "tui".to_owned(),
@@ -75,7 +128,7 @@ fn popup(client: Option<String>) -> Result {
         .chain(program)
         .collect();
     let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-    tmux(&[
+    run_tmux(&[
         "display-popup",
         "-E",
         "-c",
@@ -107,31 +160,23 @@ async fn pressed(context: &Context, key: Key, client: String) -> Result {
         Key::Back => go(Shortcut::Back).await,
     };
     result.or_else(|error| {
-        let message = format!("Beacon: {}", text::for_tmux_message(&error.message));
+        let message = format!("Beacon: {}", tmux::escape_message(&error.message));
         // tmux 3.2 cannot be given a client, and picks the one used last.
-        tmux(&["display-message", "-c", &client, &message])
-            .or_else(|_| tmux(&["display-message", &message]))
+        run_tmux(&["display-message", "-c", &client, &message])
+            .or_else(|_| run_tmux(&["display-message", &message]))
             .map(drop)
     })
 }
 
-/// A key runs with the server's `PATH`, which lacks tmux if a terminal started it by its full path.
-fn program() -> PathBuf {
-    let of_server = || {
-        let (_, pid) = origin::parse_tmux(&std::env::var("TMUX").ok()?)?;
-        process::executable(pid?).filter(|program| program.ends_with("tmux"))
-    };
-    which::which("tmux").ok().or_else(of_server).unwrap_or("tmux".into())
-}
-
-fn tmux(arguments: &[&str]) -> Result<String> {
+fn run_tmux(arguments: &[&str]) -> Result<String> {
     let failed = |why: &str| {
         Error::new(
             format!("tmux failed: {}", text::line(why)),
             "run this inside tmux, or use `beacon tui`",
         )
     };
-    let output = Command::new(program())
+    let server = places::server_named_by(&own_environment);
+    let output = Command::new(tmux::program(server.and_then(|server| server.server_pid)))
         .arg("-u")
         .args(arguments)
         .output()

@@ -1,11 +1,8 @@
 //! `beacon uninstall`
 
-use beacon_proto::v1::{ConfigureTmuxRequest, TmuxAction};
-use beacon_proto::{client, origin};
-use clap::ValueEnum;
-
-use super::daemon;
-use crate::args::{Agent, UninstallArgs};
+use super::{daemon, tmux};
+use crate::agent::Agent;
+use crate::args::UninstallArgs;
 use crate::context::Context;
 use crate::error::Result;
 use crate::install::{Desktop, Plan, Service};
@@ -14,10 +11,8 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     let paths = &context.paths;
     let everything = args.agent.is_empty();
     let mut plan = Plan::new(paths)?;
-    for agent in
-        Agent::value_variants().iter().filter(|agent| everything || args.agent.contains(agent))
-    {
-        plan.remove_hooks(*agent)?;
+    for agent in Agent::all().filter(|agent| everything || args.agent.contains(agent)) {
+        plan.remove_hooks(agent)?;
     }
     let service = Service::of_this_system(paths);
     let with_service = everything && !args.no_service && service.file().exists();
@@ -34,11 +29,8 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
         plan.preview(context, "uninstall");
         return Ok(());
     }
-    if everything && let Err(error) = restore_tmux(context).await {
-        plan.warn(format!(
-            "tmux may keep Beacon's keys and borders until it restarts: {}",
-            error.message
-        ));
+    if everything && let Err(warning) = tmux::undo_everywhere(context).await {
+        plan.warn(warning);
     }
     if with_service && let Err(error) = service.disable().await {
         plan.warn(error);
@@ -59,17 +51,4 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     }
     plan.report(context);
     Ok(())
-}
-
-/// The daemon does this, so a stopped one is started for it if there is any server.
-async fn restore_tmux(context: &Context) -> Result {
-    let has_servers =
-        origin::tmux_folder().read_dir().is_ok_and(|mut sockets| sockets.next().is_some());
-    if !has_servers && client::ping(&context.paths).await.is_err() {
-        return Ok(());
-    }
-    daemon::start(&context.paths).await?;
-    let request =
-        ConfigureTmuxRequest { action: TmuxAction::UndoEverywhere.into(), ..Default::default() };
-    context.call(async |daemon| daemon.configure_tmux(request).await).await.map(drop)
 }

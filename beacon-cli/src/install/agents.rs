@@ -1,71 +1,11 @@
-//! Where each agent keeps its hooks, and what Beacon adds there.
+//! Adds Beacon to the files that each agent's installer names, and takes it out again.
 
-use std::path::{Path, PathBuf};
+use beacon_agents::seam::{Setup, Version};
 
-use beacon_hook::agents::{Registration, Version, claude, codex};
-use beacon_proto::{AgentHomes, Paths};
-
-use super::{Plan, hooks, notify, program_path};
-use crate::args::Agent;
+use super::plan::Plan;
+use super::program_path;
+use crate::agent::Agent;
 use crate::error::Result;
-use crate::program::show_version;
-
-impl Agent {
-    pub fn name(self) -> &'static str {
-        match self {
-            Agent::Claude => "claude",
-            Agent::Codex => "codex",
-        }
-    }
-
-    /// The newest version that Beacon's tests have run against.
-    pub fn tested(self) -> Version {
-        match self {
-            Agent::Claude => [2, 1, 358],
-            Agent::Codex => [0, 177, 3],
-        }
-    }
-
-    /// Why this version gets no hooks: it may not know one, and would then stop at start-up.
-    pub fn too_old(self, version: Option<Version>) -> Option<String> {
-        let version =
-            version.filter(|version| self == Agent::Claude && *version < claude::OLDEST)?;
-        let (version, oldest) = (show_version(version), show_version(claude::OLDEST));
-        Some(format!(
-            "version {version} is older than {oldest}, the oldest that Beacon's hooks suit"
-        ))
-    }
-
-    pub fn registrations(self) -> &'static [Registration] {
-        match self {
-            Agent::Claude => &claude::REGISTRATIONS,
-            Agent::Codex => &codex::REGISTRATIONS,
-        }
-    }
-
-    pub fn hooks_file(self, home: &Path) -> PathBuf {
-        home.join(if self == Agent::Claude { "settings.json" } else { "hooks.json" })
-    }
-
-    pub fn homes(self, homes: &mut AgentHomes) -> &mut Vec<PathBuf> {
-        match self {
-            Agent::Claude => &mut homes.claude,
-            Agent::Codex => &mut homes.codex,
-        }
-    }
-
-    /// The folder that the agent would use if it were started from here.
-    pub fn home(self, paths: &Paths) -> PathBuf {
-        self.homes(&mut AgentHomes::from_env(&paths.home)).remove(0)
-    }
-
-    /// That folder, and every one that has been installed into.
-    pub fn known_homes(self, paths: &Paths) -> Vec<PathBuf> {
-        std::mem::take(
-            self.homes(&mut AgentHomes::from_env(&paths.home).merged(AgentHomes::installed(paths))),
-        )
-    }
-}
 
 impl Plan<'_> {
     /// With no word on `permissions`, the last choice stands.
@@ -82,76 +22,48 @@ impl Plan<'_> {
             ));
             return Ok(());
         }
-        let (home, program) = (agent.home(self.paths), program_path("beacon-hook")?);
-        let program = program.to_string_lossy();
-        let command =
-            format!("{} {}", shlex::try_quote(&program).unwrap_or_default(), agent.name());
-        let file = agent.hooks_file(&home);
-        let permissions = permissions.unwrap_or(!self.record.without_permissions.remove(&file));
-        if !permissions {
-            self.record.without_permissions.insert(file.clone());
+        let home = agent.home(self.paths);
+        let hooks_file = agent.hooks_file(&home);
+        let were_left_out = self.record.without_permissions.remove(&hooks_file);
+        let with_permission_hooks = permissions.unwrap_or(!were_left_out);
+        if !with_permission_hooks {
+            self.record.without_permissions.insert(hooks_file.clone());
             self.note("The permission hooks are left out. --with-permission-events adds them.");
         }
-        let wish = |registration: &Registration| match registration
-            .since
-            .map(|since| version.map(|version| version >= since))
-        {
-            _ if registration.is_permission && !permissions => hooks::Wish::Absent,
-            None | Some(Some(true)) => hooks::Wish::Present,
-            Some(Some(false)) => hooks::Wish::Absent,
-            Some(None) => hooks::Wish::AsItIs,
-        };
-        self.edit(
-            file.clone(),
-            |text| hooks::add(text, agent, &command, wish),
-            |text| hooks::remove(text, agent),
-        )?;
-        if agent == Agent::Claude
-            && std::fs::read_to_string(&file).is_ok_and(|text| hooks::are_disabled(&text))
-        {
-            self.warn(format!(
-                "`disableAllHooks` is on in {}, so no hook will run",
-                file.display()
-            ));
-        }
-        let homes = agent.homes(&mut self.record.homes);
-        if !homes.contains(&home) {
-            homes.push(home.clone());
-        }
-        if agent == Agent::Codex {
-            let (config, mut taken) = (home.join("config.toml"), false);
+        let program = program_path("beacon-hook")?;
+        let program = &program.to_string_lossy();
+        for file in agent.installer().files() {
+            let path = &home.join(file.name());
+            let setup = Setup { path, program, version, with_permission_hooks };
+            let mut warning = None;
             let add = |text: &str| {
-                notify::add(text, &program).map(|added| {
-                    taken = added.is_none();
-                    added.unwrap_or(text.to_owned())
-                })
+                let added = file.add(text, &setup)?;
+                warning = added.warning;
+                Ok(added.text)
             };
-            self.edit(config.clone(), add, notify::remove)?;
-            if taken {
-                self.warn(format!(
-                    "`notify` in {} is taken, so it is left as it is. Beacon works without it",
-                    config.display()
-                ));
+            self.edit(path.clone(), add, |text| file.remove(text))?;
+            if let Some(warning) = warning {
+                self.warn(warning);
             }
-            if self.changes(&file) {
-                self.note("Codex runs no hook until you trust it: start codex and choose \"Trust all and continue\", or use /hooks.");
+            if let Some(step) = file.next_step().filter(|_| self.changes(path)) {
+                self.note(step);
             }
         }
-        if self.changes(&file) {
+        if self.changes(&hooks_file) {
             self.note("Agents that are already running may need a restart to pick up the hooks.");
         }
+        self.record.homes.insert(agent.name(), home);
         Ok(())
     }
 
     pub fn remove_hooks(&mut self, agent: Agent) -> Result {
         for home in agent.known_homes(self.paths) {
             self.record.without_permissions.remove(&agent.hooks_file(&home));
-            self.undo(agent.hooks_file(&home), |text| hooks::remove(text, agent))?;
-            if agent == Agent::Codex {
-                self.undo(home.join("config.toml"), notify::remove)?;
+            for file in agent.installer().files() {
+                self.undo(home.join(file.name()), |text| file.remove(text))?;
             }
         }
-        agent.homes(&mut self.record.homes).clear();
+        self.record.homes.remove(agent.name());
         Ok(())
     }
 }

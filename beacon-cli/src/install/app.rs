@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use beacon_proto::v1::Finding;
-use beacon_proto::{Paths, files};
+use beacon_system::{Paths, files};
 
 use super::launchd::{self, Job};
 use super::plan::Change;
@@ -84,7 +84,7 @@ pub async fn plan_app(plan: &mut Plan<'_>) -> Result {
 
 pub fn plan_login(plan: &mut Plan) -> Result {
     let Some(app) = destination(plan.paths) else { return Ok(()) };
-    let mut variables = super::places();
+    let mut variables = super::path_variables();
     variables.push(("HOME", plan.paths.home.to_string_lossy().into_owned()));
     variables.extend(std::env::var("PATH").map(|path| ("PATH", path)));
     let definition = JOB.definition(&executable(&app), &variables, Some(APP_ID));

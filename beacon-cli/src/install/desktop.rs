@@ -1,8 +1,8 @@
 //! The tray's place on the desktop. Both platforms' halves are built on every system, so that
 //! tests on one cover the other.
 
-use beacon_proto::Paths;
 use beacon_proto::v1::Finding;
+use beacon_system::Paths;
 
 use super::{Plan, app, tray, xdg};
 use crate::error::Result;

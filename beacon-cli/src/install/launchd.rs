@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use beacon_proto::{Paths, start};
+use beacon_system::{Paths, start};
 use plist::{Dictionary, Value};
 
 use crate::program;

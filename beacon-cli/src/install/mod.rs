@@ -4,9 +4,7 @@ mod agents;
 mod app;
 mod check;
 mod desktop;
-mod hooks;
 mod launchd;
-mod notify;
 mod plan;
 mod record;
 mod service;
@@ -15,8 +13,9 @@ mod xdg;
 
 use std::path::PathBuf;
 
+use beacon_proto::time;
 use beacon_proto::v1::PingResponse;
-use beacon_proto::{start, time};
+use beacon_system::start;
 
 pub use check::{AgentCheck, check};
 pub use desktop::Desktop;
@@ -29,10 +28,9 @@ use crate::error::{Error, Result};
 const APP_ID: &str = "dev.beacon.Beacon";
 
 /// The variables that a program started by the system needs, to find the same files.
-fn places() -> Vec<(&'static str, String)> {
+fn path_variables() -> Vec<(&'static str, String)> {
     // The agents' folders are in the installer's record, which can hold several.
-    start::path_variables()
-        .filter(|(name, _)| !matches!(*name, "CLAUDE_CONFIG_DIR" | "CODEX_HOME"))
+    start::own_path_variables()
         .map(|(name, path)| (name, path.to_string_lossy().into_owned()))
         .collect()
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use beacon_proto::files::{self, Style};
-use beacon_proto::{Paths, text};
+use beacon_system::files::{self, Style};
+use beacon_system::{Paths, text};
 use serde_json::json;
 
 use super::record::{Record, Written, sha256};

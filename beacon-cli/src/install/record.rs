@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use beacon_proto::{AgentHomes, Paths, files};
+use beacon_agents::Homes;
+pub use beacon_agents::kit::sha256;
+use beacon_system::{Paths, files};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 pub struct Record {
     /// The daemon reads these too.
     #[serde(flatten)]
-    pub homes: AgentHomes,
+    pub homes: Homes,
     pub files: BTreeMap<PathBuf, Written>,
     /// The hook files that the user wants no permission hooks in.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -44,8 +45,4 @@ impl Record {
         let json = serde_json::to_vec_pretty(self).map_err(|error| Error::file(&path, error))?;
         files::replace(&path, &json).map_err(|error| Error::file(&path, error))
     }
-}
-
-pub fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }

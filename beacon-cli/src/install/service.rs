@@ -3,9 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use beacon_proto::start::{LAUNCHD_LABEL, SYSTEMD_UNIT};
 use beacon_proto::v1::Finding;
-use beacon_proto::{Paths, files};
+use beacon_system::start::{LAUNCHD_LABEL, SYSTEMD_UNIT};
+use beacon_system::{Paths, files};
 
 use super::launchd::{self, Job};
 use crate::program;
@@ -43,7 +43,7 @@ impl Service<'_> {
 
     /// A clean exit leaves it stopped, so `beacon daemon stop` needs only a signal.
     pub fn definition(self, daemon: &Path) -> String {
-        let mut variables = super::places();
+        let mut variables = super::path_variables();
         variables.push(("HOME", self.paths.home.to_string_lossy().into_owned()));
         variables.extend(std::env::var("PATH").map(|path| ("PATH", path)));
         match self.manager {
@@ -128,7 +128,7 @@ fn systemd_unit(daemon: &str, variables: &[(&str, String)]) -> String {
         .iter()
         .map(|(name, value)| format!("Environment={}\n", quote(&format!("{name}={value}"))))
         .collect();
-    // KillMode spares the terminals that it opened, and what clears tmux after a crash.
+    // KillMode spares the terminals that it opened, and what clears the status line after a crash.
     format!(
         "[Unit]\nDescription=Beacon, which watches coding agents\n\n\
          [Service]\nExecStart={}\n{environment}Restart=on-failure\nRestartSec=1\nKillMode=process\n\n\

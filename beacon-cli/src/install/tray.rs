@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use beacon_proto::{start, text};
+use beacon_system::{start, text};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::program;
@@ -33,7 +33,7 @@ pub async fn write(flag: &str, path: &Path) -> Result<(), String> {
 pub async fn spawn() -> Result<(), String> {
     let start = async {
         let mut tray = tokio::process::Command::new(start::sibling("beacon-tray")?);
-        tray.current_dir("/").envs(start::path_variables()).process_group(0);
+        tray.current_dir("/").envs(start::all_path_variables()).process_group(0);
         let mut tray =
             tray.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let mut lines = BufReader::new(tray.stdout.take().expect("it was piped")).lines();

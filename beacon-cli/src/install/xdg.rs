@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use beacon_proto::v1::Finding;
-use beacon_proto::{Paths, files};
+use beacon_system::{Paths, files};
 
 use super::plan::Change;
 use super::{APP_ID, Plan, tray};
@@ -44,7 +44,7 @@ pub fn plan_app(plan: &mut Plan) -> Result {
     let more = format!(
         "Categories=Development;\nMimeType=x-scheme-handler/beacon;\nStartupWMClass={APP_ID}\n"
     );
-    let command = command(&tray::program()?, &super::places()) + " --open %u";
+    let command = command(&tray::program()?, &super::path_variables()) + " --open %u";
     if !icon(plan.paths).exists() {
         plan.announce(icon(plan.paths), Change::Write);
     }
@@ -52,7 +52,7 @@ pub fn plan_app(plan: &mut Plan) -> Result {
 }
 
 pub fn plan_login(plan: &mut Plan) -> Result {
-    let command = command(&tray::program()?, &super::places());
+    let command = command(&tray::program()?, &super::path_variables());
     plan.write_own(autostart(plan.paths), Some(entry(&command, "")))
 }
 

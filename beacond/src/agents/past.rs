@@ -1,18 +1,19 @@
 //! Past conversations, from the agents' own files.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use beacon_core::{Agent, Fact, Folder, Moment, Observation, Prompter, TitleRank, Titles};
-use beacon_proto::AgentHomes;
+use beacon_agents::kit::folder::modified;
+use beacon_agents::seam::{Files, PastLog, Processes, Profile, ReadContext};
+use beacon_agents::{FILES, Homes};
+use beacon_core::{Fact, Folder, Moment, Observation, Prompter, TitleRank, Titles};
 
-use super::log::Log;
-use super::{Pass, claude, codex, entries, modified};
 use crate::folders::Folders;
 
 #[derive(Debug)]
 pub struct Past {
-    pub agent: Agent,
+    pub agent: &'static Profile,
     pub key: String,
     /// The agent's configuration folder that holds it.
     pub home: PathBuf,
@@ -21,69 +22,59 @@ pub struct Past {
     pub updated_at: Moment,
 }
 
+/// A log that has not been opened yet.
+struct Candidate<'a> {
+    files: &'static dyn Files,
+    home: &'a PathBuf,
+    log: PastLog,
+    updated_at: Moment,
+}
+
 /// The newest `limit` conversations whose id starts with `prefix`. Only their logs are opened.
-pub fn list(homes: &AgentHomes, prefix: &str, limit: usize, folders: &Folders) -> Vec<Past> {
-    let below = |folder: PathBuf, depth| {
-        (0..depth)
-            .fold(vec![folder], |paths, _| paths.iter().flat_map(|path| entries(path)).collect())
-    };
-    let mut logs = Vec::new();
-    for (agent, homes, folder, depth) in
-        [(Agent::Claude, &homes.claude, "projects", 2), (Agent::Codex, &homes.codex, "sessions", 4)]
-    {
-        for (home, path) in homes.iter().flat_map(|home| {
-            below(home.join(folder), depth).into_iter().map(move |path| (home, path))
-        }) {
-            let key =
-                if agent == Agent::Claude { session_of(&path) } else { codex::thread_of(&path) };
-            if let Some(key) = key.filter(|key| key.starts_with(prefix)).map(str::to_owned) {
-                logs.push((Reverse(modified(&path)), agent.clone(), key, home, path));
+pub fn list(
+    homes: &Homes,
+    prefix: &str,
+    limit: usize,
+    folders: &Folders,
+    processes: &dyn Processes,
+) -> Vec<Past> {
+    let mut candidates = Vec::new();
+    let mut names = BTreeMap::new();
+    for &files in FILES {
+        for home in homes.of(files.profile().name) {
+            names.extend(files.past_names(home));
+            for log in files.past_logs(home).into_iter().filter(|log| log.key.starts_with(prefix)) {
+                candidates.push(Candidate { files, home, updated_at: modified(&log.path), log });
             }
         }
     }
-    logs.sort();
-    logs.dedup_by(|a, b| a.2 == b.2);
-    let mut indexes: Vec<_> = homes.codex.iter().map(|home| codex::Index::new(home)).collect();
-    indexes.iter_mut().for_each(|index| drop(index.read()));
+    candidates
+        .sort_by_cached_key(|candidate| (Reverse(candidate.updated_at), candidate.log.key.clone()));
+    candidates.dedup_by(|a, b| a.log.key == b.log.key);
 
-    let pass =
-        Pass { now: crate::now(), folders, processes: &crate::sources::System, found: Vec::new() };
-    let read =
-        |(Reverse(updated_at), agent, key, home, path): (_, Agent, String, &PathBuf, PathBuf)| {
-            let found = match agent {
-                Agent::Claude => {
-                    Log::new(path, claude::Transcript { key: key.clone() }).skim(&pass)
-                }
-                _ => Log::new(path, codex::Rollout::new(&key)).skim(&pass),
-            };
-            let own: Vec<_> = found.into_iter().filter(|seen| seen.key == key).collect();
-            let mut titles = titles(&own)?;
-            titles.agent =
-                indexes.iter().find_map(|index| index.names.get(&key).cloned()).or(titles.agent);
-            let folder = own.into_iter().find_map(|seen| seen.folder)?;
-            Some(Past {
-                agent,
-                key,
-                home: home.clone(),
-                folder,
-                title: titles.best().map(str::to_owned),
-                updated_at,
-            })
-        };
-    logs.into_iter().filter_map(read).take(limit).collect()
-}
-
-/// The id goes on a command line, so it must be nothing but an id.
-fn session_of(path: &Path) -> Option<&str> {
-    let is_id = |key: &&str| {
-        !key.starts_with('-') && key.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+    let folder_of = &|cwd: &str| folders.get(cwd);
+    let context = ReadContext { now: crate::now(), folder_of, processes, found: Vec::new() };
+    let read = |Candidate { files, home, log, updated_at }| {
+        let mut own = files.skim(&log, &context);
+        own.retain(|seen| seen.key == log.key);
+        let mut titles = titles(&own)?;
+        titles.agent = names.get(&log.key).cloned().or(titles.agent);
+        Some(Past {
+            agent: files.profile(),
+            key: log.key,
+            home: home.clone(),
+            folder: own.into_iter().find_map(|seen| seen.folder)?,
+            title: titles.best().map(str::to_owned),
+            updated_at,
+        })
     };
-    path.file_name()?.to_str()?.strip_suffix(".jsonl").filter(is_id)
+    candidates.into_iter().filter_map(read).take(limit).collect()
 }
 
 /// `None` if nobody ever prompted it.
 fn titles(observations: &[Observation]) -> Option<Titles> {
-    let (mut titles, mut prompted) = (Titles::default(), false);
+    let mut titles = Titles::default();
+    let mut prompted = false;
     for seen in observations {
         match &seen.fact {
             Fact::Titled(rank, title) => titles.set(*rank, title),

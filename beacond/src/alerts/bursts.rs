@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use beacon_core::AlertKind;
-use beacon_proto::text;
 use beacon_proto::v1::{Banner, State};
+use beacon_system::text;
 
 use super::Message;
 

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use beacon_proto::text;
 use beacon_proto::v1::{Banner, Finding};
+use beacon_system::text;
 use futures_util::StreamExt;
 use tokio::sync::oneshot;
 use zbus::message::Type;

@@ -1,7 +1,7 @@
 //! Alerts for a host with no desktop: an escape sequence, the bell or a tmux message, to each client.
 
-use beacon_proto::text;
 use beacon_proto::v1::{Banner, Finding};
+use beacon_system::text;
 
 use crate::config::Escape;
 use crate::inbox::Inbox;

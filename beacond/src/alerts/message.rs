@@ -1,7 +1,8 @@
 //! What an alert says.
 
 use beacon_core::{Alert, AlertKind};
-use beacon_proto::{duration, json, text, v1};
+use beacon_proto::{json, v1};
+use beacon_system::{duration, text};
 use serde::Serialize;
 
 use super::Stage;
@@ -36,13 +37,15 @@ impl Message {
         let title = format!("{again}{demo}{}{host} · {state}", text::fit(&session.project, 60));
 
         let took = session.turn_duration(alert.at.0).filter(|_| alert.kind != AlertKind::Start);
-        let agent = [Some(session.agent_label()), took.map(duration::brief)].into_iter().flatten();
+        let agent = [Some(beacon_agents::label(&session.agent)), took.map(duration::brief)]
+            .into_iter()
+            .flatten();
         // Of several requests, the one that this alert is for.
         let mut about = session.clone();
         about.requests.retain(|request| alert.request.as_ref().is_none_or(|id| id.0 == request.id));
         let lines = [
             Some(agent.collect::<Vec<_>>().join(" · ")),
-            session.route(),
+            session.location(),
             about.need(),
             session.title.clone(),
         ];

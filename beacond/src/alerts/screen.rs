@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use beacon_core::SessionId;
-use beacon_proto::text;
 use beacon_proto::v1::{Banner, Caller, State};
+use beacon_system::text;
 use tokio::sync::{mpsc, oneshot};
 
 use super::banners::Banners;

@@ -1,7 +1,8 @@
 //! Changes settings in the file's text, and leaves the user's comments and layout alone.
 
-use beacon_proto::files::Style;
-use beacon_proto::{duration, time, v1};
+use beacon_proto::{time, v1};
+use beacon_system::duration;
+use beacon_system::files::Style;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::Remote;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_proto::v1::{self, Finding};
-use beacon_proto::{Paths, files};
+use beacon_system::{Paths, files};
 use tokio::sync::watch;
 
 pub use parse::{Config, Escape, Remote};

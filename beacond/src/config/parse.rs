@@ -1,11 +1,14 @@
 //! The settings, and how the file spells them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use beacon_agents::Homes;
 use beacon_core::{AlertKind, Policy};
-use beacon_proto::files::Style;
-use beacon_proto::{AgentHomes, duration, time, v1};
+use beacon_proto::{time, v1};
+use beacon_system::duration;
+use beacon_system::files::Style;
 use serde::{Deserialize, Deserializer};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -18,7 +21,7 @@ pub struct Config {
     pub escalation: Escalation,
     pub terminal: Terminal,
     pub remotes: Vec<Remote>,
-    agents: Agents,
+    agents: BTreeMap<AgentName, Vec<PathBuf>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -121,7 +124,7 @@ impl Remote {
         if name.is_empty() || name.len() > 255 || name.starts_with('-') || name.contains(odd) {
             Err(format!(
                 "`{}` is no host: give one word, as for ssh",
-                beacon_proto::text::fit(name, 60)
+                beacon_system::text::fit(name, 60)
             ))
         } else if Remote::is_reserved(name) {
             Err(format!(
@@ -153,11 +156,21 @@ impl Default for Retention {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Agents {
-    claude: Vec<PathBuf>,
-    codex: Vec<PathBuf>,
+/// The name of a built-in agent.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct AgentName(String);
+
+impl TryFrom<String> for AgentName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<AgentName, String> {
+        if beacon_agents::profile(&name).is_none() {
+            let known = beacon_agents::list(|profile| format!("`{}`", profile.name), "or");
+            return Err(format!("unknown field `{name}`, expected {known}"));
+        }
+        Ok(AgentName(name))
+    }
 }
 
 fn length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
@@ -183,11 +196,11 @@ impl Config {
             let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
             let number = text[..offset].matches('\n').count();
             let line = text.lines().nth(number).unwrap_or_default();
-            let key = beacon_proto::text::fit(line.split('=').next().unwrap_or_default(), 40);
+            let key = beacon_system::text::fit(line.split('=').next().unwrap_or_default(), 40);
             format!(
                 "line {}, at `{key}`: {}",
                 number + 1,
-                beacon_proto::text::line(error.message())
+                beacon_system::text::line(error.message())
             )
         })?;
         if config.escalation.command_after.is_some() == config.escalation.command.is_empty() {
@@ -215,11 +228,14 @@ impl Config {
     }
 
     /// The extra agent folders, with `~` and relative paths taken from `home`.
-    pub fn agent_homes(&self, home: &Path) -> AgentHomes {
-        let expand = |dirs: &[PathBuf]| {
-            dirs.iter().map(|dir| home.join(dir.strip_prefix("~").unwrap_or(dir))).collect()
-        };
-        AgentHomes { claude: expand(&self.agents.claude), codex: expand(&self.agents.codex) }
+    pub fn agent_homes(&self, home: &Path) -> Homes {
+        let mut homes = Homes::default();
+        for (AgentName(agent), folders) in &self.agents {
+            for folder in folders {
+                homes.insert(agent, home.join(folder.strip_prefix("~").unwrap_or(folder)));
+            }
+        }
+        homes
     }
 
     pub fn settings(&self) -> v1::Settings {
@@ -261,6 +277,10 @@ mod tests {
             ("[alerts]\nready = \"yes\"", "line 2, at `ready`: invalid type"),
             ("\n\n[alerts]\nredy = true", "line 4, at `redy`: unknown field"),
             ("[retention]\nhistory = \"7\"", "line 2, at `history`: `7` is not a length"),
+            (
+                "[agents]\nclaud = []",
+                "line 2, at `claud`: unknown field `claud`, expected `claude`",
+            ),
             ("previews = tru", "line 1, at `previews`"),
         ] {
             let error = Config::parse(text).unwrap_err();

@@ -1,7 +1,7 @@
 //! What happened while no daemon ran.
 
 use beacon_core::{Input, Moment};
-use beacon_proto::process;
+use beacon_system::process;
 
 use super::Engine;
 use crate::sources::Spool;

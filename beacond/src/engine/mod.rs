@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
+use beacon_core::{Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
 
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Session, State, Warnings};
@@ -74,7 +74,11 @@ impl Engine {
         parts: Parts,
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
-        let tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
+        let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
+        let built_in = beacon_agents::PROFILES.iter().map(|profile| Agent::named(profile.name));
+        tracker.set_agent_traits(
+            built_in.map(|agent| (agent, AgentTraits { shares_pane: false })).collect(),
+        );
         let mut repeats = repeats::Repeats::default();
         for (id, at) in stored.events {
             repeats.is_new(&id, at);
@@ -225,8 +229,8 @@ impl Engine {
         if !self.repeats.is_new(&event.id, now()) {
             return Vec::new();
         }
-        let custom = matches!(event.agent, Agent::Custom(_));
-        if let Some(at) = event.heard_at.filter(|_| !custom) {
+        let is_built_in = beacon_agents::profile(event.agent.name()).is_some();
+        if let Some(at) = event.heard_at.filter(|_| is_built_in) {
             let last = self.heard.entry(event.agent.clone()).or_default();
             // Tool activity writes nothing, so this is stored with a new session, and at exit.
             if *last == Moment::default()

@@ -1,7 +1,7 @@
 //! Takes in what another host sends. It is less trusted, so all of it is bounded and named as its.
 
-use beacon_proto::payload::short;
 use beacon_proto::v1::{Session, TimeEntry};
+use beacon_system::text::truncated;
 
 const MAX_REQUESTS: usize = 64;
 /// For the bodies of one session's requests together.
@@ -61,7 +61,7 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
         room -= ask.body.as_ref().map_or(0, |body| body.text.len());
     }
     for text in texts {
-        *text = beacon_proto::text::printable(&short(text));
+        *text = beacon_system::text::printable(&truncated(text));
     }
     for id in ids {
         *id = is_plain(id).then(|| qualify(id, host))?;
@@ -79,9 +79,9 @@ pub fn adopt_entry(mut entry: TimeEntry, host: &str) -> Option<TimeEntry> {
         id: qualify(&entry.id, host),
         session: qualify(&entry.session, host),
         host: Some(host.to_owned()),
-        project: short(&entry.project),
-        description: short(&entry.description),
-        agent: short(&entry.agent),
+        project: truncated(&entry.project),
+        description: truncated(&entry.description),
+        agent: truncated(&entry.agent),
         ..entry
     })
 }

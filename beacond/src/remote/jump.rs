@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use beacon_core::Pane;
-use beacon_proto::text;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Caller, JumpRequest, JumpResponse, MarkClientsRequest, Target};
+use beacon_system::text;
 use tokio::time::{Instant, sleep};
 use tonic::Status;
 

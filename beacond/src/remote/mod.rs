@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use beacon_proto::client::{self, Client};
 use beacon_proto::v1::{AddHostRequest, Host};
-use beacon_proto::{Paths, files, text};
+use beacon_system::{Paths, files, text};
 use tokio::task::AbortHandle;
 use tonic::{Code, Status};
 

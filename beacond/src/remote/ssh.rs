@@ -2,8 +2,8 @@
 
 use std::process::Stdio;
 
-use beacon_proto::text;
 use beacon_proto::v1::LinkFault;
+use beacon_system::text;
 use tokio::process::Command;
 
 use crate::config::Remote;

@@ -20,8 +20,11 @@ impl Service {
     ) -> Reply<SendTestAlertResponse> {
         let kind =
             view::alert_kind(request.kind()).ok_or_else(|| invalid("a kind of alert is needed"))?;
-        let agent =
-            if request.agent.is_empty() { Agent::Claude } else { Agent::named(&request.agent) };
+        let agent = Agent::named(if request.agent.is_empty() {
+            beacon_agents::sample().name
+        } else {
+            &request.agent
+        });
         self.reload_settings().await;
         let switched_off = !self.config.get().policy().alerts.contains(&kind);
         let session = demo::sample(kind, agent, now())

@@ -1,11 +1,11 @@
 //! Listing, resuming and starting conversations.
 
 use beacon_core::{Agent, Session, Tracker};
-use beacon_proto::text;
 use beacon_proto::v1::{
     Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsRequest,
     ListConversationsResponse, ResumeConversationRequest, ResumeConversationResponse,
 };
+use beacon_system::text;
 use tonic::{Code, Status};
 
 use super::Service;
@@ -26,8 +26,10 @@ impl Service {
         let found = self.past("", if limit == 0 { USUAL } else { limit.min(MOST) }).await;
         let listed = move |tracker: &Tracker| {
             let conversation = |past: Past| Conversation {
-                live: tracker.by_key(&past.agent, &past.key).is_some_and(Session::is_live),
-                agent: past.agent.name().to_owned(),
+                live: tracker
+                    .by_key(&Agent::named(past.agent.name), &past.key)
+                    .is_some_and(Session::is_live),
+                agent: past.agent.name.to_owned(),
                 session_id: past.key,
                 project: past.folder.project,
                 cwd: past.folder.cwd,
@@ -46,7 +48,8 @@ impl Service {
         let caller = request.caller.unwrap_or_default();
         self.tmux.freshen().await;
         let past = self.one_past(request.target.trim().to_lowercase()).await?;
-        let (agent, key) = (past.agent.clone(), past.key.clone());
+        let agent = Agent::named(past.agent.name);
+        let key = past.key.clone();
         let live = move |tracker: &Tracker| {
             tracker
                 .by_key(&agent, &key)
@@ -65,12 +68,12 @@ impl Service {
                 was_live: true,
             });
         }
-        let flag = if past.agent == Agent::Claude { "--resume" } else { "resume" };
+        let arguments = past.agent.resume_arguments.iter().map(|word| (*word).to_owned());
         let launch = Launch {
             agent: past.agent,
             folder: past.folder,
             home: Some(past.home),
-            arguments: vec![flag.to_owned(), past.key],
+            arguments: arguments.chain([past.key]).collect(),
             search_path: request.search_path,
         };
         Ok(ResumeConversationResponse {
@@ -83,10 +86,11 @@ impl Service {
         &self,
         request: LaunchAgentRequest,
     ) -> Result<LaunchAgentResponse, Status> {
-        let agent = Agent::named(&request.agent);
-        if matches!(agent, Agent::Custom(_)) || !request.directory.starts_with('/') {
-            return Err(invalid("`claude` or `codex`, and an absolute directory, are needed"));
-        }
+        let agent = beacon_agents::profile(Agent::named(&request.agent.to_lowercase()).name());
+        let Some(agent) = agent.filter(|_| request.directory.starts_with('/')) else {
+            let names = beacon_agents::list(|profile| format!("`{}`", profile.name), "or");
+            return Err(invalid(format!("{names}, and an absolute directory, are needed")));
+        };
         let folder = self.intake.folders.get_soon(&request.directory).await;
         let launch = Launch {
             agent,
@@ -141,8 +145,10 @@ impl Service {
     async fn past(&self, prefix: &str, limit: u32) -> Vec<Past> {
         let (homes, prefix, folders) =
             (self.sources.homes().await, prefix.to_owned(), self.intake.folders.clone());
-        tokio::task::spawn_blocking(move || past::list(&homes, &prefix, limit as usize, &folders))
-            .await
-            .unwrap_or_default()
+        tokio::task::spawn_blocking(move || {
+            past::list(&homes, &prefix, limit as usize, &folders, &crate::sources::System)
+        })
+        .await
+        .unwrap_or_default()
     }
 }

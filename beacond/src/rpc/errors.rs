@@ -1,8 +1,8 @@
 //! Errors as the API gives them: a standard code, a reason for programs and a hint for people.
 
 use beacon_core::NoPane;
-use beacon_proto::text;
 use beacon_proto::v1::Session;
+use beacon_system::text;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -135,7 +135,7 @@ impl From<answers::Error> for Status {
             answers::Error::PaneOnly | answers::Error::Unconfirmed => {
                 refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
             }
-            answers::Error::NoReason => {
+            answers::Error::NoReason(_) => {
                 refused("NO_REASON", "deny it with no reason, then tell the agent in its pane")
             }
             answers::Error::Refused(refusal) => refusal.into(),

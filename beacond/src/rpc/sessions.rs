@@ -1,9 +1,9 @@
 //! Reporting, listing, reading and reaching sessions.
 
 use beacon_core::{SessionId, Tracker};
-use beacon_proto::text;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
+use beacon_system::text;
 use tonic::Code;
 
 use super::errors::{invalid, status};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use beacon_core::{Moment, TurnId};
-use beacon_proto::text;
 use beacon_proto::v1::*;
+use beacon_system::text;
 use futures_util::{StreamExt, stream};
 use jiff::tz::TimeZone;
 use tonic::Code;

@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::time::Duration;
 
 use beacon_core::ProcessId;
-use beacon_proto::process::is_running;
+use beacon_system::process::is_running;
 use rustix::process::Pid;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;

@@ -11,15 +11,16 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
+use beacon_agents::Homes;
+use beacon_agents::seam::FollowedSession;
 use beacon_core::{Listing, Observation, ProcessId, Session};
 use beacon_proto::v1::Finding;
-use beacon_proto::{AgentHomes, Paths};
+use beacon_system::Paths;
 use tokio::sync::oneshot;
 
 pub use spool::Spool;
 pub use worker::System;
 
-use crate::agents::Interest;
 use crate::config::ConfigFile;
 use crate::engine::Handle;
 use crate::folders::Folders;
@@ -59,14 +60,14 @@ pub fn spawn(
 impl Sources {
     /// What the files say about these sessions and any others that are open. It is sent nowhere.
     pub async fn catch_up(&self, known: &[&Session]) -> Vec<Observation> {
-        let interests = known.iter().filter_map(|session| Interest::of(session)).collect();
-        self.ask(|reply| Job::CatchUp(interests, reply)).await
+        let sessions = known.iter().filter_map(|session| FollowedSession::of(session)).collect();
+        self.ask(|reply| Job::CatchUp(sessions, reply)).await
     }
 
     pub fn sessions_changed<'a>(&self, sessions: impl Iterator<Item = &'a Session>) {
         for session in sessions {
-            if let Some(interest) = Interest::of(session) {
-                let _ = self.jobs.send(Job::Follow(interest));
+            if let Some(followed) = FollowedSession::of(session) {
+                let _ = self.jobs.send(Job::Follow(followed));
             }
             let agent = session.processes().filter(|_| session.is_live());
             agent.for_each(|process| self.await_exit(process));
@@ -85,12 +86,12 @@ impl Sources {
     }
 
     /// Returns once the listing is in the engine's queue. `homes` are those its agents use.
-    pub async fn listed(&self, listing: Listing, homes: AgentHomes) {
+    pub async fn listed(&self, listing: Listing, homes: Homes) {
         self.ask(|reply| Job::Listed(listing, homes, reply)).await
     }
 
     /// The agents' folders that are being followed.
-    pub async fn homes(&self) -> AgentHomes {
+    pub async fn homes(&self) -> Homes {
         self.ask(Job::Homes).await
     }
 

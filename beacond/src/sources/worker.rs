@@ -5,31 +5,36 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use beacon_agents::seam::{FollowedSession, Processes};
+use beacon_agents::{Homes, MATCHERS};
 use beacon_core::{Agent, Input, Listing, Moment, Observation, Origin, ProcessId};
+use beacon_proto::sender;
 use beacon_proto::v1::Finding;
-use beacon_proto::{AgentHomes, Paths, origin, process};
+use beacon_system::ancestry::Search;
+use beacon_system::places;
+use beacon_system::{Paths, process};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::oneshot;
 
-use crate::agents::{Interest, Processes, Readers};
+use crate::agents::Readers;
 use crate::engine::Handle;
 use crate::folders::Folders;
 use crate::health::Health;
 use crate::{config, events, now};
 
-/// macOS may report a write only once the file is closed, and Codex keeps its logs open.
+/// macOS may report a write only once the file is closed, and an agent may keep its log open.
 /// So the logs of running turns are also looked at this often.
 const POLL: Duration = Duration::from_millis(500);
 const RESCAN: Duration = Duration::from_secs(30);
 
 pub enum Job {
-    CatchUp(Vec<Interest>, oneshot::Sender<Vec<Observation>>),
-    Follow(Interest),
+    CatchUp(Vec<FollowedSession>, oneshot::Sender<Vec<Observation>>),
+    Follow(FollowedSession),
     Changed(PathBuf),
     Exited(ProcessId, Moment),
-    Listed(Listing, AgentHomes, oneshot::Sender<()>),
+    Listed(Listing, Homes, oneshot::Sender<()>),
     Check(oneshot::Sender<Vec<Finding>>),
-    Homes(oneshot::Sender<AgentHomes>),
+    Homes(oneshot::Sender<Homes>),
 }
 
 pub struct Worker {
@@ -88,22 +93,22 @@ impl Worker {
 
     fn work(&mut self, job: Job) {
         match job {
-            Job::CatchUp(interests, reply) => {
-                let mut found: Vec<_> = interests
+            Job::CatchUp(sessions, reply) => {
+                let mut found: Vec<_> = sessions
                     .iter()
-                    .flat_map(|interest| self.readers.follow(interest, now()))
+                    .flat_map(|followed| self.readers.follow(followed, now()))
                     .collect();
                 let homes = self.homes();
-                found.extend(self.readers.add_homes(&homes, now()));
+                found.extend(self.readers.follow_homes(&homes, now()));
                 if let Err(late) = reply.send(found) {
                     self.read(|_, _| late);
                 }
                 self.watch_folders();
             }
-            Job::Follow(interest) => {
-                self.read(|readers, now| readers.follow(&interest, now));
+            Job::Follow(followed) => {
+                self.read(|readers, now| readers.follow(&followed, now));
                 let folder =
-                    interest.log.as_deref().and_then(Path::parent).filter(|_| interest.is_live);
+                    followed.log.as_deref().and_then(Path::parent).filter(|_| followed.is_live);
                 if folder
                     .is_some_and(|folder| self.watched.values().all(|watched| watched != folder))
                 {
@@ -129,19 +134,22 @@ impl Worker {
                 self.inputs.push(Input::Exited(process, at));
             }
             Job::Listed(listing, homes, reply) => {
-                self.read(|readers, now| readers.add_homes(&homes, now));
-                if homes.claude.iter().chain(&homes.codex).any(|home| !self.is_watching(home)) {
+                self.read(|readers, now| readers.follow_homes(&homes, now));
+                if homes.iter().any(|(_, home)| !self.is_watching(home)) {
                     self.watch_folders();
                 }
                 let occupants = listing.panes.iter().filter_map(|pane| pane.occupant.as_ref());
-                let captions: Vec<_> =
-                    occupants.filter_map(|occupant| occupant.caption.as_ref()).collect();
-                self.read(|readers, now| readers.look_up(&captions, now));
+                let titles: Vec<_> = occupants
+                    .filter_map(|occupant| Some((&occupant.agent, occupant.caption.as_ref()?)))
+                    .collect();
+                self.read(|readers, now| readers.look_up_titles(&titles, now));
                 self.inputs.push(Input::Listed(listing));
                 self.flush();
                 let _ = reply.send(());
             }
-            Job::Homes(reply) => drop(reply.send(self.homes().merged(self.readers.homes()))),
+            Job::Homes(reply) => {
+                drop(reply.send(self.homes().merged(&self.readers.followed_homes())))
+            }
             Job::Check(reply) => {
                 self.rescan();
                 self.flush();
@@ -154,21 +162,17 @@ impl Worker {
         self.watched.values().any(|folder| folder.starts_with(home))
     }
 
-    fn homes(&mut self) -> AgentHomes {
+    fn homes(&mut self) -> Homes {
         let configured = self.config.borrow_and_update().agent_homes(&self.paths.home);
-        let usual = AgentHomes {
-            claude: vec![self.paths.home.join(".claude")],
-            codex: vec![self.paths.home.join(".codex")],
-        };
-        usual
-            .merged(AgentHomes::from_env(&self.paths.home))
-            .merged(AgentHomes::installed(&self.paths))
-            .merged(configured)
+        Homes::usual(&self.paths.home)
+            .merged(&Homes::from_env(&self.paths.home))
+            .merged(&Homes::installed(&self.paths))
+            .merged(&configured)
     }
 
     fn rescan(&mut self) {
         let homes = self.homes();
-        self.read(|readers, now| readers.add_homes(&homes, now));
+        self.read(|readers, now| readers.follow_homes(&homes, now));
         self.watch_folders();
         self.read(Readers::rescan);
     }
@@ -226,12 +230,10 @@ pub struct System;
 impl Processes for System {
     fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin> {
         process::info(pid)?;
-        let origin = origin::capture(
-            agent.name(),
-            pid,
-            process::variable(pid, "TMUX").as_deref(),
-            Some(pid),
-        );
+        let search =
+            Search { matchers: MATCHERS, agent: agent.name(), nearest: pid, stated_pid: Some(pid) };
+        let origin =
+            sender::origin(&search, places::server_named_by(&|name| process::variable(pid, name)));
         let origin = events::origin(&origin, |stamp| Moment(process::launched_ms(stamp)));
         origin.process.is_some_and(|process| process.id.pid == pid).then_some(origin)
     }

@@ -49,7 +49,7 @@ impl Store {
         if self.path.exists() {
             return Ok(false);
         }
-        self.path.parent().map(beacon_proto::files::create_private_dir).transpose()?;
+        self.path.parent().map(beacon_system::files::create_private_dir).transpose()?;
         self.release().await?;
         self.connection = connect(&self.path).await?.0;
         let finding = Finding::notice(
@@ -115,7 +115,7 @@ fn set_aside(path: &Path) -> Result<(), Error> {
     let beside = |path: &Path, suffix: &str| PathBuf::from(format!("{}{suffix}", path.display()));
     std::fs::rename(path, &aside)?;
     let _ = std::fs::rename(beside(path, "-wal"), beside(&aside, "-wal"));
-    Ok(beacon_proto::files::remove_optional(&beside(path, "-shm"))?)
+    Ok(beacon_system::files::remove_optional(&beside(path, "-shm"))?)
 }
 
 async fn connect(path: &Path) -> Result<(SqliteConnection, Stored), Error> {
@@ -195,7 +195,7 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
     let events = pairs("SELECT id, received_at FROM events ORDER BY rowid").await?;
     let heard = pairs("SELECT name, heard_at FROM agents").await?;
     let boots = pairs("SELECT id, 0 FROM boot").await?;
-    let boot_id = beacon_proto::process::boot_id();
+    let boot_id = beacon_system::process::boot_id();
     Ok(Stored {
         sessions: sessions.into_values().collect(),
         undelivered,

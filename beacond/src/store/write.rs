@@ -130,7 +130,7 @@ impl Store {
         if batch.new_boot {
             query("DELETE FROM boot").execute(&mut *db).await?;
             query("INSERT INTO boot VALUES (?)")
-                .bind(beacon_proto::process::boot_id())
+                .bind(beacon_system::process::boot_id())
                 .execute(&mut *db)
                 .await?;
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use beacon_proto::{process, text};
+use beacon_system::{process, text};
 use tokio::process::Command;
 
 use super::{Attempt, Terminal, apple_terminal, ghostty, iterm, kitty, sway, wezterm};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use beacon_proto::process;
+use beacon_system::process;
 
 use super::{Attempt, Host, Surface, Terminal, tty};
 

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
-use beacon_proto::text;
+use beacon_system::text;
 
 pub fn new_mark() -> String {
     format!("beacon{:016x}", fastrand::u64(..))

@@ -7,9 +7,7 @@ use std::path::Path;
 
 use beacon_core::{Moment, TurnId};
 use beacon_proto::time;
-use beacon_proto::v1::{
-    ExportTimeRequest, ExportTimeResponse, Interval, Session, TimeEntry, TimeFilter,
-};
+use beacon_proto::v1::{ExportTimeRequest, ExportTimeResponse, Interval, TimeEntry, TimeFilter};
 use tonic::{Status, Streaming};
 
 pub use stats::Tally;
@@ -173,7 +171,7 @@ impl Local {
 
 fn entry(record: TurnRecord, title: Option<String>, sleeps: &[(i64, i64)]) -> TimeEntry {
     let turn = view::turn(&record.turn);
-    let agent = Session { agent: record.agent.clone(), ..Session::default() }.agent_label();
+    let agent = beacon_agents::label(&record.agent);
     let interval = |&(from, to): &(i64, i64)| Interval {
         start_time: Some(time::timestamp(from)),
         end_time: Some(time::timestamp(to)),

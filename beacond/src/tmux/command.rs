@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_core::Server;
-use beacon_proto::{duration, process};
+use beacon_system::{duration, process};
 use tokio::process::Command;
 
 use crate::child;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use beacon_core::{Pane, Server, SessionId};
-use beacon_proto::text;
 use beacon_proto::v1::Finding;
 use futures_util::future::join_all;
 
@@ -93,7 +92,7 @@ impl Tmux {
 
     /// Shows a line in a client's status line for a few seconds.
     pub async fn tell(&self, server: &Server, client: &Client, line: &str) -> Result<(), String> {
-        let line = text::for_tmux_message(line);
+        let line = beacon_system::places::tmux::escape_message(line);
 
         let show = ["display-message", "-d", "5000"];
         let mut shown =

@@ -1,9 +1,9 @@
 //! Reads a session's screen, and types into it only when that is sure to reach the agent alone.
 
-use beacon_core::{Pane, SessionId};
-use beacon_proto::text;
+use beacon_core::{Agent, Pane, SessionId};
 use beacon_proto::v1::CapturePaneResponse;
 use beacon_proto::v1::send_input_request::Input;
+use beacon_system::text;
 
 use super::command::{self, Rows};
 use super::{Refusal, Tmux, occupant};
@@ -60,10 +60,11 @@ impl Tmux {
         Ok(())
     }
 
-    /// Presses one key in Codex's approval dialog, if that shows this very command.
+    /// Presses one key in an agent's approval dialog, if that shows this very command.
     pub async fn answer_dialog(
         &self,
         id: &SessionId,
+        agent: &Agent,
         asked: &str,
         approve: bool,
     ) -> Result<(), Refusal> {
@@ -71,14 +72,11 @@ impl Tmux {
         let target = pane.id.to_string();
         let screen =
             command::run(&pane.server, &[&["capture-pane", "-p", "-J", "-t", &target]]).await?;
-        if !waiting || !agents::shows_approval(&screen, asked) {
-            return Err(Refusal::Unsafe("the pane does not show that request whole"));
-        }
-        command::run(
-            &pane.server,
-            &[&["send-keys", "-t", &target, if approve { "y" } else { "Escape" }]],
-        )
-        .await?;
+        let key = agents::screen(agent).and_then(|rules| rules.answer_key(&screen, asked, approve));
+        let key = key
+            .filter(|_| waiting)
+            .ok_or(Refusal::Unsafe("the pane does not show that request whole"))?;
+        command::run(&pane.server, &[&["send-keys", "-t", &target, key]]).await?;
         self.hasten();
         Ok(())
     }

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use beacon_core::{Agent, Input, NoPane, Pane, PaneId, ProcessId, Seat, Server, SessionId};
+use beacon_core::{Input, NoPane, Pane, PaneId, ProcessId, Seat, Server, SessionId};
+use beacon_proto::origin;
 use beacon_proto::v1::{self, Caller};
-use beacon_proto::{origin, text};
+use beacon_system::text;
 use tokio::time::Instant;
 
 use super::layout::{self, Client, Layout};
@@ -37,8 +38,8 @@ pub enum Refusal {
     Unsafe(&'static str),
     #[error("{0}")]
     CannotLaunch(String),
-    #[error("{} ended as soon as it started", .0.name())]
-    EndedAtOnce(Agent),
+    #[error("{0} ended as soon as it started")]
+    EndedAtOnce(&'static str),
     #[error(transparent)]
     Tmux(#[from] command::Error),
     #[error(transparent)]

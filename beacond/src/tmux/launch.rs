@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use beacon_core::{Agent, Folder, Pane, PaneId, Server, Tracker};
-use beacon_proto::recognise::{self, Role};
+use beacon_agents::seam::Profile;
+use beacon_core::{Folder, Pane, PaneId, Server, Tracker};
 use beacon_proto::v1::Caller;
-use beacon_proto::{client, process, text};
+use beacon_system::recognise::Role;
+use beacon_system::{process, text};
 use tokio::time::Instant;
 
 use super::jump::asker;
@@ -17,7 +18,7 @@ const START: Duration = Duration::from_secs(8);
 const LOOK: Duration = Duration::from_millis(50);
 
 pub struct Launch {
-    pub agent: Agent,
+    pub agent: &'static Profile,
     pub folder: Folder,
     /// The agent's configuration folder, where a particular one is needed.
     pub home: Option<PathBuf>,
@@ -29,7 +30,7 @@ impl Tmux {
     /// Opens the window in the caller's session, and takes the caller's client there.
     /// It returns once the agent is listed, so that the pane can be used as a target at once.
     pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
-        let (name, cwd) = (launch.agent.name(), &launch.folder.cwd);
+        let (name, cwd) = (launch.agent.name, &launch.folder.cwd);
         if !Path::new(cwd).is_dir() {
             return Err(Refusal::CannotLaunch(format!("there is no folder {}", text::line(cwd))));
         }
@@ -40,11 +41,14 @@ impl Tmux {
         let client = asker(&before, caller).or(before.clients.first());
         let session = client.map(|client| format!("{}:", client.session_id)).unwrap_or_default();
 
-        let home =
-            launch.home.as_ref().map(|home| at_home(name, home, &server)).unwrap_or_default();
+        let home = launch
+            .home
+            .as_ref()
+            .map(|home| at_home(launch.agent, home, &server))
+            .unwrap_or_default();
         let (folder, title, path) = (
             cwd.replace('#', "##"),
-            text::for_tmux(&launch.folder.project),
+            beacon_system::places::tmux::escape_format(&launch.folder.project),
             format!("PATH={}", launch.search_path),
         );
         // Given several words, tmux runs them with no shell.
@@ -75,9 +79,9 @@ impl Tmux {
                 self.leave_trail(client, id);
             }
         }
-        let role = recognise::command(Path::new(name), &line).map(|found| found.role);
+        let role = beacon_agents::recognise_command(Path::new(name), &line).map(|found| found.role);
         if role == Some(Role::Conversation) && self.closes_unlisted(&pane).await? {
-            return Err(Refusal::EndedAtOnce(launch.agent.clone()));
+            return Err(Refusal::EndedAtOnce(name));
         }
         Ok(id)
     }
@@ -101,11 +105,11 @@ impl Tmux {
 }
 
 /// The words for `env` that give an agent this configuration folder.
-fn at_home(agent: &str, home: &Path, server: &Server) -> Vec<String> {
-    let variable = client::home_variable(agent);
-    let usual = std::env::home_dir().unwrap_or_default().join(format!(".{agent}"));
+fn at_home(agent: &Profile, home: &Path, server: &Server) -> Vec<String> {
+    let variable = agent.home_variable;
+    let usual = agent.usual_home(&std::env::home_dir().unwrap_or_default());
     let inherited = process::variable(server.process.pid, variable);
-    // Claude Code looks for its login elsewhere once its variable is set, even to the usual folder.
+    // An agent may look for its login elsewhere once its variable is set, even to the usual folder.
     if home == usual && inherited.is_none_or(|inherited| Path::new(&inherited) != usual) {
         vec!["-u".to_owned(), variable.to_owned()]
     } else {

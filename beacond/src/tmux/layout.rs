@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use beacon_core::{PaneId, Place, Server};
-use beacon_proto::process;
+use beacon_system::process;
 
 use super::command::{self, Error, Rows};
 use crate::terminals::Host;

@@ -81,7 +81,7 @@ impl Tmux {
             layouts.iter().filter_map(|(server, layout)| Some((server, layout.clients.first()?)));
         let Some((server, client)) = asking.chain(others).next() else { return Ok(false) };
         let (session, name) =
-            (format!("{}:", client.session_id), beacon_proto::text::for_tmux(name));
+            (format!("{}:", client.session_id), beacon_system::places::tmux::escape_format(name));
         let mut open =
             vec!["new-window", "-d", "-P", "-F", "#{pane_id}", "-t", &session, "-n", &name];
         open.extend(words.iter().map(String::as_str));

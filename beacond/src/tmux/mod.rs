@@ -19,10 +19,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Agent, Listing, Pane, PaneId, PaneInfo, ProcessId, Server, Tracker};
-use beacon_proto::text::count;
+use beacon_agents::Homes;
+use beacon_core::{Listing, Pane, PaneId, PaneInfo, ProcessId, Server, Tracker};
+use beacon_proto::origin;
 use beacon_proto::v1::Finding;
-use beacon_proto::{AgentHomes, origin, process};
+use beacon_system::process;
+use beacon_system::text::count;
 use futures_util::future::join_all;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -224,9 +226,10 @@ impl Tmux {
             let screen =
                 command::run(server, &[&["capture-pane", "-p", "-J", "-t", &info.id.to_string()]])
                     .await;
-            info.occupant.iter_mut().for_each(|occupant| {
-                occupant.shows_plan = screen.as_deref().ok().map(agents::shows_plan)
-            });
+            if let (Some(occupant), Ok(screen)) = (&mut info.occupant, screen) {
+                occupant.shows_plan =
+                    agents::screen(&occupant.agent).map(|rules| rules.shows_plan(&screen));
+            }
         }
         self.sources.listed(Listing { server: server.clone(), at, panes }, homes).await;
 
@@ -271,16 +274,8 @@ fn inspect(
     (rows.into_iter().map(info).collect(), occupants)
 }
 
-fn homes<'a>(occupants: impl Iterator<Item = &'a Found>) -> AgentHomes {
-    let mut homes = AgentHomes::default();
-    for Found { occupant, home } in occupants {
-        match occupant.agent {
-            Agent::Claude => homes.claude.extend(home.clone()),
-            Agent::Codex => homes.codex.extend(home.clone()),
-            Agent::Custom(_) => {}
-        }
-    }
-    homes
+fn homes<'a>(occupants: impl Iterator<Item = &'a Found>) -> Homes {
+    occupants.filter_map(|found| Some((found.occupant.agent.name(), found.home.clone()?))).collect()
 }
 
 /// The user's own tmux server that listens on this socket.

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use beacon_core::{Agent, Moment, Occupant, Process, ProcessId};
-use beacon_proto::client;
-use beacon_proto::process::{self, Info};
-use beacon_proto::recognise::{self, Role};
+use beacon_system::process::{self, Info};
+use beacon_system::recognise::Role;
 
 use crate::agents;
 use crate::folders::Folders;
@@ -34,12 +33,13 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
         let occupant = &mut found.occupant;
         occupant.folder =
             process::cwd(occupant.process.id.pid).map(|cwd| folders.get(&cwd.to_string_lossy()));
-        occupant.caption = agents::caption(&occupant.agent, title);
+        occupant.caption = agents::parse_title(&occupant.agent, title);
         return Some(found);
     }
     let leader = root.foreground.and_then(process::info).unwrap_or(root);
     let (info, agent, is_wrapper) = search(leader)?;
-    let home = process::variable(info.pid, client::home_variable(agent.name()));
+    let home = beacon_agents::profile(agent.name())
+        .and_then(|profile| process::variable(info.pid, profile.home_variable));
     let cwd = process::cwd(info.pid);
     let occupant = Occupant {
         process: Process {
@@ -48,7 +48,7 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
         },
         is_wrapper,
         folder: cwd.as_ref().map(|cwd| folders.get(&cwd.to_string_lossy())),
-        caption: agents::caption(&agent, title),
+        caption: agents::parse_title(&agent, title),
         shows_plan: None,
         agent,
     };
@@ -61,7 +61,7 @@ fn search(leader: Info) -> Option<(Info, Agent, bool)> {
     let mut level = vec![leader];
     for _ in 0..MAX_DEPTH {
         for info in &level {
-            match recognise::process(info) {
+            match beacon_agents::recognise_process(info) {
                 Some(found) if found.role != Role::Conversation => return stand_in,
                 Some(found) if found.is_launcher => {
                     stand_in.get_or_insert((*info, Agent::named(found.agent), true));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Server, Tracker};
-use beacon_proto::duration;
+use beacon_system::duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
@@ -150,7 +150,7 @@ async fn has_new_title(server: &Server, listed: &tokio::sync::Mutex<Listed>) -> 
     }
     let titles = layout::titles(server).await.unwrap_or_default();
     listed.occupants.iter().any(|(pane, Found { occupant, .. })| {
-        titles.get(pane).and_then(|title| agents::caption(&occupant.agent, title))
+        titles.get(pane).and_then(|title| agents::parse_title(&occupant.agent, title))
             != occupant.caption
     })
 }

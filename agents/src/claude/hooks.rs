@@ -1,40 +1,42 @@
 //! Claude Code's hooks.
 
-use beacon_proto::payload::{self, Lenient, Raw, Text};
+use beacon_proto::asks;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{
     Answer, Ask, Call, Certainty, Event, Failure, Format, Prompter, RequestKind, Signal, Stop,
     Task, TaskKind, TaskList,
 };
+use beacon_system::json::{Lenient, Raw, Text};
+use beacon_system::places::{self, Environment};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Registration, asking, facts, path, signal, subagent_ended, subagent_started, tool};
+use super::{Claude, prompt};
+use crate::kit::events::{asking, facts, path, signal, subagent_ended, subagent_started};
+use crate::kit::tool_call::ToolCall;
+use crate::seam::{self, Hooks};
 
-/// The oldest version that is known to accept every hook with no `since`.
-pub const OLDEST: super::Version = [2, 1, 92];
+impl Hooks for Claude {
+    fn decode(&self, payload: seam::Payload) -> serde_json::Result<Event> {
+        Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
+    }
 
-/// An event name that a version does not know stops it at start-up with a dialog.
-pub const REGISTRATIONS: [Registration; 17] = [
-    Registration::new("SessionStart", 5),
-    Registration::new("UserPromptSubmit", 5),
-    Registration::new("PreToolUse", 5),
-    // It may be held open for an answer, so it keeps the agent's long default.
-    Registration { timeout: None, ..Registration::new("PermissionRequest", 0).permission() },
-    Registration::new("Notification", 5).permission(),
-    Registration::new("Elicitation", 5).permission(),
-    Registration::new("ElicitationResult", 5).permission(),
-    Registration::new("PostToolUse", 5),
-    Registration::new("PostToolUseFailure", 5),
-    Registration::new("PostToolBatch", 5).since([2, 1, 300]),
-    Registration::new("SubagentStop", 5),
-    Registration::new("PreCompact", 5),
-    Registration::new("PostCompact", 5),
-    Registration::new("Stop", 5),
-    Registration::new("StopFailure", 5),
-    Registration::new("Interrupt", 5).since([2, 1, 358]),
-    Registration::new("SessionEnd", 1),
-];
+    fn stated_pid(&self, environment: Environment) -> Option<u32> {
+        environment("CLAUDE_PID")?.parse().ok()
+    }
+
+    fn is_service(&self, environment: Environment) -> bool {
+        is_service(environment)
+    }
+
+    fn can_hold(&self, environment: Environment) -> bool {
+        is_attended(environment)
+    }
+
+    fn decision(&self, answer: &Answer) -> Option<String> {
+        Some(decision(answer).to_string())
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -71,11 +73,11 @@ struct BackgroundTask {
 }
 
 pub fn event(payload: Payload) -> Event {
-    let title = payload.session_title.short().map(Kind::Title);
+    let title = payload.session_title.truncated().map(Kind::Title);
     Event {
-        session_id: payload.session_id.short().unwrap_or_default(),
-        turn_id: payload.prompt_id.short(),
-        subagent_id: payload.agent_id.short(),
+        session_id: payload.session_id.truncated().unwrap_or_default(),
+        turn_id: payload.prompt_id.truncated(),
+        subagent_id: payload.agent_id.truncated(),
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
         facts: facts(fact(&payload).into_iter().chain(title)),
@@ -87,7 +89,7 @@ pub fn event(payload: Payload) -> Event {
 pub fn is_service(variable: impl Fn(&str) -> Option<String>) -> bool {
     variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0")
         && variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli")
-        && variable("TMUX_PANE").is_none()
+        && places::pane_named_by(&variable).is_none()
 }
 
 /// Whether a dialog shows while the hook runs. With none, the agent would wait on the hook.
@@ -108,41 +110,42 @@ pub fn decision(answer: &Answer) -> serde_json::Value {
 }
 
 fn fact(payload: &Payload) -> Option<Kind> {
-    let call = || tool::call(&payload.tool_name, &payload.tool_input, &payload.tool_use_id);
-    let manual = payload.trigger.word() == "manual";
-    Some(match payload.hook_event_name.word() {
-        "SessionStart" if payload.source.word() != "compact" => signal(Signal::Opened),
-        "SessionEnd" if matches!(payload.reason.word(), "clear" | "resume") => {
+    let tool = || ToolCall::new(&payload.tool_name, &payload.tool_input, &payload.cwd);
+    let call = || tool().identity(&payload.tool_use_id);
+    let manual = payload.trigger.or_empty() == "manual";
+    Some(match payload.hook_event_name.or_empty() {
+        "SessionStart" if payload.source.or_empty() != "compact" => signal(Signal::Opened),
+        "SessionEnd" if matches!(payload.reason.or_empty(), "clear" | "resume") => {
             signal(Signal::Replaced)
         }
         "SessionEnd" => signal(Signal::Exited),
         "UserPromptSubmit" => {
-            let mut prompt = payload::prompt(payload.prompt.word());
+            let mut prompt = prompt::parse(payload.prompt.or_empty());
             let machine = matches!(
-                payload.source.word(),
+                payload.source.or_empty(),
                 "system" | "loop_wakeup" | "schedule_wakeup" | "poll_event"
             );
             if machine && prompt.by() == Prompter::Person {
-                (prompt.by, prompt.text) = (Prompter::Machine.into(), None);
+                prompt.set_by(Prompter::Machine);
+                prompt.text = None;
             }
             Kind::Prompt(prompt)
         }
         "PreToolUse" => Kind::CallStarted(call()),
         "PostToolUse" | "PostToolUseFailure" | "PermissionDenied" => Kind::CallFinished(call()),
         "PostToolBatch" => signal(Signal::StepFinished),
-        "PermissionRequest" => asking(
-            Certainty::Possible,
-            call(),
-            tool::ask(&payload.tool_name, &payload.tool_input, &payload.cwd),
-        ),
+        "PermissionRequest" => {
+            asking(Certainty::Possible, call(), ask(&tool(), &payload.tool_input))
+        }
         "Elicitation" => {
-            let (server, text) = (payload.mcp_server_name.get(), payload.message.word());
-            let ask = payload::ask(RequestKind::Question, server, text, Format::Text, text);
+            let server = payload.mcp_server_name.get();
+            let text = payload.message.or_empty();
+            let ask = asks::ask(RequestKind::Question, server, text, Format::Text, text);
             asking(Certainty::Possible, form(payload), ask)
         }
         "ElicitationResult" => Kind::CallFinished(form(payload)),
         "Notification" => {
-            let kind = match payload.notification_type.word() {
+            let kind = match payload.notification_type.or_empty() {
                 "idle_prompt" => return Some(signal(Signal::StillResting)),
                 "permission_prompt" => RequestKind::Permission,
                 "elicitation_dialog" => RequestKind::Question,
@@ -160,8 +163,8 @@ fn fact(payload: &Payload) -> Option<Kind> {
             return subagent_ended(&payload.agent_id, true);
         }
         "StopFailure" => Kind::Failure(Failure {
-            reason: payload.error.short().unwrap_or_default(),
-            message: payload.last_assistant_message.short(),
+            reason: payload.error.truncated().unwrap_or_default(),
+            message: payload.last_assistant_message.truncated(),
         }),
         "Stop" => Kind::Stop(Stop {
             running: Some(TaskList {
@@ -176,13 +179,39 @@ fn fact(payload: &Payload) -> Option<Kind> {
     })
 }
 
+fn ask(tool: &ToolCall, input: &Raw) -> Ask {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Input {
+        content: Text,
+        old_string: Text,
+        new_string: Text,
+        replace_all: bool,
+        plan: Text,
+    }
+    let input: Input = input.read();
+    match (tool.name(), tool.input.command.get()) {
+        ("AskUserQuestion", _) => tool.ask_questions(),
+        ("ExitPlanMode", _) => asks::plan(Some(tool.name()), input.plan.or_empty()),
+        ("Bash", Some(command)) => tool.ask_to_run(command),
+        ("Edit", _) => {
+            let scope = if input.replace_all { " (every occurrence)" } else { "" };
+            tool.ask_to_edit(scope, input.old_string.or_empty(), input.new_string.or_empty())
+        }
+        ("Write", _) => tool.ask_to_edit("", "", input.content.or_empty()),
+        _ => tool.ask_to_use(),
+    }
+}
+
 /// A form has no id, so it goes by its server.
 fn form(payload: &Payload) -> Call {
-    tool::call(&payload.mcp_server_name, &Raw::default(), &Text::default())
+    ToolCall::new(&payload.mcp_server_name, &Raw::default(), &payload.cwd)
+        .identity(&Text::default())
 }
 
 fn task(task: &BackgroundTask) -> Option<Task> {
-    let over = matches!(task.status.word(), "completed" | "failed" | "killed" | "stopped");
-    let kind = if task.r#type.word() == "subagent" { TaskKind::Subagent } else { TaskKind::Shell };
-    (!over).then(|| Task { id: task.id.short().unwrap_or_default(), kind: kind.into() })
+    let over = matches!(task.status.or_empty(), "completed" | "failed" | "killed" | "stopped");
+    let kind =
+        if task.r#type.or_empty() == "subagent" { TaskKind::Subagent } else { TaskKind::Shell };
+    (!over).then(|| Task { id: task.id.truncated().unwrap_or_default(), kind: kind.into() })
 }

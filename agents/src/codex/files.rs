@@ -1,31 +1,48 @@
 //! Codex's files: a rollout for each thread, and an index of their names.
 
-mod index;
-mod rollout;
-mod title;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use beacon_core::{Agent, Caption, Closure, Fact, Moment, Observation, Source, TitleRank};
-use beacon_proto::text::count;
+use beacon_core::{Agent, Closure, Fact, Moment, Observation, ParsedTitle, Source, TitleRank};
 use beacon_proto::v1::Finding;
+use beacon_system::text::count;
 
-pub use title::{caption, shows_approval, shows_plan};
-
-use super::log::{self, Log};
-use super::{Interest, Pass, Reader, entries, modified};
-pub use index::Index;
-pub use rollout::Rollout;
+use super::index::Index;
+use super::rollout::Rollout;
+use super::{Codex, NAME};
+use crate::kit::folder::{descendants, entries, modified};
+use crate::kit::log::{self, Log};
+use crate::seam::{Files, FollowedSession, PastLog, ReadContext, Reader};
 
 /// A log that has been quiet this long belongs to no running turn that Beacon does not know of.
-const QUIET: Duration = Duration::from_secs(600);
+const MAX_SILENCE: Duration = Duration::from_secs(600);
 /// Enough threads of one name to show that it is ambiguous.
 const MAX_NAMESAKES: usize = 4;
 const THREAD_ID_BYTES: usize = 36;
 
-pub struct Files {
+impl Files for Codex {
+    fn reader(&self, started: Moment) -> Box<dyn Reader> {
+        Box::new(CodexReader::new(started))
+    }
+
+    fn past_logs(&self, home: &Path) -> Vec<PastLog> {
+        let log = |path: PathBuf| Some(PastLog { key: thread_of(&path)?.to_owned(), path });
+        descendants(home.join("sessions"), 4).into_iter().filter_map(log).collect()
+    }
+
+    fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation> {
+        Log::new(log.path.clone(), Rollout::new(&log.key)).skim(context)
+    }
+
+    fn past_names(&self, home: &Path) -> Vec<(String, String)> {
+        let mut index = Index::new(home);
+        index.read();
+        index.names.into_iter().collect()
+    }
+}
+
+struct CodexReader {
     /// A rollout that was written since then is news.
     scanned_at: Moment,
     indexes: BTreeMap<PathBuf, Index>,
@@ -33,12 +50,12 @@ pub struct Files {
     rollouts: BTreeMap<String, Log<Rollout>>,
     live: BTreeSet<String>,
     /// The titles that have been looked up since the last rescan.
-    looked_up: Vec<Caption>,
+    looked_up: Vec<ParsedTitle>,
 }
 
-impl Files {
-    pub fn new(started: Moment) -> Files {
-        Files {
+impl CodexReader {
+    fn new(started: Moment) -> CodexReader {
+        CodexReader {
             scanned_at: started,
             indexes: BTreeMap::new(),
             rollouts: BTreeMap::new(),
@@ -47,49 +64,11 @@ impl Files {
         }
     }
 
-    pub fn look_up(&mut self, captions: &[&Caption], pass: &mut Pass) {
-        if !captions.is_empty() {
-            self.poll(pass);
-        }
-        let unseen: Vec<_> =
-            captions.iter().filter(|caption| !self.looked_up.contains(caption)).collect();
-        if !unseen.is_empty() {
-            self.read_recent(pass);
-        }
-        for caption in unseen {
-            self.looked_up.push((*caption).clone());
-            for (home, thread) in self.namesakes(caption) {
-                let Some(path) = locate(&home, &thread).filter(|_| !self.live.contains(&thread))
-                else {
-                    continue;
-                };
-                let followed = self
-                    .rollouts
-                    .get(&thread)
-                    .is_some_and(|log| pass.now.since(log.read_at) < QUIET);
-                let quiet = pass.now.since(modified(&path)) >= QUIET;
-                let open =
-                    self.read_rollout(&path, pass).is_some_and(|log| log.format.has_open_turn);
-                // It comes back to life only if the core finds that it is the one on show.
-                if !followed && (quiet || !open) {
-                    let closed = Fact::Closed(Closure::Exited);
-                    pass.found.push(Observation::new(
-                        pass.now,
-                        Source::Index,
-                        Agent::Codex,
-                        &thread,
-                        closed,
-                    ));
-                }
-            }
-        }
-    }
-
     /// The newest threads that a title may name, each with its home.
-    fn namesakes(&self, caption: &Caption) -> Vec<(PathBuf, String)> {
-        let named = |(thread, name): &(&String, &String)| match &caption.key_prefix {
+    fn namesakes(&self, title: &ParsedTitle) -> Vec<(PathBuf, String)> {
+        let named = |(thread, name): &(&String, &String)| match &title.key_prefix {
             Some(prefix) => thread.starts_with(prefix),
-            None => caption.names(name),
+            None => title.names(name),
         };
         let in_home = |(home, index): (&PathBuf, &Index)| {
             let threads = index.names.iter().rev().filter(named).take(MAX_NAMESAKES);
@@ -98,37 +77,37 @@ impl Files {
         self.indexes.iter().flat_map(in_home).collect()
     }
 
-    fn read_rollout(&mut self, path: &Path, pass: &mut Pass) -> Option<&Log<Rollout>> {
+    fn read_rollout(&mut self, path: &Path, context: &mut ReadContext) -> Option<&Log<Rollout>> {
         let thread = thread_of(path)?;
         let log = self
             .rollouts
             .entry(thread.to_owned())
             .or_insert_with(|| Log::new(path.to_owned(), Rollout::new(thread)));
         let existed = log.exists();
-        log.read(pass);
+        log.read(context);
         if !existed && log.exists() {
-            self.tell_name(thread, pass);
+            self.report_name(thread, context);
         }
         self.rollouts.get(thread)
     }
 
-    fn read_indexes(&mut self, pass: &mut Pass) {
+    fn read_indexes(&mut self, context: &mut ReadContext) {
         let renamed: Vec<_> = self.indexes.values_mut().flat_map(Index::read).collect();
         for thread in renamed
             .iter()
             .filter(|thread| self.rollouts.contains_key(*thread) || self.live.contains(*thread))
         {
-            self.tell_name(thread, pass);
+            self.report_name(thread, context);
         }
     }
 
-    fn tell_name(&self, thread: &str, pass: &mut Pass) {
+    fn report_name(&self, thread: &str, context: &mut ReadContext) {
         if let Some(name) = self.indexes.values().find_map(|index| index.names.get(thread)) {
             let titled = Fact::Titled(TitleRank::Agent, name.clone());
-            pass.found.push(Observation::new(
-                pass.now,
+            context.found.push(Observation::new(
+                context.now,
                 Source::Index,
-                Agent::Codex,
+                Agent::named(NAME),
                 thread,
                 titled,
             ));
@@ -136,40 +115,40 @@ impl Files {
     }
 
     /// Reads the rollouts of the newest days that have been written since the last time.
-    fn read_recent(&mut self, pass: &mut Pass) {
-        let since = std::mem::replace(&mut self.scanned_at, pass.now - Duration::from_secs(1));
+    fn read_recent(&mut self, context: &mut ReadContext) {
+        let since = std::mem::replace(&mut self.scanned_at, context.now - Duration::from_secs(1));
         let days: Vec<_> =
             self.indexes.keys().flat_map(|home| newest_folders(home).pop()).flatten().collect();
         for path in days.iter().flat_map(|day| entries(day)).filter(|path| modified(path) >= since)
         {
-            self.read_rollout(&path, pass);
+            self.read_rollout(&path, context);
         }
     }
 }
 
-impl Reader for Files {
-    fn add_home(&mut self, home: &Path, pass: &mut Pass) {
+impl Reader for CodexReader {
+    fn add_home(&mut self, home: &Path, context: &mut ReadContext) {
         if !self.indexes.contains_key(home) {
             self.indexes.insert(home.to_owned(), Index::new(home));
             self.looked_up.clear();
-            self.read_indexes(pass);
+            self.read_indexes(context);
         }
     }
 
-    fn follow(&mut self, interest: &Interest, pass: &mut Pass) {
-        let thread = &interest.key;
-        let is_new = interest.is_live && self.live.insert(thread.clone());
-        if !interest.is_live {
+    fn follow(&mut self, session: &FollowedSession, context: &mut ReadContext) {
+        let thread = &session.key;
+        let is_new = session.is_live && self.live.insert(thread.clone());
+        if !session.is_live {
             self.live.remove(thread);
         }
-        if let Some(path) = interest.log.as_ref().filter(|_| interest.is_live) {
+        if let Some(path) = session.log.as_ref().filter(|_| session.is_live) {
             if let Some(home) = path
                 .ancestors()
                 .nth(4)
                 .filter(|dir| dir.ends_with("sessions"))
                 .and_then(Path::parent)
             {
-                self.add_home(home, pass);
+                self.add_home(home, context);
             }
             if self
                 .rollouts
@@ -180,39 +159,78 @@ impl Reader for Files {
             }
         }
         if let Some(log) = self.rollouts.get_mut(thread) {
-            (log.known_since, log.is_in_turn) = (interest.known_since, interest.is_in_turn);
-            log.read(pass);
+            log.known_since = session.known_since;
+            log.is_in_turn = session.is_in_turn;
+            log.read(context);
         }
         if is_new {
-            self.tell_name(thread, pass);
+            self.report_name(thread, context);
         }
     }
 
-    fn changed(&mut self, path: &Path, pass: &mut Pass) {
+    fn changed(&mut self, path: &Path, context: &mut ReadContext) {
         if self.indexes.values().any(|index| index.path() == path) {
-            self.read_indexes(pass);
+            self.read_indexes(context);
         } else if self.indexes.keys().any(|home| path.starts_with(home.join("sessions"))) {
-            self.read_rollout(path, pass);
+            self.read_rollout(path, context);
         }
     }
 
-    fn poll(&mut self, pass: &mut Pass) {
-        let now = pass.now;
+    fn poll(&mut self, context: &mut ReadContext) {
+        let now = context.now;
         let active = |log: &&mut Log<Rollout>| {
-            log.is_in_turn || log.format.has_open_turn && now.since(log.read_at) < QUIET
+            log.is_in_turn || log.format.has_open_turn && now.since(log.read_at) < MAX_SILENCE
         };
-        self.rollouts.values_mut().filter(active).for_each(|log| log.read(pass));
-        self.read_indexes(pass);
+        self.rollouts.values_mut().filter(active).for_each(|log| log.read(context));
+        self.read_indexes(context);
     }
 
-    fn rescan(&mut self, pass: &mut Pass) {
+    fn rescan(&mut self, context: &mut ReadContext) {
         self.looked_up.clear();
-        self.read_recent(pass);
-        self.rollouts.values_mut().for_each(|log| log.read(pass));
-        self.read_indexes(pass);
+        self.read_recent(context);
+        self.rollouts.values_mut().for_each(|log| log.read(context));
+        self.read_indexes(context);
         self.rollouts.retain(|thread, log| {
-            self.live.contains(thread) || pass.now.since(log.read_at) < QUIET
+            self.live.contains(thread) || context.now.since(log.read_at) < MAX_SILENCE
         });
+    }
+
+    fn look_up(&mut self, titles: &[&ParsedTitle], context: &mut ReadContext) {
+        if !titles.is_empty() {
+            self.poll(context);
+        }
+        let unseen: Vec<_> =
+            titles.iter().filter(|title| !self.looked_up.contains(title)).collect();
+        if !unseen.is_empty() {
+            self.read_recent(context);
+        }
+        for title in unseen {
+            self.looked_up.push((*title).clone());
+            for (home, thread) in self.namesakes(title) {
+                let Some(path) = locate(&home, &thread).filter(|_| !self.live.contains(&thread))
+                else {
+                    continue;
+                };
+                let followed = self
+                    .rollouts
+                    .get(&thread)
+                    .is_some_and(|log| context.now.since(log.read_at) < MAX_SILENCE);
+                let quiet = context.now.since(modified(&path)) >= MAX_SILENCE;
+                let open =
+                    self.read_rollout(&path, context).is_some_and(|log| log.format.has_open_turn);
+                // It comes back to life only if the core finds that it is the one on show.
+                if !followed && (quiet || !open) {
+                    let closed = Fact::Closed(Closure::Exited);
+                    context.found.push(Observation::new(
+                        context.now,
+                        Source::Index,
+                        Agent::named(NAME),
+                        &thread,
+                        closed,
+                    ));
+                }
+            }
+        }
     }
 
     fn homes(&self) -> Vec<PathBuf> {
@@ -235,23 +253,19 @@ impl Reader for Files {
 
     fn findings(&self) -> Vec<Finding> {
         let live = self.rollouts.iter().filter(|(thread, _)| self.live.contains(*thread));
-        let mut findings = log::findings(
-            "codex",
-            "rollout",
-            "failures and plans",
-            live.clone().map(|(_, log)| log),
-        );
+        let mut findings =
+            log::findings(NAME, "rollout", "failures and plans", live.clone().map(|(_, log)| log));
         let broken: u64 = self.indexes.values().map(|index| index.broken).sum();
         let finished = live.clone().any(|(_, log)| log.known_since.is_some() && !log.is_in_turn);
         if broken > 0 {
             findings.push(Finding::notice(
-                "codex",
+                NAME,
                 format!("{} of session_index.jsonl did not parse", count(broken, "line")),
             ));
         } else if finished && self.indexes.values().all(|index| index.names.is_empty()) {
             let message =
                 "no session_index.jsonl names its threads, so Beacon may not find their panes";
-            findings.push(Finding::notice("codex", message).with_fix(
+            findings.push(Finding::notice(NAME, message).with_fix(
                 "add \"thread-id\" to `terminal_title` under [tui] in Codex's config.toml",
             ));
         }
@@ -272,7 +286,7 @@ fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
     std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()
 }
 
-pub fn thread_of(path: &Path) -> Option<&str> {
+fn thread_of(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
     name.get(name.len().checked_sub(THREAD_ID_BYTES)?..)
 }

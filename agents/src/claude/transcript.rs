@@ -1,12 +1,13 @@
 //! `projects/*/<session id>.jsonl`: Claude Code's log of one conversation.
 
 use beacon_core::{Agent, Call, Fact, Observation, Prompter, Source, TitleRank};
-use beacon_proto::payload::{self, Lenient, Raw, Text};
+use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
-use crate::agents::Pass;
-use crate::agents::log::{Format, stamp};
-use crate::events;
+use super::{NAME, prompt};
+use crate::kit::facts;
+use crate::kit::log::{Format, stamp};
+use crate::seam::ReadContext;
 
 #[derive(Debug)]
 pub struct Transcript {
@@ -57,15 +58,19 @@ struct Block {
 impl Format for Transcript {
     const TURN_MARKER: &'static str = r#""origin":{"kind":"human""#;
 
-    fn parse(&mut self, line: &[u8], pass: &Pass) -> serde_json::Result<Vec<Observation>> {
+    fn parse(
+        &mut self,
+        line: &[u8],
+        context: &ReadContext,
+    ) -> serde_json::Result<Vec<Observation>> {
         let line: Line = serde_json::from_slice(line)?;
         let observation = |fact| Observation {
-            turn_key: line.prompt_id.short(),
-            folder: line.cwd.get().map(|cwd| pass.folders.get(cwd)),
+            turn_key: line.prompt_id.truncated(),
+            folder: line.cwd.get().map(|cwd| (context.folder_of)(cwd)),
             ..Observation::new(
-                stamp(&line.timestamp, pass),
+                stamp(&line.timestamp, context),
                 Source::Log,
-                Agent::Claude,
+                Agent::named(NAME),
                 &self.key,
                 fact,
             )
@@ -80,8 +85,9 @@ impl Line {
         let blocks: Vec<Block> = content.map(Raw::read).unwrap_or_default();
         let plain: Text = content.map(Raw::read).unwrap_or_default();
         let text = plain.get().or_else(|| blocks.iter().find_map(|block| block.text.get()));
-        let stop_reason = self.message.0.as_ref().map_or("", |message| message.stop_reason.word());
-        let fact = match (self.r#type.word(), self.subtype.word()) {
+        let stop_reason =
+            self.message.0.as_ref().map_or("", |message| message.stop_reason.or_empty());
+        let fact = match (self.r#type.or_empty(), self.subtype.or_empty()) {
             _ if self.is_sidechain.0 == Some(true) => None,
             ("user", _) if blocks.iter().any(|block| block.tool_use_id.get().is_some()) => {
                 let ids = blocks.iter().filter_map(|block| block.tool_use_id.get());
@@ -89,7 +95,7 @@ impl Line {
             }
             ("user", _) => self.user(text.unwrap_or_default()),
             ("assistant", _) if self.is_api_error_message.0 == Some(true) => {
-                Some(Fact::Failed(events::failure(self.error.word(), text)))
+                Some(Fact::Failed(facts::failure(self.error.or_empty(), text)))
             }
             ("assistant", _) if stop_reason == "end_turn" => {
                 Some(Fact::Stopping { tasks: None, again: false })
@@ -97,17 +103,17 @@ impl Line {
             ("system", "turn_duration") => Some(Fact::Stopped {
                 subagents: Some(self.pending_background_agent_count.0.unwrap_or(0)),
             }),
-            ("queue-operation", _) => match self.operation.word() {
+            ("queue-operation", _) => match self.operation.or_empty() {
                 "enqueue" => Some(Fact::Queued),
                 // The prompt's own line follows, and says more.
                 "dequeue" => None,
                 _ => Some(Fact::Unqueued),
             },
             ("ai-title", _) => {
-                self.ai_title.short().map(|title| Fact::Titled(TitleRank::Agent, title))
+                self.ai_title.truncated().map(|title| Fact::Titled(TitleRank::Agent, title))
             }
             ("custom-title", _) => {
-                self.custom_title.short().map(|title| Fact::Titled(TitleRank::Person, title))
+                self.custom_title.truncated().map(|title| Fact::Titled(TitleRank::Person, title))
             }
             _ => None,
         };
@@ -118,7 +124,7 @@ impl Line {
         let origin = self.origin.0.as_ref().and_then(|origin| origin.kind.get());
         let is_local =
             ["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag));
-        match events::prompt(payload::prompt(text)) {
+        match facts::prompt(prompt::parse(text)) {
             _ if text.starts_with("[Request interrupted by user") => Some(Fact::Interrupted),
             _ if text.starts_with("Stop hook feedback:") && origin != Some("human") => {
                 Some(Fact::Resumed)

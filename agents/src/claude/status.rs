@@ -1,10 +1,11 @@
 //! `sessions/<pid>.json`: Claude Code's own note of what each of its processes is doing.
 
 use beacon_core::{Activity, Agent, Fact, Hosting, Moment, Observation, Origin, Source, TitleRank};
-use beacon_proto::payload::{Lenient, Text};
+use beacon_system::json::{Lenient, Text};
 use serde::Deserialize;
 
-use crate::agents::Pass;
+use super::NAME;
+use crate::seam::ReadContext;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,20 +26,20 @@ pub struct Status {
 
 impl Status {
     /// The process that wrote it, if that still runs. A killed one leaves its file behind.
-    pub fn origin(&self, pass: &Pass) -> Option<Origin> {
-        let origin = pass.processes.origin(&Agent::Claude, self.pid.0?)?;
+    pub fn origin(&self, context: &ReadContext) -> Option<Origin> {
+        let origin = context.processes.origin(&Agent::named(NAME), self.pid.0?)?;
         let process = origin.process?;
         // Only Linux's stamp is a number, and it is the one that Beacon uses too.
-        let same = match self.proc_start.word().parse::<u64>() {
+        let same = match self.proc_start.or_empty().parse::<u64>() {
             Ok(stamp) if cfg!(target_os = "linux") => stamp == process.id.stamp,
             _ => self.status_updated_at.0.is_none_or(|at| Moment(at + 2000) >= process.launched_at),
         };
         let service = Origin { hosting: Hosting::Service, claim: None, ..origin.clone() };
-        same.then_some(if self.kind.word() == "bg" { service } else { origin })
+        same.then_some(if self.kind.or_empty() == "bg" { service } else { origin })
     }
 
     pub fn is_understood(&self) -> bool {
-        matches!(self.status.word(), "busy" | "waiting" | "shell" | "idle")
+        matches!(self.status.or_empty(), "busy" | "waiting" | "shell" | "idle")
     }
 
     pub fn is_conversation(&self) -> bool {
@@ -50,56 +51,57 @@ impl Status {
         &self,
         last: Option<&Status>,
         origin: &Origin,
-        pass: &Pass,
+        context: &ReadContext,
     ) -> Vec<Observation> {
-        let key = self.session_id.word();
-        let seen = |at, fact| Observation::new(at, Source::StatusFile, Agent::Claude, key, fact);
-        if let Some(job) = self.parked_job_id.short() {
-            return vec![seen(pass.now, Fact::Parked { job })];
+        let key = self.session_id.or_empty();
+        let seen =
+            |at, fact| Observation::new(at, Source::StatusFile, Agent::named(NAME), key, fact);
+        if let Some(job) = self.parked_job_id.truncated() {
+            return vec![seen(context.now, Fact::Parked { job })];
         }
         if !self.is_conversation() {
             return Vec::new();
         }
         let unparked =
             |last: &&Status| last.is_conversation() && last.parked_job_id.get().is_none();
-        let same = last.filter(unparked).filter(|last| last.session_id.word() == key);
+        let same = last.filter(unparked).filter(|last| last.session_id.or_empty() == key);
         let mut found = Vec::new();
         if same.is_none() {
             // As of its launch, so that it comes before the rest when the past is put in order.
             let launched =
                 origin.process.filter(|_| last.is_none()).map(|process| process.launched_at);
             found.push(Observation {
-                folder: self.cwd.get().map(|cwd| pass.folders.get(cwd)),
+                folder: self.cwd.get().map(|cwd| (context.folder_of)(cwd)),
                 origin: Some(origin.clone()),
-                ..seen(launched.unwrap_or(pass.now), Fact::Opened)
+                ..seen(launched.unwrap_or(context.now), Fact::Opened)
             });
         }
         // The name is not reset when the process goes on to another conversation.
-        let renamed = last.is_none_or(|last| last.name.word() != self.name.word());
-        let rank = match self.name_source.word() {
+        let renamed = last.is_none_or(|last| last.name.or_empty() != self.name.or_empty());
+        let rank = match self.name_source.or_empty() {
             "user" => Some(TitleRank::Person),
             "auto" => Some(TitleRank::Agent),
             _ => None,
         };
-        if let Some((rank, name)) = rank.zip(self.name.short()).filter(|_| renamed) {
-            found.push(seen(pass.now, Fact::Titled(rank, name)));
+        if let Some((rank, name)) = rank.zip(self.name.truncated()).filter(|_| renamed) {
+            found.push(seen(context.now, Fact::Titled(rank, name)));
         }
-        let activity = match self.status.word() {
+        let activity = match self.status.or_empty() {
             "busy" => Some(Activity::Busy),
             // A menu that the person opened themselves asks nothing of them.
-            "waiting" if self.waiting_for.word() != "dialog open" => Some(Activity::Waiting),
+            "waiting" if self.waiting_for.or_empty() != "dialog open" => Some(Activity::Waiting),
             "shell" => Some(Activity::Shells),
             "idle" => Some(Activity::Resting),
             _ => None,
         };
         let reading = |status: &Status| {
-            (status.status.short(), status.waiting_for.short(), status.status_updated_at.0)
+            (status.status.truncated(), status.waiting_for.truncated(), status.status_updated_at.0)
         };
         if let Some(activity) =
             activity.filter(|_| same.is_none_or(|last| reading(last) != reading(self)))
         {
             found.push(seen(
-                self.status_updated_at.0.map_or(pass.now, Moment),
+                self.status_updated_at.0.map_or(context.now, Moment),
                 Fact::Activity(activity),
             ));
         }

@@ -2,29 +2,28 @@
 
 use std::path::Path;
 
-use beacon_proto::payload::{self, Lenient, Raw, Text};
 use beacon_proto::v1::fact::Kind;
-use beacon_proto::v1::{Certainty, Channel, Event, Prompt, Signal, Stop};
+use beacon_proto::v1::{Ask, Certainty, Channel, Event, Prompt, Signal, Stop};
+use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
-use super::{Registration, asking, facts, path, signal, subagent_ended, subagent_started, tool};
+use super::{Codex, NOTIFY_WORD, prompt};
+use crate::kit::events::{asking, facts, path, signal, subagent_ended, subagent_started};
+use crate::kit::tool_call::ToolCall;
+use crate::seam::{self, Callback, Hooks};
 
-/// Codex trusts a hook by its content, so a change here makes every user approve it again.
-/// Three seconds is the most that it allows for `Interrupt` and `SessionEnd`.
-pub const REGISTRATIONS: [Registration; 12] = [
-    Registration::new("SessionStart", 3),
-    Registration::new("UserPromptSubmit", 3),
-    Registration::new("PreToolUse", 3),
-    Registration::new("PermissionRequest", 3).permission(),
-    Registration::new("PostToolUse", 3),
-    Registration::new("SubagentStart", 3),
-    Registration::new("SubagentStop", 3),
-    Registration::new("PreCompact", 3),
-    Registration::new("PostCompact", 3),
-    Registration::new("Stop", 3),
-    Registration::new("Interrupt", 3),
-    Registration::new("SessionEnd", 3),
-];
+impl Hooks for Codex {
+    fn decode(&self, payload: seam::Payload) -> serde_json::Result<Event> {
+        Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
+    }
+
+    fn callback(&self) -> Option<Callback> {
+        Some(Callback {
+            word: NOTIFY_WORD,
+            decode: |json| serde_json::from_str(json).map(notification),
+        })
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -55,13 +54,13 @@ pub struct Notification {
 
 pub fn event(payload: Payload) -> Event {
     // Codex tidies its memories in a thread that has no log, no pane and no end.
-    let folder = Path::new(payload.cwd.word()).file_name().unwrap_or_default();
+    let folder = Path::new(payload.cwd.or_empty()).file_name().unwrap_or_default();
     let internal =
         payload.transcript_path.get().is_none() && folder.to_string_lossy().starts_with("memories");
     Event {
-        session_id: payload.session_id.short().unwrap_or_default(),
-        turn_id: payload.turn_id.short(),
-        subagent_id: payload.agent_id.short(),
+        session_id: payload.session_id.truncated().unwrap_or_default(),
+        turn_id: payload.turn_id.truncated(),
+        subagent_id: payload.agent_id.truncated(),
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
         facts: facts(fact(&payload).filter(|_| !internal)),
@@ -70,11 +69,11 @@ pub fn event(payload: Payload) -> Event {
 }
 
 pub fn notification(payload: Notification) -> Event {
-    let complete = payload.r#type.word() == "agent-turn-complete";
+    let complete = payload.r#type.or_empty() == "agent-turn-complete";
     Event {
         channel: Channel::Notify.into(),
-        session_id: payload.thread_id.short().unwrap_or_default(),
-        turn_id: payload.turn_id.short(),
+        session_id: payload.thread_id.truncated().unwrap_or_default(),
+        turn_id: payload.turn_id.truncated(),
         cwd: path(&payload.cwd),
         facts: facts(complete.then(|| signal(Signal::Stopped))),
         ..Event::default()
@@ -82,14 +81,15 @@ pub fn notification(payload: Notification) -> Event {
 }
 
 fn fact(payload: &Payload) -> Option<Kind> {
-    let call = || tool::call(&payload.tool_name, &payload.tool_input, &payload.tool_use_id);
-    let ask = || tool::ask(&payload.tool_name, &payload.tool_input, &payload.cwd);
-    let tool = payload.tool_name.word();
-    let manual = payload.trigger.word() == "manual";
-    Some(match payload.hook_event_name.word() {
-        "SessionStart" if payload.source.word() != "compact" => signal(Signal::Opened),
+    let tool_call = || ToolCall::new(&payload.tool_name, &payload.tool_input, &payload.cwd);
+    let call = || tool_call().identity(&payload.tool_use_id);
+    let ask = || ask(&tool_call());
+    let tool = payload.tool_name.or_empty();
+    let manual = payload.trigger.or_empty() == "manual";
+    Some(match payload.hook_event_name.or_empty() {
+        "SessionStart" if payload.source.or_empty() != "compact" => signal(Signal::Opened),
         "SessionEnd" => signal(Signal::Exited),
-        "UserPromptSubmit" => Kind::Prompt(payload::prompt(payload.prompt.word())),
+        "UserPromptSubmit" => Kind::Prompt(prompt::parse(payload.prompt.or_empty())),
         "PreToolUse" if tool.starts_with("request_user_input") => {
             asking(Certainty::Certain, call(), ask())
         }
@@ -110,4 +110,18 @@ fn fact(payload: &Payload) -> Option<Kind> {
         "PostCompact" if manual => Kind::Stop(Stop::default()),
         _ => return None,
     })
+}
+
+fn ask(tool: &ToolCall) -> Ask {
+    match (tool.name(), tool.input.command.get()) {
+        ("request_user_input" | "request_user_input_async", _) => tool.ask_questions(),
+        ("apply_patch", Some(patch)) => {
+            let file = patch
+                .lines()
+                .find_map(|line| Some(line.strip_prefix("*** ")?.split_once("File: ")?.1));
+            tool.ask_to_patch(file, patch)
+        }
+        ("Bash", Some(command)) => tool.ask_to_run(command),
+        _ => tool.ask_to_use(),
+    }
 }

@@ -1,9 +1,37 @@
 //! What Codex's pane shows. Its title is `[activity] [thread id... |] [name |] project`.
 
-use beacon_core::{Activity, Caption};
+use beacon_core::{Activity, ParsedTitle};
+
+use super::Codex;
+use crate::seam::Screen;
+
+impl Screen for Codex {
+    fn parse_title(&self, title: &str) -> Option<ParsedTitle> {
+        parse_title(title)
+    }
+
+    fn title_advice(&self) -> Option<&'static str> {
+        Some(
+            "in Codex's config.toml, under [tui], set terminal_title = [\"activity\", \"thread-id\", \"thread-name\", \"project-name\"]",
+        )
+    }
+
+    /// The question has no hook, no log line and no title, so only the screen shows it go.
+    fn shows_plan(&self, screen: &str) -> bool {
+        screen.contains("Implement this plan?")
+    }
+
+    fn answers_by_key(&self) -> bool {
+        true
+    }
+
+    fn answer_key(&self, screen: &str, command: &str, approve: bool) -> Option<&'static str> {
+        shows_approval(screen, command).then_some(if approve { "y" } else { "Escape" })
+    }
+}
 
 /// `None` if the title is empty, as it is once Codex has exited.
-pub fn caption(title: &str) -> Option<Caption> {
+fn parse_title(title: &str) -> Option<ParsedTitle> {
     let title = Some(title.trim()).filter(|title| !title.is_empty())?;
     let dialog = ["[ ! ] Action Required", "[ . ] Action Required"]
         .iter()
@@ -19,7 +47,7 @@ pub fn caption(title: &str) -> Option<Caption> {
         parts.iter().position(|part| is_thread_id(part)).map(|index| parts.remove(index));
     let name =
         parts.split_last().map(|(_project, name)| name.join(" | ")).filter(|name| !name.is_empty());
-    Some(Caption {
+    Some(ParsedTitle {
         activity,
         key_prefix: key_prefix.map(|id| id.trim_end_matches('.').to_owned()),
         name,
@@ -34,13 +62,8 @@ fn is_thread_id(part: &str) -> bool {
     (24..=36).contains(&id.len()) && id.chars().enumerate().all(fits)
 }
 
-/// The question has no hook, no log line and no title, so only the screen shows it go.
-pub fn shows_plan(screen: &str) -> bool {
-    screen.contains("Implement this plan?")
-}
-
 /// The screen wraps and indents the command, so spacing is left out of the comparison.
-pub fn shows_approval(screen: &str, command: &str) -> bool {
+fn shows_approval(screen: &str, command: &str) -> bool {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>().replace('›', "");
     let dialog = screen
         .rsplit_once("Would you like to run the following command?")
@@ -76,13 +99,13 @@ mod tests {
             (format!("{id}... | api"), Activity::Resting, Some(id), None),
             (format!("⠋ {id}... | Fix it | api"), Activity::Busy, Some(id), Some("Fix it")),
         ] {
-            let expected = Caption {
+            let expected = ParsedTitle {
                 activity,
                 key_prefix: key_prefix.map(Into::into),
                 name: name.map(Into::into),
             };
-            assert_eq!(caption(&title), Some(expected), "{title}");
+            assert_eq!(parse_title(&title), Some(expected), "{title}");
         }
-        assert_eq!(caption(""), None);
+        assert_eq!(parse_title(""), None);
     }
 }

@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use beacon_core::{Agent, Call, Fact, Failure, Observation, Prompter, Source, Task, TaskKind};
-use beacon_proto::payload::{self, Lenient, Raw, Text};
+use beacon_proto::asks;
+use beacon_system::json::{Lenient, Raw, Text};
+use beacon_system::text;
 use serde::Deserialize;
 
-use crate::agents::Pass;
-use crate::agents::log::{Format, stamp};
-use crate::events;
+use super::{NAME, prompt};
+use crate::kit::facts;
+use crate::kit::log::{Format, stamp};
+use crate::seam::ReadContext;
 
 const REMEMBERED: usize = 32;
 
@@ -86,20 +89,30 @@ struct Item {
 impl Format for Rollout {
     const TURN_MARKER: &'static str = r#""type":"task_started""#;
 
-    fn parse(&mut self, line: &[u8], pass: &Pass) -> serde_json::Result<Vec<Observation>> {
+    fn parse(
+        &mut self,
+        line: &[u8],
+        context: &ReadContext,
+    ) -> serde_json::Result<Vec<Observation>> {
         let line: Line = serde_json::from_slice(line)?;
         let payload = line.payload.0.unwrap_or_default();
-        let facts = self.facts(line.r#type.word(), &payload);
+        let facts = self.facts(line.r#type.or_empty(), &payload);
         let observation = |fact: Fact| {
             let seen = |key, fact| {
-                Observation::new(stamp(&line.timestamp, pass), Source::Log, Agent::Codex, key, fact)
+                Observation::new(
+                    stamp(&line.timestamp, context),
+                    Source::Log,
+                    Agent::named(NAME),
+                    key,
+                    fact,
+                )
             };
             let id = self.thread.clone();
             match &self.role {
                 Role::Internal => None,
                 Role::Conversation => Some(Observation {
-                    turn_key: payload.turn_id.short().or(self.turn_key.clone()),
-                    folder: payload.cwd.get().map(|cwd| pass.folders.get(cwd)),
+                    turn_key: payload.turn_id.truncated().or(self.turn_key.clone()),
+                    folder: payload.cwd.get().map(|cwd| (context.folder_of)(cwd)),
                     ..seen(&self.thread, fact)
                 }),
                 // To its parent, a subagent's turn is a task.
@@ -135,17 +148,17 @@ impl Rollout {
     }
 
     fn facts(&mut self, line_type: &str, payload: &Payload) -> Vec<Fact> {
-        let prompt = |text: &str| events::prompt(payload::prompt(text));
-        let fact = match (line_type, payload.r#type.word()) {
+        let prompt = |text: &str| facts::prompt(prompt::parse(text));
+        let fact = match (line_type, payload.r#type.or_empty()) {
             ("session_meta", _) => return self.meta(payload),
             ("turn_context", _) => {
-                Fact::AutoReview(!matches!(payload.approvals_reviewer.word(), "" | "user"))
+                Fact::AutoReview(!matches!(payload.approvals_reviewer.or_empty(), "" | "user"))
             }
             ("event_msg", "task_started" | "turn_started") => {
-                self.turn_key = payload.turn_id.short();
+                self.turn_key = payload.turn_id.truncated();
                 Fact::Prompted { by: Prompter::Person, text: None }
             }
-            ("event_msg", "user_message") => prompt(payload.message.word()),
+            ("event_msg", "user_message") => prompt(payload.message.or_empty()),
             ("event_msg", "task_complete" | "turn_complete") => match &payload.error.0 {
                 Some(error) => Fact::Failed(failure(&error.codex_error_info, &error.message)),
                 None => Fact::Stopped { subagents: None },
@@ -158,13 +171,13 @@ impl Rollout {
                 return payload.item.0.as_ref().map(|item| self.item(item)).unwrap_or_default();
             }
             ("response_item", "function_call")
-                if payload.name.word().starts_with("request_user_input") =>
+                if payload.name.or_empty().starts_with("request_user_input") =>
             {
-                if payload.name.word().ends_with("_async") {
-                    remember(&mut self.open_questions, payload.call_id.word());
+                if payload.name.or_empty().ends_with("_async") {
+                    remember(&mut self.open_questions, payload.call_id.or_empty());
                 }
-                let ask = payload::questions(payload.name.word(), payload.arguments.word());
-                Fact::Asked(Call::with_id(payload.call_id.word()), events::ask(ask))
+                let ask = asks::questions(payload.name.or_empty(), payload.arguments.or_empty());
+                Fact::Asked(Call::with_id(payload.call_id.or_empty()), facts::ask(ask))
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
                 return self.output(payload);
@@ -183,7 +196,7 @@ impl Rollout {
 
     fn meta(&mut self, payload: &Payload) -> Vec<Fact> {
         let spawned = payload.source.json().contains("subagent");
-        let role = match (payload.thread_source.word(), payload.parent_thread_id.short()) {
+        let role = match (payload.thread_source.or_empty(), payload.parent_thread_id.truncated()) {
             ("subagent", Some(parent)) => Role::Subagent { parent },
             ("subagent" | "guardian_review", _) => Role::Internal,
             _ if spawned => Role::Internal,
@@ -197,24 +210,25 @@ impl Rollout {
     }
 
     fn item(&mut self, item: &Item) -> Vec<Fact> {
-        let finished = Fact::CallFinished(Call::with_id(item.id.word()));
-        let agent = item.agent_thread_id.word().to_owned();
-        match item.r#type.word() {
+        let finished = Fact::CallFinished(Call::with_id(item.id.or_empty()));
+        let agent = item.agent_thread_id.or_empty().to_owned();
+        match item.r#type.or_empty() {
             "UserMessage" => {
                 let text = item.content.0.iter().flatten().find_map(|part| part.text.get());
-                vec![events::prompt(payload::prompt(text.unwrap_or_default()))]
+                vec![facts::prompt(prompt::parse(text.unwrap_or_default()))]
             }
             "HookPrompt" | "EnteredReviewMode" => vec![Fact::Resumed],
-            "Plan" => vec![Fact::Proposed(events::ask(payload::plan(None, item.text.word())))],
+            "Plan" => vec![Fact::Proposed(facts::ask(asks::plan(None, item.text.or_empty())))],
             // An interrupt follows, and the agent does not work in between.
-            _ if item.status.word() == "declined" => Vec::new(),
+            _ if item.status.or_empty() == "declined" => Vec::new(),
             "CommandExecution" => {
-                remember(&mut self.finished_shells, item.process_id.word());
-                let ended = item.process_id.short().map(|id| Fact::TaskEnded { id, wakes: false });
+                remember(&mut self.finished_shells, item.process_id.or_empty());
+                let ended =
+                    item.process_id.truncated().map(|id| Fact::TaskEnded { id, wakes: false });
                 [finished].into_iter().chain(ended).collect()
             }
             "FileChange" | "McpToolCall" => vec![finished],
-            "SubAgentActivity" => match item.kind.word() {
+            "SubAgentActivity" => match item.kind.or_empty() {
                 "started" => vec![Fact::TaskStarted(Task { id: agent, kind: TaskKind::Subagent })],
                 "completed" | "interrupted" | "failed" => {
                     vec![Fact::TaskEnded { id: agent, wakes: false }]
@@ -226,7 +240,8 @@ impl Rollout {
     }
 
     fn output(&mut self, payload: &Payload) -> Vec<Fact> {
-        let (plain, parts) = (payload.output.read::<Text>(), payload.output.read::<Vec<Item>>());
+        let plain = payload.output.read::<Text>();
+        let parts = payload.output.read::<Vec<Item>>();
         let texts = plain.get().into_iter().chain(parts.iter().filter_map(|part| part.text.get()));
         let running =
             texts.filter_map(running_shell).filter(|id| !self.finished_shells.contains(id));
@@ -250,14 +265,14 @@ fn running_shell(output: &str) -> Option<String> {
         Ok(chunk) => chunk.exit_code.is_none().then(|| chunk.session_id.to_string()),
         Err(_) => (output.lines().take_while(|line| *line != "Output:"))
             .find_map(|line| line.strip_prefix("Process running with session ID "))
-            .map(payload::short),
+            .map(text::truncated),
     }
 }
 
 /// Codex gives the reason as a word, or as an object whose one key is the word.
 fn failure(info: &Raw, message: &Text) -> Failure {
     let keyed = info.read::<BTreeMap<String, Raw>>().into_keys().next();
-    events::failure(&info.read::<Text>().short().or(keyed).unwrap_or_default(), message.get())
+    facts::failure(&info.read::<Text>().truncated().or(keyed).unwrap_or_default(), message.get())
 }
 
 fn remember(recent: &mut VecDeque<String>, id: &str) {

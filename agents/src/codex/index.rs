@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use beacon_proto::payload::Text;
+use beacon_system::json::Text;
 use serde::Deserialize;
 
-use crate::agents::tail::Tail;
+use crate::kit::tail::Tail;
 
 /// About ten thousand names. An older thread is still followed once it has a turn.
 const REACH_BYTES: u64 = 2 << 20;
@@ -47,7 +47,7 @@ impl Index {
         let read = self.tail.read(&opened, opened.length, |line| {
             match serde_json::from_slice::<Line>(line) {
                 Ok(Line { id, thread_name }) => {
-                    self.names.insert(id.clone(), thread_name.short().unwrap_or_default());
+                    self.names.insert(id.clone(), thread_name.truncated().unwrap_or_default());
                     renamed.push(id);
                 }
                 Err(_) => self.broken += 1,

@@ -1,0 +1,88 @@
+//! Beacon's hooks in Claude Code's `settings.json`.
+
+use std::path::Path;
+
+use super::{Claude, NAME};
+use crate::kit::folder::read_settings;
+use crate::kit::hook_file::{self, HookFile};
+use crate::seam::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup, Version};
+
+/// The oldest version that is known to accept every hook with no `since`.
+pub const OLDEST: Version = [2, 1, 92];
+
+/// An event name that a version does not know stops it at start-up with a dialog.
+pub const REGISTRATIONS: [Registration; 17] = [
+    Registration::new("SessionStart", 5),
+    Registration::new("UserPromptSubmit", 5),
+    Registration::new("PreToolUse", 5),
+    // It may be held open for an answer, so it keeps the agent's long default.
+    Registration { timeout: None, ..Registration::new("PermissionRequest", 0).permission() },
+    Registration::new("Notification", 5).permission(),
+    Registration::new("Elicitation", 5).permission(),
+    Registration::new("ElicitationResult", 5).permission(),
+    Registration::new("PostToolUse", 5),
+    Registration::new("PostToolUseFailure", 5),
+    Registration::new("PostToolBatch", 5).since([2, 1, 300]),
+    Registration::new("SubagentStop", 5),
+    Registration::new("PreCompact", 5),
+    Registration::new("PostCompact", 5),
+    Registration::new("Stop", 5),
+    Registration::new("StopFailure", 5),
+    Registration::new("Interrupt", 5).since([2, 1, 358]),
+    Registration::new("SessionEnd", 1),
+];
+
+const HOOKS: HookFile =
+    HookFile { agent: NAME, registrations: &REGISTRATIONS, keeps_positions: false };
+
+impl Installer for Claude {
+    fn files(&self) -> &'static [&'static dyn SettingsFile] {
+        &[&Settings]
+    }
+
+    fn oldest_version(&self) -> Option<Version> {
+        Some(OLDEST)
+    }
+
+    fn check(
+        &self,
+        home: &Path,
+        version: Option<Version>,
+        reinstall: &str,
+    ) -> Result<Option<HomeCheck>, String> {
+        let path = home.join(Settings.name());
+        let text = read_settings(&path)?;
+        let entries = hook_file::entries(&text)?;
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        let disabled = disables_hooks(&text)
+            .then(|| ("`disableAllHooks` is on".to_owned(), "remove that setting"));
+        let finding = HOOKS.finding(&path, &entries, version, reinstall, disabled);
+        Ok(Some(HomeCheck { findings: vec![finding], trusted: None }))
+    }
+}
+
+struct Settings;
+
+impl SettingsFile for Settings {
+    fn name(&self) -> &'static str {
+        "settings.json"
+    }
+
+    fn add(&self, text: &str, setup: &Setup) -> Result<Added, String> {
+        let warning = disables_hooks(text).then(|| {
+            format!("`disableAllHooks` is on in {}, so no hook will run", setup.path.display())
+        });
+        Ok(Added { text: HOOKS.add(text, setup)?, warning })
+    }
+
+    fn remove(&self, text: &str) -> Result<String, String> {
+        HOOKS.remove(text)
+    }
+}
+
+fn disables_hooks(text: &str) -> bool {
+    serde_json::from_str::<serde_json::Value>(text)
+        .is_ok_and(|settings| settings["disableAllHooks"] == true)
+}

@@ -1,0 +1,66 @@
+//! Claude Code.
+
+mod files;
+pub mod hooks;
+pub mod install;
+mod prompt;
+mod status;
+mod transcript;
+
+use beacon_system::recognise::{Matcher, Program};
+
+use crate::seam::{BuiltIn, Colour, Profile, Screen};
+
+const NAME: &str = "claude";
+
+pub struct Claude;
+
+impl Claude {
+    pub const PROFILE: Profile = Profile {
+        name: NAME,
+        label: "Claude",
+        product: "Claude Code",
+        colour: Colour::Magenta,
+        matcher: Matcher {
+            agent: NAME,
+            programs: &[
+                Program::Named("claude"),
+                Program::Named("claude.exe"),
+                Program::InFolder("claude/versions"),
+                Program::NamedInFolder { name: "cli.js", folder: "claude-code" },
+            ],
+            helper_names: &[],
+            server_argument: None,
+            non_interactive: &[
+                "--help",
+                "--version",
+                "-V",
+                "-h",
+                "-v",
+                "agents",
+                "auth",
+                "config",
+                "daemon",
+                "doctor",
+                "install",
+                "mcp",
+                "plugin",
+                "update",
+            ],
+        },
+        home_variable: "CLAUDE_CONFIG_DIR",
+        home_folder: ".claude",
+        resume_arguments: &["--resume"],
+        service_command: Some("claude agents"),
+        tested_version: [2, 1, 358],
+    };
+}
+
+impl BuiltIn for Claude {
+    fn profile(&self) -> &'static Profile {
+        &Self::PROFILE
+    }
+}
+
+/// Its title says nothing inside a multiplexer, and a waiting hook answers its dialogs.
+impl Screen for Claude {}

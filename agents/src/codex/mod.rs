@@ -1,0 +1,69 @@
+//! Codex.
+
+mod files;
+pub mod hooks;
+mod index;
+pub mod install;
+mod notify;
+mod prompt;
+mod rollout;
+mod screen;
+
+use beacon_system::recognise::{Matcher, Program};
+
+use crate::seam::{BuiltIn, Colour, Profile};
+
+const NAME: &str = "codex";
+/// The first argument of `beacon-hook` in Codex's `notify` slot.
+const NOTIFY_WORD: &str = "codex-notify";
+
+pub struct Codex;
+
+impl Codex {
+    pub const PROFILE: Profile = Profile {
+        name: NAME,
+        label: "Codex",
+        product: "Codex",
+        colour: Colour::Cyan,
+        matcher: Matcher {
+            agent: NAME,
+            programs: &[
+                Program::Named("codex"),
+                Program::Named("codex.js"),
+                Program::NameStartsWith("codex-x86_64-"),
+                Program::NameStartsWith("codex-aarch64-"),
+            ],
+            // It runs its sandbox and its patch tool as itself, under other names.
+            helper_names: &["sandbox", "patch"],
+            server_argument: Some("app-server"),
+            non_interactive: &[
+                "--help",
+                "--version",
+                "-V",
+                "-h",
+                "agents",
+                "apply",
+                "completion",
+                "doctor",
+                "features",
+                "login",
+                "logout",
+                "mcp",
+                "plugin",
+                "sandbox",
+                "update",
+            ],
+        },
+        home_variable: "CODEX_HOME",
+        home_folder: ".codex",
+        resume_arguments: &["resume"],
+        service_command: None,
+        tested_version: [0, 177, 3],
+    };
+}
+
+impl BuiltIn for Codex {
+    fn profile(&self) -> &'static Profile {
+        &Self::PROFILE
+    }
+}

@@ -1,0 +1,46 @@
+//! Builds the parts of an event.
+
+use beacon_proto::v1::fact::Kind;
+use beacon_proto::v1::{
+    Ask, Asking, Call, Certainty, Fact, Prompt, Prompter, Signal, Task, TaskEnd, TaskKind,
+};
+use beacon_system::json::Text;
+use beacon_system::text;
+
+pub fn facts(kinds: impl IntoIterator<Item = Kind>) -> Vec<Fact> {
+    kinds.into_iter().map(|kind| Fact { kind: Some(kind) }).collect()
+}
+
+pub fn signal(signal: Signal) -> Kind {
+    Kind::Signal(signal.into())
+}
+
+pub fn asking(certainty: Certainty, call: Call, ask: Ask) -> Kind {
+    Kind::Asking(Asking { certainty: certainty.into(), call: Some(call), ask: Some(ask) })
+}
+
+pub fn subagent_started(id: &Text) -> Option<Kind> {
+    Some(Kind::TaskStarted(Task { id: id.truncated()?, kind: TaskKind::Subagent.into() }))
+}
+
+pub fn subagent_ended(id: &Text, wakes: bool) -> Option<Kind> {
+    Some(Kind::TaskEnded(TaskEnd { id: id.truncated()?, wakes }))
+}
+
+/// A path, which is of no use cut short.
+pub fn path(text: &Text) -> Option<String> {
+    text.get().filter(|path| path.len() <= 4096).map(str::to_owned)
+}
+
+/// A person's prompt. Context that an agent wraps in a tag of its own makes no title.
+pub fn typed_prompt(text: &str) -> Prompt {
+    let text = text.trim_start();
+    let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    // HTML's tags have neither sign, and a person may well ask about one of those.
+    let is_context = tag.is_some_and(|tag| tag.contains(['_', '-']));
+    Prompt {
+        by: Prompter::Person.into(),
+        text: (!is_context).then(|| text::truncated(text)),
+        task_id: None,
+    }
+}

@@ -1,0 +1,194 @@
+//! Follows one conversation's log. Of its past, only the titles and the last turn are reported.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use beacon_core::{Fact, Moment, Observation, Prompter, TitleRank};
+use beacon_proto::v1::Finding;
+use beacon_system::json::Text;
+use beacon_system::text::count;
+
+use super::tail::Tail;
+use crate::seam::ReadContext;
+
+/// The start of a log, which holds what the conversation is and its first prompt.
+const HEAD_BYTES: u64 = 512 << 10;
+/// How far from the end to look for the start of the last turn.
+const MAX_LAST_TURN_BYTES: u64 = 32 << 20;
+/// How far before its marker that line, and what leads up to it, may begin.
+const MARGIN_BYTES: u64 = 256 << 10;
+/// Turns this recent may be unknown to the core, and are no history.
+const RECENT: Duration = Duration::from_secs(5);
+
+/// One agent's kind of log.
+pub trait Format {
+    /// Text that the line which starts a turn holds.
+    const TURN_MARKER: &'static str;
+
+    fn parse(&mut self, line: &[u8], context: &ReadContext)
+    -> serde_json::Result<Vec<Observation>>;
+}
+
+#[derive(Debug)]
+pub struct Log<F> {
+    tail: Tail,
+    pub format: F,
+    pub known_since: Option<Moment>,
+    pub is_in_turn: bool,
+    pub read_at: Moment,
+    lines: u64,
+    broken: u64,
+    has_seen_a_prompt: bool,
+}
+
+impl<F: Format> Log<F> {
+    pub fn new(path: PathBuf, format: F) -> Log<F> {
+        Log {
+            tail: Tail::new(path),
+            format,
+            known_since: None,
+            is_in_turn: false,
+            read_at: Moment::default(),
+            lines: 0,
+            broken: 0,
+            has_seen_a_prompt: false,
+        }
+    }
+
+    pub fn path(&self) -> &PathBuf {
+        &self.tail.path
+    }
+
+    pub fn exists(&self) -> bool {
+        self.tail.has_been_read()
+    }
+
+    pub fn read(&mut self, context: &mut ReadContext) {
+        let Some(opened) = self.tail.open() else { return };
+        self.read_at = context.now;
+        let mut found = Vec::new();
+        if opened.is_fresh && opened.length > 2 * HEAD_BYTES {
+            self.lines(&opened, HEAD_BYTES, context, &mut found);
+            found = found.into_iter().filter_map(lasting).collect();
+            let start =
+                opened.find_last(F::TURN_MARKER, MAX_LAST_TURN_BYTES).unwrap_or(opened.length);
+            self.tail.skip_to(start.saturating_sub(MARGIN_BYTES));
+        }
+        self.lines(&opened, opened.length, context, &mut found);
+        let starts_turn =
+            |seen: &Observation| matches!(seen.fact, Fact::Prompted { by: Prompter::Person, .. });
+        self.has_seen_a_prompt |=
+            found.iter().any(|seen| matches!(seen.fact, Fact::Prompted { .. }));
+        if opened.is_fresh {
+            let last = found.iter().rfind(|seen| starts_turn(seen));
+            let same_turn = |seen: &&Observation| {
+                last.is_some_and(|last| {
+                    seen.turn_key == last.turn_key
+                        && (seen.turn_key.is_some() || seen.at == last.at)
+                })
+            };
+            let last_start =
+                found.iter().filter(|seen| starts_turn(seen)).find(same_turn).map(|seen| seen.at);
+            let known = self.known_since.map(|since| since - RECENT);
+            let from = last_start.into_iter().chain(known).fold(context.now - RECENT, Moment::min);
+            let keep = |seen: Observation| if seen.at >= from { Some(seen) } else { lasting(seen) };
+            found = found.into_iter().filter_map(keep).collect();
+        }
+        for mut observation in found {
+            if observation.subagent.is_none() {
+                observation.log = Some(self.tail.path.clone());
+            }
+            context.found.push(observation);
+        }
+    }
+
+    /// What the two ends of the log tell, which is enough to list it by.
+    pub fn skim(mut self, context: &ReadContext) -> Vec<Observation> {
+        let mut found = Vec::new();
+        if let Some(opened) = self.tail.open() {
+            self.lines(&opened, MARGIN_BYTES, context, &mut found);
+            self.tail.skip_to(opened.length.saturating_sub(MARGIN_BYTES / 4));
+            self.lines(&opened, opened.length, context, &mut found);
+        }
+        found
+    }
+
+    fn lines(
+        &mut self,
+        opened: &super::tail::Opened,
+        until: u64,
+        context: &ReadContext,
+        found: &mut Vec<Observation>,
+    ) {
+        let read = self.tail.read(opened, until, |line| {
+            self.lines += 1;
+            match self.format.parse(line, context) {
+                Ok(observations) => found.extend(observations),
+                Err(_) => self.broken += 1,
+            }
+        });
+        self.broken += u64::from(read.is_err());
+    }
+}
+
+/// What is still worth reporting of an observation from the past.
+fn lasting(seen: Observation) -> Option<Observation> {
+    match seen.fact {
+        Fact::Opened | Fact::Titled(..) => Some(seen),
+        Fact::Prompted { by: Prompter::Person, text: Some(text) } => {
+            Some(Observation { fact: Fact::Titled(TitleRank::FirstPrompt, text), ..seen })
+        }
+        _ => None,
+    }
+}
+
+/// A line's own time. Lines with none count as written when they are read.
+pub fn stamp(timestamp: &Text, context: &ReadContext) -> Moment {
+    timestamp
+        .or_empty()
+        .parse::<jiff::Timestamp>()
+        .map_or(context.now, |at| Moment(at.as_millisecond()))
+}
+
+/// What is wrong with an agent's logs, which it calls `name`, and what Beacon `loses` by it.
+pub fn findings<'a, F: Format + 'a>(
+    agent: &str,
+    name: &str,
+    loses: &str,
+    logs: impl Iterator<Item = &'a Log<F>>,
+) -> Vec<Finding> {
+    let (mut missing, mut unknown, mut broken, mut overlong) = (0, 0, 0, 0);
+    for log in logs {
+        let expected = log.known_since.is_some();
+        missing += u64::from(expected && !log.exists());
+        unknown += u64::from(expected && log.lines > 8 && !log.has_seen_a_prompt);
+        broken += log.broken;
+        overlong += log.tail.overlong;
+    }
+    let fix = "update Beacon if the agent has changed its files";
+    [
+        (
+            missing,
+            format!(
+                "no {name} was found for {}, so Beacon misses {loses}",
+                count(missing, "session")
+            ),
+        ),
+        (
+            unknown,
+            format!(
+                "the {name} of {} has no turn that Beacon can read, so it misses {loses}",
+                count(unknown, "session")
+            ),
+        ),
+        (broken, format!("{} of a {name} did not parse", count(broken, "line"))),
+        (
+            overlong,
+            format!("skipped {} of a {name} at the limit of 16 MiB", count(overlong, "line")),
+        ),
+    ]
+    .into_iter()
+    .filter(|(number, _)| *number > 0)
+    .map(|(_, message)| Finding::notice(agent, message).with_fix(fix))
+    .collect()
+}

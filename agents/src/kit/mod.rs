@@ -1,0 +1,16 @@
+//! Parts that several agents are built from. Nothing here names one.
+
+pub(crate) mod events;
+pub mod facts;
+pub mod folder;
+pub(crate) mod hook_file;
+pub(crate) mod log;
+pub(crate) mod tail;
+pub(crate) mod tool_call;
+
+use sha2::{Digest, Sha256};
+
+/// In hexadecimal.
+pub fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,128 @@
+//! All that Beacon knows of each coding agent, in one folder for each.
+//!
+//! An agent is a unit struct that implements the traits in [`seam`]. Each trait has a table of its
+//! own, so that a program links only the parts that it uses: the hook has no reader or installer.
+//!
+//! This crate is internal, and promises nothing to outside programs.
+#![doc(hidden)]
+
+pub mod claude;
+pub mod codex;
+mod homes;
+pub mod kit;
+pub mod seam;
+
+use std::path::Path;
+
+use beacon_system::process::Info;
+use beacon_system::recognise::{self, Matcher, Recognised};
+use beacon_system::text;
+
+pub use homes::Homes;
+use seam::{BuiltIn, Files, Hooks, Installer, Profile, Screen};
+
+macro_rules! built_in {
+    ($($agent:path),+ $(,)?) => {
+        pub static PROFILES: &[&Profile] = &[$(&<$agent>::PROFILE),+];
+        pub static MATCHERS: &[&Matcher] = &[$(&<$agent>::PROFILE.matcher),+];
+        pub static HOOKS: &[&dyn Hooks] = &[$(&$agent),+];
+        pub static INSTALLERS: &[&dyn Installer] = &[$(&$agent),+];
+        pub static FILES: &[&dyn Files] = &[$(&$agent),+];
+        pub static SCREENS: &[&dyn Screen] = &[$(&$agent),+];
+    };
+}
+
+built_in![claude::Claude, codex::Codex];
+
+/// The agent's entry in one of the tables. `None` if it is not built in.
+pub fn find<T: BuiltIn + ?Sized>(table: &[&'static T], name: &str) -> Option<&'static T> {
+    table.iter().copied().find(|agent| agent.profile().name == name)
+}
+
+pub fn profile(name: &str) -> Option<&'static Profile> {
+    PROFILES.iter().copied().find(|profile| profile.name == name)
+}
+
+/// The agent that samples and test alerts seem to come from.
+pub fn sample() -> &'static Profile {
+    PROFILES[0]
+}
+
+/// What people call an agent in a row or a banner.
+pub fn label(name: &str) -> String {
+    text::line(profile(name).map_or(name, |profile| profile.label))
+}
+
+/// One word for each built-in agent, as in `a, b or c`.
+pub fn list(word: impl Fn(&Profile) -> String, conjunction: &str) -> String {
+    let words: Vec<_> = PROFILES.iter().map(|profile| word(profile)).collect();
+    match words.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+pub fn recognise_process(info: &Info) -> Option<Recognised> {
+    recognise::process(MATCHERS, info)
+}
+
+pub fn recognise_command(executable: &Path, arguments: &[String]) -> Option<Recognised> {
+    recognise::command(MATCHERS, executable, arguments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agents_are_told_by_path_and_arguments() {
+        use recognise::Role::*;
+        let cases = [
+            (
+                "/home/u/.local/share/claude/versions/2.1.34",
+                "2.1.34",
+                Some(("claude", Conversation, false)),
+            ),
+            (
+                "/n/@anthropic-ai/claude-code/bin/claude.exe",
+                "claude -p hi",
+                Some(("claude", Conversation, false)),
+            ),
+            (
+                "/usr/bin/node",
+                "node --no-warnings /n/claude-code/cli.js",
+                Some(("claude", Conversation, true)),
+            ),
+            ("/usr/bin/node", "claude", Some(("claude", Conversation, true))),
+            ("/usr/bin/node", "node /n/.bin/codex resume", Some(("codex", Conversation, true))),
+            ("/opt/codex-aarch64-apple-darwin", "codex", Some(("codex", Conversation, false))),
+            ("/v/codex", "/v/codex app-server --listen unix://", Some(("codex", Server, false))),
+            ("/v/codex", "codex login", Some(("codex", Errand, false))),
+            ("/v/codex", "codex-linux-sandbox -- ls", None),
+            ("/usr/bin/vim", "vim claude", None),
+            ("/bin/sh", "sh -c claude", None),
+            ("/usr/bin/node", "node /home/u/claude/server.js", None),
+            ("", "", None),
+        ];
+        for (executable, line, expected) in cases {
+            let arguments: Vec<_> = line.split_whitespace().map(str::to_owned).collect();
+            let found = recognise_command(Path::new(executable), &arguments);
+            assert_eq!(
+                found.map(|found| (found.agent, found.role, found.is_launcher)),
+                expected,
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_daemon_that_a_client_starts_is_told_of_each_agents_folder() {
+        for profile in PROFILES {
+            assert!(
+                beacon_system::start::names_a_folder(profile.home_variable),
+                "{}",
+                profile.name
+            );
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What the daemon reads in an agent's folder. Readers do blocking I/O and read no clock.
+
+use std::path::{Path, PathBuf};
+
+use beacon_core::{Agent, Folder, Moment, Observation, Origin, ParsedTitle, Session};
+use beacon_proto::v1::Finding;
+
+use super::profile::BuiltIn;
+
+pub trait Files: BuiltIn {
+    /// Files that were last written before `started` are read only if something leads to them.
+    fn reader(&self, started: Moment) -> Box<dyn Reader>;
+
+    /// The log of every conversation in this folder. None of them is opened.
+    fn past_logs(&self, home: &Path) -> Vec<PastLog>;
+
+    /// What the two ends of a log tell, which is enough to list its conversation by.
+    fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation>;
+
+    /// The names of conversations by their ids, if the agent keeps them outside its logs.
+    fn past_names(&self, _home: &Path) -> Vec<(String, String)> {
+        Vec::new()
+    }
+}
+
+pub struct PastLog {
+    /// The agent's id for the conversation. It goes on a command line, so it must be nothing but an id.
+    pub key: String,
+    pub path: PathBuf,
+}
+
+/// Follows the files of one agent's live conversations.
+pub trait Reader: Send {
+    fn add_home(&mut self, home: &Path, context: &mut ReadContext);
+    /// Called whenever one of this agent's sessions changes.
+    fn follow(&mut self, session: &FollowedSession, context: &mut ReadContext);
+    /// Called for every change in any watched folder, also another agent's.
+    fn changed(&mut self, path: &Path, context: &mut ReadContext);
+    /// Reads the logs of sessions that are in a turn.
+    fn poll(&mut self, context: &mut ReadContext);
+    /// Looks at everything again, in case an event was missed.
+    fn rescan(&mut self, context: &mut ReadContext);
+    /// Finds the conversations that its panes' titles may name, so that the core can choose.
+    fn look_up(&mut self, _titles: &[&ParsedTitle], _context: &mut ReadContext) {}
+    fn homes(&self) -> Vec<PathBuf>;
+    fn needs_polling(&self) -> bool;
+    fn watched_folders(&self) -> Vec<PathBuf>;
+    /// What is missing or unreadable, for `doctor`.
+    fn findings(&self) -> Vec<Finding>;
+}
+
+/// What one reading of the files works with, and what it finds.
+pub struct ReadContext<'a> {
+    pub now: Moment,
+    /// Gives a working folder its project.
+    pub folder_of: &'a dyn Fn(&str) -> Folder,
+    pub processes: &'a dyn Processes,
+    pub found: Vec<Observation>,
+}
+
+/// What a reader needs to know about a session.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FollowedSession {
+    pub agent: Agent,
+    pub key: String,
+    pub log: Option<PathBuf>,
+    /// The start of its latest turn. Anything in the log before that is known, or history.
+    pub known_since: Option<Moment>,
+    pub is_live: bool,
+    pub is_in_turn: bool,
+}
+
+impl FollowedSession {
+    pub fn of(session: &Session) -> Option<FollowedSession> {
+        Some(FollowedSession {
+            agent: session.agent.clone(),
+            key: session.key.clone().filter(|_| !session.is_demo())?,
+            log: session.log.clone(),
+            known_since: session.turn.as_ref().map(|turn| turn.started_at),
+            is_live: session.is_live(),
+            is_in_turn: session.open_turn().is_some() || !session.tasks.is_empty(),
+        })
+    }
+}
+
+/// The running processes, which a replay stands in for.
+pub trait Processes: Send {
+    /// The origin of the agent with this pid, if that is who has the pid.
+    fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin>;
+}

@@ -1,0 +1,91 @@
+//! What `install`, `uninstall` and `doctor` need of an agent. It works on text, and the command
+//! line previews, backs up and writes.
+
+use std::path::Path;
+
+use beacon_proto::v1::Finding;
+
+use super::profile::{BuiltIn, Version};
+
+pub trait Installer: BuiltIn {
+    /// The files that Beacon edits in the agent's folder. The first one holds the hooks.
+    fn files(&self) -> &'static [&'static dyn SettingsFile];
+
+    /// The oldest version that is safe to install into, if what is installed depends on the version.
+    fn oldest_version(&self) -> Option<Version> {
+        None
+    }
+
+    /// Whether Beacon's hooks in this folder will run. The error says why the first file is unreadable.
+    /// `None` if it has none of them. `reinstall` is the advice for what installing again would mend.
+    fn check(
+        &self,
+        home: &Path,
+        version: Option<Version>,
+        reinstall: &str,
+    ) -> Result<Option<HomeCheck>, String>;
+}
+
+/// One file in an agent's folder. Its text has plain line ends, and is empty if there is no file.
+pub trait SettingsFile: Sync {
+    /// Its path from the agent's folder.
+    fn name(&self) -> &'static str;
+
+    /// The error says why the text cannot be read.
+    fn add(&self, text: &str, setup: &Setup) -> Result<Added, String>;
+
+    /// Takes out all that `add` could put in.
+    fn remove(&self, text: &str) -> Result<String, String>;
+
+    /// What the person must do once the file has changed.
+    fn next_step(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+pub struct Setup<'a> {
+    /// Where the file is, for messages.
+    pub path: &'a Path,
+    /// The path of `beacon-hook`.
+    pub program: &'a str,
+    /// `None` if the agent would not say.
+    pub version: Option<Version>,
+    pub with_permission_hooks: bool,
+}
+
+pub struct Added {
+    pub text: String,
+    pub warning: Option<String>,
+}
+
+pub struct HomeCheck {
+    pub findings: Vec<Finding>,
+    /// `None` for an agent that does not ask for trust.
+    pub trusted: Option<bool>,
+}
+
+/// One hook to register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Registration {
+    pub event: &'static str,
+    /// The first version known to accept it. `None` if every supported one does.
+    pub since: Option<Version>,
+    /// It tells of a request, and can be left out.
+    pub is_permission: bool,
+    /// In seconds. `None` leaves the agent's default.
+    pub timeout: Option<u32>,
+}
+
+impl Registration {
+    pub(crate) const fn new(event: &'static str, timeout: u32) -> Self {
+        Registration { event, since: None, is_permission: false, timeout: Some(timeout) }
+    }
+
+    pub(crate) const fn since(self, version: Version) -> Self {
+        Registration { since: Some(version), ..self }
+    }
+
+    pub(crate) const fn permission(self) -> Self {
+        Registration { is_permission: true, ..self }
+    }
+}

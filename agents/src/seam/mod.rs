@@ -1,0 +1,13 @@
+//! What each agent's folder must provide.
+
+mod files;
+mod hooks;
+mod installer;
+mod profile;
+mod screen;
+
+pub use files::{Files, FollowedSession, PastLog, Processes, ReadContext, Reader};
+pub use hooks::{Callback, Hooks, Payload};
+pub use installer::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup};
+pub use profile::{BuiltIn, Colour, Profile, Version};
+pub use screen::Screen;
