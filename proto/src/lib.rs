@@ -3,6 +3,8 @@
 pub mod client;
 pub mod duration;
 pub mod files;
+#[doc(hidden)]
+pub mod follow;
 pub mod json;
 mod mirror;
 pub mod origin;

@@ -3,6 +3,7 @@
 mod alerts;
 mod api;
 mod escalation;
+mod follow;
 mod hook;
 mod lifecycle;
 mod settings;
