@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use beacon_proto::Paths;
 use beacon_proto::client::{self, Client, ConnectError};
+use beacon_proto::follow;
 
 use crate::error::Result;
 use crate::output;
 
 /// Longer than anything that the daemon itself waits for.
-const DEADLINE: Duration = Duration::from_secs(30);
-
-const PULSE: Duration = Duration::from_secs(2);
+const CALL_DEADLINE: Duration = Duration::from_secs(30);
 
 pub struct Context {
     pub paths: Paths,
@@ -24,35 +23,30 @@ impl Context {
         &self,
         call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
     ) -> Result<T> {
-        tokio::time::timeout(DEADLINE, self.call_at_length(call))
+        tokio::time::timeout(CALL_DEADLINE, self.call_at_length(call))
             .await
             .map_err(|_| ConnectError::Silent)?
     }
 
-    /// As [`Context::call`], for work that grows with history. A daemon that has frozen still ends it.
+    /// As [`Context::call`], for work that grows with history. A frozen daemon still ends it.
     pub async fn call_at_length<T>(
         &self,
         call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
     ) -> Result<T> {
         let mut client = client::connect_or_start(&self.paths).await?;
         tokio::select! {
-        answer = call(&mut client) => Ok(answer?.into_inner()),
-        () = self.frozen() => Err(ConnectError::Silent.into()),
-        }
-    }
-
-    /// Returns once the daemon has stopped answering.
-    pub async fn frozen(&self) {
-        loop {
-            tokio::time::sleep(PULSE).await;
-            if matches!(client::ping(&self.paths).await, Err(ConnectError::Silent)) {
-                return;
-            }
+            answer = call(&mut client) => Ok(answer?.into_inner()),
+            () = follow::until_frozen(&self.paths) => Err(ConnectError::Silent.into()),
         }
     }
 
     /// Prints a one-line result in the form that was asked for.
-    pub fn tell(&self, json: serde_json::Value, line: impl AsRef<str>) {
+    pub fn print_result(&self, json: serde_json::Value, line: impl AsRef<str>) {
         if self.json { output::json(&json) } else { output::say(line) }
+    }
+
+    /// The same as [`Context::print_result`].
+    pub fn tell(&self, json: serde_json::Value, line: impl AsRef<str>) {
+        self.print_result(json, line);
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use beacon_proto::client::{self, ConnectError};
+use beacon_proto::follow::Loss;
 use beacon_proto::{PathsError, text};
 
 use crate::output::{self, paint, styles};
@@ -55,7 +56,11 @@ impl Error {
             return ExitCode::from(self.status);
         }
         if json {
-            let error = serde_json::json!({"message": self.message, "hint": self.hint, "reason": self.reason});
+            let error = serde_json::json!({
+                "message": self.message,
+                "hint": self.hint,
+                "reason": self.reason,
+            });
             output::complain(&serde_json::json!({ "error": error }).to_string());
         } else {
             output::complain(&format!(
@@ -102,6 +107,16 @@ impl From<ConnectError> for Error {
             }
         };
         Error { reason: Some("NO_DAEMON".to_owned()), ..Error::new(error, hint) }
+    }
+}
+
+impl From<Loss> for Error {
+    fn from(loss: Loss) -> Error {
+        match loss {
+            Loss::NotConnected(error) => error.into(),
+            Loss::WatchFailed(status) => status.into(),
+            Loss::StreamEnded => ConnectError::NotRunning.into(),
+        }
     }
 }
 

@@ -6,7 +6,6 @@ mod context;
 mod dates;
 mod error;
 mod export;
-mod follow;
 mod install;
 mod output;
 mod program;

@@ -21,34 +21,41 @@ pub trait Center: Clone + Send + 'static {
     fn complain(&self, message: &str);
 }
 
+/// What the tray passes to [`present`].
+#[doc(hidden)]
 #[derive(Debug)]
-pub enum Cue {
+pub enum Trigger {
     /// The daemon may be back, or the permission may have changed. Nothing announces the second,
     /// so this comes with each change to the inbox, and no timer is needed.
     Look,
     Clicked(String, BannerEvent),
 }
 
+/// The name that programs outside this crate use.
+#[doc(inline)]
+pub use self::Trigger as Cue;
+
 struct Offer {
     permitted: bool,
     orders: Streaming<PresentBannersResponse>,
 }
 
-/// Runs until the cues end.
-pub async fn present(paths: Paths, center: impl Center, mut cues: UnboundedReceiver<Cue>) {
+/// Runs until the triggers end.
+pub async fn present(paths: Paths, center: impl Center, mut triggers: UnboundedReceiver<Trigger>) {
     let mut offer: Option<Offer> = None;
     loop {
         tokio::select! {
-            cue = cues.recv() => match cue {
-                Some(Cue::Look) => {
+            trigger = triggers.recv() => match trigger {
+                Some(Trigger::Look) => {
                     let permitted = center.is_permitted().await;
                     if offer.as_ref().is_none_or(|offer| offer.permitted != permitted) {
                         offer = make_offer(&paths, permitted).await;
                     }
                 }
-                Some(Cue::Clicked(key, event)) => {
+                Some(Trigger::Clicked(key, event)) => {
                     // A jump can be slow, and the next banner must be confirmed in time.
-                    let (paths, center) = (paths.clone(), center.clone());
+                    let paths = paths.clone();
+                    let center = center.clone();
                     tokio::spawn(async move {
                         if let Err(status) = report(&paths, key, event).await {
                             center.complain(&daemon::explain(&status));
@@ -88,5 +95,6 @@ async fn next_order(offer: &mut Option<Offer>) -> Option<PresentBannersResponse>
 async fn report(paths: &Paths, key: String, event: BannerEvent) -> tonic::Result<()> {
     let mut daemon =
         client::connect(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
-    daemon.report_banner(ReportBannerRequest { key, event: event.into() }).await.map(drop)
+    daemon.report_banner(ReportBannerRequest { key, event: event.into() }).await?;
+    Ok(())
 }

@@ -19,7 +19,9 @@ const AUTOMATION: &str =
 pub fn write(app: &Path) -> Result {
     let app = &std::path::absolute(app)?;
     let place = |error| format!("{}: {error}", app.display());
-    app.parent().map(fs::create_dir_all).transpose().map_err(place)?;
+    if let Some(folder) = app.parent() {
+        fs::create_dir_all(folder).map_err(place)?;
+    }
     fs::create_dir(app).map_err(place)?;
     fill(&app.join("Contents")).and_then(|()| sign(app)).inspect_err(|_| {
         let _ = fs::remove_dir_all(app);

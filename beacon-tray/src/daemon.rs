@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
+use beacon_proto::follow::{FollowEvent, Follower, Loss, Starter};
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
@@ -11,10 +12,8 @@ use tonic::{Code, Status};
 
 use crate::programs;
 
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const SLOWEST_RETRY: Duration = Duration::from_secs(2);
 /// Long enough for a jump that waits on a permission dialog.
-const DEADLINE: Duration = Duration::from_secs(30);
+const CALL_DEADLINE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
@@ -37,8 +36,9 @@ pub enum Call {
     StartDaemon,
 }
 
+/// What `Watch` or a call has brought back.
 #[derive(Debug)]
-pub enum News {
+pub enum DaemonMessage {
     Watched(Box<WatchResponse>),
     /// With the reason.
     Offline(String),
@@ -51,30 +51,25 @@ pub enum News {
     Health(Vec<Finding>),
 }
 
-/// Starts the daemon only once, so that one which cannot start is not tried for ever.
-pub async fn follow(paths: Paths, tell: impl Fn(News)) {
+/// Starts the daemon only at first. After that the menu and the window offer to.
+pub async fn follow(paths: Paths, send: impl Fn(DaemonMessage)) {
     start_if_allowed(&paths).await;
-    let (mut retry, mut told) = (FIRST_RETRY, None);
+    let mut follower = Follower::new(paths, Starter::Caller);
     loop {
-        let why = match client::connect(&paths).await {
-            Ok(mut daemon) => match daemon.watch(WatchRequest::default()).await {
-                Ok(mut stream) => {
-                    while let Ok(Some(response)) = stream.get_mut().message().await {
-                        (retry, told) = (FIRST_RETRY, None);
-                        tell(News::Watched(Box::new(response)));
-                    }
-                    ConnectError::NotRunning.to_string()
-                }
-                Err(status) => explain(&status),
-            },
-            Err(error) => error.to_string(),
-        };
-        if told.as_ref() != Some(&why) {
-            tell(News::Offline(sentence(&why)));
-            told = Some(why);
-        }
-        tokio::time::sleep(retry).await;
-        retry = SLOWEST_RETRY.min(retry * 2);
+        send(match follower.next().await {
+            FollowEvent::Response(response) => DaemonMessage::Watched(response),
+            FollowEvent::Lost(loss) | FollowEvent::StillLost(loss) => {
+                DaemonMessage::Offline(explain_loss(&loss))
+            }
+        });
+    }
+}
+
+fn explain_loss(loss: &Loss) -> String {
+    match loss {
+        Loss::StreamEnded => sentence(&ConnectError::NotRunning.to_string()),
+        Loss::NotConnected(error) => sentence(&error.to_string()),
+        Loss::WatchFailed(status) => explain(status),
     }
 }
 
@@ -85,13 +80,13 @@ pub async fn start_if_allowed(paths: &Paths) {
     }
 }
 
-pub async fn perform(paths: &Paths, call: Call) -> News {
-    let answer = tokio::time::timeout(DEADLINE, ask(paths, call)).await;
+pub async fn perform(paths: &Paths, call: Call) -> DaemonMessage {
+    let answer = tokio::time::timeout(CALL_DEADLINE, ask(paths, call)).await;
     let answer = answer.unwrap_or(Err(Status::unavailable(ConnectError::Silent.to_string())));
-    answer.unwrap_or_else(|status| News::Failed(explain(&status)))
+    answer.unwrap_or_else(|status| DaemonMessage::Failed(explain(&status)))
 }
 
-async fn ask(paths: &Paths, call: Call) -> tonic::Result<News> {
+async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
     if call == Call::StartDaemon {
         programs::start_daemon(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
     }
@@ -109,7 +104,9 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<News> {
         Call::Jump(name) | Call::JumpExactly(name) => {
             let destination = Some(Destination::Target(Target { name }));
             let note = daemon.jump(JumpRequest { destination, caller }).await?.into_inner().note;
-            return Ok(note.map_or(News::Done, |note| News::Note(sentence(&note))));
+            return Ok(
+                note.map_or(DaemonMessage::Done, |note| DaemonMessage::Note(sentence(&note)))
+            );
         }
         Call::Acknowledge(name) => {
             let which = Some(Which::Target(Target { name }));
@@ -124,7 +121,9 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<News> {
             let duration = duration.and_then(time::span);
             daemon.set_mute(SetMuteRequest { target: None, caller, muted: true, duration }).await?;
         }
-        Call::Unmute => drop(daemon.set_mute(SetMuteRequest::default()).await?),
+        Call::Unmute => {
+            daemon.set_mute(SetMuteRequest::default()).await?;
+        }
         Call::Change(settings) => {
             daemon.update_settings(UpdateSettingsRequest { settings: Some(settings) }).await?;
         }
@@ -133,19 +132,19 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<News> {
         }
         Call::LoadHistory => {
             let all = daemon.list_sessions(ListSessionsRequest { include_history: true }).await?;
-            return Ok(News::History(all.into_inner().sessions));
+            return Ok(DaemonMessage::History(all.into_inner().sessions));
         }
         Call::LoadToday => {
             let stats = daemon.get_stats(GetStatsRequest::today()).await?;
-            return Ok(News::Today(stats.into_inner().total.unwrap_or_default()));
+            return Ok(DaemonMessage::Today(stats.into_inner().total.unwrap_or_default()));
         }
         Call::CheckHealth => {
             let health = daemon.check_health(CheckHealthRequest {}).await?;
-            return Ok(News::Health(health.into_inner().findings));
+            return Ok(DaemonMessage::Health(health.into_inner().findings));
         }
         Call::StartDaemon => {}
     }
-    Ok(News::Done)
+    Ok(DaemonMessage::Done)
 }
 
 /// What went wrong and what to do about it, in a line.

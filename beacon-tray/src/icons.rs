@@ -150,7 +150,8 @@ fn disc(y: f32, radius: f32) -> Path {
 }
 
 fn square(half: f32) -> [(f32, f32); 4] {
-    let (near, far) = (CENTRE - half, CENTRE + half);
+    let near = CENTRE - half;
+    let far = CENTRE + half;
     [(near, near), (far, near), (far, far), (near, far)]
 }
 

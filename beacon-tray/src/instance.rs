@@ -12,7 +12,7 @@ use rustix::process::{Flock, FlockType, Pid, Signal, fcntl_getlk, kill_process};
 
 use crate::Result;
 
-const GRACE: Duration = Duration::from_secs(3);
+const SIGNAL_DEADLINE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -48,7 +48,7 @@ impl Role {
         for signal in [Signal::TERM, Signal::KILL] {
             let _ = kill_process(pid, signal);
             let asked = Instant::now();
-            while asked.elapsed() < GRACE {
+            while asked.elapsed() < SIGNAL_DEADLINE {
                 if self.holder(paths) != Some(pid) {
                     return Ok(());
                 }

@@ -7,6 +7,7 @@ mod daemon;
 mod icons;
 mod instance;
 mod link;
+mod page;
 mod programs;
 #[cfg(test)]
 mod samples;
@@ -22,7 +23,8 @@ use beacon_proto::{Paths, text};
 use clap::Parser;
 
 use instance::Role;
-use link::{Link, Page};
+use link::Link;
+use page::Page;
 
 /// Every error here ends up in front of a person.
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -81,16 +83,24 @@ fn run(args: Args) -> Result {
     let follow = |link: &str| runtime()?.block_on(Link::parse(link)?.follow(&paths));
     if let Some(link) = args.link.or(args.open) {
         // The desktop started this, so nobody reads its output.
-        let note = follow(&link).inspect_err(|error| tray::tell(&error.to_string()))?;
-        note.iter().for_each(|note| tray::tell(note));
+        let note = follow(&link).inspect_err(|error| tray::show_note(&error.to_string()))?;
+        if let Some(note) = note {
+            tray::show_note(&note);
+        }
     } else if let Some(link) = args.follow {
-        follow(&link)?.iter().for_each(|note| say(note));
+        if let Some(note) = follow(&link)? {
+            say(&note);
+        }
     } else if let Some(page) = args.window {
         window::run(paths, page)?;
     } else if args.pid {
-        Role::Tray.holder(&paths).iter().for_each(|pid| say(&pid.as_raw_nonzero().to_string()));
+        if let Some(pid) = Role::Tray.holder(&paths) {
+            say(&pid.as_raw_nonzero().to_string());
+        }
     } else if args.quit {
-        Role::Tray.stop(&paths).and(Role::Window.stop(&paths))?;
+        let tray_stopped = Role::Tray.stop(&paths);
+        let window_stopped = Role::Window.stop(&paths);
+        tray_stopped.and(window_stopped)?;
     } else if let Some(_lock) = Role::Tray.claim(&paths)? {
         tray::run(paths)?;
     } else {

@@ -3,7 +3,8 @@
 use beacon_proto::{Paths, text};
 use percent_encoding::percent_decode_str;
 
-use crate::daemon::{self, Call, News};
+use crate::daemon::{self, Call, DaemonMessage};
+use crate::page::Page;
 use crate::{Result, programs};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,13 +12,6 @@ pub enum Link {
     Window(Page),
     /// A session's id.
     Event(String),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Page {
-    #[default]
-    Inbox,
-    Settings,
 }
 
 impl Link {
@@ -43,15 +37,15 @@ impl Link {
         }
     }
 
-    /// Gives what the person should be told, if anything.
+    /// Gives a note for the person, if there is one.
     pub async fn follow(self, paths: &Paths) -> Result<Option<String>> {
         match self {
             Link::Window(page) => programs::open_window(paths, page).await.map(|()| None),
             Link::Event(id) => {
                 daemon::start_if_allowed(paths).await;
                 match daemon::perform(paths, Call::JumpExactly(id)).await {
-                    News::Failed(error) => Err(error.into()),
-                    News::Note(note) => Ok(Some(note)),
+                    DaemonMessage::Failed(error) => Err(error.into()),
+                    DaemonMessage::Note(note) => Ok(Some(note)),
                     _ => Ok(None),
                 }
             }

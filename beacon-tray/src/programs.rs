@@ -9,10 +9,13 @@ use beacon_proto::{Paths, start};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::link::Page;
-use crate::{Result, window};
+use crate::Result;
+use crate::page::Page;
 
-const DEADLINE: Duration = Duration::from_secs(30);
+/// The window's first line of output once it is there. Any other line says why it is not.
+pub const WINDOW_OPENED: &str = "opened";
+
+const WINDOW_OPEN_DEADLINE: Duration = Duration::from_secs(30);
 
 /// Returns once the window is there, whether it is new or was brought forward.
 pub async fn open_window(paths: &Paths, page: Page) -> Result {
@@ -30,8 +33,8 @@ pub async fn open_window(paths: &Paths, page: Page) -> Result {
         .map_err(|error| format!("cannot start the window: {error}"))?;
     let mut lines = BufReader::new(child.stdout.take().expect("it was piped")).lines();
     tokio::spawn(async move { child.wait().await });
-    match tokio::time::timeout(DEADLINE, lines.next_line()).await {
-        Ok(Ok(Some(line))) if line == window::OPENED => Ok(()),
+    match tokio::time::timeout(WINDOW_OPEN_DEADLINE, lines.next_line()).await {
+        Ok(Ok(Some(line))) if line == WINDOW_OPENED => Ok(()),
         Ok(Ok(Some(error))) => Err(error.into()),
         _ => Err("the window did not open; run `beacon-tray --window inbox` to see why".into()),
     }
@@ -57,7 +60,8 @@ fn command(paths: &Paths, name: &str) -> io::Result<Command> {
 /// The app holds only a copy of the tray, so the installer leaves a link to the programs. A window
 /// run from there is no second instance of the app, to which macOS might send links and clicks.
 fn installed(paths: &Paths, name: &str) -> io::Result<PathBuf> {
-    let (sibling, linked) = (start::sibling(name)?, paths.state.join("programs").join(name));
+    let sibling = start::sibling(name)?;
+    let linked = paths.state.join("programs").join(name);
     let in_app = sibling.parent().is_some_and(|folder| folder.ends_with("Contents/MacOS"));
     Ok(if in_app && linked.exists() { linked } else { sibling })
 }

@@ -3,7 +3,7 @@
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Group, Session, Snapshot, State, WatchResponse};
 
-use crate::daemon::News;
+use crate::daemon::DaemonMessage;
 
 /// Its id is its project.
 pub fn session(project: &str, state: State) -> Session {
@@ -29,6 +29,6 @@ pub fn snapshot(sessions: Vec<Session>) -> WatchResponse {
     WatchResponse { update, ..WatchResponse::default() }
 }
 
-pub fn watched(sessions: Vec<Session>) -> News {
-    News::Watched(Box::new(snapshot(sessions)))
+pub fn watched(sessions: Vec<Session>) -> DaemonMessage {
+    DaemonMessage::Watched(Box::new(snapshot(sessions)))
 }

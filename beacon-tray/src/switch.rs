@@ -38,7 +38,7 @@ pub const KINDS: [Switch; 5] = [
     },
 ];
 
-pub const MANNERS: [Switch; 2] = [
+pub const BANNER_OPTIONS: [Switch; 2] = [
     Switch {
         label: "Sound",
         about: "Play a sound with each banner.",

@@ -1,10 +1,10 @@
 //! The popup. `update` does no I/O and `view` only draws; `daemon` does the talking.
 
 mod daemon;
-mod latch;
 mod model;
 #[cfg(test)]
 mod tests;
+mod typing;
 mod update;
 mod view;
 
@@ -27,17 +27,21 @@ const TICK: Duration = Duration::from_millis(200);
 
 /// `agents` are those that are installed.
 pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Result<()> {
-    let (mut terminate, mut hangup) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminal = ratatui::try_init()?;
     let _restore = Restore;
     execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste)?;
 
-    let (messages, mut inbox) = mpsc::unbounded_channel();
+    let (messages, mut received) = mpsc::unbounded_channel();
     let daemon = daemon::Daemon::start(paths, caller, messages.clone());
     std::thread::spawn(move || {
-        while event::read().is_ok_and(|event| messages.send(Message::Terminal(event)).is_ok()) {}
+        while let Ok(event) = event::read() {
+            if messages.send(Message::Terminal(event)).is_err() {
+                break;
+            }
+        }
         let _ = messages.send(Message::Leave);
     });
     let mut model = Model::new(
@@ -49,7 +53,7 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
     loop {
         let message = tokio::select! {
-            Some(message) = inbox.recv() => message,
+            Some(message) = received.recv() => message,
             _ = ticks.tick() => Message::Tick,
             _ = terminate.recv() => Message::Leave,
             _ = hangup.recv() => Message::Leave,
@@ -61,7 +65,7 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
                 effect => daemon.perform(effect),
             }
         }
-        if inbox.is_empty() {
+        if received.is_empty() {
             let mut drawn = model::Drawn::default();
             terminal.draw(|frame| drawn = view::draw(frame, &model))?;
             model.drawn = drawn;

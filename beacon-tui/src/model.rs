@@ -1,16 +1,17 @@
 //! What the popup knows, what can happen to it, and what it can ask for.
 
+use beacon_proto::follow::Inbox;
+use beacon_proto::inbox_order;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::{
     Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, Session, Stats, WatchResponse,
 };
-use beacon_proto::{Mirror, inbox_order};
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
 
 #[derive(Default)]
 pub struct Model {
-    pub mirror: Mirror,
+    pub inbox: Inbox,
     /// Why there is no daemon. Empty before the first word from it.
     pub offline: Option<String>,
     /// The sessions outside the inbox, while they are shown.
@@ -43,7 +44,7 @@ pub enum Mode {
     Browse,
     Filter,
     /// Keys go to the selected session's pane.
-    Latched,
+    TypingInPane,
     /// Typing why this request is denied.
     Reason {
         request: String,
@@ -83,7 +84,7 @@ pub enum Action {
     Dismiss,
     OtherRequest(isize),
     TogglePane,
-    Latch,
+    ToggleTyping,
     Filter,
     History,
     Open,
@@ -135,10 +136,10 @@ impl Model {
 
     pub fn rows(&self) -> Vec<&Session> {
         let past =
-            self.history.iter().flatten().filter(|session| self.mirror.get(&session.id).is_none());
-        let mut rows: Vec<_> = self.mirror.sessions().into_iter().chain(past).collect();
+            self.history.iter().flatten().filter(|session| self.inbox.get(&session.id).is_none());
+        let mut rows: Vec<_> = self.inbox.sessions().into_iter().chain(past).collect();
         rows.retain(|session| {
-            let route = session.route().unwrap_or_default();
+            let location = session.route().unwrap_or_default();
             matches(
                 &self.filter,
                 &[
@@ -146,7 +147,7 @@ impl Model {
                     &session.agent,
                     &session.shown_state().word(),
                     session.title(),
-                    &route,
+                    &location,
                 ],
             )
         });
@@ -156,7 +157,7 @@ impl Model {
 
     pub fn session(&self) -> Option<&Session> {
         let id = self.selected.as_ref()?;
-        self.mirror
+        self.inbox
             .get(id)
             .or_else(|| self.history.iter().flatten().find(|session| session.id == *id))
     }
@@ -167,18 +168,21 @@ impl Model {
     }
 
     pub fn shows_pane(&self) -> bool {
-        self.prefers_pane || matches!(self.mode, Mode::Latched) || self.shown_request().is_none()
+        self.prefers_pane
+            || matches!(self.mode, Mode::TypingInPane)
+            || self.shown_request().is_none()
     }
 
     /// How the request on show can be answered from here, if it can.
-    pub fn answer_route(&self) -> Option<AnswerRoute> {
+    pub fn answer_method(&self) -> Option<AnswerRoute> {
         // With several requests, the dialog in the pane may be another one's.
-        let is_in_pane = matches!(self.mode, Mode::Latched) && self.session()?.requests.len() == 1;
+        let is_in_pane =
+            matches!(self.mode, Mode::TypingInPane) && self.session()?.requests.len() == 1;
         let in_view = !self.shows_pane() || is_in_pane;
-        let route = self.shown_request()?.answer_route();
-        // For a remote request, its owner's setting has decided whether there is a route.
-        let is_on = self.mirror.settings.answering() || self.session()?.host.is_some();
-        (in_view && is_on && route != AnswerRoute::Unspecified).then_some(route)
+        let method = self.shown_request()?.answer_route();
+        // For a remote request, its owner's setting has decided whether it can be answered.
+        let is_on = self.inbox.settings.answering() || self.session()?.host.is_some();
+        (in_view && is_on && method != AnswerRoute::Unspecified).then_some(method)
     }
 
     /// What the open screen offers, each with what choosing it does.

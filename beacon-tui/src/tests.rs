@@ -42,7 +42,8 @@ fn watched(update: Update) -> Message {
 }
 
 fn inbox() -> Model {
-    let long = "cargo build --release && scp target/release/a-program-with-a-rather-long-name deploy@example.org:";
+    let long = "cargo build --release && \
+        scp target/release/a-program-with-a-rather-long-name deploy@example.org:";
     let sessions = vec![
         session(
             "api",
@@ -78,7 +79,7 @@ fn inbox() -> Model {
     model
 }
 
-/// `^` stands for the latch key. Gives what was asked for, other than previews.
+/// `^` stands for Ctrl-], which types in the pane. Gives what was asked for, other than previews.
 fn press(model: &mut Model, keys: &str, now: i64) -> Vec<Effect> {
     let key = |c| match c {
         '^' => KeyEvent::new(KeyCode::Char('5'), KeyModifiers::CONTROL),
@@ -92,7 +93,11 @@ fn press(model: &mut Model, keys: &str, now: i64) -> Vec<Effect> {
 
 fn screen(model: &Model, width: u16, height: u16) -> TestBackend {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| drop(view::draw(frame, model))).unwrap();
+    terminal
+        .draw(|frame| {
+            view::draw(frame, model);
+        })
+        .unwrap();
     terminal.backend().clone()
 }
 
@@ -104,7 +109,8 @@ fn remember_frame(model: &mut Model) {
 fn click(model: &mut Model, action: Action) -> Vec<Effect> {
     remember_frame(model);
     let (area, _) = model.drawn.targets.iter().find(|(_, target)| *target == action).unwrap();
-    let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+    let kind = MouseEventKind::Down(MouseButton::Left);
+    let modifiers = KeyModifiers::NONE;
     let mouse = MouseEvent { kind, column: area.x, row: area.y, modifiers };
     let mut effects = update(model, Message::Terminal(Event::Mouse(mouse)), 9000);
     effects.retain(|effect| !matches!(effect, Effect::Capture(_)));
@@ -120,7 +126,9 @@ fn screens() {
             press(&mut model, keys, 65_000);
             model.now = 65_000;
             all += &format!("After `{keys}`:\n{}", screen(&model, width, 18));
-            (0..6).for_each(|size| drop(screen(&model, size * 7, size)));
+            for size in 0..6 {
+                screen(&model, size * 7, size);
+            }
         }
         for message in [
             watched(Update::Snapshot(Snapshot::default())),
@@ -145,9 +153,9 @@ fn the_preview_keeps_its_colours_unless_colour_is_off() {
 
 #[test]
 fn the_next_request_comes_up_and_cannot_take_a_key_meant_for_the_last() {
-    let (mut model, approve) = (inbox(), |id: &str| {
-        [Effect::Answer(id.to_owned(), Answer { approve: true, reason: None })]
-    });
+    let mut model = inbox();
+    let approve =
+        |id: &str| [Effect::Answer(id.to_owned(), Answer { approve: true, reason: None })];
     assert_eq!(press(&mut model, "y", 1000), approve("r-api"));
     update(
         &mut model,
@@ -183,7 +191,7 @@ fn the_selection_stays_on_its_session_when_rows_move() {
 }
 
 #[test]
-fn latched_keys_never_become_commands() {
+fn keys_typed_in_the_pane_never_become_commands() {
     let mut model = inbox();
     press(&mut model, "^", 1000);
     update(&mut model, watched(Update::Removed("api".to_owned())), 1100);
@@ -216,7 +224,7 @@ fn the_end_of_a_wide_panes_line_shows_and_its_rules_take_one_row() {
 }
 
 #[test]
-fn latched_buttons_answer_only_a_request_that_must_be_the_one_in_the_pane() {
+fn while_typing_buttons_answer_only_a_request_that_must_be_the_one_in_the_pane() {
     let mut model = inbox();
     press(&mut model, "^", 0);
     assert_eq!(
@@ -250,7 +258,8 @@ fn every_button_can_be_clicked_at_sixty_columns() {
 
 #[test]
 fn a_long_request_scrolls_to_its_last_line() {
-    let (mut model, long) = (inbox(), format!("{}the end", "line\n".repeat(40)));
+    let mut model = inbox();
+    let long = format!("{}the end", "line\n".repeat(40));
     let api =
         session("api", State::Attention, Group::NeedsAttention, Some((1000, Format::Text, &long)));
     update(&mut model, watched(Update::Session(Box::new(api))), 0);

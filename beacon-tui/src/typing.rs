@@ -1,10 +1,10 @@
-//! Keys on their way to a latched pane.
+//! Keys that are typed in a pane from the popup.
 
 use beacon_proto::v1::send_input_request::Input;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 /// `Ctrl-]`, which terminals also send for `Ctrl-5`. Neither agent needs it.
-pub fn is_latch_key(key: KeyEvent) -> bool {
+pub fn is_toggle_key(key: KeyEvent) -> bool {
     key.modifiers.contains(KeyModifiers::CONTROL) && matches!(key.code, KeyCode::Char(']' | '5'))
 }
 

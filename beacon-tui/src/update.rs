@@ -7,8 +7,8 @@ use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 
-use crate::latch;
 use crate::model::{Action, Effect, Message, Mode, Model};
+use crate::typing;
 
 /// A request that has been on show for less than this cannot take a key meant for the last one.
 /// It is longer than the usual delay before a held key repeats, which is up to 660 ms.
@@ -16,7 +16,8 @@ pub const ARMING_MS: i64 = 800;
 
 pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     model.now = now;
-    let (selected, mut is_due) = (model.selected.clone(), false);
+    let selected = model.selected.clone();
+    let mut is_due = false;
     let mut effect = None;
     match message {
         Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => {
@@ -24,7 +25,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             effect = on_key(model, key);
         }
         Message::Terminal(Event::Mouse(mouse)) => effect = on_mouse(model, mouse),
-        Message::Terminal(Event::Paste(text)) if matches!(model.mode, Mode::Latched) => {
+        Message::Terminal(Event::Paste(text)) if matches!(model.mode, Mode::TypingInPane) => {
             effect = send(model, Input::Paste(text));
         }
         Message::Terminal(Event::Paste(text)) => {
@@ -35,15 +36,19 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Terminal(_) => {}
         Message::Tick => is_due = true,
         Message::Watched(response) => {
-            let has_ended = |update: &Update| matches!(update, Update::Session(session) if session.turn.as_ref().is_some_and(|turn| turn.end_time.is_some()));
-            effect = (model.offline.take().is_some()
-                || response.update.as_ref().is_some_and(has_ended))
-            .then_some(Effect::LoadToday);
-            model.mirror.apply(*response);
+            let was_offline = model.offline.take().is_some();
+            if was_offline || response.update.as_ref().is_some_and(has_ended_turn) {
+                effect = Some(Effect::LoadToday);
+            }
+            model.inbox.apply(*response);
         }
-        Message::Offline(why) => (model.offline, model.mirror) = (Some(why), Default::default()),
+        Message::Offline(why) => {
+            model.offline = Some(why);
+            model.inbox = Default::default();
+        }
         Message::Captured(id, capture) => {
-            (model.is_capturing, is_due) = (false, model.selected.as_ref() != Some(&id));
+            model.is_capturing = false;
+            is_due = model.selected.as_ref() != Some(&id);
             model.preview = capture.map(|capture| (id, capture));
         }
         Message::History(sessions) => model.history = Some(sessions),
@@ -53,9 +58,14 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             }
         }
         Message::Today(stats) => model.today = stats,
-        Message::Failed(why) => (model.notice, model.is_opening) = (Some(why), false),
+        Message::Failed(why) => {
+            model.notice = Some(why);
+            model.is_opening = false;
+        }
         Message::Opened => {
-            (model.mode, model.notice, model.is_opening) = (Mode::Browse, None, false)
+            model.mode = Mode::Browse;
+            model.notice = None;
+            model.is_opening = false;
         }
         Message::Leave => effect = Some(Effect::Quit),
     }
@@ -68,12 +78,17 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     effect.into_iter().chain(capture).collect()
 }
 
+fn has_ended_turn(update: &Update) -> bool {
+    let Update::Session(session) = update else { return false };
+    session.turn.as_ref().is_some_and(|turn| turn.end_time.is_some())
+}
+
 /// The selection stays on its session. Only a request that has been dealt with moves it on.
 fn keep_selection(model: &mut Model) {
     // Keys that were meant for the pane must not turn into commands when its session goes.
-    if matches!(model.mode, Mode::Latched) {
+    if matches!(model.mode, Mode::TypingInPane) {
         if model.session().is_none_or(|session| session.pane.is_none()) {
-            model.notice = Some("Its pane has gone. Ctrl-] lets go.".to_owned());
+            model.notice = Some("Its pane has gone. Ctrl-] stops typing.".to_owned());
         }
     } else {
         let dealt_with = model.request.is_some()
@@ -81,7 +96,7 @@ fn keep_selection(model: &mut Model) {
         let rows = model.rows();
         let is_row = |id: &String| rows.iter().any(|row| row.id == *id);
         let next = model
-            .mirror
+            .inbox
             .queue()
             .into_iter()
             .map(|(session, _)| &session.id)
@@ -99,14 +114,18 @@ fn keep_selection(model: &mut Model) {
 
 fn select(model: &mut Model, id: Option<String>) {
     if model.selected != id {
-        (model.selected, model.request, model.scroll, model.prefers_pane) = (id, None, 0, false);
+        model.selected = id;
+        model.request = None;
+        model.scroll = 0;
+        model.prefers_pane = false;
     }
 }
 
 fn show_request(model: &mut Model, id: Option<String>) {
     if model.request.as_ref().map(|(shown, _)| shown) != id.as_ref() {
-        (model.request, model.scroll, model.prefers_pane) =
-            (id.map(|id| (id, model.now)), 0, false);
+        model.request = id.map(|id| (id, model.now));
+        model.scroll = 0;
+        model.prefers_pane = false;
     }
 }
 
@@ -125,8 +144,10 @@ fn typed_text(model: &mut Model) -> Option<&mut String> {
 fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
     let page = (model.drawn.detail.height as isize - 4).max(1);
     let action = match (&model.mode, key.code) {
-        (Mode::Browse | Mode::Latched, _) if latch::is_latch_key(key) => Action::Latch,
-        (Mode::Latched, _) => return send(model, latch::input(key)?),
+        (Mode::Browse | Mode::TypingInPane, _) if typing::is_toggle_key(key) => {
+            Action::ToggleTyping
+        }
+        (Mode::TypingInPane, _) => return send(model, typing::input(key)?),
         (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
             return Some(Effect::Quit);
         }
@@ -164,8 +185,14 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             'q' => return Some(Effect::Quit),
             _ => return None,
         },
-        (_, KeyCode::Char(c)) => return typed_text(model).map(|text| text.push(c)).and(None),
-        (_, KeyCode::Backspace) => return typed_text(model).map(String::pop).and(None),
+        (_, KeyCode::Char(c)) => {
+            typed_text(model)?.push(c);
+            return None;
+        }
+        (_, KeyCode::Backspace) => {
+            typed_text(model)?.pop();
+            return None;
+        }
         _ => return None,
     };
     act(model, action)
@@ -184,13 +211,13 @@ fn on_mouse(model: &mut Model, mouse: MouseEvent) -> Option<Effect> {
         }
         _ => return None,
     };
-    let latched = matches!(model.mode, Mode::Latched);
-    if latched && model.preview.as_ref().is_some_and(|(_, capture)| capture.takes_mouse) {
+    let is_typing = matches!(model.mode, Mode::TypingInPane);
+    if is_typing && model.preview.as_ref().is_some_and(|(_, capture)| capture.takes_mouse) {
         return send(model, Input::WheelUp(step < 0));
     }
     act(
         model,
-        if latched || model.drawn.detail.contains(at) {
+        if is_typing || model.drawn.detail.contains(at) {
             Action::Scroll(step * 3)
         } else {
             Action::Move(step)
@@ -213,7 +240,8 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             select(model, Some(id));
         }
         Action::Move(by) => {
-            let (choices, rows) = (model.choices().len(), model.rows());
+            let choices = model.choices().len();
+            let rows = model.rows();
             let index =
                 rows.iter().position(|row| Some(&row.id) == model.selected.as_ref()).unwrap_or(0);
             let id = rows.get(step(index, by, rows.len())).map(|row| row.id.clone());
@@ -242,7 +270,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return on_request(model, &action);
         }
         Action::OtherRequest(by) => {
-            let queue = model.mirror.queue();
+            let queue = model.inbox.queue();
             let index =
                 queue.iter().position(|(_, request)| Some(*request) == model.shown_request());
             let index = index
@@ -254,14 +282,20 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             select(model, Some(session));
             show_request(model, Some(request));
         }
-        Action::TogglePane => (model.prefers_pane, model.scroll) = (!model.prefers_pane, 0),
-        Action::Latch if matches!(model.mode, Mode::Latched) => {
-            (model.mode, model.scroll, model.notice) = (Mode::Browse, 0, None)
+        Action::TogglePane => {
+            model.prefers_pane = !model.prefers_pane;
+            model.scroll = 0;
         }
-        Action::Latch if model.session()?.pane.is_some() => {
-            (model.mode, model.scroll) = (Mode::Latched, 0)
+        Action::ToggleTyping if matches!(model.mode, Mode::TypingInPane) => {
+            model.mode = Mode::Browse;
+            model.scroll = 0;
+            model.notice = None;
         }
-        Action::Latch => model.notice = Some("It has no pane to type into.".to_owned()),
+        Action::ToggleTyping if model.session()?.pane.is_some() => {
+            model.mode = Mode::TypingInPane;
+            model.scroll = 0;
+        }
+        Action::ToggleTyping => model.notice = Some("It has no pane to type into.".to_owned()),
         Action::Filter => {
             model.mode =
                 if matches!(model.mode, Mode::Filter) { Mode::Browse } else { Mode::Filter }
@@ -274,7 +308,10 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         Action::Choose(index) => {
             let (_, effect) = model.choices().into_iter().nth(index)?;
             model.notice = Some("Opening…".to_owned());
-            return (!std::mem::replace(&mut model.is_opening, true)).then_some(effect);
+            if !model.is_opening {
+                model.is_opening = true;
+                return Some(effect);
+            }
         }
         Action::Help => model.mode = Mode::Help,
         Action::Warnings => model.mode = Mode::Warnings,
@@ -288,7 +325,8 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
 }
 
 fn on_request(model: &mut Model, action: &Action) -> Option<Effect> {
-    let (route, now) = (model.answer_route(), model.now);
+    let method = model.answer_method();
+    let now = model.now;
     let (request, since) = model.request.as_mut()?;
     if now - *since < ARMING_MS {
         // A key that is held down, or hammered, must not answer once the time is up.
@@ -298,9 +336,9 @@ fn on_request(model: &mut Model, action: &Action) -> Option<Effect> {
         return None;
     }
     let request = request.clone();
-    match (action, route) {
+    match (action, method) {
         (Action::Dismiss, _) => return Some(Effect::Dismiss(request)),
-        (_, None) if !model.mirror.settings.answering() && model.session()?.host.is_none() => {
+        (_, None) if !model.inbox.settings.answering() && model.session()?.host.is_none() => {
             model.notice =
                 Some("To answer from here, set `answering = true` in config.toml.".to_owned())
         }

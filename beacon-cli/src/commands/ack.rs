@@ -16,6 +16,6 @@ pub async fn run(context: &Context, target: Option<String>) -> Result {
         0 => "Nothing was unread.".to_owned(),
         number => format!("Marked {} read.", text::count(number, "session")),
     };
-    context.tell(serde_json::json!({ "acknowledged": ids }), line);
+    context.print_result(serde_json::json!({ "acknowledged": ids }), line);
     Ok(())
 }

@@ -13,6 +13,6 @@ pub async fn run(context: &Context, request: String, answer: Answer) -> Result {
             daemon.answer_request(AnswerRequestRequest { request, answer: Some(answer) }).await
         })
         .await?;
-    context.tell(json, line);
+    context.print_result(json, line);
     Ok(())
 }

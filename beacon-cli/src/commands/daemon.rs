@@ -14,15 +14,15 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 
 /// How long the daemon gets to act on each signal.
-const GRACE: Duration = Duration::from_secs(5);
+const SIGNAL_DEADLINE: Duration = Duration::from_secs(5);
 
 pub async fn run(context: &Context, command: DaemonCommand) -> Result {
     let paths = &context.paths;
     match command {
-        DaemonCommand::Start => running(context, &start(paths).await?),
+        DaemonCommand::Start => print_running(context, &start(paths).await?),
         DaemonCommand::Restart => {
             stop(paths).await?;
-            running(context, &start(paths).await?);
+            print_running(context, &start(paths).await?);
         }
         DaemonCommand::Stop => {
             let line = if stop(paths).await? {
@@ -30,17 +30,17 @@ pub async fn run(context: &Context, command: DaemonCommand) -> Result {
             } else {
                 "The daemon was not running."
             };
-            context.tell(json!({"running": false}), line);
+            context.print_result(json!({"running": false}), line);
         }
         DaemonCommand::Status => match client::ping(paths).await {
             Err(ConnectError::NotRunning) => {
-                context.tell(
+                context.print_result(
                     json!({"running": false}),
                     "The daemon is not running. `beacon daemon start` starts it.",
                 );
                 return Err(Error::silent(1));
             }
-            answer => running(context, &answer?),
+            answer => print_running(context, &answer?),
         },
         DaemonCommand::Logs { lines } => {
             let read = |path| {
@@ -54,7 +54,7 @@ pub async fn run(context: &Context, command: DaemonCommand) -> Result {
             } else {
                 last.join("\n")
             };
-            context.tell(
+            context.print_result(
                 json!({"path": paths.log().to_string_lossy(), "lines": last}),
                 text::printable(&text),
             );
@@ -63,14 +63,17 @@ pub async fn run(context: &Context, command: DaemonCommand) -> Result {
     Ok(())
 }
 
-fn running(context: &Context, daemon: &PingResponse) {
+fn print_running(context: &Context, daemon: &PingResponse) {
     let up =
         daemon.start_time.map(|since| time::elapsed(since, time::now_ms())).unwrap_or_default();
     let json = json!({
-        "running": true, "pid": daemon.pid, "version": daemon.version,
-        "started_at": daemon.start_time.map(time::iso), "socket": context.paths.socket.to_string_lossy(),
+        "running": true,
+        "pid": daemon.pid,
+        "version": daemon.version,
+        "started_at": daemon.start_time.map(time::iso),
+        "socket": context.paths.socket.to_string_lossy(),
     });
-    context.tell(
+    context.print_result(
         json,
         format!(
             "beacond {} is running as pid {}, up {}.",
@@ -100,7 +103,7 @@ pub async fn stop(paths: &Paths) -> Result<bool> {
         for signal in signals {
             let _ = kill_process(pid, signal);
         }
-        let deadline = tokio::time::Instant::now() + GRACE;
+        let deadline = tokio::time::Instant::now() + SIGNAL_DEADLINE;
         while tokio::time::Instant::now() < deadline {
             if holder(paths) != Some(pid) {
                 return Ok(true);
@@ -117,8 +120,9 @@ pub async fn stop(paths: &Paths) -> Result<bool> {
 /// The pid in the lock file counts only while the lock is held.
 fn holder(paths: &Paths) -> Option<Pid> {
     let lock = File::open(paths.socket_lock()).ok()?;
-    matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)).then_some(())?;
-    Pid::from_raw(
-        std::io::read_to_string(lock).ok()?.trim().parse::<i32>().ok().filter(|pid| *pid > 1)?,
-    )
+    if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
+        return None;
+    }
+    let pid: i32 = std::io::read_to_string(lock).ok()?.trim().parse().ok()?;
+    if pid > 1 { Pid::from_raw(pid) } else { None }
 }

@@ -13,14 +13,14 @@ pub async fn create(context: &Context) -> Result {
         "Added {}. See them with `beacon status`; `beacon clear-demo` removes them.",
         count(added, "DEMO session")
     );
-    context.tell(serde_json::json!({ "added": added }), line);
+    context.print_result(serde_json::json!({ "added": added }), line);
     Ok(())
 }
 
 pub async fn clear(context: &Context) -> Result {
     let removed =
         context.call(async |daemon| daemon.clear_demo(ClearDemoRequest {}).await).await?.sessions;
-    context.tell(
+    context.print_result(
         serde_json::json!({ "removed": removed }),
         format!("Removed {}.", count(removed, "DEMO session")),
     );

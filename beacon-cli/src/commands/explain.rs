@@ -47,7 +47,8 @@ pub async fn run(context: &Context, name: String) -> Result {
         let after = entry.state_after();
         let change = (entry.state_before != entry.state_after)
             .then(|| format!(" → {}", paint(state_style(after), &after.word())));
-        let (source, what) = (text::pad(&entry.source, 11), text::line(&entry.description));
+        let source = text::pad(&entry.source, 11);
+        let what = text::line(&entry.description);
         say(format!(
             "{}  {source}  {what}{}",
             paint(styles::FAINT, &clock),
@@ -60,16 +61,22 @@ pub async fn run(context: &Context, name: String) -> Result {
 fn entry_json(entry: &JournalEntry) -> serde_json::Value {
     let word = |state: State| (state != State::Unspecified).then(|| state.word());
     serde_json::json!({
-        "at": entry.time.map(|at| at.to_string()), "source": entry.source, "description": entry.description,
-        "state_before": word(entry.state_before()), "state_after": word(entry.state_after()),
+        "at": entry.time.map(|at| at.to_string()),
+        "source": entry.source,
+        "description": entry.description,
+        "state_before": word(entry.state_before()),
+        "state_after": word(entry.state_after()),
     })
 }
 
 /// A bug report has no use for the names of the user's folders and windows.
 fn anonymous(mut session: Session) -> Session {
-    (session.cwd, session.project) = (None, String::new());
+    session.cwd = None;
+    session.project = String::new();
     if let Some(pane) = &mut session.pane {
-        (pane.socket, pane.session, pane.window) = Default::default();
+        pane.socket.clear();
+        pane.session.clear();
+        pane.window.clear();
     }
     session
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use beacon_proto::client::ConnectError;
 use beacon_proto::files::Draft;
+use beacon_proto::follow::until_frozen;
 use beacon_proto::text::count;
 use beacon_proto::v1::{ExportTimeRequest, MarkLoggedRequest, TimeFilter};
 
@@ -28,13 +29,15 @@ pub async fn run(
                 Error::file("the output".as_ref(), error)
             }
         };
-        return write(context, format, filter, io::stdout(), failed).await.map(drop);
+        write(context, format, filter, io::stdout(), failed).await?;
+        return Ok(());
     };
     let failed = |error| Error::file(&path, error);
     // A device or a pipe is written to, and never replaced.
     if path.starts_with("/dev/fd") || path.metadata().is_ok_and(|file| !file.is_file()) {
         let stream = std::fs::File::options().append(true).open(&path).map_err(failed)?;
-        return write(context, format, filter, stream, failed).await.map(drop);
+        write(context, format, filter, stream, failed).await?;
+        return Ok(());
     }
     if let Some(folder) = path.parent().filter(|folder| *folder != "" && !folder.exists()) {
         return Err(Error::new(
@@ -45,7 +48,7 @@ pub async fn run(
     let draft = Draft::of(&path).map_err(failed)?;
     let turns = write(context, format, filter, draft.file(), failed).await?;
     draft.publish().map_err(failed)?;
-    context.tell(
+    context.print_result(
         serde_json::json!({"turns": turns, "path": path.to_string_lossy()}),
         format!("Wrote {} to {}.", count(turns, "turn"), path.display()),
     );
@@ -81,12 +84,14 @@ async fn write(
     let mut turns = 0;
     loop {
         let page = tokio::select! {
-        page = pages.message() => page?,
-        () = context.frozen() => return Err(ConnectError::Silent.into()),
+            page = pages.message() => page?,
+            () = until_frozen(&context.paths) => return Err(ConnectError::Silent.into()),
         };
         let Some(page) = page else { return exporter.finish().map(|()| turns).map_err(failed) };
         turns += page.entries.len();
-        page.entries.iter().try_for_each(|entry| exporter.add(entry)).map_err(&failed)?;
+        for entry in &page.entries {
+            exporter.add(entry).map_err(&failed)?;
+        }
     }
 }
 
@@ -94,7 +99,7 @@ pub async fn mark_logged(context: &Context, request: MarkLoggedRequest) -> Resul
     let how = if request.undo { "not logged" } else { "logged" };
     let changed =
         context.call_at_length(async |daemon| daemon.mark_logged(request).await).await?.changed;
-    context.tell(
+    context.print_result(
         serde_json::json!({ "changed": changed }),
         format!("Marked {} as {how}.", count(changed, "turn")),
     );

@@ -13,7 +13,14 @@ pub async fn run(context: &Context, target: Option<String>) -> Result {
         caller: Some(client::caller()),
     };
     let answer = context.call(async |daemon| daemon.check_focus(request).await).await?;
-    let json = |focus: &Focus| json!({"id": focus.session, "project": focus.project, "watched": focus.watched, "reason": focus.reason});
+    let json = |focus: &Focus| {
+        json!({
+            "id": focus.session,
+            "project": focus.project,
+            "watched": focus.watched,
+            "reason": focus.reason,
+        })
+    };
     let line = |focus: &Focus| {
         text::line(&format!(
             "{} ({}) is {}: {}.",
@@ -29,6 +36,8 @@ pub async fn run(context: &Context, target: Option<String>) -> Result {
         "A watched pane gets a banner too, as skip-watched is off."
     };
     let lines: Vec<_> = answer.verdicts.iter().map(line).chain([rule.to_owned()]).collect();
-    context.tell(json!({"skip_watched": answer.skip_watched, "sessions": answer.verdicts.iter().map(json).collect::<Vec<_>>()}), lines.join("\n"));
+    let sessions: Vec<_> = answer.verdicts.iter().map(json).collect();
+    let result = json!({"skip_watched": answer.skip_watched, "sessions": sessions});
+    context.print_result(result, lines.join("\n"));
     Ok(())
 }

@@ -22,7 +22,8 @@ pub async fn run(context: &Context, url: Option<String>) -> Result {
     }
     let note = Some(words(&output.stdout)).filter(|note| !note.is_empty());
     if context.json || note.is_some() {
-        context.tell(json!({"url": url, "note": note}), note.as_deref().unwrap_or_default());
+        context
+            .print_result(json!({"url": url, "note": note}), note.as_deref().unwrap_or_default());
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::output::{self, say};
 pub async fn ping(context: &Context) -> Result {
     let daemon = client::ping(&context.paths).await?;
     let line = format!("beacond {} answers, as pid {}.", daemon.version, daemon.pid);
-    context.tell(
+    context.print_result(
         json!({"version": daemon.version, "protocol": daemon.protocol, "pid": daemon.pid}),
         line,
     );
@@ -26,7 +26,9 @@ pub async fn run(context: &Context) -> Result {
     let verdict = verdict(&health.findings);
     if context.json {
         output::json(&json!({
-            "ok": verdict.is_ok(), "live_sessions": health.live_sessions, "unread_sessions": health.unread_sessions,
+            "ok": verdict.is_ok(),
+            "live_sessions": health.live_sessions,
+            "unread_sessions": health.unread_sessions,
             "findings": output::findings_json(&health.findings),
         }));
     } else {
@@ -52,6 +54,9 @@ pub async fn version(context: &Context) -> Result {
     let daemon = client::ping(&context.paths).await.ok().map(|daemon| daemon.version);
     let line =
         format!("beacon {VERSION}\nbeacond {}", daemon.as_deref().unwrap_or("is not running"));
-    context.tell(json!({"version": VERSION, "protocol": PROTOCOL, "daemon_version": daemon}), line);
+    context.print_result(
+        json!({"version": VERSION, "protocol": PROTOCOL, "daemon_version": daemon}),
+        line,
+    );
     Ok(())
 }

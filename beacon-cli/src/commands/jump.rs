@@ -15,9 +15,12 @@ pub async fn run(context: &Context, destination: Destination, asker: ClientArg) 
     let jumped = context.call(async |daemon| daemon.jump(request).await).await?;
     let session = jumped.session.as_ref();
     if context.json {
-        output::json(
-            &serde_json::json!({"session": session.map(json::Session::from), "client": jumped.client, "raised": jumped.raised, "note": jumped.note}),
-        );
+        output::json(&serde_json::json!({
+            "session": session.map(json::Session::from),
+            "client": jumped.client,
+            "raised": jumped.raised,
+            "note": jumped.note,
+        }));
     } else if let Some(session) =
         session.filter(|_| std::io::IsTerminal::is_terminal(&std::io::stdout()))
     {
@@ -27,7 +30,9 @@ pub async fn run(context: &Context, destination: Destination, asker: ClientArg) 
             text::line(&session.project),
             session.route().unwrap_or_default()
         ));
-        jumped.note.iter().for_each(|note| output::say(format!("But {}.", text::line(note))));
+        if let Some(note) = &jumped.note {
+            output::say(format!("But {}.", text::line(note)));
+        }
     }
     Ok(())
 }

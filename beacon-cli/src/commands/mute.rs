@@ -46,7 +46,7 @@ async fn set(context: &Context, target: Option<String>, request: SetMuteRequest)
         .iter()
         .map(|mute| format!("Muted: {}.", mute.describe()))
         .reduce(|lines, line| format!("{lines}\n{line}"));
-    context.tell(
+    context.print_result(
         serde_json::json!({"mutes": mutes.iter().map(json).collect::<Vec<_>>()}),
         lines.unwrap_or("Nothing is muted.".to_owned()),
     );

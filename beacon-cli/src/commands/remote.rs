@@ -21,7 +21,7 @@ pub async fn run(context: &Context, command: RemoteCommand) -> Result {
                 .await?
                 .host
                 .unwrap_or_default();
-            context.tell(host_json(&host), lines(&host));
+            context.print_result(host_json(&host), lines(&host));
         }
         RemoteCommand::List => {
             let hosts = context
@@ -29,7 +29,7 @@ pub async fn run(context: &Context, command: RemoteCommand) -> Result {
                 .await?
                 .hosts;
             let all = hosts.iter().map(lines).reduce(|all, host| format!("{all}\n{host}"));
-            context.tell(
+            context.print_result(
                 json!({"hosts": hosts.iter().map(host_json).collect::<Vec<_>>()}),
                 all.unwrap_or("No hosts yet. Add one with `beacon remote add HOST`.".to_owned()),
             );
@@ -40,7 +40,10 @@ pub async fn run(context: &Context, command: RemoteCommand) -> Result {
                     daemon.remove_host(RemoveHostRequest { name: host.clone() }).await
                 })
                 .await?;
-            context.tell(json!({ "removed": host }), format!("Removed {}.", text::line(&host)));
+            context.print_result(
+                json!({ "removed": host }),
+                format!("Removed {}.", text::line(&host)),
+            );
         }
     }
     Ok(())
@@ -67,5 +70,12 @@ fn host_json(host: &Host) -> serde_json::Value {
         .fault
         .as_ref()
         .map(|fault| json!({"reason": fault.reason, "message": fault.message, "fix": fault.fix}));
-    json!({"host": host.name, "live": host.unreachable_time.is_none(), "unreachable_since": host.unreachable_time.map(time::iso), "sessions": host.sessions, "version": host.version, "fault": fault})
+    json!({
+        "host": host.name,
+        "live": host.unreachable_time.is_none(),
+        "unreachable_since": host.unreachable_time.map(time::iso),
+        "sessions": host.sessions,
+        "version": host.version,
+        "fault": fault,
+    })
 }

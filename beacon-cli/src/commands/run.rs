@@ -28,24 +28,25 @@ pub async fn run(context: &Context, RunArgs { name, command }: RunArgs) -> Resul
     // Only after the start, so that the command inherits what `nohup` had this process ignore.
     let mut signals =
         SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
-    let (pid, forwarding) = (Pid::from_child(&child), signals.handle());
+    let pid = Pid::from_child(&child);
+    let forwarding = signals.handle();
     std::thread::spawn(move || {
-        // The terminal sends its keys' signals to the command itself.
-        for sent in signals.forever().filter(|sent| {
-            !matches!(sent.signal, SIGINT | SIGQUIT)
-                || sent.process.is_some_and(|from| from.pid != 0)
-        }) {
-            Signal::from_named_raw(sent.signal).map(|signal| kill_process(pid, signal));
+        for sent in signals.forever() {
+            // The terminal sends its keys' signals to the command itself.
+            let is_from_key = matches!(sent.signal, SIGINT | SIGQUIT)
+                && sent.process.is_none_or(|from| from.pid == 0);
+            if !is_from_key && let Some(signal) = Signal::from_named_raw(sent.signal) {
+                let _ = kill_process(pid, signal);
+            }
         }
     });
 
     let file = program.file_name().unwrap_or(program.as_os_str()).to_string_lossy();
     let mut event = event(&name.unwrap_or(payload::short(&file)), None);
     event.session_id = beacon_hook::event_id();
-    event
-        .origin
-        .iter_mut()
-        .for_each(|origin| origin.process = process::info(std::process::id()).map(Into::into));
+    if let Some(origin) = &mut event.origin {
+        origin.process = process::info(std::process::id()).map(Into::into);
+    }
     let line = command.join(" ".as_ref());
     send(
         context,
@@ -65,7 +66,9 @@ pub async fn run(context: &Context, RunArgs { name, command }: RunArgs) -> Resul
     };
     send(context, event, [outcome, declare(Reported::Ended, None)]).await;
     // A shell stops a loop only if its child itself died of the signal.
-    status.signal().map(signal_hook::low_level::emulate_default_handler);
+    if let Some(signal) = status.signal() {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
     match status.code().or(status.signal().map(|signal| 128 + signal)) {
         Some(0) => Ok(()),
         code => Err(Error::silent(code.unwrap_or(1) as u8)),

@@ -26,9 +26,9 @@ pub async fn run(context: &Context, by: By, filter: TimeFilter) -> Result {
     let answer = context.call_at_length(async |daemon| daemon.get_stats(request).await).await?;
     let total = answer.total.unwrap_or_default();
     if context.json {
-        output::json(
-            &json!({"by": heading.to_lowercase(), "rows": answer.rows.iter().map(row_json).collect::<Vec<_>>(), "total": row_json(&total)}),
-        );
+        let rows: Vec<_> = answer.rows.iter().map(row_json).collect();
+        let by = heading.to_lowercase();
+        output::json(&json!({"by": by, "rows": rows, "total": row_json(&total)}));
     } else if answer.rows.is_empty() {
         say("No finished turn matches.");
     } else {
@@ -38,7 +38,14 @@ pub async fn run(context: &Context, by: By, filter: TimeFilter) -> Result {
 }
 
 fn row_json(row: &Stats) -> serde_json::Value {
-    json!({"name": row.name, "turns": row.turns, "failures": row.failures, "agent_seconds": seconds(row.agent_duration), "wall_seconds": seconds(row.wall_duration), "waited_seconds": seconds(row.waited)})
+    json!({
+        "name": row.name,
+        "turns": row.turns,
+        "failures": row.failures,
+        "agent_seconds": seconds(row.agent_duration),
+        "wall_seconds": seconds(row.wall_duration),
+        "waited_seconds": seconds(row.waited),
+    })
 }
 
 fn seconds(span: Option<beacon_proto::time::Span>) -> f64 {
@@ -77,8 +84,8 @@ fn table(heading: &str, rows: &[Stats], total: &Stats) {
     ));
     for row in rows {
         let cells = |span| (seconds(span) / most * room).round() as usize;
-        let (all, waited) =
-            (cells(row.agent_duration), cells(row.waited).min(cells(row.agent_duration)));
+        let all = cells(row.agent_duration);
+        let waited = cells(row.waited).min(cells(row.agent_duration));
         say(format!(
             "{}  {}{}",
             line(&row.name, row),

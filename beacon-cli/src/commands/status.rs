@@ -79,12 +79,12 @@ impl Summary {
     }
 
     pub fn print(&self, context: &Context) {
-        context.tell(serde_json::json!(self), &self.text);
+        context.print_result(serde_json::json!(self), &self.text);
     }
 }
 
 fn table(sessions: &[Session], columns: usize, now: i64) -> String {
-    let route = |session: &Session| match &session.pane {
+    let location = |session: &Session| match &session.pane {
         Some(pane) => format!("{} {}", pane.id, session.route().unwrap_or_default()),
         None if session.demo => "DEMO".to_owned(),
         None if session.nested => "nested".to_owned(),
@@ -93,12 +93,12 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     let widest = |cell: &dyn Fn(&Session) -> String| {
         sessions.iter().map(|s| text::width(&cell(s))).max().unwrap_or(0)
     };
-    let (id_width, agent_width) =
-        (widest(&|session| session.id.clone()), widest(&Session::agent_label).min(10));
+    let id_width = widest(&|session| session.id.clone());
+    let agent_width = widest(&Session::agent_label).min(10);
     let room = columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width).max(16);
     let project_width = widest(&|session| session.project.clone())
-        .min(room.saturating_sub(widest(&route)).max(room / 2));
-    let route_width = widest(&route).min(room - project_width);
+        .min(room.saturating_sub(widest(&location)).max(room / 2));
+    let location_width = widest(&location).min(room - project_width);
 
     let mut lines = Vec::new();
     for group in sessions.chunk_by(|a, b| a.group == b.group) {
@@ -117,7 +117,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
                 paint(state_style(state), &text::pad(&state.word(), 11)),
                 paint(styles::STRONG, &text::pad(&session.project, project_width)),
                 text::pad(&session.agent_label(), agent_width),
-                text::pad(&route(session), route_width),
+                text::pad(&location(session), location_width),
                 format!("{:>7}", duration::brief(session.clock(now))),
             ];
             lines.push(cells.join("  "));

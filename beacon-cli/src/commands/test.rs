@@ -31,7 +31,7 @@ pub async fn run(context: &Context, kind: TestKind, agent: String) -> Result {
     let json =
         |delivery: &Delivery| serde_json::json!({"route": delivery.route, "error": delivery.error});
     let deliveries: Vec<_> = answer.deliveries.iter().map(json).collect();
-    context.tell(
+    context.print_result(
         serde_json::json!({"deliveries": deliveries, "switched_off": answer.switched_off}),
         lines.join("\n"),
     );

@@ -1,5 +1,6 @@
 //! `beacon wait`
 
+use beacon_proto::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, Target,
@@ -10,7 +11,6 @@ use serde_json::json;
 use crate::args::WaitArgs;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::follow::Follower;
 use crate::output;
 
 const TIMED_OUT: u8 = 124;
@@ -35,8 +35,8 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
             ));
         }
         let turn = session.turn.as_ref();
-        let (passed, awaited) =
-            (turn.filter(|_| args.next), turn.filter(|turn| !args.next && turn.end_time.is_none()));
+        let passed = turn.filter(|_| args.next);
+        let awaited = turn.filter(|turn| !args.next && turn.end_time.is_none());
         waits.push(Wait {
             passed: passed.map(|turn| turn.id.clone()),
             awaited: awaited.map(|turn| turn.id.clone()),
@@ -47,20 +47,21 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
     for wait in &mut waits {
         wait.judge(context, args).await;
     }
-    let timed_out = match args.timeout {
-        Some(limit) => tokio::time::timeout(limit, follow(context, args, &mut waits))
-            .await
-            .ok()
-            .transpose()?
-            .is_none(),
-        None => follow(context, args, &mut waits).await.map(|()| false)?,
+    let following = follow(context, args, &mut waits);
+    let finished = match args.timeout {
+        Some(limit) => tokio::time::timeout(limit, following).await.ok(),
+        None => Some(following.await),
     };
+    let timed_out = finished.transpose()?.is_none();
 
     let done = waits.iter().filter_map(|wait| Some((&wait.session, wait.result?)));
     let done: Vec<_> = done.take(if args.any { 1 } else { usize::MAX }).collect();
     let pending = waits.iter().filter(|wait| wait.result.is_none()).map(|wait| &wait.session);
     if context.json {
-        let result = |(session, result): &(&Session, State)| json!({"result": result.word(), "session": json::Session::from(*session)});
+        let result = |&(session, result): &(&Session, State)| {
+            let session = json::Session::from(session);
+            json!({"result": result.word(), "session": session})
+        };
         let results: Vec<_> = done.iter().map(result).collect();
         let pending: Vec<_> = pending.map(json::Session::from).collect();
         output::json(&json!({"timed_out": timed_out, "results": results, "pending": pending}));
@@ -86,25 +87,28 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
         State::Ended => Some(13),
         _ => None,
     };
-    timed_out
-        .then_some(TIMED_OUT)
-        .or(done.iter().find_map(|(_, result)| status(*result)))
-        .map_or(Ok(()), |status| Err(Error::silent(status)))
+    if timed_out {
+        return Err(Error::silent(TIMED_OUT));
+    }
+    match done.iter().find_map(|(_, result)| status(*result)) {
+        Some(status) => Err(Error::silent(status)),
+        None => Ok(()),
+    }
 }
 
 async fn follow(context: &Context, args: &WaitArgs, waits: &mut [Wait]) -> Result {
     let is_over = |waits: &[Wait]| {
-        waits.iter().filter(|wait| wait.result.is_some()).count()
-            >= if args.any { 1 } else { waits.len() }
+        let needed = if args.any { 1 } else { waits.len() };
+        waits.iter().filter(|wait| wait.result.is_some()).count() >= needed
     };
     if is_over(waits) {
         return Ok(());
     }
-    let mut follower = Follower::start(context).await?;
+    let mut follower = Follower::new(context.paths.clone(), Starter::Follower);
+    follower.connect().await?;
     while !is_over(waits) {
-        let Some(update) = follower.next().await.and_then(|response| response.update) else {
-            continue;
-        };
+        let FollowEvent::Response(response) = follower.next().await else { continue };
+        let Some(update) = response.update else { continue };
         for wait in waits.iter_mut().filter(|wait| wait.result.is_none()) {
             let ours = |session: &&Session| session.id == wait.session.id;
             let listed = match &update {
@@ -128,23 +132,16 @@ impl Wait {
     async fn look_up(&mut self, context: &Context) {
         let mut found = get(context, &self.session.id, Caller::default()).await;
         // A pane with no known conversation stands for the one that takes it over.
-        if let Some(pane) = self
-            .session
-            .pane
-            .as_ref()
-            .filter(|_| found.is_err() && self.session.session_id.is_none())
+        if found.is_err()
+            && self.session.session_id.is_none()
+            && let Some(pane) = &self.session.pane
         {
-            let name = self
-                .session
-                .host
-                .as_ref()
-                .map_or(pane.id.clone(), |host| format!("{}@{host}", pane.id));
-            found = get(
-                context,
-                &name,
-                Caller { tmux_socket: Some(pane.socket.clone()), ..Caller::default() },
-            )
-            .await;
+            let name = match &self.session.host {
+                Some(host) => format!("{}@{host}", pane.id),
+                None => pane.id.clone(),
+            };
+            let caller = Caller { tmux_socket: Some(pane.socket.clone()), ..Caller::default() };
+            found = get(context, &name, caller).await;
         }
         match found {
             Ok(session) => self.session = session,
@@ -157,7 +154,8 @@ impl Wait {
     }
 
     async fn judge(&mut self, context: &Context, args: &WaitArgs) {
-        let (session, state) = (&self.session, self.session.state());
+        let session = &self.session;
+        let state = self.session.state();
         let turn = session.turn.as_ref().filter(|turn| Some(&turn.id) != self.passed.as_ref());
         if let Some(open) = turn.filter(|turn| turn.end_time.is_none()) {
             self.awaited.get_or_insert(open.id.clone());

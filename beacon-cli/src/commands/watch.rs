@@ -1,8 +1,9 @@
 //! `beacon watch`
 
-use beacon_proto::v1::Session;
+use beacon_proto::follow::{FollowEvent, Follower, Inbox, Starter};
 use beacon_proto::v1::watch_response::Update;
-use beacon_proto::{Mirror, json, text};
+use beacon_proto::v1::{Session, WatchResponse};
+use beacon_proto::{json, text};
 use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
 
@@ -10,68 +11,100 @@ use super::status::Summary;
 use crate::args::SessionFilter;
 use crate::context::Context;
 use crate::error::Result;
-use crate::follow::Follower;
 use crate::output::{self, paint, say, state_style};
 
 pub async fn run(context: &Context, filter: &SessionFilter) -> Result {
-    let (mut mirror, mut summary) = (Mirror::default(), None);
-    let mut follower = match Follower::start(context).await {
+    let mut printer = Printer { context, filter, inbox: Inbox::default(), summary: None };
+    let mut follower = Follower::new(context.paths.clone(), Starter::Follower);
+    match follower.connect().await {
         // A bar runs this once, and may start before the daemon.
-        Err(_) if filter.summary => {
-            summary.insert(Summary::stopped()).print(context);
-            Follower::unconnected(context)
-        }
-        started => started?,
-    };
+        Err(_) if filter.summary => printer.print_loss(),
+        connected => connected?,
+    }
     std::thread::spawn(exit_with_reader);
     loop {
-        let response = follower.next().await;
-        let update = response.as_ref().and_then(|response| response.update.clone());
-        let id = match &update {
-            Some(Update::Session(session)) => session.id.as_str(),
-            Some(Update::Removed(id)) => id,
-            _ => "",
-        };
-        let shown =
-            |mirror: &Mirror| mirror.get(id).filter(|session| filter.matches(session)).cloned();
-        let (before, is_lost) = (shown(&mirror), response.is_none());
-        response.into_iter().for_each(|response| mirror.apply(response));
-        let all = || mirror.sessions().into_iter().filter(|session| filter.matches(session));
-        if filter.summary {
-            let now = if is_lost { Summary::stopped() } else { Summary::of(all()) };
-            if summary.as_ref() != Some(&now) {
-                summary.insert(now).print(context);
-            }
-        } else if is_lost {
-            context.tell(
-                json!({"type": "disconnected"}),
-                "The daemon has gone. Waiting for it to come back.",
-            );
-        } else if matches!(update, Some(Update::Snapshot(_))) {
-            match context.json {
-                true => output::json(
-                    &json!({"type": "snapshot", "sessions": all().map(json::Session::from).collect::<Vec<_>>()}),
-                ),
-                false => say(all()
-                    .map(line)
-                    .reduce(|lines, line| format!("{lines}\n{line}"))
-                    .unwrap_or("No sessions yet.".to_owned())),
-            }
-        } else {
-            match (before, shown(&mirror)) {
-                (_, Some(now)) if context.json => {
-                    output::json(&json!({"type": "session", "session": json::Session::from(&now)}))
-                }
-                (before, Some(now)) if before.as_ref().map(line) != Some(line(&now)) => {
-                    say(line(&now))
-                }
-                (Some(gone), None) => context.tell(
-                    json!({"type": "removed", "id": id}),
-                    format!("{id}  removed  {}", text::line(&gone.project)),
-                ),
-                _ => {}
-            }
+        match follower.next().await {
+            FollowEvent::Response(response) => printer.print_response(*response),
+            FollowEvent::Lost(_) => printer.print_loss(),
+            FollowEvent::StillLost(_) => {}
         }
+    }
+}
+
+struct Printer<'a> {
+    context: &'a Context,
+    filter: &'a SessionFilter,
+    inbox: Inbox,
+    /// The last one that was printed.
+    summary: Option<Summary>,
+}
+
+impl Printer<'_> {
+    fn print_response(&mut self, response: WatchResponse) {
+        if self.filter.summary {
+            self.inbox.apply(response);
+            return self.print_summary(Summary::of(self.matching_sessions()));
+        }
+        let id = match &response.update {
+            Some(Update::Session(session)) => session.id.clone(),
+            Some(Update::Removed(id)) => id.clone(),
+            Some(Update::Snapshot(_)) => {
+                self.inbox.apply(response);
+                return self.print_snapshot();
+            }
+            _ => return self.inbox.apply(response),
+        };
+        let before = self.matching_session(&id).cloned();
+        self.inbox.apply(response);
+        self.print_change(before.as_ref(), self.matching_session(&id));
+    }
+
+    fn print_loss(&mut self) {
+        if self.filter.summary {
+            self.print_summary(Summary::stopped());
+        } else {
+            let line = "The daemon has gone. Waiting for it to come back.";
+            self.context.print_result(json!({"type": "disconnected"}), line);
+        }
+    }
+
+    fn print_summary(&mut self, summary: Summary) {
+        if self.summary.as_ref() != Some(&summary) {
+            summary.print(self.context);
+            self.summary = Some(summary);
+        }
+    }
+
+    fn print_snapshot(&self) {
+        if self.context.json {
+            let sessions: Vec<_> = self.matching_sessions().map(json::Session::from).collect();
+            output::json(&json!({"type": "snapshot", "sessions": sessions}));
+        } else {
+            let lines: Vec<_> = self.matching_sessions().map(line).collect();
+            say(if lines.is_empty() { "No sessions yet.".to_owned() } else { lines.join("\n") });
+        }
+    }
+
+    fn print_change(&self, before: Option<&Session>, after: Option<&Session>) {
+        match (before, after) {
+            (_, Some(after)) if self.context.json => {
+                output::json(&json!({"type": "session", "session": json::Session::from(after)}));
+            }
+            (_, Some(after)) if before.map(line) != Some(line(after)) => say(line(after)),
+            (Some(gone), None) => self.context.print_result(
+                json!({"type": "removed", "id": gone.id}),
+                format!("{}  removed  {}", gone.id, text::line(&gone.project)),
+            ),
+            _ => {}
+        }
+    }
+
+    fn matching_sessions(&self) -> impl Iterator<Item = &Session> {
+        self.inbox.sessions().into_iter().filter(|session| self.filter.matches(session))
+    }
+
+    fn matching_session(&self, id: &str) -> Option<&Session> {
+        self.inbox.get(id).filter(|session| self.filter.matches(session))
     }
 }
 

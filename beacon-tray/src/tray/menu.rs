@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use beacon_proto::follow::Inbox;
+use beacon_proto::text;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Group, Session};
-use beacon_proto::{Mirror, text};
 
 use crate::daemon::Call;
 use crate::icons::Glyph;
-use crate::link::{Link, Page};
+use crate::link::Link;
+use crate::page::Page;
 use crate::switch::{self, Switch};
 
 /// Each group, and how many of its rows show before the rest go into a submenu.
@@ -44,15 +46,15 @@ pub enum Action {
 }
 
 impl MenuModel {
-    pub fn of(mirror: &Mirror) -> MenuModel {
-        let sessions = mirror.sessions();
+    pub fn of(inbox: &Inbox) -> MenuModel {
+        let sessions = inbox.sessions();
         let groups = GROUPS.map(|(group, _)| -> Vec<_> {
             sessions.iter().copied().filter(|session| session.group() == group).collect()
         });
         let [attention, ready, running, _] = groups.each_ref().map(Vec::len);
 
         let mut entries = Vec::new();
-        if let Some(fault) = mirror.warnings.first() {
+        if let Some(fault) = inbox.warnings.first() {
             let label = format!("Fault: {}", text::fit(&fault.message, 50));
             entries.extend([open(&label, Page::Settings), Entry::Separator]);
         }
@@ -71,14 +73,14 @@ impl MenuModel {
         } else {
             Entry::Text("Acknowledge all".to_owned())
         });
-        entries.extend([mutes(mirror), switches(mirror)]);
+        entries.extend([mutes(inbox), switches(inbox)]);
         entries.extend(last_entries());
 
         let counts = [(attention, "waiting for you"), (ready, "ready"), (running, "running")];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
         let mut facts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
         facts.extend(facts.is_empty().then(|| "All quiet".to_owned()));
-        facts.extend(is_all_muted(mirror).then(|| "muted".to_owned()));
+        facts.extend(is_all_muted(inbox).then(|| "muted".to_owned()));
         let glyph = match (attention, ready, running) {
             (1.., _, _) => Glyph::Attention,
             (_, 1.., _) => Glyph::Unread,
@@ -125,13 +127,13 @@ fn row(session: &Session) -> Entry {
         text::fit(&session.agent_label(), 16),
         session.shown_state().word(),
     ];
-    parts.extend(session.route().map(|route| text::fit(&route, 32)));
+    parts.extend(session.route().map(|location| text::fit(&location, 32)));
     parts.extend(session.demo.then(|| "demo".to_owned()));
     let mark = if session.unread { '●' } else { '○' };
     call(&format!("{mark} {}", parts.join(" · ")), Call::Jump(session.id.clone()))
 }
 
-fn mutes(mirror: &Mirror) -> Entry {
+fn mutes(inbox: &Inbox) -> Entry {
     let minutes = |minutes: u64| Call::Mute(Some(Duration::from_secs(60 * minutes)));
     let mut entries = vec![
         call("For 15 minutes", minutes(15)),
@@ -139,27 +141,30 @@ fn mutes(mirror: &Mirror) -> Entry {
         call("For 8 hours", minutes(8 * 60)),
         call("Until I unmute", Call::Mute(None)),
     ];
-    if !mirror.mutes.is_empty() {
+    if !inbox.mutes.is_empty() {
         entries.push(Entry::Separator);
-        let muted = mirror.mutes.iter().take(SUBMENU_ROWS);
+        let muted = inbox.mutes.iter().take(SUBMENU_ROWS);
         entries
             .extend(muted.map(|m| Entry::Text(format!("Muted: {}", text::fit(&m.describe(), 60)))));
         entries.push(call("Unmute all", Call::Unmute));
     }
-    Entry::Submenu(if is_all_muted(mirror) { "Muted" } else { "Mute" }.to_owned(), entries)
+    Entry::Submenu(if is_all_muted(inbox) { "Muted" } else { "Mute" }.to_owned(), entries)
 }
 
-fn is_all_muted(mirror: &Mirror) -> bool {
-    mirror.mutes.iter().any(|mute| mute.scope == Some(Scope::Everything(true)))
+fn is_all_muted(inbox: &Inbox) -> bool {
+    inbox.mutes.iter().any(|mute| mute.scope == Some(Scope::Everything(true)))
 }
 
-fn switches(mirror: &Mirror) -> Entry {
+fn switches(inbox: &Inbox) -> Entry {
     let check = |switch: &Switch| {
-        let flip = Action::Call(switch.flip(mirror.settings));
-        Entry::Check(switch.label.to_owned(), switch.is_on(mirror.settings), flip)
+        let flip = Action::Call(switch.flip(inbox.settings));
+        Entry::Check(switch.label.to_owned(), switch.is_on(inbox.settings), flip)
     };
     let kinds = switch::KINDS.iter().map(check).chain([Entry::Separator]);
-    Entry::Submenu("Alerts".to_owned(), kinds.chain(switch::MANNERS.iter().map(check)).collect())
+    Entry::Submenu(
+        "Alerts".to_owned(),
+        kinds.chain(switch::BANNER_OPTIONS.iter().map(check)).collect(),
+    )
 }
 
 fn last_entries() -> [Entry; 4] {
@@ -187,9 +192,9 @@ mod tests {
     use crate::samples::{session, snapshot};
 
     fn menu(sessions: Vec<Session>) -> MenuModel {
-        let mut mirror = Mirror::default();
-        mirror.apply(snapshot(sessions));
-        MenuModel::of(&mirror)
+        let mut inbox = Inbox::default();
+        inbox.apply(snapshot(sessions));
+        MenuModel::of(&inbox)
     }
 
     /// How many rows jump, and the length of the longest menu.

@@ -1,4 +1,4 @@
-//! The tray. One loop turns news and clicks into a [`MenuModel`], and the platform draws it.
+//! The tray. One loop turns events into a [`MenuModel`], and the platform draws it.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -7,70 +7,80 @@ mod macos;
 mod menu;
 mod native;
 
-use beacon_proto::{Mirror, Paths};
+use beacon_proto::Paths;
+use beacon_proto::follow::Inbox;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 #[cfg(target_os = "linux")]
-pub use linux::{run, tell};
+pub use linux::{run, show_note};
 #[cfg(target_os = "macos")]
-pub use macos::{run, tell};
+pub use macos::{run, show_note};
 
 use crate::Result;
-use crate::daemon::{self, News};
+use crate::daemon::{self, DaemonMessage};
 use menu::{Action, MenuModel};
 
 enum Event {
-    News(News),
+    Daemon(DaemonMessage),
     Clicked(Action),
 }
 
 type Events = UnboundedSender<Event>;
 
-/// Returns when it is told to quit. `show` gets the menu after each batch of events.
+/// Returns when it is asked to quit. `show` gets the menu after each batch of events.
 async fn serve(
     paths: Paths,
-    (events, mut inbox): (Events, UnboundedReceiver<Event>),
+    (events, mut received): (Events, UnboundedReceiver<Event>),
     mut show: impl FnMut(MenuModel),
 ) -> Result {
     // A clean exit, since launchd starts it again after any other.
     let mut terminated = signal(SignalKind::terminate())?;
     let watched = events.clone();
-    tokio::spawn(daemon::follow(paths.clone(), move |news| drop(watched.send(Event::News(news)))));
-    let (mut mirror, mut offline, mut batch) = (Mirror::default(), None, Vec::new());
+    tokio::spawn(daemon::follow(paths.clone(), move |message| {
+        let _ = watched.send(Event::Daemon(message));
+    }));
+    let mut inbox = Inbox::default();
+    let mut offline = None;
+    let mut batch = Vec::new();
     loop {
         tokio::select! {
-            _ = inbox.recv_many(&mut batch, 4096) => {}
+            _ = received.recv_many(&mut batch, 4096) => {}
             _ = terminated.recv() => return Ok(()),
         }
         for event in batch.drain(..) {
-            let (paths, events) = (paths.clone(), events.clone());
-            let answer = move |news| drop(events.send(Event::News(news)));
+            let paths = paths.clone();
+            let events = events.clone();
+            let answer = move |message| {
+                let _ = events.send(Event::Daemon(message));
+            };
             match event {
-                Event::News(News::Watched(response)) => {
-                    mirror.apply(*response);
+                Event::Daemon(DaemonMessage::Watched(response)) => {
+                    inbox.apply(*response);
                     offline = None;
                 }
-                Event::News(News::Offline(why)) => offline = Some(why),
+                Event::Daemon(DaemonMessage::Offline(why)) => offline = Some(why),
                 // The menu has closed by now, so this is the only place to say it.
-                Event::News(News::Note(message) | News::Failed(message)) => {
-                    tokio::task::spawn_blocking(move || tell(&message));
+                Event::Daemon(DaemonMessage::Note(message) | DaemonMessage::Failed(message)) => {
+                    tokio::task::spawn_blocking(move || show_note(&message));
                 }
-                Event::News(_) => {}
+                Event::Daemon(_) => {}
                 Event::Clicked(Action::Call(call)) => {
                     tokio::spawn(async move { answer(daemon::perform(&paths, call).await) });
                 }
                 Event::Clicked(Action::Follow(link)) => {
                     tokio::spawn(async move {
                         answer(match link.follow(&paths).await {
-                            Ok(note) => note.map_or(News::Done, News::Note),
-                            Err(error) => News::Failed(daemon::sentence(&error.to_string())),
+                            Ok(note) => note.map_or(DaemonMessage::Done, DaemonMessage::Note),
+                            Err(error) => {
+                                DaemonMessage::Failed(daemon::sentence(&error.to_string()))
+                            }
                         })
                     });
                 }
                 Event::Clicked(Action::Quit) => return Ok(()),
             }
         }
-        show(offline.as_deref().map_or_else(|| MenuModel::of(&mirror), MenuModel::offline));
+        show(offline.as_deref().map_or_else(|| MenuModel::of(&inbox), MenuModel::offline));
     }
 }

@@ -11,7 +11,8 @@ use tray_icon::{Icon, MouseButton, TrayIcon, TrayIconBuilder, TrayIconEvent};
 
 use super::menu::{Action, Entry, MenuModel};
 use super::{Event, Events};
-use crate::link::{Link, Page};
+use crate::link::Link;
+use crate::page::Page;
 use crate::{Result, icons};
 
 /// The menu bar's 22 points, at twice the density.
@@ -36,7 +37,8 @@ struct Clicks {
 impl Native {
     pub fn new(events: Events) -> Result<Native> {
         let clicks = Arc::new(Mutex::new(Clicks::default()));
-        let (known, menu_events) = (clicks.clone(), events.clone());
+        let known = clicks.clone();
+        let menu_events = events.clone();
         MenuEvent::set_event_handler(Some(Arc::new(move |event: MenuEvent| {
             let mut clicks = lock(&known);
             clicks.has_drifted = true;
@@ -89,7 +91,8 @@ impl Native {
                 self.tray.set_menu(None);
             }
 
-            let (menu, mut actions) = (Menu::new(), Actions::new());
+            let menu = Menu::new();
+            let mut actions = Actions::new();
             for entry in &model.entries {
                 menu.append(&*item(entry, &mut actions)?)?;
             }

@@ -33,15 +33,16 @@ pub fn header(ui: &mut Ui, model: &mut Model) {
 }
 
 fn tabs(ui: &mut Ui, model: &mut Model) {
-    let sessions = model.mirror.sessions();
+    let sessions = model.inbox.sessions();
     let waiting =
         sessions.iter().filter(|s| matches!(s.group(), Group::NeedsAttention | Group::Ready));
     for (tab, name, count, glyph) in [
         (Tab::Inbox, "Inbox", waiting.count(), Glyph::Working),
         (Tab::History, "History", 0, Glyph::Quiet),
-        (Tab::Settings, "Settings", model.mirror.warnings.len(), Glyph::Failed),
+        (Tab::Settings, "Settings", model.inbox.warnings.len(), Glyph::Failed),
     ] {
-        let (palette, is_shown) = (palette(ui), model.tab == tab);
+        let palette = palette(ui);
+        let is_shown = model.tab == tab;
         let colour = if is_shown { palette.text } else { palette.faint };
         let mut button = Button::new(RichText::new(name).font(fonts::strong(13.5)).color(colour));
         if count > 0 {
@@ -55,7 +56,8 @@ fn tabs(ui: &mut Ui, model: &mut Model) {
 }
 
 fn search(ui: &mut Ui, model: &mut Model) {
-    let (palette, id) = (palette(ui), keys::search_box());
+    let palette = palette(ui);
+    let id = keys::search_box();
     let edge = if ui.memory(|memory| memory.has_focus(id)) { palette.accent } else { palette.line };
     let frame = Frame::new().fill(palette.page).stroke(Stroke::new(1.0, edge)).corner_radius(6);
     let field = TextEdit::singleline(&mut model.search)
@@ -64,7 +66,8 @@ fn search(ui: &mut Ui, model: &mut Model) {
         .desired_width(220.0)
         .frame(frame.inner_margin(Margin::symmetric(9, 5)));
     if ui.add(field).changed() {
-        (model.selected, model.must_reveal) = (None, true);
+        model.selected = None;
+        model.must_reveal = true;
     }
 }
 
@@ -97,7 +100,7 @@ pub fn footer(ui: &mut Ui, model: &mut Model) {
                 ui.label(widgets::faint(ui, format!("Today: {}", today.summary())));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let muted = match &model.mirror.mutes[..] {
+                let muted = match &model.inbox.mutes[..] {
                     [] => None,
                     [mute] => Some(format!("Muted: {}", mute.describe())),
                     mutes => Some(text::count(mutes.len(), "mute")),

@@ -24,8 +24,8 @@ pub fn strong(size: f32) -> FontId {
 pub fn install(context: &Context) {
     let mut fonts = FontDefinitions::default();
     let built_in = fonts.families[&FontFamily::Proportional].clone();
-    let (mut system, mut cache) =
-        (Collection::new(CollectionOptions::default()), SourceCache::default());
+    let mut system = Collection::new(CollectionOptions::default());
+    let mut cache = SourceCache::default();
     for (name, family, weight) in [
         ("regular", FontFamily::Proportional, FontWeight::NORMAL),
         (STRONG, FontFamily::Name(STRONG.into()), FontWeight::SEMI_BOLD),

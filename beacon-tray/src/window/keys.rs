@@ -11,7 +11,8 @@ pub fn search_box() -> Id {
 
 pub fn handle(context: &Context, model: &mut Model) {
     let with = |modifiers, key| context.input_mut(|input| input.consume_key(modifiers, key));
-    let (command, plain) = (|key| with(Modifiers::COMMAND, key), |key| with(Modifiers::NONE, key));
+    let command = |key| with(Modifiers::COMMAND, key);
+    let plain = |key| with(Modifiers::NONE, key);
     let focus = context.memory(|memory| memory.focused());
 
     for (key, tab) in [
@@ -52,7 +53,9 @@ pub fn handle(context: &Context, model: &mut Model) {
         [(Key::ArrowDown, 1), (Key::ArrowUp, -1), (Key::PageDown, 6), (Key::PageUp, -6)]
     {
         let presses = context.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
-        (0..presses).for_each(|_| model.step(by));
+        for _ in 0..presses {
+            model.step(by);
+        }
     }
     if plain(Key::Enter)
         && let Some(id) = model.current().map(|session| session.id.clone())

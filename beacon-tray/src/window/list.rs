@@ -14,7 +14,8 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
     let must_reveal = std::mem::take(&mut model.must_reveal);
     let rows = model.rows();
     let Some(current) = rows.get(model.position(&rows)) else { return empty(ui, model) };
-    let (mut asked, mut chosen) = (None, None);
+    let mut asked = None;
+    let mut chosen = None;
     ScrollArea::vertical().id_salt(model.tab as u8).auto_shrink(false).show(ui, |ui| {
         let margin = Margin { top: 6, bottom: 16, ..Margin::symmetric(MARGIN, 0) };
         Frame::new().inner_margin(margin).show(ui, |ui| {
@@ -31,19 +32,24 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
                     if ui.clip_rect().expand(2.0 * row::HEIGHT).intersects(rect)
                         && let Some(call) = row::show(ui, rect, model, session, is_current)
                     {
-                        (asked, chosen) = (Some(call), Some(session.id.clone()));
+                        asked = Some(call);
+                        chosen = Some(session.id.clone());
                     }
                 }
             }
         });
         widgets::reveal_focus(ui);
     });
-    model.selected = chosen.or(model.selected.take());
-    asked.into_iter().for_each(|call| model.ask(call));
+    if chosen.is_some() {
+        model.selected = chosen;
+    }
+    if let Some(call) = asked {
+        model.ask(call);
+    }
 }
 
 fn heading(ui: &mut Ui, model: &Model, members: &[&Session], offers_all: bool) -> Option<Call> {
-    let kept = time::duration(model.mirror.settings.history_retention).map(duration::exact);
+    let kept = time::duration(model.inbox.settings.history_retention).map(duration::exact);
     let name = match (model.tab, kept) {
         (Tab::History, Some(kept)) => format!("The last {kept}"),
         _ => members.first().map_or(Group::Recent, |first| first.group()).heading().to_owned(),
@@ -80,22 +86,28 @@ fn empty(ui: &mut Ui, model: &Model) {
             "Start Claude Code or Codex in tmux, and it shows up here.\nTo see some samples, run “beacon demo”.",
         ),
     };
-    placard(ui, Glyph::Quiet, &title, detail, |_| {});
+    centred_message(ui, Glyph::Quiet, &title, detail, |_| {});
 }
 
 pub fn offline(ui: &mut Ui, model: &mut Model) {
     let Connection::Lost(why) = &model.connection else {
-        return placard(ui, Glyph::Working, "Connecting…", "", |_| {});
+        return centred_message(ui, Glyph::Working, "Connecting…", "", |_| {});
     };
     let detail = "The inbox comes back as soon as the daemon does.";
-    placard(ui, Glyph::Offline, &why.clone(), detail, |ui| {
+    centred_message(ui, Glyph::Offline, &why.clone(), detail, |ui| {
         if widgets::primary_button(ui, "Start the daemon").clicked() {
             model.ask(Call::StartDaemon);
         }
     });
 }
 
-fn placard(ui: &mut Ui, glyph: Glyph, title: &str, detail: &str, more: impl FnOnce(&mut Ui)) {
+fn centred_message(
+    ui: &mut Ui,
+    glyph: Glyph,
+    title: &str,
+    detail: &str,
+    more: impl FnOnce(&mut Ui),
+) {
     ui.vertical_centered(|ui| {
         ui.add_space((ui.available_height() / 2.0 - 100.0).max(16.0));
         widgets::glyph(ui, glyph, 56.0);

@@ -21,22 +21,21 @@ use rustix::process::{Signal, kill_process};
 use tokio::runtime::{Handle, Runtime};
 use tokio::signal::unix::{self, SignalKind};
 
-use crate::daemon::{self, Call, News};
+use crate::daemon::{self, Call, DaemonMessage};
 use crate::instance::Role;
-use crate::link::Page;
+use crate::page::Page;
+use crate::programs::WINDOW_OPENED;
 use crate::{APP_ID, Result, icons};
 use model::{Model, Tab};
 
-/// The first line of output once there is a window. Any other line says why there is none.
-pub const OPENED: &str = "opened";
-
 /// How a second process asks the first for a page.
-const SUMMONS: [(Page, Signal); 2] = [(Page::Inbox, Signal::USR1), (Page::Settings, Signal::USR2)];
+const PAGE_SIGNALS: [(Page, Signal); 2] =
+    [(Page::Inbox, Signal::USR1), (Page::Settings, Signal::USR2)];
 
 enum Event {
-    News(News),
-    Answer(Call, News),
-    Summoned(Page),
+    Daemon(DaemonMessage),
+    Answer(Call, DaemonMessage),
+    PageRequested(Page),
 }
 
 pub fn run(paths: Paths, page: Page) -> Result {
@@ -51,10 +50,10 @@ fn open(paths: Paths, page: Page) -> Result {
     }
     // The handlers come before the lock, since these signals end a process that has none.
     let runtime = crate::runtime()?;
-    let mut summons = Vec::new();
-    for (page, signal) in SUMMONS {
+    let mut page_requests = Vec::new();
+    for (page, signal) in PAGE_SIGNALS {
         let _inside = runtime.enter();
-        summons.push((page, unix::signal(SignalKind::from_raw(signal.as_raw()))?));
+        page_requests.push((page, unix::signal(SignalKind::from_raw(signal.as_raw()))?));
     }
     if on_wayland {
         // There a window cannot raise itself, but a new one comes up in front.
@@ -62,10 +61,10 @@ fn open(paths: Paths, page: Page) -> Result {
     }
     let Some(_lock) = Role::Window.claim(&paths)? else {
         let holder = Role::Window.holder(&paths).ok_or("the window was closing; try again")?;
-        for (_, signal) in SUMMONS.into_iter().filter(|(other, _)| *other == page) {
+        for (_, signal) in PAGE_SIGNALS.into_iter().filter(|(other, _)| *other == page) {
             kill_process(holder, signal)?;
         }
-        crate::say(OPENED);
+        crate::say(WINDOW_OPENED);
         return Ok(());
     };
 
@@ -77,7 +76,7 @@ fn open(paths: Paths, page: Page) -> Result {
         .with_min_inner_size([680.0, 380.0]);
     let options = eframe::NativeOptions { viewport, ..eframe::NativeOptions::default() };
     let create = |creation: &eframe::CreationContext| -> Result<Box<dyn eframe::App>> {
-        Ok(Box::new(Window::new(&creation.egui_ctx, paths, page, runtime, summons)))
+        Ok(Box::new(Window::new(&creation.egui_ctx, paths, page, runtime, page_requests)))
     };
     eframe::run_native("Beacon", options, Box::new(create))
         .map_err(|error| format!("cannot open the window: {error}").into())
@@ -87,15 +86,15 @@ struct Window {
     model: Model,
     paths: Paths,
     runtime: Handle,
-    post: Post,
+    sender: EventSender,
     events: mpsc::Receiver<Event>,
 }
 
 /// Hands an event to the window, and wakes it.
 #[derive(Clone)]
-struct Post(mpsc::Sender<Event>, Context);
+struct EventSender(mpsc::Sender<Event>, Context);
 
-impl Post {
+impl EventSender {
     fn send(&self, event: Event) {
         let _ = self.0.send(event);
         self.1.request_repaint();
@@ -108,37 +107,40 @@ impl Window {
         paths: Paths,
         page: Page,
         runtime: Runtime,
-        summons: Vec<(Page, unix::Signal)>,
+        page_requests: Vec<(Page, unix::Signal)>,
     ) -> Window {
         fonts::install(context);
         theme::install(context);
         #[cfg(target_os = "linux")]
         appearance::follow(context);
-        let (sender, events) = mpsc::channel();
-        let post = Post(sender, context.clone());
-        for (page, mut signal) in summons {
-            let post = post.clone();
+        let (channel, events) = mpsc::channel();
+        let sender = EventSender(channel, context.clone());
+        for (page, mut signal) in page_requests {
+            let sender = sender.clone();
             runtime.spawn(async move {
                 while signal.recv().await.is_some() {
-                    post.send(Event::Summoned(page));
+                    sender.send(Event::PageRequested(page));
                 }
             });
         }
-        let (handle, watched) = (runtime.handle().clone(), post.clone());
-        let follow = daemon::follow(paths.clone(), move |news| watched.send(Event::News(news)));
+        let handle = runtime.handle().clone();
+        let watched = sender.clone();
+        let follow =
+            daemon::follow(paths.clone(), move |message| watched.send(Event::Daemon(message)));
         std::thread::spawn(move || runtime.block_on(follow));
         let mut model = Model::default();
         model.show(page.into());
         context.send_viewport_cmd(ViewportCommand::Focus);
-        crate::say(OPENED);
-        Window { model, paths, runtime: handle, post, events }
+        crate::say(WINDOW_OPENED);
+        Window { model, paths, runtime: handle, sender, events }
     }
 
     fn make_calls(&mut self) {
         for call in self.model.take_calls(Instant::now()) {
-            let (paths, post) = (self.paths.clone(), self.post.clone());
+            let paths = self.paths.clone();
+            let sender = self.sender.clone();
             self.runtime.spawn(async move {
-                post.send(Event::Answer(call.clone(), daemon::perform(&paths, call).await));
+                sender.send(Event::Answer(call.clone(), daemon::perform(&paths, call).await));
             });
         }
     }
@@ -149,9 +151,9 @@ impl eframe::App for Window {
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
         for event in self.events.try_iter() {
             match event {
-                Event::News(news) => self.model.hear(news),
-                Event::Answer(call, news) => self.model.answered(&call, news),
-                Event::Summoned(page) => {
+                Event::Daemon(message) => self.model.receive(message),
+                Event::Answer(call, message) => self.model.answered(&call, message),
+                Event::PageRequested(page) => {
                     self.model.show(page.into());
                     context.send_viewport_cmd(ViewportCommand::Minimized(false));
                     context.send_viewport_cmd(ViewportCommand::Focus);

@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use beacon_proto::Mirror;
+use beacon_proto::follow::Inbox;
 use beacon_proto::v1::{Finding, Group, Session, Severity, Stats};
 
-use crate::daemon::{Call, News};
-use crate::link::Page;
+use crate::daemon::{Call, DaemonMessage};
+use crate::page::Page;
 
 /// History and today's figures are not in `Watch`, so changes reload them, at most this often.
 const RELOAD: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Model {
-    pub mirror: Mirror,
+    pub inbox: Inbox,
     pub connection: Connection,
     pub tab: Tab,
     pub search: String,
@@ -63,47 +63,59 @@ impl From<Page> for Tab {
 }
 
 impl Model {
-    pub fn hear(&mut self, news: News) {
-        match news {
-            News::Watched(response) => {
-                self.mirror.apply(*response);
+    pub fn receive(&mut self, message: DaemonMessage) {
+        match message {
+            DaemonMessage::Watched(response) => {
+                self.inbox.apply(*response);
                 self.is_stale = true;
                 if !self.is_live() {
                     self.connection = Connection::Live;
                     self.show(self.tab);
                 }
             }
-            News::Offline(why) => {
-                (self.connection, self.today) = (Connection::Lost(why), None);
-                self.mirror = Mirror::default();
+            DaemonMessage::Offline(why) => {
+                self.connection = Connection::Lost(why);
+                self.today = None;
+                self.inbox = Inbox::default();
             }
-            News::Note(text) => self.notice = Some(Notice { severity: Severity::Notice, text }),
-            News::Failed(text) => self.notice = Some(Notice { severity: Severity::Fault, text }),
-            News::History(sessions) => self.history = sessions,
-            News::Today(stats) => self.today = Some(stats),
-            News::Health(mut findings) => {
+            DaemonMessage::Note(text) => {
+                self.notice = Some(Notice { severity: Severity::Notice, text })
+            }
+            DaemonMessage::Failed(text) => {
+                self.notice = Some(Notice { severity: Severity::Fault, text })
+            }
+            DaemonMessage::History(sessions) => self.history = sessions,
+            DaemonMessage::Today(stats) => self.today = Some(stats),
+            DaemonMessage::Health(mut findings) => {
                 findings.sort_by_key(|finding| -finding.severity);
                 self.findings = findings;
             }
-            News::Done => {}
+            DaemonMessage::Done => {}
         }
     }
 
-    pub fn answered(&mut self, call: &Call, news: News) {
+    pub fn answered(&mut self, call: &Call, message: DaemonMessage) {
         match call {
-            // Nobody asked for these, so their failure is no news.
-            Call::LoadToday if matches!(news, News::Failed(_)) => return,
+            // Nobody asked for these, so their failure is not shown.
+            Call::LoadToday if matches!(message, DaemonMessage::Failed(_)) => return,
             Call::CheckHealth => self.is_checking = false,
-            Call::MarkLogged { .. } => (self.is_stale, self.reloaded) = (true, None),
+            Call::MarkLogged { .. } => {
+                self.is_stale = true;
+                self.reloaded = None;
+            }
             _ => {}
         }
-        self.hear(news);
+        self.receive(message);
     }
 
     pub fn show(&mut self, tab: Tab) {
-        (self.tab, self.notice) = (tab, None);
+        self.tab = tab;
+        self.notice = None;
         match tab {
-            Tab::History => (self.is_stale, self.reloaded) = (true, None),
+            Tab::History => {
+                self.is_stale = true;
+                self.reloaded = None;
+            }
             Tab::Settings if self.is_live() => self.refresh(),
             _ => {}
         }
@@ -111,7 +123,8 @@ impl Model {
 
     pub fn refresh(&mut self) {
         if !self.is_checking {
-            (self.is_checking, self.is_stale) = (true, true);
+            self.is_checking = true;
+            self.is_stale = true;
             self.ask(Call::CheckHealth);
         }
     }
@@ -124,7 +137,8 @@ impl Model {
 
     pub fn take_calls(&mut self, now: Instant) -> Vec<Call> {
         if self.is_live() && self.is_stale && self.reloaded.is_none_or(|at| now >= at + RELOAD) {
-            (self.is_stale, self.reloaded) = (false, Some(now));
+            self.is_stale = false;
+            self.reloaded = Some(now);
             self.calls.push(Call::LoadToday);
             self.calls.extend((self.tab == Tab::History).then_some(Call::LoadHistory));
         }
@@ -144,9 +158,9 @@ impl Model {
     /// The sessions on this tab that match every word of the search.
     pub fn rows(&self) -> Vec<&Session> {
         let mut rows = match self.tab {
-            Tab::Inbox => self.mirror.sessions(),
+            Tab::Inbox => self.inbox.sessions(),
             Tab::History => {
-                let latest = self.history.iter().map(|old| self.mirror.get(&old.id).unwrap_or(old));
+                let latest = self.history.iter().map(|old| self.inbox.get(&old.id).unwrap_or(old));
                 latest.filter(|session| session.group() == Group::Recent).collect()
             }
             Tab::Settings => Vec::new(),
@@ -205,7 +219,11 @@ mod tests {
         let web = Session {
             title: Some("Починить ВХОД".into()), ..session("web", State::Ready)
         };
-        model.hear(watched(vec![session("api", State::Working), web, session("old", State::Idle)]));
+        model.receive(watched(vec![
+            session("api", State::Working),
+            web,
+            session("old", State::Idle),
+        ]));
         model
     }
 
@@ -234,18 +252,22 @@ mod tests {
             model.step(by);
             assert_eq!(model.current().unwrap().id, lands);
         }
-        model.hear(watched(vec![session("api", State::Idle), session("new", State::Attention)]));
+        model.receive(watched(vec![session("api", State::Idle), session("new", State::Attention)]));
         assert_eq!(model.current().unwrap().id, "api");
     }
 
     #[test]
     fn history_leaves_out_what_has_become_busy_and_reloads_at_a_steady_pace() {
-        let (mut model, start) = (model(), Instant::now());
+        let mut model = model();
+        let start = Instant::now();
         model.show(Tab::History);
         assert_eq!(model.take_calls(start), [Call::LoadToday, Call::LoadHistory]);
-        model.hear(News::History(vec![session("api", State::Idle), session("gone", State::Ended)]));
+        model.receive(DaemonMessage::History(vec![
+            session("api", State::Idle),
+            session("gone", State::Ended),
+        ]));
         assert_eq!(ids(&model), ["gone"]);
-        model.hear(watched(Vec::new()));
+        model.receive(watched(Vec::new()));
         assert_eq!((model.take_calls(start).len(), model.is_changing()), (0, true));
         assert_eq!((model.take_calls(start + RELOAD).len(), model.is_changing()), (2, false));
     }

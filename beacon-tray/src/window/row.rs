@@ -24,7 +24,9 @@ pub fn show(
     session: &Session,
     is_current: bool,
 ) -> Option<Call> {
-    let (palette, id, glyph) = (palette(ui), Id::unique(&session.id), glyph(session));
+    let palette = palette(ui);
+    let id = Id::unique(&session.id);
+    let glyph = glyph(session);
     let whole = ui.interact(rect, id, Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
     let fill = if whole.contains_pointer() { palette.hover } else { palette.card };
     let edge = Stroke::new(1.0, if is_current { palette.accent } else { palette.line });
@@ -41,12 +43,13 @@ pub fn show(
         ui.new_child(UiBuilder::new().id_salt(&session.id).max_rect(corner).layout(layout));
     let asked = buttons(&mut corner, session);
     let left = rect.left() + INDENT;
-    let (short, long) = (corner.min_rect().left() - left - 12.0, rect.right() - left - 14.0);
+    let short = corner.min_rect().left() - left - 12.0;
+    let long = rect.right() - left - 14.0;
 
     let mut name = Line::default();
     name.add(&text::fit(&session.project, 40), fonts::strong(14.5), palette.text);
     name.add(&session.agent_label(), fonts::regular(13.0), palette.faint);
-    let is_muted = model.mirror.mutes.iter().any(|mute| mute.covers(session));
+    let is_muted = model.inbox.mutes.iter().any(|mute| mute.covers(session));
     for (applies, mark) in [(session.demo, "DEMO"), (session.nested, "NESTED"), (is_muted, "MUTED")]
     {
         if applies {
@@ -56,7 +59,8 @@ pub fn show(
     name.paint(ui, pos2(left, rect.top() + 19.0), short);
 
     let mut about = Line::default();
-    let (need, title) = (session.need(), session.title.as_deref());
+    let need = session.need();
+    let title = session.title.as_deref();
     match (&need, title) {
         (None, None) => about.add(
             session.cwd.as_deref().unwrap_or_default(),
@@ -114,7 +118,7 @@ fn glyph(session: &Session) -> Glyph {
     }
 }
 
-/// Its times and its route.
+/// Its times and its location.
 fn details(session: &Session, now_ms: i64) -> Vec<String> {
     let mut details = Vec::new();
     if matches!(session.group(), Group::NeedsAttention | Group::Ready) {

@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
             ui.spacing_mut().item_spacing.x = 16.0;
             ui.columns_const(|[left, right]| {
                 section(left, "Alert me when", |ui| switches(ui, model, &switch::KINDS));
-                section(right, "Banners", |ui| switches(ui, model, &switch::MANNERS));
+                section(right, "Banners", |ui| switches(ui, model, &switch::BANNER_OPTIONS));
                 section(right, "Privacy", |ui| {
                     switches(ui, model, &[switch::PREVIEWS]);
                     retention(ui, model);
@@ -66,7 +66,7 @@ fn setting(ui: &mut Ui, label: &str, about: &str, control: impl FnOnce(&mut Ui))
 }
 
 fn switches(ui: &mut Ui, model: &mut Model, switches: &[Switch]) {
-    let settings = model.mirror.settings;
+    let settings = model.inbox.settings;
     for switch in switches {
         setting(ui, switch.label, switch.about, |ui| {
             if widgets::toggle(ui, switch.label, switch.is_on(settings)).clicked() {
@@ -77,7 +77,8 @@ fn switches(ui: &mut Ui, model: &mut Model, switches: &[Switch]) {
 }
 
 fn retention(ui: &mut Ui, model: &mut Model) {
-    let (settings, none) = (model.mirror.settings, Settings::default());
+    let settings = model.inbox.settings;
+    let none = Settings::default();
     setting(ui, "Keep history", "Ended sessions that you have seen.", |ui| {
         let now = time::duration(settings.history_retention);
         if let Some(days) = choose_days(ui, "history", now, &[1, 3, 7, 14, 30, 90]) {

@@ -69,14 +69,15 @@ fn restyle(style: &mut Style, palette: &Palette) {
     style.spacing.button_padding = vec2(11.0, 5.0);
     style.spacing.interact_size.y = 28.0;
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill) = (palette.card, palette.card);
+    visuals.panel_fill = palette.card;
+    visuals.window_fill = palette.card;
     visuals.window_stroke = Stroke::new(1.0, palette.line);
     visuals.extreme_bg_color = palette.page;
     visuals.weak_text_color = Some(palette.faint);
     visuals.selection.bg_fill = palette.accent.gamma_multiply(0.3);
     visuals.selection.stroke = Stroke::new(1.0, palette.text);
-    let (widgets, raised) =
-        (&mut visuals.widgets, palette.control.lerp_to_gamma(palette.text, 0.08));
+    let widgets = &mut visuals.widgets;
+    let raised = palette.control.lerp_to_gamma(palette.text, 0.08);
     for (widget, fill, edge) in [
         (&mut widgets.noninteractive, palette.control, palette.line),
         (&mut widgets.inactive, palette.control, Color32::TRANSPARENT),
@@ -85,7 +86,8 @@ fn restyle(style: &mut Style, palette: &Palette) {
         // Also the look of whatever has the keyboard.
         (&mut widgets.active, raised, palette.accent),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill) = (fill, fill);
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
         widget.bg_stroke = Stroke::new(1.0, edge);
         widget.fg_stroke = Stroke::new(1.0, palette.text);
         widget.corner_radius = CornerRadius::same(6);

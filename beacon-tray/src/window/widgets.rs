@@ -64,7 +64,8 @@ pub fn primary_button(ui: &mut Ui, text: &str) -> Response {
 pub fn toggle(ui: &mut Ui, label: &str, on: bool) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(36.0, 20.0), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, on, label));
-    let (palette, travel) = (palette(ui), ui.ctx().animate_bool(response.id, on));
+    let palette = palette(ui);
+    let travel = ui.ctx().animate_bool(response.id, on);
     let off = palette.line.lerp_to_gamma(palette.faint, 0.3);
     ui.painter().rect_filled(rect, 10, off.lerp_to_gamma(palette.accent, travel));
     let knob = pos2(lerp(rect.left() + 10.0..=rect.right() - 10.0, travel), rect.center().y);

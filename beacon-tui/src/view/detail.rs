@@ -15,8 +15,9 @@ use crate::model::{Action, Drawn, Mode, Model};
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let Some(session) = model.session() else { return };
-    let (request, latched) = (model.shown_request(), matches!(model.mode, Mode::Latched));
-    let queue = model.mirror.queue();
+    let request = model.shown_request();
+    let is_typing = matches!(model.mode, Mode::TypingInPane);
+    let queue = model.inbox.queue();
     let offered = request.map(|_| request_buttons(model, queue.len())).unwrap_or_default();
     let [rule, body, bar] = Layout::vertical([
         Constraint::Length(1),
@@ -38,10 +39,11 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         Paragraph::new(Vec::from_iter(lines.into_iter().skip(first).take(body.height.into()))),
         body,
     );
-    (drawn.detail, drawn.max_scroll) = (area, most);
+    drawn.detail = area;
+    drawn.max_scroll = most;
 
     let what = match queue.iter().position(|(_, queued)| Some(*queued) == request) {
-        _ if latched => "Typing in".to_owned(),
+        _ if is_typing => "Typing in".to_owned(),
         Some(index) if !model.shows_pane() => format!("Request {} of {}:", index + 1, queue.len()),
         _ => "Pane:".to_owned(),
     };
@@ -53,7 +55,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         session.route().as_deref().unwrap_or("no pane")
     );
     let title = text::fit(&title, usize::from(area.width).saturating_sub(below.len() + 3));
-    let block = Block::new().borders(Borders::TOP).border_type(if latched {
+    let block = Block::new().borders(Borders::TOP).border_type(if is_typing {
         BorderType::Double
     } else {
         BorderType::Plain
@@ -64,24 +66,25 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
 }
 
 fn request_buttons(model: &Model, queued: usize) -> Vec<Button> {
-    let (route, latched) = (model.answer_route(), matches!(model.mode, Mode::Latched));
+    let method = model.answer_method();
+    let is_typing = matches!(model.mode, Mode::TypingInPane);
     let all = [
-        (route.is_some(), ("y", "Approve", Action::Approve)),
-        (route.is_some(), ("n", "Deny", Action::Deny)),
-        (route == Some(AnswerRoute::Hook) && !latched, ("r", "Reason", Action::DenyWithReason)),
+        (method.is_some(), ("y", "Approve", Action::Approve)),
+        (method.is_some(), ("n", "Deny", Action::Deny)),
+        (method == Some(AnswerRoute::Hook) && !is_typing, ("r", "Reason", Action::DenyWithReason)),
         (true, ("Enter", "Go to", Action::Jump)),
         (true, ("x", "Dismiss", Action::Dismiss)),
-        (queued > 1 && !latched, ("←", "Prev", Action::OtherRequest(-1))),
-        (queued > 1 && !latched, ("→", "Next", Action::OtherRequest(1))),
+        (queued > 1 && !is_typing, ("←", "Prev", Action::OtherRequest(-1))),
+        (queued > 1 && !is_typing, ("→", "Next", Action::OtherRequest(1))),
         (
-            !latched,
+            !is_typing,
             ("Tab", if model.shows_pane() { "Request" } else { "Pane" }, Action::TogglePane),
         ),
     ];
-    // While latched the keys are the agent's, and the buttons are for the mouse.
+    // While typing in the pane, the keys are the agent's and the buttons are the mouse's.
     let shown = all.into_iter().filter(|(shown, _)| *shown);
     shown
-        .map(|(_, (key, label, action))| (if latched { "▸" } else { key }, label, action))
+        .map(|(_, (key, label, action))| (if is_typing { "▸" } else { key }, label, action))
         .collect()
 }
 
@@ -124,21 +127,23 @@ fn request_lines(session: &Session, request: &Request, width: usize) -> Vec<Line
 
 /// Breaks at a space where it can, and never drops a character: this is what gets approved.
 fn wrap(line: &str, width: usize, style: Style) -> Vec<Line<'static>> {
-    let (mut rows, mut used) = (vec![String::new()], 0);
+    let mut rows = Vec::new();
+    let mut row = String::new();
+    let mut used = 0;
     for word in text::printable(line).replace('\t', "    ").split_inclusive(' ') {
         let length: usize = word.chars().filter_map(UnicodeWidthChar::width).sum();
         for (index, c) in word.chars().enumerate() {
             let columns = c.width().unwrap_or(0);
-            if used > 0
-                && used + if index == 0 && length <= width { length } else { columns } > width
-            {
-                rows.push(String::new());
+            let needed = if index == 0 && length <= width { length } else { columns };
+            if used > 0 && used + needed > width {
+                rows.push(std::mem::take(&mut row));
                 used = 0;
             }
-            rows.last_mut().into_iter().for_each(|row| row.push(c));
+            row.push(c);
             used += columns;
         }
     }
+    rows.push(row);
     rows.into_iter().map(|row| Line::styled(format!(" {row}"), style)).collect()
 }
 
@@ -152,14 +157,13 @@ fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
         .and_then(|(_, capture)| without_links(&capture.text).into_text().ok())
         .unwrap_or_default()
         .lines;
-    lines
-        .iter_mut()
-        .flat_map(|line| &mut line.spans)
-        .for_each(|span| span.content = text::printable(&span.content).into());
+    for span in lines.iter_mut().flat_map(|line| &mut line.spans) {
+        span.content = text::printable(&span.content).into();
+    }
     let is_blank = |line: &Line| line.to_string().trim().is_empty();
     while lines.pop_if(|line| is_blank(line)).is_some() {}
-    // A full-screen agent pads its answer away from its prompt. Latched, it keeps its own layout.
-    if !matches!(model.mode, Mode::Latched) {
+    // A full-screen agent pads its answer away from its prompt. Typing keeps its layout.
+    if !matches!(model.mode, Mode::TypingInPane) {
         lines.dedup_by(|a, b| is_blank(a) && is_blank(b));
     }
     lines
@@ -167,16 +171,19 @@ fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
 
 /// A pane is often wider than the popup. Its text goes on in another row, and its rules are cut.
 fn fold(line: &Line, width: usize) -> Vec<Line<'static>> {
-    let (mut rows, mut used) = (vec![Line::default()], 0);
+    let mut rows = Vec::new();
+    let mut row = Line::default();
+    let mut used = 0;
     for grapheme in line.styled_graphemes(Style::new()) {
         let span = Span::styled(grapheme.symbol.to_owned(), grapheme.style);
         if used > 0 && used + span.width() > width {
-            rows.push(Line::default());
+            rows.push(std::mem::take(&mut row));
             used = 0;
         }
         used += span.width();
-        rows.last_mut().into_iter().for_each(|row| row.push_span(span.clone()));
+        row.push_span(span);
     }
+    rows.push(row);
     let is_rule = |row: &mut Line| {
         row.to_string().chars().all(|c| matches!(c, ' ' | '\u{2500}'..='\u{259f}'))
     };

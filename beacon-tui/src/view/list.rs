@@ -18,7 +18,7 @@ pub fn height(rows: &[&Session]) -> u16 {
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], drawn: &mut Drawn) {
-    let route = |session: &Session| {
+    let location = |session: &Session| {
         session.route().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
     };
     let widest = |cell: &dyn Fn(&Session) -> String| {
@@ -27,17 +27,17 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], dra
     let agent_width = widest(&Session::agent_label).min(8);
     let room = usize::from(area.width).saturating_sub(FIXED + agent_width);
     let project_width = widest(&|session| session.project.clone()).min(room / 3);
-    // In a narrow popup the title matters more, and the heading below has the route.
-    let route_width = if room < 36 { 0 } else { widest(&route).min(room / 4) };
-    let title_width = room - project_width - route_width;
+    // In a narrow popup the title matters more, and the heading below has the location.
+    let location_width = if room < 36 { 0 } else { widest(&location).min(room / 4) };
+    let title_width = room - project_width - location_width;
 
     let mut lines = Vec::new();
     for (index, session) in rows.iter().enumerate() {
         if index == 0 || rows[index - 1].group != session.group {
             lines.push((Line::from(format!(" {}", session.group().heading()).bold()), None));
         }
-        let (is_selected, state) =
-            (Some(&session.id) == model.selected.as_ref(), session.shown_state());
+        let is_selected = Some(&session.id) == model.selected.as_ref();
+        let state = session.shown_state();
         let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
         let line = Line::from(vec![
             format!(
@@ -55,7 +55,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], dra
             (text::pad(&session.need().or(session.title.clone()).unwrap_or_default(), title_width)
                 + " ")
                 .into(),
-            text::pad(&route(session), route_width).dim(),
+            text::pad(&location(session), location_width).dim(),
             format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
         ]);
         let plain = |line: Line<'static>| Line::from(line.to_string()).reversed();

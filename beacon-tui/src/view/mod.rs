@@ -19,7 +19,7 @@ type Button = (&'static str, &'static str, Action);
 const BROWSING: [Button; 8] = [
     ("?", "Help", Action::Help),
     ("Enter", "Go", Action::Jump),
-    ("Ctrl-]", "Type", Action::Latch),
+    ("Ctrl-]", "Type", Action::ToggleTyping),
     ("a", "Read", Action::Acknowledge),
     ("/", "Filter", Action::Filter),
     ("o", "Open", Action::Open),
@@ -44,7 +44,7 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
         Mode::Open { index, .. } => pages::open(frame, middle, model, *index, &mut drawn),
         _ if rows.is_empty() => pages::empty(frame, middle, model),
         mode => {
-            let height = if matches!(mode, Mode::Latched) {
+            let height = if matches!(mode, Mode::TypingInPane) {
                 0
             } else {
                 list::height(&rows).min(middle.height * 45 / 100)
@@ -58,16 +58,17 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
     footer(frame, bottom, model, &mut drawn);
     if !model.colour {
         for cell in &mut frame.buffer_mut().content {
-            (cell.fg, cell.bg) = (Color::Reset, Color::Reset);
+            cell.fg = Color::Reset;
+            cell.bg = Color::Reset;
         }
     }
     drawn
 }
 
 fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
-    let sessions = model.mirror.sessions();
-    let (waiting, unread) =
-        (model.mirror.queue().len(), sessions.iter().filter(|session| session.unread).count());
+    let sessions = model.inbox.sessions();
+    let waiting = model.inbox.queue().len();
+    let unread = sessions.iter().filter(|session| session.unread).count();
     let mut parts = vec![count(
         sessions
             .iter()
@@ -83,7 +84,7 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let line = Line::from(vec![" Beacon  ".bold(), summary.into()]);
     let room = usize::from(area.width).saturating_sub(line.width() + 2);
     frame.render_widget(line, area);
-    if model.mirror.warnings.is_empty() {
+    if model.inbox.warnings.is_empty() {
         let today = model.today.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
         let mut today =
             today.map(|today| format!("Today: {}", today.summary())).unwrap_or_default();
@@ -92,7 +93,7 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         }
         frame.render_widget(Line::from(format!("{today} ").dim()).right_aligned(), area);
     } else {
-        let label = format!(" w {} ", count(model.mirror.warnings.len(), "warning"));
+        let label = format!(" w {} ", count(model.inbox.warnings.len(), "warning"));
         let [_, right] =
             Layout::horizontal([Constraint::Fill(1), Constraint::Length(label.len() as u16)])
                 .areas(area);
@@ -102,7 +103,7 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
 }
 
 fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
-    let typing = |label: &str, typed: &str, hint: &'static str| {
+    let text_field = |label: &str, typed: &str, hint: &'static str| {
         Line::from(vec![
             format!(" {label} ").bold(),
             text::printable(typed).into(),
@@ -114,16 +115,18 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         (Some(notice), _) => Line::from(
             format!(" {}", text::fit(notice, area.width.saturating_sub(1).into())).bold(),
         ),
-        (_, Mode::Filter) => typing("Filter:", &model.filter, "  Enter go · Tab keep · Esc clear"),
-        (_, Mode::Reason { text, .. }) => {
-            typing("Deny because:", text, "  Enter deny · Esc cancel")
+        (_, Mode::Filter) => {
+            text_field("Filter:", &model.filter, "  Enter go · Tab keep · Esc clear")
         }
-        (_, Mode::Open { filter, .. }) => typing("Open:", filter, "  Enter open · Esc back"),
-        (_, Mode::Latched) => {
+        (_, Mode::Reason { text, .. }) => {
+            text_field("Deny because:", text, "  Enter deny · Esc cancel")
+        }
+        (_, Mode::Open { filter, .. }) => text_field("Open:", filter, "  Enter open · Esc back"),
+        (_, Mode::TypingInPane) => {
             return buttons(
                 frame,
                 area,
-                &[("Ctrl-]", "Let go; other keys reach the agent", Action::Latch)],
+                &[("Ctrl-]", "Stop typing; other keys reach the agent", Action::ToggleTyping)],
                 drawn,
             );
         }

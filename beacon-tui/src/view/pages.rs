@@ -18,7 +18,7 @@ const KEYS: [(&str, &str); 14] = [
     ("y  n  r", "Approve; deny; deny with a reason"),
     ("x", "Dismiss the request; the agent still waits"),
     ("Tab", "Between the request and the pane"),
-    ("Ctrl-]", "Type in the pane from here, and let go"),
+    ("Ctrl-]", "Type in the pane from here, and stop"),
     ("PgUp PgDn", "Scroll; so does the wheel"),
     ("/", "Filter by typing"),
     ("h", "Show history too"),
@@ -71,7 +71,7 @@ pub fn empty(frame: &mut Frame, area: Rect, model: &Model) {
 
 pub fn warnings(frame: &mut Frame, area: Rect, model: &Model) {
     let mut lines = Vec::new();
-    for warning in &model.mirror.warnings {
+    for warning in &model.inbox.warnings {
         lines.push(text::line(&format!("{}: {}", warning.part, warning.message)).bold().into());
         lines.extend([format!("Fix: {}", text::line(warning.fix())).into(), Line::default()]);
     }

@@ -14,7 +14,7 @@ use objc2_user_notifications::*;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use crate::APP_ID;
-use crate::banners::{Center, Cue};
+use crate::banners::{Center, Trigger};
 
 const CATEGORY: &str = "alert";
 const OPEN: &str = "open";
@@ -22,7 +22,7 @@ const ACKNOWLEDGE: &str = "acknowledge";
 /// The key of the tray's own notes, which the daemon knows nothing of.
 const NOTE: &str = "beacon-tray-note";
 /// Two of these fit in the 3 s after which the daemon shows a banner itself.
-const PATIENCE: Duration = Duration::from_millis(1200);
+const HANDLER_DEADLINE: Duration = Duration::from_millis(1200);
 
 /// Proof that this process runs from the app. Anywhere else, asking for the center aborts it.
 #[derive(Clone, Copy)]
@@ -35,8 +35,8 @@ impl Notifications {
     }
 
     /// Asks for permission, and passes clicks on for as long as the result is kept.
-    pub fn listen(self, cues: UnboundedSender<Cue>) -> Retained<Listener> {
-        let listener = Listener::new(cues.clone());
+    pub fn listen(self, triggers: UnboundedSender<Trigger>) -> Retained<Listener> {
+        let listener = Listener::new(triggers.clone());
         let action = |id, title| {
             UNNotificationAction::actionWithIdentifier_title_options(
                 &NSString::from_str(id),
@@ -57,7 +57,9 @@ impl Notifications {
             center.setNotificationCategories(&NSSet::from_retained_slice(&[category]));
             center.requestAuthorizationWithOptions_completionHandler(
                 UNAuthorizationOptions::Alert | UNAuthorizationOptions::Sound,
-                &RcBlock::new(move |_: Bool, _: *mut NSError| drop(cues.send(Cue::Look))),
+                &RcBlock::new(move |_: Bool, _: *mut NSError| {
+                    let _ = triggers.send(Trigger::Look);
+                }),
             );
         });
         listener
@@ -75,7 +77,7 @@ impl Notifications {
     ) -> bool {
         let (answer, mut answers) = mpsc::unbounded_channel();
         self.with(|center| call(center, answer));
-        tokio::time::timeout(PATIENCE, answers.recv()).await == Ok(Some(true))
+        tokio::time::timeout(HANDLER_DEADLINE, answers.recv()).await == Ok(Some(true))
     }
 }
 
@@ -111,7 +113,8 @@ impl Center for Notifications {
     }
 
     fn complain(&self, message: &str) {
-        let (key, title) = (NOTE.to_owned(), "Beacon".to_owned());
+        let key = NOTE.to_owned();
+        let title = "Beacon".to_owned();
         let note = Banner { key, title, body: message.to_owned(), ..Banner::default() };
         self.with(|c| c.addNotificationRequest_withCompletionHandler(&request(&note), None));
     }
@@ -134,7 +137,7 @@ define_class!(
     // SAFETY: NSObject asks nothing of a subclass, and this one has no `Drop`.
     #[unsafe(super(NSObject))]
     #[name = "BeaconNotificationListener"]
-    #[ivars = UnboundedSender<Cue>]
+    #[ivars = UnboundedSender<Trigger>]
     pub struct Listener;
 
     // SAFETY: the protocol has no requirements.
@@ -165,13 +168,15 @@ define_class!(
             // The category asks for no word of a dismissal, so the rest are Open and a plain click.
             let acknowledged = response.actionIdentifier().to_string() == ACKNOWLEDGE;
             let event = if acknowledged { BannerEvent::Acknowledged } else { BannerEvent::Opened };
-            let cues = self.ivars().clone();
+            let triggers = self.ivars().clone();
             done.call(());
             // The activation goes first, so that the terminal is the last to be raised.
             DispatchQueue::main().exec_async(move || {
-                MainThreadMarker::new().into_iter().for_each(super::yield_activation);
+                if let Some(main) = MainThreadMarker::new() {
+                    super::yield_activation(main);
+                }
                 if key != NOTE {
-                    let _ = cues.send(Cue::Clicked(key, event));
+                    let _ = triggers.send(Trigger::Clicked(key, event));
                 }
             });
         }
@@ -179,8 +184,8 @@ define_class!(
 );
 
 impl Listener {
-    fn new(cues: UnboundedSender<Cue>) -> Retained<Listener> {
-        let this = Listener::alloc().set_ivars(cues);
+    fn new(triggers: UnboundedSender<Trigger>) -> Retained<Listener> {
+        let this = Listener::alloc().set_ivars(triggers);
         // SAFETY: this is NSObject's `init`, on an object whose variables are set.
         unsafe { msg_send![super(this), init] }
     }

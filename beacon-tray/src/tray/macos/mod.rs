@@ -20,8 +20,8 @@ use super::menu::{Action, MenuModel};
 use super::native::Native;
 use super::{Event, Events};
 use crate::Result;
-use crate::banners::{self, Center, Cue};
-use crate::daemon::News;
+use crate::banners::{self, Center, Trigger};
+use crate::daemon::DaemonMessage;
 use crate::link::Link;
 use center::Notifications;
 
@@ -35,24 +35,25 @@ pub fn run(paths: Paths) -> Result {
     let main = MainThreadMarker::new().ok_or("the tray must start on the main thread")?;
     let app = NSApplication::sharedApplication(main);
     app.setActivationPolicy(NSApplicationActivationPolicy::Accessory);
-    let ((events, inbox), (cues, cued)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    let (events, received) = mpsc::unbounded_channel();
+    let (triggers, received_triggers) = mpsc::unbounded_channel();
     // Delegates are held weakly, and must be set before the launch ends to get what caused it.
     let delegate = Delegate::new(main, events.clone());
     app.setDelegate(Some(ProtocolObject::from_ref(&*delegate)));
     let center = Notifications::of_this_app();
-    let _listener = center.map(|center| center.listen(cues.clone()));
+    let _listener = center.map(|center| center.listen(triggers.clone()));
 
     let runtime = crate::runtime()?;
     std::thread::spawn(move || {
-        let serve = super::serve(paths.clone(), (events, inbox), |model| {
-            let _ = cues.send(Cue::Look);
+        let serve = super::serve(paths.clone(), (events, received), |model| {
+            let _ = triggers.send(Trigger::Look);
             DispatchQueue::main().exec_async(|| show_when_closed(model));
         });
         let present = async {
             if let Some(center) = center {
-                banners::present(paths, center, cued).await;
+                banners::present(paths, center, received_triggers).await;
             } else {
-                drop(cued);
+                drop(received_triggers);
             }
             std::future::pending().await
         };
@@ -68,7 +69,7 @@ pub fn run(paths: Paths) -> Result {
 }
 
 /// Says something that has no window to be said in.
-pub fn tell(message: &str) {
+pub fn show_note(message: &str) {
     match Notifications::of_this_app() {
         Some(center) => center.complain(message),
         None => crate::say(message),
@@ -148,7 +149,7 @@ define_class!(
             for url in urls.to_vec().iter().filter_map(|url| url.absoluteString()) {
                 let _ = self.ivars().send(match Link::parse(&url.to_string()) {
                     Ok(link) => Event::Clicked(Action::Follow(link)),
-                    Err(error) => Event::News(News::Failed(error.to_string())),
+                    Err(error) => Event::Daemon(DaemonMessage::Failed(error.to_string())),
                 });
             }
         }
