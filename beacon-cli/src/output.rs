@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anstyle::Style;
-use beacon_proto::text;
+use beacon_system::text;
 use beacon_proto::v1::{Finding, Severity, State};
 use serde::Serialize;
 

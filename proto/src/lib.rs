@@ -4,6 +4,8 @@
 pub mod asks;
 pub mod client;
 mod compat;
+#[doc(hidden)]
+pub mod follow;
 pub mod json;
 mod mirror;
 #[doc(hidden)]

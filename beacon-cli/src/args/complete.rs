@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use beacon_proto::v1::{ListSessionsRequest, Session};
-use beacon_proto::{Paths, client, text};
+use beacon_proto::{client};
+use beacon_system::{Paths, text};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
 const PATIENCE: Duration = Duration::from_secs(1);

@@ -7,7 +7,7 @@ mod time;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use beacon_proto::duration;
+use beacon_system::duration;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
@@ -73,7 +73,7 @@ pub enum Command {
     Deny {
         /// The request's id, from `beacon status --json`
         request: String,
-        /// Tell the agent why (Claude Code only)
+        /// Tell the agent why, if it takes a reason
         #[arg(long)]
         reason: Option<String>,
     },

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use beacon_proto::duration;
+use beacon_system::duration;
 use beacon_proto::v1::{Session, State};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};

@@ -2,7 +2,8 @@
 
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::{AcknowledgeRequest, Target};
-use beacon_proto::{client, text};
+use beacon_proto::{client};
+use beacon_system::{text};
 
 use crate::context::Context;
 use crate::error::Result;
@@ -16,6 +17,6 @@ pub async fn run(context: &Context, target: Option<String>) -> Result {
         0 => "Nothing was unread.".to_owned(),
         number => format!("Marked {} read.", text::count(number, "session")),
     };
-    context.tell(serde_json::json!({ "acknowledged": ids }), line);
+    context.print_result(serde_json::json!({ "acknowledged": ids }), line);
     Ok(())
 }

@@ -72,7 +72,7 @@ pub async fn resume(context: &Context, target: String) -> Result {
         if resumed.was_live { "It is open already," } else { "Resumed" },
         resumed.pane
     );
-    context.tell(json!({"pane": resumed.pane, "was_live": resumed.was_live}), line);
+    context.print_result(json!({"pane": resumed.pane, "was_live": resumed.was_live}), line);
     Ok(())
 }
 
@@ -95,6 +95,6 @@ pub async fn launch(
         search_path: client::search_path(),
     };
     let pane = context.call(async |daemon| daemon.launch_agent(request).await).await?.pane;
-    context.tell(json!({ "pane": pane }), format!("Started {} in pane {pane}.", agent.name()));
+    context.print_result(json!({ "pane": pane }), format!("Started {} in pane {pane}.", agent.name()));
     Ok(())
 }

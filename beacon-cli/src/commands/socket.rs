@@ -16,7 +16,7 @@ use crate::error::Result;
 pub fn address(context: &Context) -> Result {
     context.paths.check_socket_length()?;
     let path = context.paths.socket.to_string_lossy();
-    context.tell(
+    context.print_result(
         serde_json::json!({"address": format!("unix://{path}"), "path": path}),
         format!("unix://{path}"),
     );

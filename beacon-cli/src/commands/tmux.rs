@@ -45,7 +45,7 @@ pub async fn run(context: &Context, command: TmuxCommand) -> Result {
     };
     // From tmux.conf, any output would cover the first pane.
     if context.json || action == TmuxAction::Unspecified || std::io::stdout().is_terminal() {
-        context.tell(serde_json::json!({"initialised": now.initialised, "badges": now.badges, "notes": now.notes}), line);
+        context.print_result(serde_json::json!({"initialised": now.initialised, "badges": now.badges, "notes": now.notes}), line);
     }
     Ok(())
 }

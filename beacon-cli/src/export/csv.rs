@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use beacon_proto::text;
+use beacon_system::text;
 use beacon_proto::v1::TimeEntry;
 use serde_json::Value;
 

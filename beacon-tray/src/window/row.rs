@@ -1,7 +1,8 @@
 //! One session in a list. A click anywhere but on its buttons jumps.
 
 use beacon_proto::v1::{Group, Session, State};
-use beacon_proto::{duration, text, time};
+use beacon_proto::{time};
+use beacon_system::{duration, text};
 use eframe::egui::text::{LayoutJob, TextFormat, TextWrapping};
 use eframe::egui::{
     Align, Button, Color32, CursorIcon, FontId, Id, Layout, Pos2, Rect, RichText, Sense, Stroke,
@@ -24,7 +25,9 @@ pub fn show(
     session: &Session,
     is_current: bool,
 ) -> Option<Call> {
-    let (palette, id, glyph) = (palette(ui), Id::unique(&session.id), glyph(session));
+    let palette = palette(ui);
+    let id = Id::unique(&session.id);
+    let glyph = glyph(session);
     let whole = ui.interact(rect, id, Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
     let fill = if whole.contains_pointer() { palette.hover } else { palette.card };
     let edge = Stroke::new(1.0, if is_current { palette.accent } else { palette.line });
@@ -41,12 +44,13 @@ pub fn show(
         ui.new_child(UiBuilder::new().id_salt(&session.id).max_rect(corner).layout(layout));
     let asked = buttons(&mut corner, session);
     let left = rect.left() + INDENT;
-    let (short, long) = (corner.min_rect().left() - left - 12.0, rect.right() - left - 14.0);
+    let short = corner.min_rect().left() - left - 12.0;
+    let long = rect.right() - left - 14.0;
 
     let mut name = Line::default();
     name.add(&text::fit(&session.project, 40), fonts::strong(14.5), palette.text);
-    name.add(&session.agent_label(), fonts::regular(13.0), palette.faint);
-    let is_muted = model.mirror.mutes.iter().any(|mute| mute.covers(session));
+    name.add(&beacon_agents::label(&session.agent), fonts::regular(13.0), palette.faint);
+    let is_muted = model.inbox.mutes.iter().any(|mute| mute.covers(session));
     for (applies, mark) in [(session.demo, "DEMO"), (session.nested, "NESTED"), (is_muted, "MUTED")]
     {
         if applies {
@@ -56,7 +60,8 @@ pub fn show(
     name.paint(ui, pos2(left, rect.top() + 19.0), short);
 
     let mut about = Line::default();
-    let (need, title) = (session.need(), session.title.as_deref());
+    let need = session.need();
+    let title = session.title.as_deref();
     match (&need, title) {
         (None, None) => about.add(
             session.cwd.as_deref().unwrap_or_default(),
@@ -114,7 +119,7 @@ fn glyph(session: &Session) -> Glyph {
     }
 }
 
-/// Its times and its route.
+/// Its times and its location.
 fn details(session: &Session, now_ms: i64) -> Vec<String> {
     let mut details = Vec::new();
     if matches!(session.group(), Group::NeedsAttention | Group::Ready) {
@@ -140,7 +145,7 @@ fn details(session: &Session, now_ms: i64) -> Vec<String> {
     if session.background_tasks > 0 {
         details.push(text::count(session.background_tasks, "background task"));
     }
-    details.push(session.route().unwrap_or("no pane".to_owned()));
+    details.push(session.location().unwrap_or("no pane".to_owned()));
     details
 }
 

@@ -1,7 +1,7 @@
 //! The sessions, by group.
 
 use beacon_proto::v1::{Session, State};
-use beacon_proto::{duration, text};
+use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -18,26 +18,26 @@ pub fn height(rows: &[&Session]) -> u16 {
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], drawn: &mut Drawn) {
-    let route = |session: &Session| {
-        session.route().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
+    let location = |session: &Session| {
+        session.location().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
     };
     let widest = |cell: &dyn Fn(&Session) -> String| {
         rows.iter().map(|row| text::width(&cell(row))).max().unwrap_or(0)
     };
-    let agent_width = widest(&Session::agent_label).min(8);
+    let agent_width = widest(&|session| beacon_agents::label(&session.agent)).min(8);
     let room = usize::from(area.width).saturating_sub(FIXED + agent_width);
     let project_width = widest(&|session| session.project.clone()).min(room / 3);
-    // In a narrow popup the title matters more, and the heading below has the route.
-    let route_width = if room < 36 { 0 } else { widest(&route).min(room / 4) };
-    let title_width = room - project_width - route_width;
+    // In a narrow popup the title matters more, and the heading below has the location.
+    let location_width = if room < 36 { 0 } else { widest(&location).min(room / 4) };
+    let title_width = room - project_width - location_width;
 
     let mut lines = Vec::new();
     for (index, session) in rows.iter().enumerate() {
         if index == 0 || rows[index - 1].group != session.group {
             lines.push((Line::from(format!(" {}", session.group().heading()).bold()), None));
         }
-        let (is_selected, state) =
-            (Some(&session.id) == model.selected.as_ref(), session.shown_state());
+        let is_selected = Some(&session.id) == model.selected.as_ref();
+        let state = session.shown_state();
         let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
         let line = Line::from(vec![
             format!(
@@ -48,14 +48,14 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], dra
             .into(),
             Span::styled(text::pad(&state.word(), 12), state_style(state)),
             Span::styled(
-                text::pad(&session.agent_label(), agent_width) + " ",
+                text::pad(&beacon_agents::label(&session.agent), agent_width) + " ",
                 agent_style(&session.agent),
             ),
             (text::pad(&session.project, project_width) + " ").bold(),
             (text::pad(&session.need().or(session.title.clone()).unwrap_or_default(), title_width)
                 + " ")
                 .into(),
-            text::pad(&route(session), route_width).dim(),
+            text::pad(&location(session), location_width).dim(),
             format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
         ]);
         let plain = |line: Line<'static>| Line::from(line.to_string()).reversed();

@@ -1,6 +1,7 @@
 //! The screens that take the place of the list.
 
-use beacon_proto::{duration, text, time};
+use beacon_proto::{time};
+use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Stylize;
@@ -18,7 +19,7 @@ const KEYS: [(&str, &str); 14] = [
     ("y  n  r", "Approve; deny; deny with a reason"),
     ("x", "Dismiss the request; the agent still waits"),
     ("Tab", "Between the request and the pane"),
-    ("Ctrl-]", "Type in the pane from here, and let go"),
+    ("Ctrl-]", "Type in the pane from here, and stop"),
     ("PgUp PgDn", "Scroll; so does the wheel"),
     ("/", "Filter by typing"),
     ("h", "Show history too"),
@@ -59,19 +60,20 @@ pub fn offline(frame: &mut Frame, area: Rect, model: &Model) {
 }
 
 pub fn empty(frame: &mut Frame, area: Rect, model: &Model) {
-    let (what, next) = match model.filter.is_empty() {
+    let commands = beacon_agents::list(|profile| profile.name.to_owned(), "or");
+let (what, next) = match model.filter.is_empty() {
         true => (
             "No agents yet.",
-            "Run claude or codex in any pane, or press o to start or resume one.",
+            format!("Run {commands} in any pane, or press o to start or resume one."),
         ),
-        false => ("Nothing matches.", "Esc clears the filter."),
+        false => ("Nothing matches.", "Esc clears the filter.".to_owned()),
     };
     page(frame, area, vec![what.bold().into(), next.into()]);
 }
 
 pub fn warnings(frame: &mut Frame, area: Rect, model: &Model) {
     let mut lines = Vec::new();
-    for warning in &model.mirror.warnings {
+    for warning in &model.inbox.warnings {
         lines.push(text::line(&format!("{}: {}", warning.part, warning.message)).bold().into());
         lines.extend([format!("Fix: {}", text::line(warning.fix())).into(), Line::default()]);
     }
@@ -81,7 +83,8 @@ pub fn warnings(frame: &mut Frame, area: Rect, model: &Model) {
 pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn: &mut Drawn) {
     let choices = model.choices();
     if model.agents.is_empty() {
-        return page(frame, area, vec!["Neither claude nor codex is on PATH.".bold().into()]);
+        let commands = beacon_agents::list(|profile| profile.name.to_owned(), "nor");
+return page(frame, area, vec![format!("Neither {commands} is on PATH.").bold().into()]);
     }
     let room = usize::from(area.width).saturating_sub(27);
     let first = window(selected, choices.len(), area.height.into());
