@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use beacon_system::Paths;
 use beacon_proto::client::{self, Client, ConnectError};
 use beacon_proto::follow;
+use beacon_system::Paths;
 
 use crate::error::Result;
 use crate::output;
@@ -44,5 +44,4 @@ impl Context {
     pub fn print_result(&self, json: serde_json::Value, line: impl AsRef<str>) {
         if self.json { output::json(&json) } else { output::say(line) }
     }
-
-    }
+}

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anstyle::Style;
-use beacon_system::text;
 use beacon_proto::v1::{Finding, Severity, State};
+use beacon_system::text;
 use serde::Serialize;
 
 pub mod styles {

@@ -1,12 +1,12 @@
 //! Shows banners in the daemon's place, as the tray does on macOS. The system's part is behind
 //! [`Center`], so the rest runs in tests everywhere.
 
+use beacon_proto::client;
 use beacon_proto::v1::present_banners_response::Order;
 use beacon_proto::v1::{
     Banner, BannerEvent, PresentBannersRequest, PresentBannersResponse, ReportBannerRequest,
 };
-use beacon_proto::{client};
-use beacon_system::{Paths};
+use beacon_system::Paths;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tonic::{Status, Streaming};
 

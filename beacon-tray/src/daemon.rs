@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::follow::{FollowEvent, Follower, Loss, Starter};
+use beacon_proto::time;
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
-use beacon_proto::{time};
 use beacon_system::{Paths, start, text};
 use tonic::{Code, Status};
 

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use beacon_system::Paths;
 use beacon_proto::client::{self, Client, ConnectError};
 use beacon_proto::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::*;
+use beacon_system::Paths;
 use tokio::sync::{mpsc, watch};
 
 use crate::model::{Effect, Message};

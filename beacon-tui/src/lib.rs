@@ -11,9 +11,9 @@ mod view;
 use std::io;
 use std::time::Duration;
 
+use beacon_proto::time;
 use beacon_proto::v1::Caller;
-use beacon_proto::{time};
-use beacon_system::{Paths};
+use beacon_system::Paths;
 use ratatui::crossterm::event::{
     self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
 };

@@ -13,7 +13,7 @@ use crate::lock;
 
 const MAX_REMEMBERED: usize = 4096;
 /// A folder on a dead network mount must not hold up a hook.
-const PATIENCE: Duration = Duration::from_millis(100);
+const LOOKUP_DEADLINE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, Default)]
 pub struct Folders(Arc<Mutex<HashMap<String, Folder>>>);
@@ -32,9 +32,10 @@ impl Folders {
         if let Some(folder) = lock(&self.0).get(cwd) {
             return folder.clone();
         }
-        let (folders, owned) = (self.clone(), cwd.to_owned());
+        let folders = self.clone();
+        let owned = cwd.to_owned();
         let lookup = tokio::task::spawn_blocking(move || folders.get(&owned));
-        match tokio::time::timeout(duration::patience(PATIENCE), lookup).await {
+        match tokio::time::timeout(duration::patience(LOOKUP_DEADLINE), lookup).await {
             Ok(Ok(folder)) => folder,
             _ => self.remember(cwd, None),
         }

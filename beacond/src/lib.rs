@@ -1,17 +1,22 @@
 //! Beacon's daemon: the one owner of the state, and the only writer of the database.
 
+mod actions;
 pub mod agents;
 mod alerts;
-mod answers;
+mod api_error;
 mod child;
 mod compat;
 mod config;
+mod convert;
 mod demo;
+mod effects;
 mod engine;
-pub mod events;
+mod file_changes;
 pub mod folders;
+mod follow_up;
 mod health;
-mod inbox;
+mod intake;
+mod places;
 mod remote;
 mod rpc;
 mod run;
@@ -20,14 +25,13 @@ mod startup;
 mod store;
 mod terminals;
 mod time;
-mod tmux;
-mod view;
-mod watch;
 
 use std::process::ExitCode;
 
 use beacon_core::Moment;
 use beacon_system::Paths;
+
+pub use convert::events;
 
 const USAGE: &str = "Beacon's daemon. It runs in the foreground until SIGTERM.
 

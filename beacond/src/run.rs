@@ -7,20 +7,20 @@ use std::time::Duration;
 use beacon_system::{Paths, files};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::answers::Answers;
+use crate::actions::{Answers, Inbox};
 use crate::config::ConfigFile;
-use crate::engine::{self, Engine};
-use crate::events::Intake;
+use crate::engine::{self, Engine, MuteList};
+use crate::folders::Folders;
 use crate::health::Health;
-use crate::inbox::Inbox;
+use crate::intake::{Intake, Spool};
+use crate::places::Places;
 use crate::remote::{Mirrors, Remotes};
 use crate::startup::{self, Error};
 use crate::store::Store;
-use crate::tmux::Tmux;
-use crate::{alerts, rpc, sources, watch};
+use crate::{alerts, effects, file_changes, rpc, sources};
 
 /// How long alerts that are on their way get to arrive once the daemon is told to stop.
-const FAREWELL: Duration = Duration::from_secs(3);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
 
 pub fn run(paths: &Paths) -> Result<(), Error> {
     let result = startup::claim(paths).and_then(|_locks| {
@@ -43,8 +43,8 @@ pub fn run(paths: &Paths) -> Result<(), Error> {
 }
 
 async fn serve(paths: &Paths) -> Result<(), Error> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let health = Health::default();
     let config = Arc::new(ConfigFile::load(paths, health.clone()));
     let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
@@ -53,45 +53,60 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     }
 
     let (handle, commands) = engine::channel();
-    let intake = Arc::new(Intake::new(health.clone()));
-    let sources =
-        sources::spawn(paths, &config, intake.folders.clone(), handle.clone(), health.clone());
+    let folders = Folders::default();
+    let sources = sources::spawn(paths, &config, folders.clone(), handle.clone(), health.clone());
     let mirrors = Mirrors::new(take(&mut stored.mirrored), &config.get().remotes, health.clone());
-    let tmux = Arc::new(Tmux::new(
+    stored.mirrored = mirrors.sessions();
+    let places = Arc::new(Places::new(
         handle.clone(),
         sources.clone(),
-        intake.folders.clone(),
+        folders.clone(),
         health.clone(),
         mirrors.clone(),
         config.subscribe(),
     ));
+    let intake = Arc::new(Intake::new(folders, places.clone(), health.clone()));
     let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));
-    let inbox =
-        Arc::new(Inbox { engine: handle.clone(), tmux: tmux.clone(), remotes: remotes.clone() });
+    let inbox = Arc::new(Inbox {
+        engine: handle.clone(),
+        places: places.clone(),
+        remotes: remotes.clone(),
+        config: config.subscribe(),
+    });
+    let mutes = MuteList::new(take(&mut stored.mutes));
     let delivery = alerts::Parts {
         inbox: inbox.clone(),
         config: config.subscribe(),
-        mutes: alerts::Mutes::new(take(&mut stored.mutes)),
+        mutes: mutes.view(),
         presenter: alerts::Presenter::default(),
         health: health.clone(),
     };
     let (alerts, delivering) = alerts::spawn(delivery.clone());
-    tokio::spawn(alerts::follow_ups::run(delivery.clone(), alerts.clone(), take(&mut stored.told)));
-    let parts = engine::Parts {
+    tokio::spawn(alerts::follow_ups::run(
+        delivery.clone(),
+        alerts.clone(),
+        take(&mut stored.sent_follow_ups),
+    ));
+    let effects = effects::Parts {
         sources: sources.clone(),
-        tmux: tmux.clone(),
+        places: places.clone(),
         alerts: alerts.clone(),
-        mutes: delivery.mutes.clone(),
         mirrors,
-        health: health.clone(),
     };
-    let mut engine = Engine::new(store, stored, config.subscribe(), parts);
+    let mut engine =
+        Engine::new(store, stored, config.subscribe(), mutes, health.clone(), Box::new(effects));
 
     // Hooks that come while the past is being read wait in the socket's queue, or spool.
     let listener = startup::listen(&paths.socket)?;
-    let spool = sources::Spool::new(paths.spool(), intake.clone(), health.clone());
-    engine.catch_up(&spool).await;
+    let spool = Spool::new(paths.spool(), intake.clone(), health.clone());
+    let (spooled, taken) = spool.take().await;
+    let past = sources.catch_up(&engine.live_sessions()).await;
+    if engine.catch_up(past, spooled).await.is_ok() {
+        spool.discard(taken);
+    }
+    sources.sessions_changed(engine.live_sessions().into_iter());
     let mut engine = tokio::spawn(engine.run(commands));
+    tokio::spawn(places.clone().follow());
     tokio::spawn(spool.follow(handle.clone()));
     tokio::spawn(config.clone().follow());
     tokio::spawn(remotes.clone().follow());
@@ -100,9 +115,9 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let service = rpc::Service {
         engine: handle.clone(),
         intake,
-        answers: Arc::new(Answers::new(handle.clone(), tmux.clone(), config.subscribe())),
+        answers: Arc::new(Answers::new(handle.clone(), places.clone(), config.subscribe())),
         config,
-        tmux: tmux.clone(),
+        places: places.clone(),
         alerts: alerts.clone(),
         inbox,
         remotes,
@@ -115,14 +130,14 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let result = tokio::select! {
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
-        () = watch::deleted(&paths.socket) => Err(Error::SocketDeleted(paths.socket.clone())),
+        () = file_changes::deleted(&paths.socket) => Err(Error::SocketDeleted(paths.socket.clone())),
         error = rpc::serve(listener, service) => Err(error.into()),
         _ = &mut engine => return Err(std::io::Error::other("the engine stopped").into()),
     };
     files::remove_optional(&paths.socket)?;
     alerts.finish();
-    let _ = tokio::time::timeout(FAREWELL, delivering).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, delivering).await;
     handle.stop().await;
-    tmux.withdraw_options().await;
+    places.withdraw_status().await;
     result
 }

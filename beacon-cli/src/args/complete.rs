@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use beacon_proto::client;
 use beacon_proto::v1::{ListSessionsRequest, Session};
-use beacon_proto::{client};
 use beacon_system::{Paths, text};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 

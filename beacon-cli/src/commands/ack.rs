@@ -1,9 +1,9 @@
 //! `beacon ack`
 
+use beacon_proto::client;
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::{AcknowledgeRequest, Target};
-use beacon_proto::{client};
-use beacon_system::{text};
+use beacon_system::text;
 
 use crate::context::Context;
 use crate::error::Result;

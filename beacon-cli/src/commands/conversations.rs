@@ -95,6 +95,7 @@ pub async fn launch(
         search_path: client::search_path(),
     };
     let pane = context.call(async |daemon| daemon.launch_agent(request).await).await?.pane;
-    context.print_result(json!({ "pane": pane }), format!("Started {} in pane {pane}.", agent.name()));
+    context
+        .print_result(json!({ "pane": pane }), format!("Started {} in pane {pane}.", agent.name()));
     Ok(())
 }

@@ -4,8 +4,8 @@ use std::fs::{File, TryLockError};
 use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
+use beacon_proto::time;
 use beacon_proto::v1::PingResponse;
-use beacon_proto::{time};
 use beacon_system::{Paths, duration, files, text};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;

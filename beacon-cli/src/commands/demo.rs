@@ -1,7 +1,7 @@
 //! `beacon demo` and `beacon clear-demo`
 
-use beacon_system::text::count;
 use beacon_proto::v1::{ClearDemoRequest, CreateDemoRequest};
+use beacon_system::text::count;
 
 use crate::context::Context;
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use beacon_proto::v1::{ExplainSessionRequest, JournalEntry, Session, State, Target};
 use beacon_proto::{client, json, time};
-use beacon_system::{text};
+use beacon_system::text;
 
 use crate::context::Context;
 use crate::error::Result;

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use beacon_proto::client::ConnectError;
-use beacon_system::files::Draft;
 use beacon_proto::follow::until_frozen;
-use beacon_system::text::count;
 use beacon_proto::v1::{ExportTimeRequest, MarkLoggedRequest, TimeFilter};
+use beacon_system::files::Draft;
+use beacon_system::text::count;
 
 use crate::args::ExportFormat;
 use crate::context::Context;

@@ -1,8 +1,8 @@
 //! `beacon focus-status`
 
+use beacon_proto::client;
 use beacon_proto::v1::{CheckFocusRequest, Focus, Target};
-use beacon_proto::{client};
-use beacon_system::{text};
+use beacon_system::text;
 use serde_json::json;
 
 use crate::context::Context;

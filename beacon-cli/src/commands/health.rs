@@ -1,8 +1,8 @@
 //! `beacon ping`, `beacon health` and `beacon version`
 
-use beacon_system::text::count;
 use beacon_proto::v1::{CheckHealthRequest, Finding, Severity};
 use beacon_proto::{PROTOCOL, VERSION, client};
+use beacon_system::text::count;
 use serde_json::json;
 
 use crate::context::Context;

@@ -3,7 +3,7 @@
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Caller, JumpRequest};
 use beacon_proto::{client, json};
-use beacon_system::{text};
+use beacon_system::text;
 
 use crate::args::ClientArg;
 use crate::context::Context;

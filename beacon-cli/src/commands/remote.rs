@@ -1,8 +1,8 @@
 //! `beacon remote`
 
+use beacon_proto::time;
 use beacon_proto::v1::{AddHostRequest, Host, ListHostsRequest, RemoveHostRequest};
-use beacon_proto::{time};
-use beacon_system::{text};
+use beacon_system::text;
 use serde_json::json;
 
 use crate::args::RemoteCommand;

@@ -1,7 +1,7 @@
 //! `beacon stats`
 
+use beacon_proto::time;
 use beacon_proto::v1::{GetStatsRequest, Grouping, Stats, TimeFilter};
-use beacon_proto::{time};
 use beacon_system::{duration, text};
 use jiff::tz::TimeZone;
 use serde_json::json;

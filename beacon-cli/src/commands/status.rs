@@ -30,7 +30,7 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
         say("No session matches.");
     } else if sessions.is_empty() {
         let commands = beacon_agents::list(|profile| profile.name.to_owned(), "or");
-say(format!("No agents yet. Start {commands} in tmux, or try `beacon demo`."));
+        say(format!("No agents yet. Start {commands} in tmux, or try `beacon demo`."));
     } else {
         say(table(&sessions, output::columns(), time::now_ms()));
     }

@@ -1,7 +1,7 @@
 //! `beacon test`
 
-use beacon_system::text;
 use beacon_proto::v1::{AlertKind, Delivery, SendTestAlertRequest};
+use beacon_system::text;
 
 use crate::args::TestKind;
 use crate::context::Context;

@@ -6,7 +6,7 @@ use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, Target,
 };
 use beacon_proto::{client, json};
-use beacon_system::{text};
+use beacon_system::text;
 use serde_json::json;
 
 use crate::args::WaitArgs;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use beacon_system::text;
 use beacon_proto::v1::TimeEntry;
+use beacon_system::text;
 use serde_json::Value;
 
 use super::{COLUMNS, Exporter, cells};

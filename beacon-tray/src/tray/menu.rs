@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use beacon_proto::follow::Inbox;
-use beacon_system::text;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Group, Session};
+use beacon_system::text;
 
 use crate::daemon::Call;
 use crate::icons::Glyph;

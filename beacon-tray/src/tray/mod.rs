@@ -7,8 +7,8 @@ mod macos;
 mod menu;
 mod native;
 
-use beacon_system::Paths;
 use beacon_proto::follow::Inbox;
+use beacon_system::Paths;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 

@@ -1,7 +1,7 @@
 //! What frames every page: the tabs and search, a notice, and today's figures.
 
-use beacon_system::text;
 use beacon_proto::v1::Group;
+use beacon_system::text;
 use eframe::egui::{
     Align, Button, Frame, Label, Layout, Margin, Panel, RichText, Stroke, TextEdit, Ui,
 };

@@ -1,7 +1,7 @@
 //! The inbox and history: rows under their headings, or a word on why there are none.
 
+use beacon_proto::time;
 use beacon_proto::v1::{Group, Session};
-use beacon_proto::{time};
 use beacon_system::{duration, text};
 use eframe::egui::{Align, Button, Frame, Layout, Margin, RichText, ScrollArea, Ui, vec2};
 
@@ -74,6 +74,10 @@ fn heading(ui: &mut Ui, model: &Model, members: &[&Session], offers_all: bool) -
 }
 
 fn empty(ui: &mut Ui, model: &Model) {
+    let products = beacon_agents::list(|profile| profile.product.to_owned(), "or");
+    let how_to_start = format!(
+        "Start {products} in tmux, and it shows up here.\nTo see some samples, run “beacon demo”."
+    );
     let (title, detail) = match model.tab {
         _ if !model.search.trim().is_empty() => (
             format!("Nothing matches “{}”", text::fit(&model.search, 40)),
@@ -82,10 +86,7 @@ fn empty(ui: &mut Ui, model: &Model) {
         Tab::History => {
             ("No history yet".to_owned(), "Sessions come here once you have seen them.")
         }
-        _ => (
-            "All quiet".to_owned(),
-            "Start Claude Code or Codex in tmux, and it shows up here.\nTo see some samples, run “beacon demo”.",
-        ),
+        _ => ("All quiet".to_owned(), how_to_start.as_str()),
     };
     centred_message(ui, Glyph::Quiet, &title, detail, |_| {});
 }

@@ -1,7 +1,7 @@
 //! One session in a list. A click anywhere but on its buttons jumps.
 
+use beacon_proto::time;
 use beacon_proto::v1::{Group, Session, State};
-use beacon_proto::{time};
 use beacon_system::{duration, text};
 use eframe::egui::text::{LayoutJob, TextFormat, TextWrapping};
 use eframe::egui::{

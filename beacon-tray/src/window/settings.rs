@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use beacon_proto::time;
 use beacon_proto::v1::{Finding, Settings, Severity};
-use beacon_proto::{time};
 use beacon_system::{duration, text};
 use eframe::egui::{Align, ComboBox, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui, vec2};
 

@@ -1,8 +1,8 @@
 //! The selected session: its request in full, or its pane.
 
 use ansi_to_tui::IntoText;
-use beacon_system::text;
 use beacon_proto::v1::{AnswerRoute, Format, Request, Session};
+use beacon_system::text;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};

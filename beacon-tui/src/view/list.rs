@@ -19,7 +19,9 @@ pub fn height(rows: &[&Session]) -> u16 {
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], drawn: &mut Drawn) {
     let location = |session: &Session| {
-        session.location().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
+        session
+            .location()
+            .unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
     };
     let widest = |cell: &dyn Fn(&Session) -> String| {
         rows.iter().map(|row| text::width(&cell(row))).max().unwrap_or(0)

@@ -4,9 +4,9 @@ mod detail;
 mod list;
 mod pages;
 
-use beacon_system::text::{self, count};
 use beacon_agents::seam::Colour;
 use beacon_proto::v1::State;
+use beacon_system::text::{self, count};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
@@ -166,9 +166,9 @@ fn buttons(frame: &mut Frame, area: Rect, buttons: &[Button], drawn: &mut Drawn)
 
 fn agent_style(agent: &str) -> Style {
     Style::new().fg(match beacon_agents::profile(agent).map(|profile| profile.colour) {
-Some(Colour::Magenta) => Color::Magenta,
-Some(Colour::Cyan) => Color::Cyan,
-None => Color::Reset,
+        Some(Colour::Magenta) => Color::Magenta,
+        Some(Colour::Cyan) => Color::Cyan,
+        None => Color::Reset,
     })
 }
 

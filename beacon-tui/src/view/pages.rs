@@ -1,6 +1,6 @@
 //! The screens that take the place of the list.
 
-use beacon_proto::{time};
+use beacon_proto::time;
 use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::{Margin, Rect};
@@ -61,7 +61,7 @@ pub fn offline(frame: &mut Frame, area: Rect, model: &Model) {
 
 pub fn empty(frame: &mut Frame, area: Rect, model: &Model) {
     let commands = beacon_agents::list(|profile| profile.name.to_owned(), "or");
-let (what, next) = match model.filter.is_empty() {
+    let (what, next) = match model.filter.is_empty() {
         true => (
             "No agents yet.",
             format!("Run {commands} in any pane, or press o to start or resume one."),
@@ -84,7 +84,7 @@ pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn
     let choices = model.choices();
     if model.agents.is_empty() {
         let commands = beacon_agents::list(|profile| profile.name.to_owned(), "nor");
-return page(frame, area, vec![format!("Neither {commands} is on PATH.").bold().into()]);
+        return page(frame, area, vec![format!("Neither {commands} is on PATH.").bold().into()]);
     }
     let room = usize::from(area.width).saturating_sub(27);
     let first = window(selected, choices.len(), area.height.into());

@@ -118,7 +118,7 @@ pub fn merged(messages: &[Message]) -> Banner {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::alerts::Stage;
+    use crate::follow_up::Stage;
 
     fn ready(id: &str) -> Message {
         let session = beacon_proto::v1::Session { id: id.to_owned(), ..Default::default() };

@@ -7,12 +7,14 @@ use beacon_proto::v1::Finding;
 use tokio::process::Command;
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
-use super::{Message, Sent, Stage};
+use super::Sent;
+use super::message::Message;
 use crate::child;
 use crate::config::Config;
+use crate::follow_up::Stage;
 use crate::health::Health;
 
-const DEADLINE: Duration = Duration::from_secs(10);
+const COMMAND_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_RUNNING: usize = 8;
 /// How long a command that is still running keeps the next one back, so that quick ones keep order.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -59,7 +61,9 @@ impl Run {
     async fn run(self, health: &Health) {
         let Run { words, line, table, done } = self;
         let (finding, sent) =
-            match child::feed(Command::new(&words[0]).args(&words[1..]), &line, DEADLINE).await {
+            match child::feed(Command::new(&words[0]).args(&words[1..]), &line, COMMAND_DEADLINE)
+                .await
+            {
                 Ok(()) => (
                     Finding::ok("alerts", format!("the command under [{table}] worked")),
                     Sent::By("command"),

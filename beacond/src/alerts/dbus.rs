@@ -17,7 +17,7 @@ use zbus::{Connection, MatchRule, MessageStream, Proxy};
 use super::{Alerts, Click};
 
 const SERVER: &str = "org.freedesktop.Notifications";
-const DEADLINE: Duration = Duration::from_secs(3);
+const SERVER_DEADLINE: Duration = Duration::from_secs(3);
 const ACTIONS: &[&str] = &["default", "Open", "acknowledge", "Acknowledge"];
 
 pub struct Banners {
@@ -41,7 +41,7 @@ impl Banners {
 
     /// Replaces the last banner with that key, if it is still up.
     pub async fn show(&mut self, banner: &Banner) -> Result<(), String> {
-        match tokio::time::timeout(DEADLINE, self.notify(banner)).await {
+        match tokio::time::timeout(SERVER_DEADLINE, self.notify(banner)).await {
             Ok(result) => result.map_err(|error| error.to_string()),
             Err(_) => Err("the notification server did not answer".to_owned()),
         }
@@ -78,9 +78,11 @@ impl Banners {
             };
             // Some servers leave a banner up after a click.
             if take_down {
-                let _ =
-                    tokio::time::timeout(DEADLINE, server.call_method("CloseNotification", &id))
-                        .await;
+                let _ = tokio::time::timeout(
+                    SERVER_DEADLINE,
+                    server.call_method("CloseNotification", &id),
+                )
+                .await;
             }
         });
         Ok(())
@@ -148,7 +150,7 @@ pub async fn probe() -> Finding {
             .call::<_, _, (String, String, String, String)>("GetServerInformation", &())
             .await
     };
-    match tokio::time::timeout(DEADLINE, ask).await {
+    match tokio::time::timeout(SERVER_DEADLINE, ask).await {
         Ok(Ok((name, _, version, _))) => Finding::ok("banners", format!("shown by {name} {version}")),
         _ => Finding::notice("banners", "no desktop notification server answers, so there are no banners")
             .with_fix("from a desktop session, run `beacon daemon restart`; elsewhere, alerts go to your terminals"),

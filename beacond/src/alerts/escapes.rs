@@ -3,8 +3,8 @@
 use beacon_proto::v1::{Banner, Finding};
 use beacon_system::text;
 
+use crate::actions::Inbox;
 use crate::config::Escape;
-use crate::inbox::Inbox;
 use crate::terminals::tty;
 
 /// By a word in the client's `TERM`, or in its terminal's answer to tmux's question for its version.
@@ -29,12 +29,15 @@ pub async fn send(
     let (title, body) =
         (text::fit(&banner.title, 100), text::fit(&banner.body.replace('\n', " · "), 300));
     let mut result = Err("no tmux client is attached".to_owned());
-    for (server, client) in inbox.tmux.outermost_clients().await {
+    for (server, client) in inbox.places.outermost_clients().await {
         let style = style(setting, &client.terminal);
         let mut sent = tty::write(&client.tty, &sequence(style, &client.terminal, &title, &body))
             .map_err(|error| error.to_string());
         if matches!(style, Escape::Message | Escape::Auto) {
-            sent = inbox.tmux.tell(&server, &client, &format!("Beacon: {title} · {body}")).await;
+            sent = inbox
+                .places
+                .show_message(&server, &client, &format!("Beacon: {title} · {body}"))
+                .await;
         }
         result = result.or(sent);
     }
@@ -45,7 +48,7 @@ pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Fin
     if let Some(why) = why_not(inbox, setting, has_desktop) {
         return vec![Finding::ok("alerts", format!("none go to terminals, as {why}"))];
     }
-    let route = |(_, client): (_, crate::tmux::Client)| {
+    let route = |(_, client): (_, crate::places::Client)| {
         let way = match style(setting, &client.terminal) {
             Escape::Osc9 => "OSC 9",
             Escape::Osc777 => "OSC 777",
@@ -56,7 +59,7 @@ pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Fin
         };
         Finding::ok("alerts", format!("they go to the terminal on {} as {way}", client.tty))
     };
-    let routes: Vec<_> = inbox.tmux.outermost_clients().await.into_iter().map(route).collect();
+    let routes: Vec<_> = inbox.places.outermost_clients().await.into_iter().map(route).collect();
     if routes.is_empty() {
         vec![Finding::ok("alerts", "they would go to terminals, but no tmux client is attached")]
     } else {

@@ -1,52 +1,26 @@
 //! Alerts that follow from the inbox and not from an event: remote needs, reminders and escalations.
 //!
-//! Each step is recorded for as long as its need stands, so no restart or lost link repeats one.
+//! Each one is recorded for as long as its need stands, so no restart or lost link repeats one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Alert, AlertId, AlertKind, Moment, RequestId, SessionId};
-use beacon_proto::v1::{Outcome, Session, State};
+use beacon_proto::v1::{Outcome, Session, State, WatchResponse};
 use beacon_proto::{Mirror, time};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::TryRecvError;
 
 use super::{Alerts, Parts, Receipt};
 use crate::config::Config;
 use crate::engine::Reach;
+use crate::follow_up::{FollowUp, Stage};
 use crate::{now, remote};
 
 /// Bounds the wait, since timers stand still while the machine sleeps.
 const RECHECK: Duration = Duration::from_secs(30);
 const MUTED_RECHECK: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    First,
-    Reminder,
-    Escalation,
-}
-
-impl Stage {
-    pub fn word(self) -> &'static str {
-        match self {
-            Stage::First => "first",
-            Stage::Reminder => "reminder",
-            Stage::Escalation => "escalation",
-        }
-    }
-
-    pub fn from_word(word: &str) -> Option<Stage> {
-        [Stage::First, Stage::Reminder, Stage::Escalation]
-            .into_iter()
-            .find(|stage| stage.word() == word)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Step {
-    /// The kind of alert, and the id of its request or turn.
-    pub need: String,
-    pub stage: Stage,
-}
 
 struct Need<'a> {
     key: String,
@@ -55,8 +29,8 @@ struct Need<'a> {
     since: Moment,
 }
 
-pub async fn run(mut parts: Parts, alerts: Alerts, told: Vec<(Step, Moment)>) {
-    let mut told: BTreeMap<_, _> = told.into_iter().collect();
+pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>) {
+    let mut sent: BTreeMap<_, _> = sent.into_iter().collect();
     loop {
         let config = parts.config.borrow_and_update().clone();
         let escalates =
@@ -74,37 +48,50 @@ pub async fn run(mut parts: Parts, alerts: Alerts, told: Vec<(Step, Moment)>) {
         let mut inbox = Mirror::default();
         inbox.apply(stream.snapshot);
         loop {
-            let wait = review(&inbox, &config, &parts, &alerts, &mut told).await;
-            tokio::select! {
-            change = stream.changes.recv() => {
+            let wait = review(&inbox, &config, &parts, &alerts, &mut sent).await;
+            let change = tokio::select! {
+                change = stream.changes.recv() => change,
+                _ = parts.config.changed() => break,
+                () = tokio::time::sleep(wait) => continue,
+            };
             let Ok(change) = change else { break };
             inbox.apply((*change).clone());
-            // With changes left unread, a need could seem to stand that is over.
-            while let Ok(change) = stream.changes.try_recv().inspect_err(|error| if matches!(error, tokio::sync::broadcast::error::TryRecvError::Lagged(_)) { parts.config.mark_changed() }) {
-            inbox.apply((*change).clone());
-            }
-            if parts.config.has_changed().unwrap_or(true) { break; }
-            }
-            _ = parts.config.changed() => break,
-            () = tokio::time::sleep(wait) => {}
+            let is_current = apply_waiting(&mut inbox, &mut stream.changes);
+            if !is_current || parts.config.has_changed().unwrap_or(true) {
+                break;
             }
         }
     }
 }
 
-/// Takes the steps that are due, forgets the needs that are over, and says when to look again.
+/// With changes left unread, a need could seem to stand that is over. Returns false if some were
+/// missed, so that only a new snapshot can tell.
+fn apply_waiting(inbox: &mut Mirror, changes: &mut Receiver<Arc<WatchResponse>>) -> bool {
+    loop {
+        match changes.try_recv() {
+            Ok(change) => inbox.apply((*change).clone()),
+            Err(TryRecvError::Empty) => return true,
+            Err(TryRecvError::Lagged(_) | TryRecvError::Closed) => return false,
+        }
+    }
+}
+
+/// Takes the follow-ups that are due, forgets the needs that are over, and says when to look again.
 async fn review(
     inbox: &Mirror,
     config: &Config,
     parts: &Parts,
     alerts: &Alerts,
-    told: &mut BTreeMap<Step, Moment>,
+    sent: &mut BTreeMap<FollowUp, Moment>,
 ) -> Duration {
-    let (now, kinds, mut wait) = (now(), config.policy().alerts, RECHECK);
-    let (mut standing, mut records) = (BTreeSet::new(), Vec::new());
+    let now = now();
+    let kinds = config.policy().alerts;
+    let mut wait = RECHECK;
+    let mut standing = BTreeSet::new();
+    let mut records = Vec::new();
     for session in inbox.unordered().filter(|session| !session.demo) {
         for need in needs(session) {
-            let step = |stage| Step { need: need.key.clone(), stage };
+            let follow_up = |stage| FollowUp { need: need.key.clone(), stage };
             let send = |stage| {
                 let request = need.request.map(|id| RequestId(id.to_owned()));
                 let alert = Alert {
@@ -114,18 +101,18 @@ async fn review(
                     request,
                     at: now,
                 };
-                alerts.queue(alert, session.clone(), Receipt::Step(step(stage)));
+                alerts.queue(alert, session.clone(), Receipt::FollowUp(follow_up(stage)));
             };
             let is_on = kinds.contains(&need.kind);
             // Another host's clock may be wrong, so its needs are timed from when they were first seen.
             let since = if session.host.is_none() {
                 need.since
             } else {
-                *told.entry(step(Stage::First)).or_insert_with(|| {
+                *sent.entry(follow_up(Stage::First)).or_insert_with(|| {
                     if is_on {
                         send(Stage::First)
                     } else {
-                        records.push((step(Stage::First), Some(now)))
+                        records.push((follow_up(Stage::First), Some(now)))
                     }
                     now
                 })
@@ -138,13 +125,15 @@ async fn review(
                 .into_iter()
                 .filter(|_| is_on && matches!(need.kind, AlertKind::Attention | AlertKind::Failed))
             {
-                match after.map(|after| since + after).filter(|_| !told.contains_key(&step(stage)))
+                match after
+                    .map(|after| since + after)
+                    .filter(|_| !sent.contains_key(&follow_up(stage)))
                 {
                     None => {}
                     Some(due) if due > now => wait = wait.min(due.since(now)),
                     Some(_) if parts.mutes.cover(session) => wait = wait.min(MUTED_RECHECK),
                     Some(_) => {
-                        told.insert(step(stage), now);
+                        sent.insert(follow_up(stage), now);
                         send(stage);
                     }
                 }
@@ -154,13 +143,16 @@ async fn review(
     }
     // What a lost host showed may well still be true.
     let lost = parts.inbox.remotes.mirrors.unsettled(inbox);
-    let is_over = |step: &Step| {
-        !standing.contains(&step.need)
-            && remote::split(&step.need).is_none_or(|(_, host)| !lost.contains(host))
+    let is_over = |follow_up: &FollowUp| {
+        !standing.contains(&follow_up.need)
+            && remote::split(&follow_up.need).is_none_or(|(_, host)| !lost.contains(host))
     };
-    records.extend(told.extract_if(.., |step, _| is_over(step)).map(|(step, _)| (step, None)));
-    for (step, at) in records {
-        parts.inbox.engine.told(step, at).await;
+    records.extend(
+        sent.extract_if(.., |follow_up, _| is_over(follow_up))
+            .map(|(follow_up, _)| (follow_up, None)),
+    );
+    for (follow_up, at) in records {
+        parts.inbox.engine.record_follow_up(follow_up, at).await;
     }
     wait
 }

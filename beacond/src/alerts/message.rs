@@ -5,7 +5,7 @@ use beacon_proto::{json, v1};
 use beacon_system::{duration, text};
 use serde::Serialize;
 
-use super::Stage;
+use crate::follow_up::Stage;
 
 #[derive(Clone, Debug)]
 pub struct Message {

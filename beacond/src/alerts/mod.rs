@@ -1,4 +1,4 @@
-//! Delivers alerts. Each route has its own queue, so a slow one holds up nothing else.
+//! Delivers alerts. The screen and the commands each have a queue, so neither holds up the other.
 
 mod bursts;
 mod command;
@@ -7,7 +7,6 @@ mod dbus;
 mod escapes;
 pub mod follow_ups;
 mod message;
-mod mutes;
 #[cfg(any(target_os = "macos", test))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod osascript;
@@ -24,17 +23,18 @@ use tokio::task::{JoinHandle, JoinSet};
 
 #[cfg(target_os = "linux")]
 use dbus as banners;
-pub use follow_ups::{Stage, Step};
 use message::Message;
-pub use mutes::Mutes;
 #[cfg(target_os = "macos")]
 use osascript as banners;
 pub use presenter::Presenter;
 
+use crate::actions::Inbox;
 use crate::config::{self, Config};
+use crate::convert::view;
+use crate::engine::Mutes;
+use crate::follow_up::{FollowUp, Stage};
 use crate::health::Health;
-use crate::inbox::Inbox;
-use crate::{now, view};
+use crate::now;
 
 /// Bounds what a command that hangs can hold up.
 const MAX_WAITING: usize = beacon_core::MAX_LIVE_SESSIONS;
@@ -48,7 +48,7 @@ pub enum Click {
 /// Who is told once every route has been tried.
 enum Receipt {
     Engine,
-    Step(Step),
+    FollowUp(FollowUp),
     Test(oneshot::Sender<Vec<Delivery>>),
 }
 
@@ -127,8 +127,11 @@ pub fn spawn(parts: Parts) -> (Alerts, JoinHandle<()>) {
                 Job::Raise(alert, session, receipt) => {
                     let session = with_pane(*session, &alert, &parts.inbox).await;
                     let config = parts.config.borrow().clone();
-                    let stage =
-                        if let Receipt::Step(step) = &receipt { step.stage } else { Stage::First };
+                    let stage = if let Receipt::FollowUp(follow_up) = &receipt {
+                        follow_up.stage
+                    } else {
+                        Stage::First
+                    };
                     let muted = !matches!(receipt, Receipt::Test(_)) && parts.mutes.cover(&session);
                     let message = Message::new(
                         &alert,
@@ -175,7 +178,7 @@ async fn with_pane(session: v1::Session, alert: &Alert, inbox: &Inbox) -> v1::Se
     if !(unchecked && young || unnamed) || session.host.is_some() {
         return session;
     }
-    inbox.tmux.freshen().await;
+    inbox.places.list_if_stale().await;
     let id = alert.session.clone();
     match inbox.engine.read(move |tracker| tracker.get(&id).map(view::session)).await {
         Ok(Some(now)) => v1::Session { pane: now.pane, binding: now.binding, ..session },
@@ -211,7 +214,9 @@ async fn record(
     };
     match receipt {
         Receipt::Engine => inbox.engine.delivered(alert, result).await,
-        Receipt::Step(step) => inbox.engine.told(step, Some(alert.at)).await,
+        Receipt::FollowUp(follow_up) => {
+            inbox.engine.record_follow_up(follow_up, Some(alert.at)).await
+        }
         Receipt::Test(reply) => drop(reply.send(sent.into_iter().filter_map(delivery).collect())),
     }
 }

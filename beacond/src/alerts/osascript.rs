@@ -8,7 +8,7 @@ use tokio::process::Command;
 use super::Alerts;
 use crate::child;
 
-const DEADLINE: Duration = Duration::from_secs(5);
+const SCRIPT_DEADLINE: Duration = Duration::from_secs(5);
 
 pub struct Banners;
 
@@ -22,7 +22,10 @@ impl Banners {
     pub async fn show(&mut self, banner: &Banner) -> Result<(), String> {
         let mut osascript = Command::new("osascript");
         osascript.args(arguments(&banner.title, &banner.body, banner.sound));
-        child::output(&mut osascript, DEADLINE).await.map(drop).map_err(|error| error.detail())
+        child::output(&mut osascript, SCRIPT_DEADLINE)
+            .await
+            .map(drop)
+            .map_err(|error| error.detail())
     }
 
     /// Notification Centre gives a script no way to take a banner back.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use beacon_core::SessionId;
-use beacon_proto::v1::{Banner, Caller, State};
+use beacon_proto::v1::{Banner, State};
 use beacon_system::text;
 use tokio::sync::{mpsc, oneshot};
 
@@ -12,6 +12,7 @@ use super::banners::Banners;
 use super::bursts::{self, Bursts};
 use super::{Alerts, Click, Message, Parts, Sent, escapes};
 use crate::config::Escape;
+use crate::places::Caller;
 
 /// Where a banner cannot be replaced, a burst is gathered for this long before it is shown.
 const GATHER: Duration = Duration::from_millis(400);
@@ -85,7 +86,8 @@ impl Worker {
                 tokio::time::sleep(GATHER).await;
             }
             let mut batch: Vec<(Message, Done)> = Vec::new();
-            let (mut thinned, mut closing) = (BTreeSet::new(), None);
+            let mut thinned = BTreeSet::new();
+            let mut closing = None;
             for job in [first]
                 .into_iter()
                 .chain(std::iter::from_fn(|| queue.try_recv().ok()))
@@ -144,7 +146,7 @@ impl Worker {
         if settings.skip_watched && (settings.banners || settings.terminal != Escape::Off) {
             let ids: Vec<_> =
                 batch.iter().map(|(message, _)| SessionId(message.session.id.clone())).collect();
-            let mut verdicts = self.parts.inbox.tmux.watched(&ids).await.into_iter();
+            let mut verdicts = self.parts.inbox.places.watched(&ids).await.into_iter();
             for (_, done) in
                 batch.extract_if(.., |_| verdicts.next().is_some_and(|verdict| verdict.watched))
             {
@@ -224,7 +226,9 @@ impl Worker {
                         Ok(jumped) => jumped.note.filter(|_| !jumped.raised).map(Job::Hidden),
                         Err(refusal) => Some(Job::Refused(refusal.message().to_owned())),
                     };
-                    remark.map(|remark| screen.0.send(remark));
+                    if let Some(remark) = remark {
+                        let _ = screen.0.send(remark);
+                    }
                 }
                 _ => drop(inbox.acknowledge(&sessions).await),
             }

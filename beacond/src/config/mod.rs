@@ -13,9 +13,9 @@ use tokio::sync::watch;
 
 pub use parse::{Config, Escape, Remote};
 
+use crate::file_changes::Changes;
 use crate::health::Health;
 use crate::lock;
-use crate::watch::Changes;
 
 /// An editor may empty the file before it writes it.
 const SAVE_TIME: Duration = Duration::from_millis(50);

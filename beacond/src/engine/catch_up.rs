@@ -1,53 +1,54 @@
 //! What happened while no daemon ran.
 
-use beacon_core::{Input, Moment};
+use beacon_core::{Input, Moment, Observation, Session, Tracker};
 use beacon_system::process;
 
-use super::Engine;
-use crate::sources::Spool;
-use crate::{now, view};
+use super::{Committed, Engine, Error, Received};
+use crate::now;
+
+/// Stands in for the time of an end that nobody saw.
+pub(super) fn last_change(tracker: &Tracker) -> Moment {
+    tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now)
+}
 
 impl Engine {
+    /// The sessions whose files must be read for [`Engine::catch_up`].
+    pub fn live_sessions(&self) -> Vec<&Session> {
+        self.tracker.live_sessions().collect()
+    }
+
     /// Takes in all that happened while no daemon ran as one batch, so that only what is still
     /// true is announced.
-    pub async fn catch_up(&mut self, spool: &Spool) {
-        if self.uncommitted.new_boot {
-            self.tracker.apply(Input::Rebooted(self.last_lived()), now());
-        }
-        let (events, taken) = spool.take().await;
-        let known = self.tracker.live_sessions().collect::<Vec<_>>();
-        let mut past = self.parts.sources.catch_up(&known).await;
-        let ids: Vec<_> = events.iter().map(|event| event.id.clone()).collect();
-        past.extend(events.into_iter().flat_map(|event| self.admit(event)));
+    pub async fn catch_up(
+        &mut self,
+        mut past: Vec<Observation>,
+        spooled: Vec<Received>,
+    ) -> Result<(), Error> {
+        let ids: Vec<_> = spooled.iter().map(|event| event.id.clone()).collect();
+        past.extend(spooled.into_iter().flat_map(|event| self.admit(event)));
         past.sort_by_key(|observation| observation.at);
         for observation in past {
             self.tracker.apply(Input::Observed(Box::new(observation)), now());
         }
         self.end_processes();
         self.tracker.apply(Input::Sweep, now());
-        if self.conclude(ids).await.is_ok() {
-            spool.discard(taken);
-        }
-        for alert in std::mem::take(&mut self.undelivered) {
-            match self.tracker.get(&alert.session).filter(|session| alert.is_true_of(session)) {
-                Some(session) => self.parts.alerts.raise(alert, view::session(session)),
-                None => self.uncommitted.delivered.push(alert.id),
-            }
-        }
-        self.parts.sources.sessions_changed(self.tracker.live_sessions());
+        let committed = self.commit_and_publish(ids).await;
+
+        let mut alerts = std::mem::take(&mut self.undelivered);
+        let outdated = alerts.extract_if(.., |alert| {
+            self.tracker.get(&alert.session).is_none_or(|session| !alert.is_true_of(session))
+        });
+        self.uncommitted.delivered.extend(outdated.map(|alert| alert.id));
+        self.effects.after_commit(&self.tracker, Committed { alerts, ..Committed::default() });
         if !self.config.previews {
             self.scrub().await;
         }
-    }
-
-    /// Stands in for the time of an end that nobody saw.
-    fn last_lived(&self) -> Moment {
-        self.tracker.sessions().map(|session| session.changed_at).max().unwrap_or_else(now)
+        committed
     }
 
     fn end_processes(&mut self) {
-        let at = self.last_lived();
-        let agents = self.tracker.live_sessions().flat_map(beacon_core::Session::processes);
+        let at = last_change(&self.tracker);
+        let agents = self.tracker.live_sessions().flat_map(Session::processes);
         let all = agents.chain(self.tracker.servers().into_iter().map(|server| server.process));
         for gone in all.filter(|id| !process::is_running(id.pid, id.stamp)).collect::<Vec<_>>() {
             self.tracker.apply(Input::Exited(gone, at), now());

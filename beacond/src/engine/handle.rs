@@ -2,15 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{Agent, Alert, Input, Moment, Tracker, TurnId};
+use beacon_core::{Agent, Alert, Input, Moment, Observation, Tracker, TurnId};
+use beacon_proto::v1;
 use tokio::sync::{mpsc, oneshot};
+use tonic::{Code, Status};
 
+use super::mutes::MuteChange;
 use super::watchers::{Full, Reach, Stream};
-use crate::alerts::Step;
-use crate::events::Received;
+use crate::api_error::status;
+use crate::follow_up::FollowUp;
 use crate::store::{self, TurnQuery, TurnRecord};
 
 const QUEUE: usize = 1024;
+
+/// An event that is ready for the engine.
+#[derive(Debug)]
+pub struct Received {
+    pub id: String,
+    pub agent: Agent,
+    /// When the agent's hooks ran, if that is what this shows.
+    pub heard_at: Option<Moment>,
+    pub observations: Vec<Observation>,
+}
+
+/// Other hosts' sessions by id, with `None` for one that has left.
+pub type RemoteChanges = BTreeMap<String, Option<v1::Session>>;
 
 pub enum Command {
     Apply {
@@ -22,8 +38,10 @@ pub enum Command {
     Read(Box<dyn FnOnce(&Tracker) + Send>),
     Turns(TurnQuery, Reply<Result<Vec<TurnRecord>, Error>>),
     Watch(Reach, Reply<Result<Stream, Full>>),
-    /// A step has been taken, or its need is over.
-    Told(Step, Option<Moment>),
+    Mute(MuteChange, Reply<Result<(), Error>>),
+    Mirrored(RemoteChanges, Reply<Result<(), Error>>),
+    /// It was sent at this time or, with none, its need is over.
+    FollowUp(FollowUp, Option<Moment>),
     MarkLogged(BTreeSet<TurnId>, bool, Reply<Result<u64, Error>>),
     /// Every route has been tried, with this result.
     Delivered(Alert, String),
@@ -47,6 +65,23 @@ pub enum Error {
 impl From<store::Error> for Error {
     fn from(error: store::Error) -> Error {
         Error::Storage(error.to_string())
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Status {
+        match error {
+            Error::Stopping => status(
+                Code::Unavailable,
+                "STOPPING",
+                error,
+                "start it again with `beacon daemon start`",
+            ),
+            Error::Storage(_) => status(Code::Unavailable, "STORAGE", error, "run `beacon doctor`"),
+            Error::TooManySessions => {
+                status(Code::ResourceExhausted, "TOO_MANY_SESSIONS", error, "end some sessions")
+            }
+        }
     }
 }
 
@@ -89,17 +124,21 @@ impl Handle {
         self.ask(|reply| Command::Turns(query, reply)).await?
     }
 
-    /// Commits and publishes what has changed in the mutes and the mirrors.
-    pub async fn flush(&self) -> Result<(), Error> {
-        self.apply(Vec::new()).await
+    pub async fn change_mutes(&self, change: MuteChange) -> Result<(), Error> {
+        self.ask(|done| Command::Mute(change, done)).await?
+    }
+
+    /// Commits and publishes what `take_changes` gives.
+    pub async fn mirror(&self, take_changes: impl FnOnce() -> RemoteChanges) -> Result<(), Error> {
+        self.ask(|done| Command::Mirrored(take_changes(), done)).await?
     }
 
     pub async fn watch(&self, reach: Reach) -> Result<Result<Stream, Full>, Error> {
         self.ask(|reply| Command::Watch(reach, reply)).await
     }
 
-    pub async fn told(&self, step: Step, at: Option<Moment>) {
-        let _ = self.0.send(Command::Told(step, at)).await;
+    pub async fn record_follow_up(&self, follow_up: FollowUp, sent_at: Option<Moment>) {
+        let _ = self.0.send(Command::FollowUp(follow_up, sent_at)).await;
     }
 
     pub async fn mark_logged(&self, turns: BTreeSet<TurnId>, logged: bool) -> Result<u64, Error> {
@@ -120,7 +159,9 @@ impl Handle {
 
     async fn ask<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> Result<T, Error> {
         let (reply, answer) = oneshot::channel();
-        self.0.send(command(reply)).await.map_err(|_| Error::Stopping)?;
+        // The command is made once its place in the queue is sure, so none overtakes an older one.
+        let slot = self.0.reserve().await.map_err(|_| Error::Stopping)?;
+        slot.send(command(reply));
         answer.await.map_err(|_| Error::Stopping)
     }
 }

@@ -1,11 +1,12 @@
 //! The one loop that owns the state: decide, commit, then publish and reply.
 //!
-//! It waits on nothing but SQLite. tmux, D-Bus and the agents' files are dealt with elsewhere,
+//! It waits on nothing but SQLite. Panes, D-Bus and the agents' files are dealt with elsewhere,
 //! and report back.
 
 mod catch_up;
 mod clocks;
 mod handle;
+mod mutes;
 mod repeats;
 mod watchers;
 
@@ -15,44 +16,51 @@ use std::time::Duration;
 
 use beacon_core::{Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
 
+use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
-use beacon_proto::v1::{Session, State, Warnings};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use handle::Command;
-pub use handle::{Error, Handle, channel};
+pub use handle::{Error, Handle, Received, RemoteChanges, channel};
+pub use mutes::{MuteChange, MuteList, Mutes};
 pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
 
-use crate::alerts::{Alerts, Mutes};
 use crate::config::{self, Config};
-use crate::events::Received;
 use crate::health::Health;
-use crate::remote::Mirrors;
-use crate::sources::Sources;
+use crate::now;
 use crate::store::{Batch, Store, Stored};
-use crate::tmux::Tmux;
-use crate::{now, view};
 
 const SWEEP: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_secs(2);
 /// Commands that arrive together share a commit.
 const MAX_BATCH: usize = 256;
 
-/// What the engine sets to work.
-pub struct Parts {
-    pub sources: Sources,
-    pub tmux: Arc<Tmux>,
-    pub alerts: Alerts,
-    pub mutes: Mutes,
-    pub mirrors: Mirrors,
-    pub health: Health,
+/// What the engine sets in motion. No method may wait.
+pub trait Effects: Send {
+    fn after_commit(&self, tracker: &Tracker, committed: Committed);
+    /// The settings or the warnings have changed.
+    fn status_changed(&self);
+    fn woke_from_sleep(&self);
+}
+
+/// What one batch changed.
+#[derive(Default)]
+pub struct Committed {
+    /// Changed or removed.
+    pub sessions: Vec<SessionId>,
+    pub remote: RemoteChanges,
+    pub alerts: Vec<Alert>,
 }
 
 pub struct Engine {
     tracker: Tracker,
     store: Store,
-    parts: Parts,
+    effects: Box<dyn Effects>,
+    health: Health,
+    mutes: MuteList,
+    /// What has come from other hosts in this batch.
+    remote_changes: RemoteChanges,
     settings: config::Current,
     config: Arc<Config>,
     watchers: watchers::Watchers,
@@ -71,7 +79,9 @@ impl Engine {
         store: Store,
         stored: Stored,
         mut settings: config::Current,
-        parts: Parts,
+        mutes: MuteList,
+        health: Health,
+        effects: Box<dyn Effects>,
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
         let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
@@ -79,15 +89,21 @@ impl Engine {
         tracker.set_agent_traits(
             built_in.map(|agent| (agent, AgentTraits { shares_pane: false })).collect(),
         );
+        if stored.rebooted {
+            tracker.apply(Input::Rebooted(catch_up::last_change(&tracker)), now());
+        }
         let mut repeats = repeats::Repeats::default();
         for (id, at) in stored.events {
             repeats.is_new(&id, at);
         }
         Engine {
-            watchers: watchers::Watchers::new(&tracker, parts.mutes.current()),
+            watchers: watchers::Watchers::new(&tracker, stored.mirrored, mutes.current()),
             tracker,
             store,
-            parts,
+            effects,
+            health,
+            mutes,
+            remote_changes: RemoteChanges::new(),
             settings,
             config,
             repeats,
@@ -101,7 +117,6 @@ impl Engine {
     }
 
     pub async fn run(mut self, mut receiver: mpsc::Receiver<Command>) {
-        tokio::spawn(self.parts.tmux.clone().follow());
         let mut commands = Vec::new();
         loop {
             let due = self
@@ -113,7 +128,7 @@ impl Engine {
             tokio::select! {
                 _ = receiver.recv_many(&mut commands, MAX_BATCH) => {}
                 Ok(()) = self.settings.changed() => self.settings.mark_changed(),
-                () = self.parts.health.faults_changed() => {}
+                () = self.health.faults_changed() => {}
                 () = tokio::time::sleep_until(wake) => {}
             }
             self.check_clocks();
@@ -142,8 +157,7 @@ impl Engine {
                 self.uncommitted.sleeps.push((now() - duration, now()));
             }
             self.tracker.apply(Input::Slept(duration), now());
-            self.parts.tmux.hasten();
-            self.parts.mirrors.woke();
+            self.effects.woke_from_sleep();
         }
     }
 
@@ -151,7 +165,9 @@ impl Engine {
         &mut self,
         commands: impl Iterator<Item = Command>,
     ) -> Option<handle::Reply<()>> {
-        let (mut waiting, mut after_commit, mut ids) = (Vec::new(), Vec::new(), Vec::new());
+        let mut waiting = Vec::new();
+        let mut after_commit = Vec::new();
+        let mut ids = Vec::new();
         let mut sweep = self.swept_at.elapsed() >= SWEEP;
         for command in commands {
             match command {
@@ -170,7 +186,17 @@ impl Engine {
                     self.tracker.note_delivery(&alert.session, alert.kind, result, now());
                     self.uncommitted.delivered.push(alert.id);
                 }
-                Command::Told(step, at) => drop(self.uncommitted.told.insert(step, at)),
+                Command::Mute(change, done) => {
+                    self.mutes.apply(change);
+                    waiting.push((done, false));
+                }
+                Command::Mirrored(changes, done) => {
+                    self.remote_changes.extend(changes);
+                    waiting.push((done, false));
+                }
+                Command::FollowUp(follow_up, sent_at) => {
+                    self.uncommitted.sent_follow_ups.insert(follow_up, sent_at);
+                }
                 Command::MarkLogged(turns, logged, reply) => {
                     let changed = self.store.mark_logged(&turns, logged).await;
                     if changed.is_ok() {
@@ -188,7 +214,7 @@ impl Engine {
         if sweep {
             self.tracker.apply(Input::Sweep, aged);
         }
-        let committed = self.conclude(ids).await;
+        let committed = self.commit_and_publish(ids).await;
         for (done, refused) in waiting {
             let _ = done.send(committed.clone().and(if refused {
                 Err(Error::TooManySessions)
@@ -211,10 +237,8 @@ impl Engine {
                     drop(reply.send(self.store.turns(&query).await.map_err(Error::from)))
                 }
                 Command::Watch(reach, reply) => {
-                    let (remote, settings) =
-                        (self.parts.mirrors.sessions(), self.config.settings());
-                    let _ =
-                        reply.send(self.watchers.subscribe(reach, &self.tracker, remote, settings));
+                    let settings = self.config.settings();
+                    let _ = reply.send(self.watchers.subscribe(reach, &self.tracker, settings));
                 }
                 Command::Sweep(reply) => drop(reply.send(self.heard.clone())),
                 Command::Stop(reply) => stop = Some(reply),
@@ -244,23 +268,20 @@ impl Engine {
     }
 
     /// Ends a batch. Watchers and alerts go ahead even if the disk refuses it for now.
-    async fn conclude(&mut self, event_ids: Vec<String>) -> Result<(), Error> {
+    async fn commit_and_publish(&mut self, event_ids: Vec<String>) -> Result<(), Error> {
         let Changes { sessions, removed, earlier_turns, alerts, refused } =
             self.tracker.settle(now());
         let changed: Vec<_> = removed.into_iter().chain(sessions).collect();
-        self.parts.health.count(
-            "limits",
-            "sessions refused at the limit of 10,000 live ones",
-            refused,
-        );
+        self.health.count("limits", "sessions refused at the limit of 10,000 live ones", refused);
         if !changed.is_empty() || !earlier_turns.is_empty() {
             self.uncommitted.events.extend(event_ids.into_iter().filter(|id| !id.is_empty()));
         }
         self.uncommitted.sessions.extend(changed.iter().cloned());
         self.uncommitted.earlier_turns.extend(earlier_turns);
         self.uncommitted.alerts.extend(alerts.iter().cloned());
-        let (mutes, remote) = (self.parts.mutes.current(), self.parts.mirrors.take_changes());
-        if self.watchers.mute(&mutes) {
+        let mutes = self.mutes.current();
+        let remote = std::mem::take(&mut self.remote_changes);
+        if self.watchers.set_mutes(&mutes) {
             self.uncommitted.mutes = Some(mutes);
         }
         self.uncommitted.mirrored.extend(remote.clone());
@@ -268,34 +289,14 @@ impl Engine {
 
         for (id, session) in &remote {
             self.watchers.remote_changed(id, session.as_ref());
-            // A lost link deals with nothing, so its banners stay.
-            if session
-                .as_ref()
-                .is_none_or(|session| !session.unread && session.unreachable_time.is_none())
-            {
-                let state = session.as_ref().map_or(State::Ended, Session::state);
-                self.parts.alerts.withdraw(&SessionId(id.clone()), state);
-            }
         }
         for id in &changed {
             self.watchers.session_changed(id, &self.tracker);
-            match self.tracker.get(id) {
-                Some(session) if session.is_unread() => {}
-                Some(session) => self.parts.alerts.withdraw(id, view::state(session.state())),
-                None => self.parts.alerts.withdraw(id, State::Ended),
-            }
         }
-        for alert in alerts {
-            if let Some(session) = self.tracker.get(&alert.session) {
-                self.parts.alerts.raise(alert, view::session(session));
-            }
+        if self.watchers.set_warnings(Warnings { findings: self.health.faults() }) {
+            self.effects.status_changed();
         }
-        if self.watchers.warn(Warnings { findings: self.parts.health.faults() }) {
-            self.parts.tmux.hasten();
-        }
-        let sessions = || changed.iter().filter_map(|id| self.tracker.get(id));
-        self.parts.sources.sessions_changed(sessions());
-        self.parts.tmux.plan(&self.tracker, !changed.is_empty() || !remote.is_empty());
+        self.effects.after_commit(&self.tracker, Committed { sessions: changed, remote, alerts });
         committed
     }
 
@@ -321,14 +322,14 @@ impl Engine {
     fn store_everything(&mut self) {
         self.uncommitted.sessions.extend(self.tracker.sessions().map(|session| session.id.clone()));
         self.uncommitted.new_boot = true;
-        self.uncommitted.mutes = Some(self.parts.mutes.current());
+        self.uncommitted.mutes = Some(self.mutes.current());
     }
 
     async fn reconfigure(&mut self) {
         let last = std::mem::replace(&mut self.config, self.settings.borrow_and_update().clone());
         self.tracker.set_policy(self.config.policy(), now());
         self.watchers.publish(|| Update::Settings(self.config.settings()));
-        self.parts.tmux.hasten();
+        self.effects.status_changed();
         match (last.previews, self.config.previews) {
             (true, false) => self.scrub().await,
             (false, true) => self.store_everything(),

@@ -1,6 +1,6 @@
 //! Publishes changes. A watcher that falls behind is cut off, and never waited for.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use beacon_core::{SessionId, Tracker};
@@ -8,7 +8,7 @@ use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Mute, Mutes, Session, Settings, Snapshot, Warnings, WatchResponse};
 use tokio::sync::broadcast;
 
-use crate::view;
+use crate::convert::view;
 
 pub const MAX_WATCHERS: usize = 256;
 /// How many changes a watcher may fall behind by.
@@ -35,6 +35,8 @@ pub struct Watchers {
     everywhere: Feed,
     this_host: Feed,
     listed: HashSet<SessionId>,
+    /// Other hosts' sessions, by id.
+    remote: BTreeMap<String, Session>,
     warnings: Warnings,
     mutes: Vec<Mute>,
 }
@@ -45,11 +47,12 @@ struct Feed {
 }
 
 impl Watchers {
-    pub fn new(tracker: &Tracker, mutes: Vec<Mute>) -> Watchers {
+    pub fn new(tracker: &Tracker, remote: Vec<Session>, mutes: Vec<Mute>) -> Watchers {
         let feed = || Feed { revision: 0, sender: broadcast::Sender::new(BACKLOG) };
         Watchers {
             everywhere: feed(),
             this_host: feed(),
+            remote: remote.into_iter().map(|session| (session.id.clone(), session)).collect(),
             warnings: Warnings::default(),
             mutes,
             listed: tracker.sessions().filter(|s| s.is_listed()).map(|s| s.id.clone()).collect(),
@@ -60,7 +63,6 @@ impl Watchers {
         &self,
         reach: Reach,
         tracker: &Tracker,
-        remote: Vec<Session>,
         settings: Settings,
     ) -> Result<Stream, Full> {
         if self.everywhere.sender.receiver_count() + self.this_host.sender.receiver_count()
@@ -69,7 +71,7 @@ impl Watchers {
             return Err(Full);
         }
         let (feed, mut sessions) = match reach {
-            Reach::Everywhere => (&self.everywhere, remote),
+            Reach::Everywhere => (&self.everywhere, self.remote.values().cloned().collect()),
             Reach::ThisHost => (&self.this_host, Vec::new()),
         };
         sessions
@@ -96,6 +98,10 @@ impl Watchers {
     }
 
     pub fn remote_changed(&mut self, id: &str, session: Option<&Session>) {
+        match session {
+            Some(session) => self.remote.insert(id.to_owned(), session.clone()),
+            None => self.remote.remove(id),
+        };
         self.everywhere.publish(|| match session {
             Some(session) => Update::Session(Box::new(session.clone())),
             None => Update::Removed(id.to_owned()),
@@ -103,7 +109,7 @@ impl Watchers {
     }
 
     /// Returns whether they have changed.
-    pub fn warn(&mut self, warnings: Warnings) -> bool {
+    pub fn set_warnings(&mut self, warnings: Warnings) -> bool {
         let changed = std::mem::replace(&mut self.warnings, warnings.clone()) != warnings;
         if changed {
             self.publish(|| Update::Warnings(warnings.clone()));
@@ -112,7 +118,7 @@ impl Watchers {
     }
 
     /// Returns whether they have changed.
-    pub fn mute(&mut self, mutes: &[Mute]) -> bool {
+    pub fn set_mutes(&mut self, mutes: &[Mute]) -> bool {
         let changed = std::mem::replace(&mut self.mutes, mutes.to_vec()) != mutes;
         if changed {
             self.publish(|| Update::Mutes(Mutes { mutes: mutes.to_vec() }));

@@ -73,7 +73,7 @@ impl Remotes {
                 LAST_RETRY
             };
             self.mirrors.lost(host, fault);
-            let _ = self.engine.flush().await;
+            let _ = self.publish().await;
             if timeout(retry.mul_f32(0.75 + fastrand::f32() / 4.0), self.mirrors.waking())
                 .await
                 .is_ok()
@@ -96,7 +96,7 @@ impl Remotes {
             }
         });
         loop {
-            let _ = self.engine.flush().await;
+            let _ = self.publish().await;
             sleep(PACE.0).await;
             let first = tokio::select! {
                 change = link.changes.message() => change,

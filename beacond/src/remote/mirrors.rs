@@ -15,10 +15,12 @@ use tonic::{Code, Status};
 
 use super::link::Link;
 use super::{adopt, qualify};
+use crate::api_error::status;
 use crate::config::Remote;
+use crate::convert::view;
+use crate::engine::RemoteChanges;
 use crate::health::Health;
-use crate::rpc::errors::status;
-use crate::{lock, now, view};
+use crate::{lock, now};
 
 const MAX_SESSIONS: usize = 1000;
 const MAX_BYTES: usize = 16 << 20;
@@ -38,11 +40,8 @@ struct Shared {
 #[derive(Default)]
 struct Board {
     hosts: BTreeMap<String, Mirrored>,
-    changes: Changes,
+    changes: RemoteChanges,
 }
-
-/// `None` for a session that has left.
-type Changes = BTreeMap<String, Option<Session>>;
 
 #[derive(Default)]
 struct Mirrored {
@@ -61,7 +60,7 @@ impl Mirrors {
             let mirrored = board.hosts.entry(session.host().to_owned()).or_default();
             (mirrored.host.name, mirrored.host.unreachable_time) =
                 (session.host().to_owned(), session.unreachable_time);
-            mirrored.put(&session.id.clone(), Some(session), &mut Changes::new());
+            mirrored.put(&session.id.clone(), Some(session), &mut RemoteChanges::new());
         }
         board.hosts.values_mut().for_each(|mirrored| mirrored.lose(&mut board.changes));
         let mirrors = Mirrors(Arc::new(Shared {
@@ -98,7 +97,7 @@ impl Mirrors {
         lock(&self.0.board).hosts.contains_key(host)
     }
 
-    pub fn take_changes(&self) -> Changes {
+    pub(super) fn take_changes(&self) -> RemoteChanges {
         std::mem::take(&mut lock(&self.0.board).changes)
     }
 
@@ -274,7 +273,7 @@ impl Mirrors {
         });
     }
 
-    fn change(&self, host: &str, change: impl FnOnce(&mut Mirrored, &mut Changes)) {
+    fn change(&self, host: &str, change: impl FnOnce(&mut Mirrored, &mut RemoteChanges)) {
         let Board { hosts, changes } = &mut *lock(&self.0.board);
         if let Some(mirrored) = hosts.get_mut(host) {
             change(mirrored, changes);
@@ -284,7 +283,7 @@ impl Mirrors {
 }
 
 impl Mirrored {
-    fn put(&mut self, id: &str, session: Option<Session>, changes: &mut Changes) {
+    fn put(&mut self, id: &str, session: Option<Session>, changes: &mut RemoteChanges) {
         let last = self.sessions.remove(id);
         if last != session {
             changes.insert(id.to_owned(), session.as_ref().map(|session| self.shown(session)));
@@ -307,7 +306,7 @@ impl Mirrored {
     }
 
     /// Its sessions stay listed, with no claim left that may have stopped being true.
-    fn lose(&mut self, changes: &mut Changes) {
+    fn lose(&mut self, changes: &mut RemoteChanges) {
         self.link = None;
         let since = *self.host.unreachable_time.get_or_insert(time::timestamp(now().0));
         for (id, session) in self.sessions.clone() {

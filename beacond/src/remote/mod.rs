@@ -1,10 +1,9 @@
 //! Other hosts, mirrored over SSH. Each owns its sessions; this daemon shows them and passes calls on.
 
 mod adopt;
-mod jump;
 mod link;
 mod mirrors;
-mod ssh;
+pub mod ssh;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,13 +19,13 @@ use tonic::{Code, Status};
 pub use adopt::{adopt, adopt_entry, qualify, split};
 pub use mirrors::Mirrors;
 
+use crate::api_error::{bad_config, invalid, status};
 use crate::config::{ConfigFile, Remote};
 use crate::engine::Handle;
 use crate::lock;
-use crate::rpc::errors::{bad_config, invalid, status};
 
 /// Longer than anything that the far daemon waits for, and shorter than a client's patience.
-const DEADLINE: Duration = Duration::from_secs(8);
+const CALL_DEADLINE: Duration = Duration::from_secs(8);
 const MAX_HOSTS: usize = 100;
 
 pub struct Remotes {
@@ -92,7 +91,7 @@ impl Remotes {
         self.mirrors.keep_only(&self.config.get().remotes);
         self.mirrors.connected(&remote.host, &link);
         self.start(&remote, Some(link));
-        self.engine.flush().await?;
+        self.publish().await?;
         Ok(self
             .mirrors
             .hosts()
@@ -108,6 +107,11 @@ impl Remotes {
         self.config.replace_remote(host, None).map_err(bad_config)?;
         self.reconcile().await;
         Ok(())
+    }
+
+    /// Has the engine commit and publish what has changed in the mirrors.
+    async fn publish(&self) -> Result<(), crate::engine::Error> {
+        self.engine.mirror(|| self.mirrors.take_changes()).await
     }
 
     /// Makes a call on a host. What its errors say is cut short, and stays text.
@@ -131,7 +135,7 @@ impl Remotes {
                 self.start(remote, None);
             }
         }
-        let _ = self.engine.flush().await;
+        let _ = self.publish().await;
     }
 
     fn start(self: &Arc<Self>, remote: &Remote, link: Option<link::Link>) {
@@ -157,7 +161,7 @@ pub async fn within<T>(
             "`beacon remote list` shows its link",
         )
     };
-    tokio::time::timeout(DEADLINE, answer).await.map_err(|_| lost("does not answer"))?.map_err(
+    tokio::time::timeout(CALL_DEADLINE, answer).await.map_err(|_| lost("does not answer"))?.map_err(
         |error| match client::reason(&error) {
             Some(reason) => {
                 let hint = format!(

@@ -8,13 +8,15 @@ use futures_util::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
-use super::errors::invalid;
 use super::{Reply, Service, Stream};
 use crate::alerts::Click;
-use crate::{demo, now, view};
+use crate::api_error::invalid;
+use crate::convert::view;
+use crate::engine::MuteChange;
+use crate::{demo, now, places};
 
 impl Service {
-    pub(super) async fn test_alert(
+    pub(super) async fn send_test_alert(
         &self,
         request: SendTestAlertRequest,
     ) -> Reply<SendTestAlertResponse> {
@@ -42,10 +44,9 @@ impl Service {
         })
     }
 
-    pub(super) async fn mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
-        let mutes = &self.delivery.mutes;
+    pub(super) async fn set_mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
         let scope = match request.target {
-            Some(target) => self.scope(target, request.caller.as_ref()).await?,
+            Some(target) => self.scope(target, &request.caller.into()).await?,
             None => Scope::Everything(true),
         };
         let length = request
@@ -54,19 +55,17 @@ impl Service {
                 time::duration(Some(span)).ok_or_else(|| invalid("the duration is negative"))
             })
             .transpose()?;
-        match request.muted {
-            true => mutes.add(Mute {
-                scope: Some(scope),
-                end_time: length.and_then(|length| view::stamp(now() + length)),
-            }),
-            false => mutes.remove(&scope),
-        }
-        self.engine.flush().await?;
-        Ok(SetMuteResponse { mutes: Some(Mutes { mutes: mutes.current() }) })
+        let end_time = length.and_then(|length| view::stamp(now() + length));
+        let change = match request.muted {
+            true => MuteChange::Add(Mute { scope: Some(scope), end_time }),
+            false => MuteChange::Remove(scope),
+        };
+        self.engine.change_mutes(change).await?;
+        Ok(SetMuteResponse { mutes: Some(Mutes { mutes: self.delivery.mutes.current() }) })
     }
 
     /// What is muted already under that name, else a project, else one session.
-    async fn scope(&self, target: Target, caller: Option<&Caller>) -> Reply<Scope> {
+    async fn scope(&self, target: Target, caller: &places::Caller) -> Reply<Scope> {
         let is = |name: &str| name.to_lowercase() == target.name.trim().to_lowercase();
         let muted = self.delivery.mutes.current().into_iter().filter_map(|mute| mute.scope);
         let projects =
@@ -80,9 +79,12 @@ impl Service {
         }
     }
 
-    pub(super) async fn focus(&self, request: CheckFocusRequest) -> Reply<CheckFocusResponse> {
+    pub(super) async fn check_focus(
+        &self,
+        request: CheckFocusRequest,
+    ) -> Reply<CheckFocusResponse> {
         let sessions = match request.target {
-            Some(target) => vec![self.inbox.resolve(Some(target), request.caller.as_ref()).await?],
+            Some(target) => vec![self.inbox.resolve(Some(target), &request.caller.into()).await?],
             None => self
                 .inbox
                 .list(false)
@@ -92,7 +94,7 @@ impl Service {
                 .collect(),
         };
         let ids: Vec<_> = sessions.iter().map(|session| SessionId(session.id.clone())).collect();
-        let verdicts = sessions.into_iter().zip(self.tmux.watched(&ids).await);
+        let verdicts = sessions.into_iter().zip(self.places.watched(&ids).await);
         let verdicts = verdicts.map(|(session, verdict)| Focus {
             session: session.id,
             project: session.project,
@@ -105,7 +107,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn banners(
+    pub(super) async fn present_banners(
         &self,
         request: PresentBannersRequest,
     ) -> Reply<Stream<PresentBannersResponse>> {
@@ -113,7 +115,7 @@ impl Service {
         Ok(orders.map(|order| Ok(PresentBannersResponse { order: Some(order) })).boxed())
     }
 
-    pub(super) async fn banner_event(
+    pub(super) async fn report_banner(
         &self,
         request: ReportBannerRequest,
     ) -> Reply<ReportBannerResponse> {

@@ -9,17 +9,17 @@ use beacon_system::text;
 use tonic::{Code, Status};
 
 use super::Service;
-use super::errors::{invalid, status};
 use crate::agents::past::{self, Past};
-use crate::tmux::Launch;
-use crate::view;
+use crate::api_error::{invalid, status};
+use crate::convert::view;
+use crate::places::Launch;
 
 const USUAL: u32 = 100;
 const MOST: u32 = 2000;
 const MAX_MATCHES: u32 = 12;
 
 impl Service {
-    pub(super) async fn conversations(
+    pub(super) async fn list_conversations(
         &self,
         ListConversationsRequest { limit }: ListConversationsRequest,
     ) -> Result<ListConversationsResponse, Status> {
@@ -41,12 +41,12 @@ impl Service {
         Ok(ListConversationsResponse { conversations: self.engine.read(listed).await? })
     }
 
-    pub(super) async fn resume(
+    pub(super) async fn resume_conversation(
         &self,
         request: ResumeConversationRequest,
     ) -> Result<ResumeConversationResponse, Status> {
-        let caller = request.caller.unwrap_or_default();
-        self.tmux.freshen().await;
+        let caller = request.caller.into();
+        self.places.list_if_stale().await;
         let past = self.one_past(request.target.trim().to_lowercase()).await?;
         let agent = Agent::named(past.agent.name);
         let key = past.key.clone();
@@ -77,12 +77,12 @@ impl Service {
             search_path: request.search_path,
         };
         Ok(ResumeConversationResponse {
-            pane: self.tmux.launch(&launch, &caller).await?.to_string(),
+            pane: self.places.launch(&launch, &caller).await?.to_string(),
             was_live: false,
         })
     }
 
-    pub(super) async fn launch(
+    pub(super) async fn launch_agent(
         &self,
         request: LaunchAgentRequest,
     ) -> Result<LaunchAgentResponse, Status> {
@@ -100,7 +100,7 @@ impl Service {
             search_path: request.search_path,
         };
         Ok(LaunchAgentResponse {
-            pane: self.tmux.launch(&launch, &request.caller.unwrap_or_default()).await?.to_string(),
+            pane: self.places.launch(&launch, &request.caller.into()).await?.to_string(),
         })
     }
 

@@ -8,17 +8,18 @@ use beacon_proto::v1::{
 };
 use tonic::Status;
 
-use super::errors::bad_config;
 use super::{Reply, Service};
-use crate::{alerts, demo, now, view};
+use crate::api_error::bad_config;
+use crate::convert::view;
+use crate::{alerts, demo, now};
 
 impl Service {
-    pub(super) async fn settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
+    pub(super) async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
         self.reload_settings().await;
         Ok(GetSettingsResponse { settings: Some(self.config.get().settings()) })
     }
 
-    pub(super) async fn change_settings(
+    pub(super) async fn update_settings(
         &self,
         request: UpdateSettingsRequest,
     ) -> Reply<UpdateSettingsResponse> {
@@ -30,20 +31,20 @@ impl Service {
         Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
     }
 
-    pub(super) async fn add_samples(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {
+    pub(super) async fn create_demo(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {
         let samples =
             demo::sessions(now()).into_iter().map(|observation| Input::Demo(Box::new(observation)));
         self.engine.apply([Input::ClearDemo].into_iter().chain(samples).collect()).await?;
         Ok(CreateDemoResponse { sessions: self.count(Session::is_demo).await? })
     }
 
-    pub(super) async fn remove_samples(&self, _: ClearDemoRequest) -> Reply<ClearDemoResponse> {
+    pub(super) async fn clear_demo(&self, _: ClearDemoRequest) -> Reply<ClearDemoResponse> {
         let sessions = self.count(Session::is_demo).await?;
         self.engine.apply(vec![Input::ClearDemo]).await?;
         Ok(ClearDemoResponse { sessions })
     }
 
-    pub(super) async fn identity(&self, _: PingRequest) -> Reply<PingResponse> {
+    pub(super) async fn ping(&self, _: PingRequest) -> Reply<PingResponse> {
         Ok(PingResponse {
             version: beacon_proto::VERSION.to_owned(),
             protocol: beacon_proto::PROTOCOL,
@@ -52,13 +53,13 @@ impl Service {
         })
     }
 
-    pub(super) async fn findings(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
+    pub(super) async fn check_health(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
         self.reload_settings().await;
         let config = self.config.get();
-        self.tmux.refresh().await;
+        self.places.list_now().await;
         let (routes, terminals, sources) = tokio::join!(
             alerts::probe(&self.delivery, &config),
-            self.tmux.terminal_findings(),
+            self.places.terminal_findings(),
             self.sources.check()
         );
         let heard = self.engine.sweep().await?;

@@ -1,9 +1,8 @@
-//! `beacon.v1` over the socket. It translates, and decides nothing.
+//! `beacon.v1` over the socket. Each RPC has a handler of its own name.
 
 mod alerts;
 mod conversations;
 mod daemon;
-pub mod errors;
 mod hosts;
 mod requests;
 mod sessions;
@@ -22,16 +21,15 @@ use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::{Response, Status};
 
+use crate::actions::{Answers, Inbox};
 use crate::alerts::Alerts;
-use crate::answers::Answers;
 use crate::config::ConfigFile;
 use crate::engine::Handle;
-use crate::events::Intake;
 use crate::health::Health;
-use crate::inbox::Inbox;
+use crate::intake::Intake;
+use crate::places::Places;
 use crate::remote::Remotes;
 use crate::sources::Sources;
-use crate::tmux::Tmux;
 
 type Reply<T> = Result<T, Status>;
 type Stream<T> = futures_util::stream::BoxStream<'static, Reply<T>>;
@@ -42,7 +40,7 @@ pub struct Service {
     pub intake: Arc<Intake>,
     pub answers: Arc<Answers>,
     pub config: Arc<ConfigFile>,
-    pub tmux: Arc<Tmux>,
+    pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,
     pub alerts: Alerts,
     pub delivery: crate::alerts::Parts,
@@ -77,9 +75,9 @@ pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
     serving.await.err().unwrap_or_else(|| io::Error::other("the socket closed"))
 }
 
-/// Hands each RPC to the method that serves it, so that those can live in files by subject.
-macro_rules! routes {
-    ($($rpc:ident($request:ty) -> $response:ty = $method:ident;)+) => {
+/// Hands each RPC to the method of the same name, so that those can live in files by subject.
+macro_rules! handlers {
+    ($($rpc:ident($request:ty) -> $response:ty;)+) => {
         #[tonic::async_trait]
         impl BeaconService for Service {
             type WatchStream = Stream<WatchResponse>;
@@ -87,46 +85,46 @@ macro_rules! routes {
             type ExportTimeStream = Stream<ExportTimeResponse>;
 
             $(async fn $rpc(&self, request: tonic::Request<$request>) -> Reply<Response<$response>> {
-                self.$method(request.into_inner()).await.map(Response::new)
+                Service::$rpc(self, request.into_inner()).await.map(Response::new)
             })+
         }
     };
 }
 
-routes! {
-    report_event(ReportEventRequest) -> ReportEventResponse = report;
-    list_sessions(ListSessionsRequest) -> ListSessionsResponse = sessions;
-    get_session(GetSessionRequest) -> GetSessionResponse = session;
-    list_turns(ListTurnsRequest) -> ListTurnsResponse = turns;
-    explain_session(ExplainSessionRequest) -> ExplainSessionResponse = explain;
-    watch(WatchRequest) -> Stream<WatchResponse> = stream;
-    acknowledge(AcknowledgeRequest) -> AcknowledgeResponse = mark_read;
-    jump(JumpRequest) -> JumpResponse = go;
-    answer_request(AnswerRequestRequest) -> AnswerRequestResponse = answer;
-    dismiss_request(DismissRequestRequest) -> DismissRequestResponse = dismiss;
-    await_answer(AwaitAnswerRequest) -> AwaitAnswerResponse = hold;
-    capture_pane(CapturePaneRequest) -> CapturePaneResponse = capture;
-    send_input(SendInputRequest) -> SendInputResponse = type_in;
-    configure_tmux(ConfigureTmuxRequest) -> ConfigureTmuxResponse = set_up_tmux;
-    list_conversations(ListConversationsRequest) -> ListConversationsResponse = conversations;
-    resume_conversation(ResumeConversationRequest) -> ResumeConversationResponse = resume;
-    launch_agent(LaunchAgentRequest) -> LaunchAgentResponse = launch;
-    get_settings(GetSettingsRequest) -> GetSettingsResponse = settings;
-    update_settings(UpdateSettingsRequest) -> UpdateSettingsResponse = change_settings;
-    send_test_alert(SendTestAlertRequest) -> SendTestAlertResponse = test_alert;
-    set_mute(SetMuteRequest) -> SetMuteResponse = mute;
-    check_focus(CheckFocusRequest) -> CheckFocusResponse = focus;
-    present_banners(PresentBannersRequest) -> Stream<PresentBannersResponse> = banners;
-    report_banner(ReportBannerRequest) -> ReportBannerResponse = banner_event;
-    export_time(ExportTimeRequest) -> Stream<ExportTimeResponse> = export;
-    mark_logged(MarkLoggedRequest) -> MarkLoggedResponse = log;
-    get_stats(GetStatsRequest) -> GetStatsResponse = stats;
-    add_host(AddHostRequest) -> AddHostResponse = link;
-    list_hosts(ListHostsRequest) -> ListHostsResponse = hosts;
-    remove_host(RemoveHostRequest) -> RemoveHostResponse = unlink;
-    mark_clients(MarkClientsRequest) -> MarkClientsResponse = mark;
-    create_demo(CreateDemoRequest) -> CreateDemoResponse = add_samples;
-    clear_demo(ClearDemoRequest) -> ClearDemoResponse = remove_samples;
-    ping(PingRequest) -> PingResponse = identity;
-    check_health(CheckHealthRequest) -> CheckHealthResponse = findings;
+handlers! {
+    report_event(ReportEventRequest) -> ReportEventResponse;
+    list_sessions(ListSessionsRequest) -> ListSessionsResponse;
+    get_session(GetSessionRequest) -> GetSessionResponse;
+    list_turns(ListTurnsRequest) -> ListTurnsResponse;
+    explain_session(ExplainSessionRequest) -> ExplainSessionResponse;
+    watch(WatchRequest) -> Stream<WatchResponse>;
+    acknowledge(AcknowledgeRequest) -> AcknowledgeResponse;
+    jump(JumpRequest) -> JumpResponse;
+    answer_request(AnswerRequestRequest) -> AnswerRequestResponse;
+    dismiss_request(DismissRequestRequest) -> DismissRequestResponse;
+    await_answer(AwaitAnswerRequest) -> AwaitAnswerResponse;
+    capture_pane(CapturePaneRequest) -> CapturePaneResponse;
+    send_input(SendInputRequest) -> SendInputResponse;
+    configure_tmux(ConfigureTmuxRequest) -> ConfigureTmuxResponse;
+    list_conversations(ListConversationsRequest) -> ListConversationsResponse;
+    resume_conversation(ResumeConversationRequest) -> ResumeConversationResponse;
+    launch_agent(LaunchAgentRequest) -> LaunchAgentResponse;
+    get_settings(GetSettingsRequest) -> GetSettingsResponse;
+    update_settings(UpdateSettingsRequest) -> UpdateSettingsResponse;
+    send_test_alert(SendTestAlertRequest) -> SendTestAlertResponse;
+    set_mute(SetMuteRequest) -> SetMuteResponse;
+    check_focus(CheckFocusRequest) -> CheckFocusResponse;
+    present_banners(PresentBannersRequest) -> Stream<PresentBannersResponse>;
+    report_banner(ReportBannerRequest) -> ReportBannerResponse;
+    export_time(ExportTimeRequest) -> Stream<ExportTimeResponse>;
+    mark_logged(MarkLoggedRequest) -> MarkLoggedResponse;
+    get_stats(GetStatsRequest) -> GetStatsResponse;
+    add_host(AddHostRequest) -> AddHostResponse;
+    list_hosts(ListHostsRequest) -> ListHostsResponse;
+    remove_host(RemoveHostRequest) -> RemoveHostResponse;
+    mark_clients(MarkClientsRequest) -> MarkClientsResponse;
+    create_demo(CreateDemoRequest) -> CreateDemoResponse;
+    clear_demo(ClearDemoRequest) -> ClearDemoResponse;
+    ping(PingRequest) -> PingResponse;
+    check_health(CheckHealthRequest) -> CheckHealthResponse;
 }

@@ -3,16 +3,19 @@
 use beacon_core::{Input, RequestId, SessionId};
 use beacon_proto::v1::*;
 
-use super::errors::invalid;
 use super::{Reply, Service};
+use crate::api_error::invalid;
 use crate::remote;
 
 impl Service {
-    pub(super) async fn hold(&self, request: AwaitAnswerRequest) -> Reply<AwaitAnswerResponse> {
+    pub(super) async fn await_answer(
+        &self,
+        request: AwaitAnswerRequest,
+    ) -> Reply<AwaitAnswerResponse> {
         Ok(AwaitAnswerResponse { answer: self.answers.wait(&request.event_id).await })
     }
 
-    pub(super) async fn answer(
+    pub(super) async fn answer_request(
         &self,
         request: AnswerRequestRequest,
     ) -> Reply<AnswerRequestResponse> {
@@ -32,7 +35,7 @@ impl Service {
         Ok(AnswerRequestResponse {})
     }
 
-    pub(super) async fn dismiss(
+    pub(super) async fn dismiss_request(
         &self,
         request: DismissRequestRequest,
     ) -> Reply<DismissRequestResponse> {
@@ -48,7 +51,10 @@ impl Service {
         Ok(DismissRequestResponse {})
     }
 
-    pub(super) async fn capture(&self, request: CapturePaneRequest) -> Reply<CapturePaneResponse> {
+    pub(super) async fn capture_pane(
+        &self,
+        request: CapturePaneRequest,
+    ) -> Reply<CapturePaneResponse> {
         match remote::split(&request.session) {
             Some((own, host)) => {
                 self.remotes
@@ -57,11 +63,11 @@ impl Service {
                     })
                     .await
             }
-            None => Ok(self.tmux.capture(&SessionId(request.session)).await?),
+            None => Ok(self.places.capture(&SessionId(request.session)).await?),
         }
     }
 
-    pub(super) async fn type_in(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
+    pub(super) async fn send_input(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
         let SendInputRequest { session, input } = request;
         if let Some((own, host)) = remote::split(&session) {
             return self
@@ -71,7 +77,7 @@ impl Service {
                 })
                 .await;
         }
-        self.tmux
+        self.places
             .send(&SessionId(session), input.ok_or_else(|| invalid("some input is needed"))?)
             .await?;
         Ok(SendInputResponse {})

@@ -6,12 +6,17 @@ use beacon_proto::v1::*;
 use beacon_system::text;
 use tonic::Code;
 
-use super::errors::{invalid, status};
 use super::{Reply, Service};
-use crate::{inbox, remote, view};
+use crate::actions::inbox;
+use crate::api_error::{invalid, status};
+use crate::convert::view;
+use crate::remote;
 
 impl Service {
-    pub(super) async fn report(&self, request: ReportEventRequest) -> Reply<ReportEventResponse> {
+    pub(super) async fn report_event(
+        &self,
+        request: ReportEventRequest,
+    ) -> Reply<ReportEventResponse> {
         let event = request.event.ok_or_else(|| invalid("an event is needed"))?;
         let mut event = self.intake.receive(event).await.map_err(invalid)?;
         let hold = request.can_hold && self.answers.hold(&mut event);
@@ -19,26 +24,29 @@ impl Service {
         Ok(ReportEventResponse { hold })
     }
 
-    pub(super) async fn sessions(
+    pub(super) async fn list_sessions(
         &self,
         request: ListSessionsRequest,
     ) -> Reply<ListSessionsResponse> {
         Ok(ListSessionsResponse { sessions: self.inbox.list(request.include_history).await? })
     }
 
-    pub(super) async fn session(&self, request: GetSessionRequest) -> Reply<GetSessionResponse> {
+    pub(super) async fn get_session(
+        &self,
+        request: GetSessionRequest,
+    ) -> Reply<GetSessionResponse> {
         Ok(GetSessionResponse {
-            session: Some(self.inbox.resolve(request.target, request.caller.as_ref()).await?),
+            session: Some(self.inbox.resolve(request.target, &request.caller.into()).await?),
         })
     }
 
-    pub(super) async fn explain(
+    pub(super) async fn explain_session(
         &self,
         request: ExplainSessionRequest,
     ) -> Reply<ExplainSessionResponse> {
         let session = self
             .inbox
-            .resolve(request.target, request.caller.as_ref())
+            .resolve(request.target, &request.caller.into())
             .await?
             .without_private_text();
         let entries = match remote::split(&session.id) {
@@ -62,7 +70,7 @@ impl Service {
         Ok(ExplainSessionResponse { session: Some(session), entries })
     }
 
-    pub(super) async fn mark_read(
+    pub(super) async fn acknowledge(
         &self,
         request: AcknowledgeRequest,
     ) -> Reply<AcknowledgeResponse> {
@@ -70,7 +78,7 @@ impl Service {
         let sessions = match request.which {
             Some(acknowledge_request::Which::All(true)) => self.inbox.list(false).await?,
             Some(acknowledge_request::Which::Target(target)) => {
-                vec![self.inbox.resolve(Some(target), request.caller.as_ref()).await?]
+                vec![self.inbox.resolve(Some(target), &request.caller.into()).await?]
             }
             _ => return Err(invalid("a target or `all` is needed")),
         };
@@ -83,23 +91,21 @@ impl Service {
         Ok(AcknowledgeResponse { sessions: ids.into_iter().map(|id| id.0).collect() })
     }
 
-    pub(super) async fn go(&self, request: JumpRequest) -> Reply<JumpResponse> {
-        let caller = request.caller.unwrap_or_default();
+    pub(super) async fn jump(&self, request: JumpRequest) -> Reply<JumpResponse> {
+        let caller = request.caller.into();
         let nothing = |message| {
             status(Code::NotFound, "NOTHING_UNREAD", message, "list sessions with `beacon status`")
         };
         let session = match request.destination {
-            Some(Destination::Target(target)) => {
-                self.inbox.resolve(Some(target), Some(&caller)).await?
-            }
+            Some(Destination::Target(target)) => self.inbox.resolve(Some(target), &caller).await?,
             Some(Destination::Shortcut(shortcut)) => {
                 match Shortcut::try_from(shortcut).unwrap_or_default() {
                     Shortcut::NewestUnread => inbox::newest_unread(&self.inbox.list(false).await?)
                         .cloned()
                         .ok_or_else(|| nothing("nothing is unread"))?,
                     Shortcut::Next => {
-                        let (sessions, here) =
-                            (self.inbox.list(false).await?, self.tmux.whereabouts(&caller).await);
+                        let sessions = self.inbox.list(false).await?;
+                        let here = self.places.pane_in_view(&caller).await;
                         inbox::next_in_line(&sessions, here.as_ref()).cloned().ok_or_else(|| {
                             nothing(match inbox::newest_unread(&sessions) {
                                 Some(_) => "what waits for you has no pane to go to",
@@ -107,7 +113,7 @@ impl Service {
                             })
                         })?
                     }
-                    Shortcut::Back => return Ok(self.tmux.back(&caller).await?),
+                    Shortcut::Back => return Ok(self.places.back(&caller).await?),
                     Shortcut::Unspecified => return Err(invalid("that shortcut is not known")),
                 }
             }
@@ -125,10 +131,10 @@ impl Service {
         self.inbox.jump(&SessionId(session.id.clone()), &caller, "request").await.map_err(named)
     }
 
-    pub(super) async fn set_up_tmux(
+    pub(super) async fn configure_tmux(
         &self,
         request: ConfigureTmuxRequest,
     ) -> Reply<ConfigureTmuxResponse> {
-        Ok(self.tmux.configure(&request).await?)
+        Ok(self.places.configure_tmux(&request).await?)
     }
 }

@@ -9,14 +9,15 @@ use futures_util::{StreamExt, stream};
 use jiff::tz::TimeZone;
 use tonic::Code;
 
-use super::errors::{invalid, status};
 use super::{Reply, Service, Stream};
-use crate::store::{Ledger, TurnQuery};
+use crate::api_error::{invalid, status};
+use crate::convert::view;
+use crate::store::{TurnQuery, TurnReader};
 use crate::time::{Entries, Hosts, Tally};
-use crate::{engine, remote, view};
+use crate::{engine, remote};
 
 impl Service {
-    pub(super) async fn turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
+    pub(super) async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
         if let Some((own, host)) = remote::split(request.session()) {
             let far = ListTurnsRequest { session: Some(own.to_owned()), ..request.clone() };
             let mut page =
@@ -53,7 +54,7 @@ impl Service {
         Ok(ListTurnsResponse { turns, next_page_token: next.unwrap_or_default() })
     }
 
-    pub(super) async fn export(
+    pub(super) async fn export_time(
         &self,
         request: ExportTimeRequest,
     ) -> Reply<Stream<ExportTimeResponse>> {
@@ -65,7 +66,7 @@ impl Service {
         Ok(pages.boxed())
     }
 
-    pub(super) async fn stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
+    pub(super) async fn get_stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
         let zone = match request.time_zone.as_str() {
             "" => TimeZone::system(),
             name => TimeZone::get(name)
@@ -86,7 +87,10 @@ impl Service {
         Ok(tally.finish())
     }
 
-    pub(super) async fn log(&self, request: MarkLoggedRequest) -> Reply<MarkLoggedResponse> {
+    pub(super) async fn mark_logged(
+        &self,
+        request: MarkLoggedRequest,
+    ) -> Reply<MarkLoggedResponse> {
         let MarkLoggedRequest { turns, filter, undo } = request;
         let (mut own, mut far) = (BTreeSet::new(), BTreeMap::<String, MarkLoggedRequest>::new());
         for turn in &turns {
@@ -128,9 +132,9 @@ impl Service {
                     .await?;
             }
         } else {
-            let mut ledger = Ledger::open(&self.database).await.map_err(engine::Error::from)?;
+            let mut reader = TurnReader::open(&self.database).await.map_err(engine::Error::from)?;
             for id in &own {
-                if !ledger.is_finished(id).await.map_err(engine::Error::from)? {
+                if !reader.is_finished(id).await.map_err(engine::Error::from)? {
                     let message = format!("no finished turn has the id `{}`", text::fit(&id.0, 60));
                     return Err(status(
                         Code::NotFound,

@@ -8,15 +8,15 @@ use tokio::sync::broadcast::error::RecvError;
 use tonic::{Code, Status};
 
 use super::Service;
-use super::errors::status;
+use crate::api_error::status;
 use crate::engine::{MAX_WATCHERS, Reach, Stream};
 use crate::health::Health;
 
 pub type Responses = BoxStream<'static, Result<WatchResponse, Status>>;
 
 impl Service {
-    pub(super) async fn stream(&self, request: WatchRequest) -> Result<Responses, Status> {
-        self.tmux.hasten();
+    pub(super) async fn watch(&self, request: WatchRequest) -> Result<Responses, Status> {
+        self.places.list_soon();
         let stream = self
             .engine
             .watch(if request.mirror { Reach::ThisHost } else { Reach::Everywhere })

@@ -1,10 +1,9 @@
-//! Everything that is observed without a hook: the agents' files, exits and the spool.
+//! Everything that is observed without a hook: the agents' files, and exits.
 //!
 //! Listings and exits pass through the same thread as the files, so that a log's last lines
 //! always reach the engine before the title or the exit that followed them.
 
 mod exits;
-mod spool;
 mod worker;
 
 use std::collections::HashSet;
@@ -18,7 +17,6 @@ use beacon_proto::v1::Finding;
 use beacon_system::Paths;
 use tokio::sync::oneshot;
 
-pub use spool::Spool;
 pub use worker::System;
 
 use crate::config::ConfigFile;
@@ -29,7 +27,7 @@ use crate::lock;
 use worker::Job;
 
 /// The agents' files may be on a disk that has stopped answering.
-const PATIENCE: Duration = Duration::from_secs(3);
+const READ_DEADLINE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Sources {
@@ -103,6 +101,10 @@ impl Sources {
     async fn ask<T: Default>(&self, job: impl FnOnce(oneshot::Sender<T>) -> Job) -> T {
         let (reply, answer) = oneshot::channel();
         let _ = self.jobs.send(job(reply));
-        tokio::time::timeout(PATIENCE, answer).await.ok().and_then(Result::ok).unwrap_or_default()
+        tokio::time::timeout(READ_DEADLINE, answer)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default()
     }
 }

@@ -17,10 +17,11 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::oneshot;
 
 use crate::agents::Readers;
+use crate::convert::events;
 use crate::engine::Handle;
 use crate::folders::Folders;
 use crate::health::Health;
-use crate::{config, events, now};
+use crate::{config, now};
 
 /// macOS may report a write only once the file is closed, and an agent may keep its log open.
 /// So the logs of running turns are also looked at this often.
@@ -60,7 +61,7 @@ impl Worker {
     ) -> Worker {
         Worker {
             readers: Readers::new(folders, Box::new(System), now()),
-            watcher: crate::watch::watcher(notify::EventKindMask::CORE, move |path| {
+            watcher: crate::file_changes::watcher(notify::EventKindMask::CORE, move |path| {
                 drop(jobs.send(Job::Changed(path)))
             }),
             paths,
@@ -73,7 +74,8 @@ impl Worker {
     }
 
     pub fn run(mut self, jobs: &mpsc::Receiver<Job>) {
-        let (mut polled, mut rescanned) = (Instant::now(), Instant::now());
+        let mut polled = Instant::now();
+        let mut rescanned = Instant::now();
         loop {
             let poll = self.readers.needs_polling().then(|| POLL.saturating_sub(polled.elapsed()));
             let wait = poll.unwrap_or(RESCAN).min(RESCAN.saturating_sub(rescanned.elapsed()));

@@ -1,9 +1,9 @@
 //! SQLite. No other module speaks SQL.
 
-mod ledger;
 mod open;
 mod rows;
 mod sessions;
+mod turn_reader;
 mod write;
 
 use std::collections::HashSet;
@@ -13,10 +13,10 @@ use beacon_core::{Agent, Alert, Moment, Session, Turn};
 use beacon_proto::v1;
 use sqlx::SqliteConnection;
 
-pub use ledger::Ledger;
+pub use turn_reader::TurnReader;
 pub use write::Batch;
 
-use crate::alerts::Step;
+use crate::follow_up::FollowUp;
 use crate::health::Health;
 
 /// How long an event's id is kept against a repeat.
@@ -53,7 +53,7 @@ pub struct Stored {
     pub heard: Vec<(Agent, Moment)>,
     pub mutes: Vec<v1::Mute>,
     pub mirrored: Vec<v1::Session>,
-    pub told: Vec<(Step, Moment)>,
+    pub sent_follow_ups: Vec<(FollowUp, Moment)>,
     /// The machine has restarted since, so every stored process is gone.
     pub rebooted: bool,
 }

@@ -187,7 +187,8 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
         .iter()
         .map(rows::mirrored)
         .collect::<Result<_, _>>()?;
-    let told = all("SELECT * FROM told").await?.iter().map(rows::told).collect::<Result<_, _>>()?;
+    let sent_follow_ups =
+        all("SELECT * FROM told").await?.iter().map(rows::follow_up).collect::<Result<_, _>>()?;
 
     let mut pairs = async |sql: &'static str| {
         sqlx::query_as::<_, (String, i64)>(sql).fetch_all(&mut *connection).await
@@ -201,7 +202,7 @@ async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
         undelivered,
         mutes,
         mirrored,
-        told,
+        sent_follow_ups,
         events: events.into_iter().map(|(id, at)| (id, Moment(at))).collect(),
         heard: heard.into_iter().map(|(name, at)| (Agent::named(&name), Moment(at))).collect(),
         rebooted: boots.iter().all(|(id, _)| *id != boot_id),

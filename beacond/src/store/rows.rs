@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use beacon_core::{
-    Agent, Alert, AlertId, AlertKind, Ask, Call, End, Failure, Folder, Hosting, Moment, NoPane,
-    Outcome, Pane, PaneId, Phase, Place, ProcessId, Proof, Request, RequestId, RequestKind, Seat,
-    Server, Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
+    Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, End, Failure, Folder, Hosting, Moment,
+    NoPane, Outcome, Pane, PaneId, PaneNames, Phase, ProcessId, Proof, Request, RequestId,
+    RequestKind, Server, Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind,
+    Unread,
 };
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::{time, v1};
@@ -13,7 +14,7 @@ use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 
 use super::{Error, TurnRecord};
-use crate::alerts::{Stage, Step};
+use crate::follow_up::{FollowUp, Stage};
 
 fn word<T>(
     row: &SqliteRow,
@@ -38,13 +39,13 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
             let server = Server { socket: row.try_get::<String, _>("socket")?.into(), process };
             let pane = Pane { server, id: PaneId(row.try_get("pane")?) };
             // A window's name may be made from a title, so names are looked up and never stored.
-            Seat::In {
+            Binding::In {
                 pane,
                 proof: word(row, "binding", Proof::from_word)?,
-                place: Place::default(),
+                place: PaneNames::default(),
             }
         }
-        None => Seat::None(word(row, "binding", NoPane::from_word)?),
+        None => Binding::None(word(row, "binding", NoPane::from_word)?),
     };
     let unread = match row.try_get::<Option<i64>, _>("unread_at")? {
         Some(at) => Some(Unread {
@@ -168,9 +169,9 @@ pub fn mirrored(row: &SqliteRow) -> Result<v1::Session, Error> {
         .map_err(|_| Error::Unknown("remote session"))
 }
 
-pub fn told(row: &SqliteRow) -> Result<(Step, Moment), Error> {
+pub fn follow_up(row: &SqliteRow) -> Result<(FollowUp, Moment), Error> {
     Ok((
-        Step { need: row.try_get("need")?, stage: word(row, "stage", Stage::from_word)? },
+        FollowUp { need: row.try_get("need")?, stage: word(row, "stage", Stage::from_word)? },
         moment(row, "told_at")?,
     ))
 }

@@ -1,6 +1,6 @@
 //! Writes sessions, turns and alerts, many to a statement, as each is a trip to SQLite's thread.
 
-use beacon_core::{Alert, Hosting, Phase, ProcessId, Seat, Session, Turn};
+use beacon_core::{Alert, Binding, Hosting, Phase, ProcessId, Session, Turn};
 use sqlx::query_builder::Separated;
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection, query};
 
@@ -66,9 +66,9 @@ pub async fn write(
             .push_bind(pid(server))
             .push_bind(stamp(server))
             .push_bind(pane.map(|pane| pane.id.0))
-            .push_bind(match &session.seat {
-                Seat::In { proof, .. } => proof.word(),
-                Seat::None(why) => why.word(),
+            .push_bind(match session.binding() {
+                Binding::In { proof, .. } => proof.word(),
+                Binding::None(why) => why.word(),
             })
             .push_bind(session.turn.as_ref().map(|turn| &turn.id.0))
             .push_bind(session.unread.map(|unread| unread.outcome.word()))

@@ -10,8 +10,8 @@ use sqlx::{Connection, SqliteConnection, query};
 
 use super::sessions::{self, has_children};
 use super::{EVENT_MEMORY, Error, Store};
-use crate::alerts::Step;
 use crate::config::Config;
+use crate::follow_up::FollowUp;
 
 /// What has changed since the last commit that worked.
 #[derive(Debug, Default)]
@@ -26,9 +26,9 @@ pub struct Batch {
     pub sleeps: Vec<(Moment, Moment)>,
     /// All of them, if any has changed.
     pub mutes: Option<Vec<v1::Mute>>,
-    /// `None` removes one, here and in `told`.
+    /// `None` removes one, here and in `sent_follow_ups`.
     pub mirrored: BTreeMap<String, Option<v1::Session>>,
-    pub told: BTreeMap<Step, Option<Moment>>,
+    pub sent_follow_ups: BTreeMap<FollowUp, Option<Moment>>,
     pub new_boot: bool,
 }
 
@@ -42,7 +42,7 @@ impl Batch {
             && self.sleeps.is_empty()
             && self.mutes.is_none()
             && self.mirrored.is_empty()
-            && self.told.is_empty()
+            && self.sent_follow_ups.is_empty()
             && !self.new_boot
     }
 }
@@ -212,7 +212,7 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
         };
         change.execute(&mut *db).await?;
     }
-    for (Step { need, stage }, at) in &batch.told {
+    for (FollowUp { need, stage }, at) in &batch.sent_follow_ups {
         let change = match at {
             Some(at) => query("REPLACE INTO told VALUES (?2, ?3, ?1)").bind(at.0),
             None => query("DELETE FROM told WHERE need = ? AND stage = ?"),

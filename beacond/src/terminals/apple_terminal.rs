@@ -1,6 +1,6 @@
 //! Terminal.app.
 
-use super::{Attempt, Host, Surface, Terminal, applescript};
+use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.apple.Terminal";
 const LIST: &str = r#"set frontTty to ""
@@ -37,11 +37,11 @@ impl Terminal for AppleTerminal {
         "Terminal.app"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        applescript::surfaces(host, ID, LIST).await
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        applescript::surfaces(client, self.name(), ID, LIST).await
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        applescript::focus(host, ID, FOCUS, id).await
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        applescript::focus(client, ID, FOCUS, id).await
     }
 }

@@ -2,7 +2,7 @@
 
 use tokio::process::Command;
 
-use super::{Attempt, Host, Surface, Terminal, apple_terminal, ghostty, iterm};
+use super::{Attempt, ClientProcess, Surface};
 
 pub const REFUSED: &str = "macOS does not let Beacon control that terminal";
 pub const GRANT: &str =
@@ -17,7 +17,12 @@ return (theId as text) & unit & (theTty as text) & unit & (hasFocus as text) & u
 end row";
 
 /// `body` runs inside the application, and adds to `found` with `my row(…)`.
-pub async fn surfaces(host: &Host, bundle_id: &str, body: &str) -> Attempt<Vec<Surface>> {
+pub async fn surfaces(
+    client: &ClientProcess,
+    terminal: &str,
+    bundle_id: &str,
+    body: &str,
+) -> Attempt<Vec<Surface>> {
     let script = format!(
         "{ROW}\non run argv\nset found to \"\"\ntell application id \"{bundle_id}\"\n{body}\nend tell\nreturn found\nend run"
     );
@@ -31,40 +36,26 @@ pub async fn surfaces(host: &Host, bundle_id: &str, body: &str) -> Attempt<Vec<S
         }),
         _ => None,
     };
-    let listed = host.ask(osascript(&script, "")).await.map_err(explain)?;
+    let listed = client.ask(terminal, osascript(&script, "")).await.map_err(explain)?;
     Ok(listed.split('\x1e').filter_map(surface).collect())
 }
 
 /// `body` runs inside the application, with the surface's id in `wanted`.
-pub async fn focus(host: &Host, bundle_id: &str, body: &str, id: &str) -> Attempt {
+pub async fn focus(client: &ClientProcess, bundle_id: &str, body: &str, id: &str) -> Attempt {
     let script = format!(
         "on run argv\nset wanted to item 2 of argv\ntell application id \"{bundle_id}\"\n{body}\nend tell\nend run"
     );
-    run(host, &script, id).await.map(drop)
+    run(client, &script, id).await.map(drop)
 }
 
-/// The terminals that are open. A script for any other would start it.
-pub async fn running(host: &Host) -> Vec<&'static dyn Terminal> {
-    let all: [(&str, &'static dyn Terminal); 3] = [
-        (ghostty::ID, &ghostty::Ghostty),
-        (iterm::ID, &iterm::Iterm),
-        (apple_terminal::ID, &apple_terminal::AppleTerminal),
-    ];
-    let mut running = Vec::new();
-    for (id, terminal) in all {
-        let answer = run(
-            host,
-            "on run argv\nreturn application id (item 2 of argv) is running\nend run",
-            id,
-        )
-        .await;
-        running.extend(answer.is_ok_and(|answer| answer.trim() == "true").then_some(terminal));
-    }
-    running
+/// Whether the application is open. Any other script for it would start it.
+pub async fn is_running(client: &ClientProcess, bundle_id: &str) -> bool {
+    let script = "on run argv\nreturn application id (item 2 of argv) is running\nend run";
+    run(client, script, bundle_id).await.is_ok_and(|answer| answer.trim() == "true")
 }
 
-async fn run(host: &Host, script: &str, value: &str) -> Attempt<String> {
-    host.run(&mut osascript(script, value)).await.map_err(explain)
+async fn run(client: &ClientProcess, script: &str, value: &str) -> Attempt<String> {
+    client.run(&mut osascript(script, value)).await.map_err(explain)
 }
 
 /// A fixed argument comes first, so that the value is never taken for an option.

@@ -1,6 +1,6 @@
 //! Ghostty on macOS. 1.4 gives each terminal's device; 1.3 does not, and is found by a title.
 
-use super::{Attempt, Host, Surface, Terminal, applescript};
+use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.mitchellh.ghostty";
 const LIST: &str = r#"set frontId to ""
@@ -30,11 +30,11 @@ impl Terminal for Ghostty {
         "Ghostty"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        applescript::surfaces(host, ID, LIST).await
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        applescript::surfaces(client, self.name(), ID, LIST).await
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        applescript::focus(host, ID, FOCUS, id).await
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        applescript::focus(client, ID, FOCUS, id).await
     }
 }

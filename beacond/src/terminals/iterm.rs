@@ -1,6 +1,6 @@
 //! iTerm2.
 
-use super::{Attempt, Host, Surface, Terminal, applescript};
+use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.googlecode.iterm2";
 const LIST: &str = r#"set frontTty to ""
@@ -37,11 +37,11 @@ impl Terminal for Iterm {
         "iTerm2"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        applescript::surfaces(host, ID, LIST).await
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        applescript::surfaces(client, self.name(), ID, LIST).await
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        applescript::focus(host, ID, FOCUS, id).await
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        applescript::focus(client, ID, FOCUS, id).await
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tokio::process::Command;
 
-use super::{Attempt, Host, Surface, Terminal};
+use super::{Attempt, ClientProcess, Surface, Terminal};
 
 pub struct Kitty;
 
@@ -25,8 +25,8 @@ impl Terminal for Kitty {
         "kitty"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        let windows: Vec<Node> = serde_json::from_str(&control(host, &["ls"]).await?)
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        let windows: Vec<Node> = serde_json::from_str(&control(client, &["ls"]).await?)
             .map_err(|error| error.to_string())?;
         let mut surfaces = Vec::new();
         for window in &windows {
@@ -43,14 +43,14 @@ impl Terminal for Kitty {
         Ok(surfaces)
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        control(host, &["focus-window", "--match", &format!("id:{id}")]).await.map(drop)
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        control(client, &["focus-window", "--match", &format!("id:{id}")]).await.map(drop)
     }
 }
 
-async fn control(host: &Host, words: &[&str]) -> Attempt<String> {
-    let address = host.variable("KITTY_LISTEN_ON").ok_or(
+async fn control(client: &ClientProcess, words: &[&str]) -> Attempt<String> {
+    let address = client.variable("KITTY_LISTEN_ON").ok_or(
         "kitty's remote control is off; set allow_remote_control and listen_on in kitty.conf",
     )?;
-    host.run(Command::new(&host.program).args(["@", "--to", address]).args(words)).await
+    client.run(Command::new(&client.program).args(["@", "--to", address]).args(words)).await
 }

@@ -1,15 +1,16 @@
-//! Finds, raises and checks the terminal window or tab that shows a tmux client.
+//! Finds, raises and checks the terminal window or tab that shows a place's client.
 //!
 //! Each terminal only lists its surfaces and focuses one. Choosing among them is shared, and never
 //! guesses. All but X11 are built on every system, so that tests on one cover the other.
 
 mod apple_terminal;
 mod applescript;
+mod client;
 mod ghostty;
-mod host;
 mod iterm;
 mod kitty;
 mod locate;
+mod registry;
 mod sway;
 pub mod tty;
 mod wezterm;
@@ -20,13 +21,15 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use beacon_proto::v1::Finding;
+use beacon_system::places;
 use tokio::process::Command;
 
-pub use host::Host;
+pub use client::ClientProcess;
 use locate::Located;
 
 /// A click on a banner activates the program that showed it, and on macOS that can come late.
-const SETTLE: Duration = Duration::from_millis(if cfg!(target_os = "macos") { 250 } else { 40 });
+const FOCUS_DELAY: Duration =
+    Duration::from_millis(if cfg!(target_os = "macos") { 250 } else { 40 });
 const TRIES: usize = 4;
 
 /// Something that can be focused: a window, a tab or a split.
@@ -47,11 +50,11 @@ type Attempt<T = ()> = Result<T, String>;
 #[tonic::async_trait]
 trait Terminal: Sync {
     fn name(&self) -> &'static str;
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>>;
-    async fn focus(&self, host: &Host, id: &str) -> Attempt;
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>>;
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt;
 
     /// Whether opening the application is sure to bring the focused surface forward.
-    async fn opens_on_focus(&self, _host: &Host) -> bool {
+    async fn opens_on_focus(&self, _client: &ClientProcess) -> bool {
         true
     }
 }
@@ -64,29 +67,30 @@ pub struct Raised {
     pub note: Option<String>,
 }
 
-pub async fn raise(host: &Host) -> Raised {
-    let (mut in_front, mut misses) = (false, Vec::new());
-    if let Some(tabs) = host.tabs() {
-        match raise_in(tabs, host).await {
+pub async fn raise(client: &ClientProcess) -> Raised {
+    let mut in_front = false;
+    let mut misses = Vec::new();
+    if let Some(tabs) = client.tabs() {
+        match raise_in(tabs, client).await {
             Ok(confirmed) => in_front = confirmed,
             Err(why) => misses.push(format!("no tab was selected: {why}")),
         }
     }
     if !in_front {
-        let tab_comes_too = match host.tabs() {
-            Some(tabs) if misses.is_empty() && host.windows().is_none() => {
-                tabs.opens_on_focus(host).await
+        let tab_comes_too = match client.tabs() {
+            Some(tabs) if misses.is_empty() && client.windows().is_none() => {
+                tabs.opens_on_focus(client).await
             }
             _ => false,
         };
-        let raised = match (host.windows(), host.opener()) {
-            (Some(windows), _) => raise_in(windows, host).await,
-            (None, Some(mut open)) => host.run(&mut open).await.and_then(|_| {
+        let raised = match (client.windows(), client.opener()) {
+            (Some(windows), _) => raise_in(windows, client).await,
+            (None, Some(mut open)) => client.run(&mut open).await.and_then(|_| {
                 tab_comes_too
                     .then_some(true)
-                    .ok_or(format!("only the application {} was brought forward", host.name()))
+                    .ok_or(format!("only the application {} was brought forward", client.name()))
             }),
-            (None, None) => Err(host.why_out_of_reach()),
+            (None, None) => Err(client.why_out_of_reach()),
         };
         match raised {
             Ok(confirmed) => in_front = confirmed,
@@ -96,20 +100,25 @@ pub async fn raise(host: &Host) -> Raised {
     Raised { in_front, note: (!misses.is_empty()).then(|| misses.join("; ")) }
 }
 
-async fn raise_in(terminal: &dyn Terminal, host: &Host) -> Attempt<bool> {
-    insist(terminal, host, &locate::by_any_means(terminal, host).await?.surface).await
+async fn raise_in(terminal: &dyn Terminal, client: &ClientProcess) -> Attempt<bool> {
+    focus_until_in_front(terminal, client, &locate::by_any_means(terminal, client).await?.surface)
+        .await
 }
 
 /// Focuses it until it stays in front. Returns false if the terminal cannot tell whether it is.
-async fn insist(terminal: &dyn Terminal, host: &Host, surface: &Surface) -> Attempt<bool> {
+async fn focus_until_in_front(
+    terminal: &dyn Terminal,
+    client: &ClientProcess,
+    surface: &Surface,
+) -> Attempt<bool> {
     for _ in 0..TRIES {
-        terminal.focus(host, &surface.id).await?;
+        terminal.focus(client, &surface.id).await?;
         if surface.focused.is_none() {
             return Ok(false);
         }
-        tokio::time::sleep(SETTLE).await;
+        tokio::time::sleep(FOCUS_DELAY).await;
         if terminal
-            .surfaces(host)
+            .surfaces(client)
             .await?
             .iter()
             .any(|now| now.id == surface.id && now.focused == Some(true))
@@ -121,16 +130,19 @@ async fn insist(terminal: &dyn Terminal, host: &Host, surface: &Surface) -> Atte
 }
 
 /// Raises the one surface on this desktop whose title `matches`, and gives that title.
-pub async fn raise_titled(host: &Host, matches: impl Fn(&str) -> bool) -> Option<String> {
-    let mut terminals = Vec::from_iter(host.windows());
+pub async fn raise_titled(
+    client: &ClientProcess,
+    matches: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let mut terminals = Vec::from_iter(client.windows());
     if cfg!(target_os = "macos") {
-        terminals.extend(applescript::running(host).await);
+        terminals.extend(registry::running_on_macos(client).await);
     }
     for terminal in terminals {
-        let mut surfaces = terminal.surfaces(host).await.unwrap_or_default();
+        let mut surfaces = terminal.surfaces(client).await.unwrap_or_default();
         surfaces.retain(|surface| matches(&surface.title));
         if let [surface] = &surfaces[..] {
-            let _ = insist(terminal, host, surface).await;
+            let _ = focus_until_in_front(terminal, client, surface).await;
             return Some(surface.title.clone());
         }
     }
@@ -144,18 +156,18 @@ pub enum Focus {
 }
 
 /// Whether the keyboard is in this client's terminal, and how that is known.
-pub async fn focus(host: &Host) -> Focus {
-    if let Some(tabs) = host.tabs()
+pub async fn focus(client: &ClientProcess) -> Focus {
+    if let Some(tabs) = client.tabs()
         && let Ok(Located { surface: Surface { focused: Some(focused), .. }, .. }) =
-            locate::by_any_means(tabs, host).await
+            locate::by_any_means(tabs, client).await
     {
         return match focused {
             true => Focus::Here(format!("{} has that tab in front", tabs.name())),
             false => Focus::Elsewhere(format!("{} does not have that tab in front", tabs.name())),
         };
     }
-    let Some(windows) = host.windows() else { return Focus::Unknown(host.why_out_of_reach()) };
-    match locate::by_any_means(windows, host).await {
+    let Some(windows) = client.windows() else { return Focus::Unknown(client.why_out_of_reach()) };
+    match locate::by_any_means(windows, client).await {
         Ok(Located { surface, .. }) if surface.focused != Some(true) => {
             Focus::Elsewhere("another window has the focus".to_owned())
         }
@@ -168,11 +180,11 @@ pub async fn focus(host: &Host) -> Focus {
 }
 
 /// How exactly a jump can raise this client's terminal.
-pub async fn probe(host: &Host) -> Finding {
-    let say = |what: &str| format!("{} is in {}: {what}", host.tty, host.name());
+pub async fn probe(client: &ClientProcess) -> Finding {
+    let say = |what: &str| format!("{} is in {}: {what}", client.tty, client.name());
     let mut no_tabs = None;
-    if let Some(tabs) = host.tabs() {
-        match locate::by_any_means(tabs, host).await {
+    if let Some(tabs) = client.tabs() {
+        match locate::by_any_means(tabs, client).await {
             Ok(_) => return Finding::ok("terminal", say("a jump raises its tab or split")),
             Err(why) if why == applescript::REFUSED => {
                 return Finding::fault("terminal", say(&why), applescript::GRANT);
@@ -180,8 +192,8 @@ pub async fn probe(host: &Host) -> Finding {
             Err(why) => no_tabs = Some(why),
         }
     }
-    let finding = match (host.windows(), host.opener()) {
-        (Some(windows), _) => match locate::by_any_means(windows, host).await {
+    let finding = match (client.windows(), client.opener()) {
+        (Some(windows), _) => match locate::by_any_means(windows, client).await {
             Ok(_) => Finding::ok("terminal", say("a jump raises its window")),
             Err(why) => {
                 Finding::notice("terminal", say(&format!("a jump raises nothing, as {why}")))
@@ -190,7 +202,7 @@ pub async fn probe(host: &Host) -> Finding {
         (None, Some(_)) => Finding::notice("terminal", say("a jump raises only the application")),
         (None, None) => Finding::notice(
             "terminal",
-            say(&format!("a jump raises nothing, as {}", host.why_out_of_reach())),
+            say(&format!("a jump raises nothing, as {}", client.why_out_of_reach())),
         ),
     };
     Finding { fix: no_tabs, ..finding }
@@ -201,7 +213,10 @@ pub fn open(terminal: &[String], words: &[String]) -> Attempt {
     let (program, arguments) =
         terminal.split_first().ok_or("no terminal is set under [terminal] in config.toml")?;
     let mut command = Command::new(program);
-    command.args(arguments).args(words).env_remove("TMUX").process_group(0);
+    command.args(arguments).args(words).process_group(0);
+    for variable in places::PANE_VARIABLES {
+        command.env_remove(variable);
+    }
     let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     started
         .map(drop)

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tokio::process::Command;
 
-use super::{Attempt, Host, Surface, Terminal};
+use super::{Attempt, ClientProcess, Surface, Terminal};
 
 pub struct Sway;
 
@@ -24,8 +24,8 @@ impl Terminal for Sway {
         "sway"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        let tree = host.run(Command::new("swaymsg").args(["-r", "-t", "get_tree"])).await?;
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        let tree = client.run(Command::new("swaymsg").args(["-r", "-t", "get_tree"])).await?;
         let mut nodes: Vec<Node> =
             vec![serde_json::from_str(&tree).map_err(|error| error.to_string())?];
         let mut surfaces = Vec::new();
@@ -43,7 +43,7 @@ impl Terminal for Sway {
         Ok(surfaces)
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        host.run(Command::new("swaymsg").arg(format!("[con_id={id}] focus"))).await.map(drop)
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        client.run(Command::new("swaymsg").arg(format!("[con_id={id}] focus"))).await.map(drop)
     }
 }

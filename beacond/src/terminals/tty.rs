@@ -1,9 +1,12 @@
-//! Writes straight to a client's terminal, which needs no passthrough from tmux.
+//! Writes straight to a client's terminal, which needs no passthrough from a multiplexer.
 
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use beacon_system::text;
+
+/// What a terminal that saves no titles is left with after a mark, where its own is not known.
+pub const FALLBACK_TITLE: &str = "tmux";
 
 pub fn new_mark() -> String {
     format!("beacon{:016x}", fastrand::u64(..))

@@ -9,7 +9,7 @@ use tokio::process::Command;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{AtomEnum, ClientMessageEvent, ConnectionExt, EventMask};
 
-use super::{Attempt, Host, Surface, Terminal};
+use super::{Attempt, ClientProcess, Surface, Terminal};
 
 /// Window managers let a pager move the focus, where they would stop an application.
 const FROM_PAGER: u32 = 2;
@@ -22,13 +22,13 @@ impl Terminal for X11 {
         "X11"
     }
 
-    async fn surfaces(&self, host: &Host) -> Attempt<Vec<Surface>> {
-        let listed = host.run(Command::new("/proc/self/exe").args(["--x11", "list"])).await?;
+    async fn surfaces(&self, client: &ClientProcess) -> Attempt<Vec<Surface>> {
+        let listed = client.run(Command::new("/proc/self/exe").args(["--x11", "list"])).await?;
         serde_json::from_str(&listed).map_err(|error| error.to_string())
     }
 
-    async fn focus(&self, host: &Host, id: &str) -> Attempt {
-        host.run(Command::new("/proc/self/exe").args(["--x11", id])).await.map(drop)
+    async fn focus(&self, client: &ClientProcess, id: &str) -> Attempt {
+        client.run(Command::new("/proc/self/exe").args(["--x11", id])).await.map(drop)
     }
 }
 

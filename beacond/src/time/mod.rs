@@ -13,9 +13,10 @@ use tonic::{Status, Streaming};
 pub use stats::Tally;
 
 use crate::config::Remote;
+use crate::convert::view;
+use crate::engine;
 use crate::remote::{self, Remotes};
-use crate::store::{self, Ledger, TurnRecord};
-use crate::{engine, view};
+use crate::store::{self, TurnReader, TurnRecord};
 
 /// What a filter's hosts come to.
 pub struct Hosts {
@@ -118,7 +119,7 @@ impl Source {
 }
 
 struct Local {
-    ledger: Ledger,
+    reader: TurnReader,
     filter: TimeFilter,
     since: Moment,
     until: Moment,
@@ -131,17 +132,17 @@ impl Local {
         filter: TimeFilter,
         overlapping: bool,
     ) -> Result<Local, store::Error> {
-        let mut ledger = Ledger::open(database).await?;
+        let mut reader = TurnReader::open(database).await?;
         let (since, until) = (
             Moment(filter.since_time.map_or(i64::MIN, time::ms)),
             Moment(filter.until_time.map_or(i64::MAX, time::ms)),
         );
-        let first = if overlapping { ledger.earliest_start(since).await? } else { since };
-        Ok(Local { ledger, filter, since, until, after: (first, TurnId(String::new())) })
+        let first = if overlapping { reader.earliest_start(since).await? } else { since };
+        Ok(Local { reader, filter, since, until, after: (first, TurnId(String::new())) })
     }
 
     async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, store::Error> {
-        let records = self.ledger.page(&self.after, self.until).await?;
+        let records = self.reader.page(&self.after, self.until).await?;
         let Some((last, _)) = records.last() else { return Ok(None) };
         self.after = (last.turn.started_at, last.turn.id.clone());
         let among = |names: &[String], name: &str| {
@@ -160,7 +161,7 @@ impl Local {
                 let sleeps = if turn.asleep.is_zero() {
                     Vec::new()
                 } else {
-                    self.ledger.sleeps(turn.started_at, end).await?
+                    self.reader.sleeps(turn.started_at, end).await?
                 };
                 entries.push(entry(record, title, &sleeps));
             }

@@ -1,21 +1,22 @@
-//! Starts an agent in a new window.
+//! Starts an agent, or another program, in a new window.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_agents::seam::Profile;
 use beacon_core::{Folder, Pane, PaneId, Server, Tracker};
-use beacon_proto::v1::Caller;
 use beacon_system::recognise::Role;
 use beacon_system::{process, text};
 use tokio::time::Instant;
 
-use super::jump::asker;
-use super::{Refusal, Tmux, command, layout};
+use super::Places;
+use super::caller::Caller;
+use super::place::NewWindow;
+use super::refusal::Refusal;
 
 /// How long an agent may take to appear in its new pane.
-const START: Duration = Duration::from_secs(8);
-const LOOK: Duration = Duration::from_millis(50);
+const START_DEADLINE: Duration = Duration::from_secs(8);
+const START_POLL: Duration = Duration::from_millis(50);
 
 pub struct Launch {
     pub agent: &'static Profile,
@@ -26,57 +27,40 @@ pub struct Launch {
     pub search_path: String,
 }
 
-impl Tmux {
-    /// Opens the window in the caller's session, and takes the caller's client there.
+impl Places {
+    /// Opens the window in the caller's workspace, and takes the caller's client there.
     /// It returns once the agent is listed, so that the pane can be used as a target at once.
     pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
-        let (name, cwd) = (launch.agent.name, &launch.folder.cwd);
+        let name = launch.agent.name;
+        let cwd = &launch.folder.cwd;
         if !Path::new(cwd).is_dir() {
             return Err(Refusal::CannotLaunch(format!("there is no folder {}", text::line(cwd))));
         }
         which::which_in(name, Some(&launch.search_path), "/")
             .map_err(|_| Refusal::CannotLaunch(format!("{name} is not on PATH")))?;
         let server = self.server_of(caller).await?;
-        let before = layout::read(&server).await?;
-        let client = asker(&before, caller).or(before.clients.first());
-        let session = client.map(|client| format!("{}:", client.session_id)).unwrap_or_default();
-
-        let home = launch
-            .home
-            .as_ref()
-            .map(|home| at_home(launch.agent, home, &server))
-            .unwrap_or_default();
-        let (folder, title, path) = (
-            cwd.replace('#', "##"),
-            beacon_system::places::tmux::escape_format(&launch.folder.project),
-            format!("PATH={}", launch.search_path),
-        );
-        // Given several words, tmux runs them with no shell.
-        let mut words = vec![
-            "new-window",
-            "-d",
-            "-P",
-            "-F",
-            "#{pane_id}",
-            "-t",
-            &session,
-            "-c",
-            &folder,
-            "-n",
-            &title,
-            "/usr/bin/env",
-        ];
+        let before = self.layout(&server).await?;
+        let client = caller.own_client(&before).or(before.clients.first());
         let line = [&[name.to_owned()], &launch.arguments[..]].concat();
-        words.extend(home.iter().chain([&path]).chain(&line).map(String::as_str));
-        let opened = command::run(&server, &[&words]).await?;
-        let id = PaneId::parse(opened.trim())
-            .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))?;
+        let mut command = vec!["/usr/bin/env".to_owned()];
+        if let Some(home) = &launch.home {
+            command.extend(at_home(launch.agent, home, &server));
+        }
+        command.push(format!("PATH={}", launch.search_path));
+        command.extend_from_slice(&line);
+        let window = NewWindow {
+            workspace_id: client.map(|client| client.workspace_id.as_str()),
+            name: &launch.folder.project,
+            folder: Some(cwd),
+            command: &command,
+        };
+        let id = self.open(&server, window).await?;
         let pane = Pane { server, id };
         if let Some(client) = client {
-            let after = layout::read(&pane.server).await?;
+            let after = self.layout(&pane.server).await?;
             // The agent has been started, so a failure here must not make a script start another.
-            if self.switch(&pane, &after, client, &client.session_id).await.is_ok() {
-                self.leave_trail(client, id);
+            if self.switch(&pane, &after, client, &client.workspace_id).await.is_ok() {
+                self.remember_jump(client, id);
             }
         }
         let role = beacon_agents::recognise_command(Path::new(name), &line).map(|found| found.role);
@@ -86,17 +70,41 @@ impl Tmux {
         Ok(id)
     }
 
+    /// Runs a program in a new window of the caller's workspace, or of the one that was used last.
+    /// Returns false if no client is attached to show it.
+    pub async fn open_window(
+        &self,
+        name: &str,
+        command: &[String],
+        caller: &Caller,
+    ) -> Result<bool, Refusal> {
+        let layouts = self.layouts().await;
+        let own = layouts.iter().filter(|(server, _)| caller.runs_under(server));
+        let own = own.filter_map(|(server, layout)| Some((server, caller.own_client(layout)?)));
+        let others =
+            layouts.iter().filter_map(|(server, layout)| Some((server, layout.clients.first()?)));
+        let Some((server, client)) = own.chain(others).next() else { return Ok(false) };
+        let window =
+            NewWindow { workspace_id: Some(&client.workspace_id), name, folder: None, command };
+        self.open(server, window).await.map(|_| true)
+    }
+
+    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId, Refusal> {
+        let place = self.place_of(server);
+        place.windows().ok_or(Refusal::Unsupported(place.name()))?.open(server, window).await
+    }
+
     /// Nothing announces that a process has become the agent, so this looks until it has.
     async fn closes_unlisted(&self, pane: &Pane) -> Result<bool, Refusal> {
         let began = Instant::now();
-        while began.elapsed() < START {
+        while began.elapsed() < START_DEADLINE {
             self.list(&pane.server, Instant::now()).await;
             let pane = pane.clone();
             let look = move |tracker: &Tracker| {
                 (tracker.shown_in(&pane).is_some(), tracker.has_pane(&pane))
             };
             match self.engine.read(look).await? {
-                (false, true) => tokio::time::sleep(LOOK).await,
+                (false, true) => tokio::time::sleep(START_POLL).await,
                 (is_listed, _) => return Ok(!is_listed),
             }
         }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use beacon_proto::spool::{self, Taken};
 
-use crate::engine::{Error, Handle};
-use crate::events::{Intake, Received};
+use super::Intake;
+use crate::engine::{Error, Handle, Received};
+use crate::file_changes::Changes;
 use crate::health::Health;
-use crate::watch::Changes;
 
 const RETRY: Duration = Duration::from_secs(2);
 

@@ -1,6 +1,7 @@
 //! The texts that tmux shows: the status-line segment, a state word and a badge.
 
 use beacon_proto::v1::{Session, State};
+use beacon_system::places::tmux::escape_format;
 use beacon_system::text::{self, count};
 
 pub const STOPPED: &str = "#[dim]Beacon stopped#[default]";
@@ -29,7 +30,7 @@ pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> Stri
             (text::fit(&session.project, 20), text::fit(&about.need().unwrap_or_default(), 32));
         styled(
             "bold",
-            beacon_system::places::tmux::escape_format(&format!(
+            escape_format(&format!(
                 "{} {project}: {need}",
                 text::fit(&beacon_agents::label(&session.agent), 12)
             )),

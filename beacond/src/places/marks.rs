@@ -5,28 +5,28 @@
 
 use std::time::Duration;
 
-use beacon_core::{Pane, PaneId, SessionId};
-use beacon_proto::v1::Caller;
+use beacon_core::{Pane, SessionId};
 
-use super::jump::{asker, is_key_press};
-use super::{Refusal, Tmux, command, layout};
-use crate::terminals::{self, Host, Raised, tty};
+use super::Places;
+use super::caller::Caller;
+use super::refusal::Refusal;
+use crate::terminals::{self, ClientProcess, Raised, tty};
 
 /// Long enough to cross a slow link and be looked for.
-const MARKED: Duration = Duration::from_millis(2500);
+const MARK_LIFETIME: Duration = Duration::from_millis(2500);
 
-impl Tmux {
+impl Places {
     /// Gives the names of the clients that were marked.
     pub async fn mark_clients(&self, id: &SessionId, mark: &str) -> Result<Vec<String>, Refusal> {
         let pane = self.pane_of(id).await?;
-        let layout = layout::read(&pane.server).await?;
+        let layout = self.layout(&pane.server).await?;
         let clients = self.ranked(&layout, &pane);
         for (number, client) in clients.iter().enumerate() {
             if tty::mark(&client.tty, &format!("{mark}-{number}")).is_ok() {
                 let device = client.tty.clone();
                 tokio::spawn(async move {
-                    tokio::time::sleep(MARKED).await;
-                    tty::unmark(&device, "tmux")
+                    tokio::time::sleep(MARK_LIFETIME).await;
+                    tty::unmark(&device, tty::FALLBACK_TITLE)
                 });
             }
         }
@@ -55,36 +55,17 @@ impl Tmux {
             return Some(found);
         }
         let title =
-            terminals::raise_titled(&Host::of_daemon(), |title| number(title).is_some()).await?;
+            terminals::raise_titled(&ClientProcess::of_daemon(), |title| number(title).is_some())
+                .await?;
         Some((number(&title)?, None))
     }
 
     pub async fn bring_forward(&self, pane: &Pane, caller: &Caller) -> Result<Raised, Refusal> {
         let shown = self.show(pane, caller).await?;
-        Ok(if is_key_press(caller, &shown) { Raised::default() } else { self.raise(&shown).await })
-    }
-
-    /// Runs a program in a new window of the caller's session, or of the one that was used last.
-    /// Returns false if no client is attached to show it.
-    pub async fn open_window(
-        &self,
-        name: &str,
-        words: &[String],
-        caller: &Caller,
-    ) -> Result<bool, Refusal> {
-        let layouts = self.layouts().await;
-        let own = layouts
-            .iter()
-            .filter(|(server, _)| caller.tmux_socket.as_deref() == server.socket.to_str());
-        let asking = own.filter_map(|(server, layout)| Some((server, asker(layout, caller)?)));
-        let others =
-            layouts.iter().filter_map(|(server, layout)| Some((server, layout.clients.first()?)));
-        let Some((server, client)) = asking.chain(others).next() else { return Ok(false) };
-        let (session, name) =
-            (format!("{}:", client.session_id), beacon_system::places::tmux::escape_format(name));
-        let mut open =
-            vec!["new-window", "-d", "-P", "-F", "#{pane_id}", "-t", &session, "-n", &name];
-        open.extend(words.iter().map(String::as_str));
-        Ok(PaneId::parse(command::run(server, &[&open]).await?.trim()).is_some())
+        Ok(if caller.is_key_press_in(&shown) {
+            Raised::default()
+        } else {
+            self.raise(&shown).await
+        })
     }
 }

@@ -1,15 +1,17 @@
 //! Runs tmux against one server, and reads its answers.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use beacon_core::Server;
+use beacon_system::places::tmux;
 use beacon_system::{duration, process};
 use tokio::process::Command;
 
 use crate::child;
+use crate::places::refusal::Refusal;
 
-const DEADLINE: Duration = Duration::from_secs(2);
+const COMMAND_DEADLINE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,14 +27,14 @@ pub async fn run(server: &Server, commands: &[&[&str]]) -> Result<String, Error>
     if !process::is_running(server.process.pid, server.process.stamp) {
         return Err(replaced());
     }
-    let mut tmux = Command::new(program(server));
+    let mut client = Command::new(program(server));
     // `-u` keeps text whole where there is no locale, and `-N` never starts a server.
-    tmux.env_remove("TMUX").env_remove("TMUX_PANE").args(["-u", "-N", "-S"]).arg(&server.socket);
-    tmux.args(["display-message", "-p", "#{pid}"]);
+    client.env_remove("TMUX").env_remove("TMUX_PANE").args(["-u", "-N", "-S"]).arg(&server.socket);
+    client.args(["display-message", "-p", "#{pid}"]);
     for command in commands {
-        tmux.arg(";").args(command.iter().map(|word| whole(word)));
+        client.arg(";").args(command.iter().map(|word| whole(word)));
     }
-    let output = child::output(&mut tmux, duration::patience(DEADLINE)).await;
+    let output = child::output(&mut client, duration::patience(COMMAND_DEADLINE)).await;
     let output = output.map_err(|error| Error::Failed(server.socket.clone(), error))?;
     match output.split_once('\n') {
         Some((pid, rest)) if pid.parse() == Ok(server.process.pid) => Ok(rest.to_owned()),
@@ -45,22 +47,14 @@ fn whole(word: &str) -> String {
     word.strip_suffix(';').map_or(word.to_owned(), |start| format!("{start}\\;"))
 }
 
-/// The server's own program speaks its protocol, and is found whatever a service's `PATH` is.
 pub fn program(server: &Server) -> PathBuf {
-    // On Linux the running program can be run again even after an upgrade has deleted it.
-    let running = Path::new("/proc").join(server.process.pid.to_string()).join("exe");
-    if running.read_link().is_ok_and(|own| is_tmux(&own)) { running } else { installed(server) }
+    tmux::program(Some(server.process.pid))
 }
 
-/// As [`program`], under its own name, for a client that will stay.
-pub fn installed(server: &Server) -> PathBuf {
-    let own = process::executable(server.process.pid).filter(|path| is_tmux(path));
-    let usual = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"].map(PathBuf::from);
-    own.into_iter().chain(usual).find(|path| path.exists()).unwrap_or("tmux".into())
-}
-
-pub fn is_tmux(program: &Path) -> bool {
-    program.file_name().is_some_and(|name| name.to_string_lossy().contains("tmux"))
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Refusal {
+        Refusal::ServerFailed { reason: "TMUX", message: error.to_string() }
+    }
 }
 
 /// A format for rows of fields, which no name or title can forge or break.
@@ -77,7 +71,8 @@ impl<const N: usize> Rows<N> {
     }
 
     pub fn read<'a>(&self, output: &'a str) -> Vec<[&'a str; N]> {
-        let (start, end) = (format!("{}>", self.mark), format!("{}|", self.mark));
+        let start = format!("{}>", self.mark);
+        let end = format!("{}|", self.mark);
         let fields = |row: &'a str| row.split(&end).take(N).collect::<Vec<_>>().try_into().ok();
         output.split(&start).skip(1).filter_map(fields).collect()
     }

@@ -2,74 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use beacon_core::{PaneId, Place, Server};
+use beacon_core::{PaneId, PaneNames, Server};
 use beacon_system::process;
 
 use super::command::{self, Error, Rows};
-use crate::terminals::Host;
+use crate::places::layout::{Client, Indicators, Layout, PaneRow};
 
-#[derive(Debug, Default)]
-pub struct Layout {
-    /// A pane is here once for each session that has its window.
-    pub panes: Vec<PaneRow>,
-    /// Only those that a person can be looking at, the latest used first.
-    pub clients: Vec<Client>,
-    /// Each pane's options as they are now. Empty if the server has not asked for them.
-    pub published: Vec<Published>,
-}
+/// The value of `@beacon_init` where tmux can tell a click on the segment.
+pub const CLICKABLE: &str = "clickable";
 
-#[derive(Debug)]
-pub struct Published {
-    pub pane: PaneId,
-    pub window_id: String,
-    pub status: String,
-    pub pane_state: String,
-    pub window_state: String,
-    pub badge: String,
-    pub clickable: bool,
-}
-
-#[derive(Debug)]
-pub struct PaneRow {
-    pub id: PaneId,
-    pub root: u32,
-    pub tty: String,
-    pub session_id: String,
-    pub window_id: String,
-    pub place: Place,
-    pub title: String,
-}
-
-#[derive(Clone, Debug)]
-pub struct Client {
-    pub name: String,
-    pub pid: u32,
-    pub session_id: String,
-    pub pane: PaneId,
-    pub tty: String,
-    /// Its `TERM`, and what its terminal says that it is.
-    pub terminal: String,
-    /// As tmux believes it. That is always so where the terminal does not report its focus.
-    pub focused: bool,
-    /// tmux asks terminals to report it.
-    pub focus_events: bool,
-    activity: u64,
-}
-
-impl Client {
-    pub fn host(&self) -> Host {
-        Host::of_client(self.pid, &self.tty)
-    }
-}
-
-impl Layout {
-    /// Names a pane by session, window and pane, in this session if it is there. A bare pane id
-    /// could pull a client into another session of its group.
-    pub fn target(&self, pane: PaneId, session_id: &str) -> Option<String> {
-        let rows = || self.panes.iter().filter(|row| row.id == pane);
-        let row = rows().find(|row| row.session_id == session_id).or(rows().next())?;
-        Some(format!("{}:{}.{pane}", row.session_id, row.window_id))
-    }
+/// Names a pane by session, window and pane, in this session if it is there. A bare pane id
+/// could pull a client into another session of its group.
+pub fn target(layout: &Layout, pane: PaneId, session_id: &str) -> Option<String> {
+    let rows = || layout.panes.iter().filter(|row| row.id == pane);
+    let row = rows().find(|row| row.workspace_id == session_id).or(rows().next())?;
+    Some(format!("{}:{}.{pane}", row.workspace_id, row.window_id))
 }
 
 pub async fn read(server: &Server) -> Result<Layout, Error> {
@@ -123,9 +70,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             id: PaneId::parse(id)?,
             root: root.parse().unwrap_or_default(),
             tty: tty.to_owned(),
-            session_id: session_id.to_owned(),
+            workspace_id: session_id.to_owned(),
             window_id: window_id.to_owned(),
-            place: Place { session: session.to_owned(), window: window.to_owned() },
+            names: PaneNames { session: session.to_owned(), window: window.to_owned() },
             title: own_title(title, host),
         })
     };
@@ -135,11 +82,12 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             // tmux counts a suspended client as attached, and switches it without complaint.
             let suspended = flags.contains("suspended")
                 || process::info(pid).is_some_and(|info| info.is_stopped);
-            let (pane, activity) = (PaneId::parse(pane)?, activity.parse().ok()?);
+            let pane = PaneId::parse(pane)?;
+            let activity = activity.parse().ok()?;
             let client = Client {
                 name: name.to_owned(),
                 pid,
-                session_id: session_id.to_owned(),
+                workspace_id: session_id.to_owned(),
                 pane,
                 tty: tty.to_owned(),
                 terminal: format!("{term} {kind}").to_lowercase(),
@@ -149,28 +97,28 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             };
             (!suspended && !flags.contains("control-mode")).then_some(client)
         };
-    let published =
+    let indicators =
         |[pane, window, status, pane_state, window_state, badge, init, badges]: [&str; 8]| {
             let [window_id, status, pane_state, window_state, badge] =
                 [window, status, pane_state, window_state, badge].map(str::to_owned);
             let pane = PaneId::parse(pane).filter(|_| !init.is_empty() || !badges.is_empty())?;
-            Some(Published {
+            Some(Indicators {
                 pane,
                 window_id,
                 status,
                 pane_state,
                 window_state,
                 badge,
-                clickable: init == super::setup::CLICKABLE,
+                clickable: init == CLICKABLE,
             })
         };
-    let published = options.read(&output).into_iter().filter_map(published).collect();
+    let indicators = options.read(&output).into_iter().filter_map(indicators).collect();
     let mut clients: Vec<_> = clients.read(&output).into_iter().filter_map(client).collect();
     clients.sort_by_key(|client| std::cmp::Reverse(client.activity));
     Ok(Layout {
         panes: panes.read(&output).into_iter().filter_map(pane).collect(),
         clients,
-        published,
+        indicators,
     })
 }
 

@@ -11,15 +11,15 @@ use super::{Error, TurnRecord, rows};
 /// Each page is a read of its own, so a slow reader does not keep the write-ahead log from emptying.
 const PAGE: u32 = 500;
 
-pub struct Ledger(SqliteConnection);
+pub struct TurnReader(SqliteConnection);
 
-impl Ledger {
-    pub async fn open(path: &Path) -> Result<Ledger, Error> {
+impl TurnReader {
+    pub async fn open(path: &Path) -> Result<TurnReader, Error> {
         let options = SqliteConnectOptions::new()
             .filename(path)
             .read_only(true)
             .row_buffer_size(PAGE as usize);
-        Ok(Ledger(options.disable_statement_logging().connect().await?))
+        Ok(TurnReader(options.disable_statement_logging().connect().await?))
     }
 
     /// No turn that began before this was still running at `at`.

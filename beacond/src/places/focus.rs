@@ -6,8 +6,8 @@ use beacon_core::{Pane, Server, SessionId};
 use beacon_proto::v1::Finding;
 use futures_util::future::join_all;
 
-use super::layout::{self, Client, Layout};
-use super::{Tmux, command};
+use super::Places;
+use super::layout::{Client, Layout};
 use crate::lock;
 use crate::terminals::{self, Focus};
 
@@ -16,17 +16,18 @@ pub struct Verdict {
     pub reason: String,
 }
 
-impl Tmux {
+impl Places {
     /// For each session, whether there is proof that the person is looking at its pane.
     pub async fn watched(&self, sessions: &[SessionId]) -> Vec<Verdict> {
-        let (mut layouts, mut verdicts) = (BTreeMap::new(), Vec::new());
+        let mut layouts = BTreeMap::new();
+        let mut verdicts = Vec::new();
         for id in sessions {
             let verdict = match self.pane_of(id).await {
                 Ok(pane) => {
                     if !layouts.contains_key(&pane.server) {
                         layouts.insert(
                             pane.server.clone(),
-                            layout::read(&pane.server).await.unwrap_or_default(),
+                            self.layout(&pane.server).await.unwrap_or_default(),
                         );
                     }
                     self.judge(&pane, &layouts[&pane.server]).await
@@ -44,9 +45,9 @@ impl Tmux {
         self.note_focus(layout);
         let mut reason = "no live client has it as its active pane".to_owned();
         for client in layout.clients.iter().filter(|client| client.pane == pane.id) {
-            let reports = client.focus_events && lock(&self.reporting).contains(&client.pid);
+            let reports = client.focus_events && lock(&self.reports_focus).contains(&client.pid);
             let focus = match client.focused {
-                true => terminals::focus(&client.host()).await,
+                true => terminals::focus(&client.process()).await,
                 false => {
                     Focus::Elsewhere("its terminal reports that it has lost the focus".to_owned())
                 }
@@ -70,7 +71,7 @@ impl Tmux {
     }
 
     pub(super) fn note_focus(&self, layout: &Layout) {
-        lock(&self.reporting).extend(
+        lock(&self.reports_focus).extend(
             layout.clients.iter().filter(|client| !client.focused).map(|client| client.pid),
         );
     }
@@ -85,22 +86,19 @@ impl Tmux {
     }
 
     pub async fn terminal_findings(&self) -> Vec<Finding> {
-        let hosts: Vec<_> =
-            self.outermost_clients().await.iter().map(|(_, client)| client.host()).collect();
-        join_all(hosts.iter().map(terminals::probe)).await
+        let clients: Vec<_> =
+            self.outermost_clients().await.iter().map(|(_, client)| client.process()).collect();
+        join_all(clients.iter().map(terminals::probe)).await
     }
 
-    /// Shows a line in a client's status line for a few seconds.
-    pub async fn tell(&self, server: &Server, client: &Client, line: &str) -> Result<(), String> {
-        let line = beacon_system::places::tmux::escape_message(line);
-
-        let show = ["display-message", "-d", "5000"];
-        let mut shown =
-            command::run(server, &[&[&show[..], &["-c", &client.name, &line]].concat()]).await;
-        if shown.is_err() {
-            // tmux 3.2 cannot be given a client, and picks the one used last.
-            shown = command::run(server, &[&[&show[..], &[&line]].concat()]).await;
-        }
-        shown.map(drop).map_err(|error| error.to_string())
+    /// Shows a client a line of text for a few seconds.
+    pub async fn show_message(
+        &self,
+        server: &Server,
+        client: &Client,
+        line: &str,
+    ) -> Result<(), String> {
+        let shown = self.place_of(server).show_message(server, client, line).await;
+        shown.map_err(|refusal| refusal.to_string())
     }
 }

@@ -1,32 +1,32 @@
 //! Sessions on every host as one inbox: finds the one that is meant, and acts where it lives.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use beacon_core::{Input, Names, Pane, PaneId, SessionId, TargetError, Tracker};
 use beacon_proto::time;
 use beacon_proto::v1::acknowledge_request::Which;
-use beacon_proto::v1::{
-    AcknowledgeRequest, Caller, GetSessionRequest, JumpResponse, Session, Target,
-};
+use beacon_proto::v1::{AcknowledgeRequest, GetSessionRequest, JumpResponse, Session, Target};
 use tonic::Status;
 
+use super::remote_jump::RemoteJump;
+use crate::convert::view;
 use crate::engine::Handle;
+use crate::places::{Caller, Places};
 use crate::remote::{self, Remotes};
-use crate::rpc::errors;
-use crate::tmux::Tmux;
-use crate::view;
+use crate::{api_error, config};
 
 pub struct Inbox {
     pub engine: Handle,
-    pub tmux: Arc<Tmux>,
+    pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,
+    pub config: config::Current,
 }
 
 impl Inbox {
     /// In the inbox's order.
     pub async fn list(&self, with_history: bool) -> Result<Vec<Session>, Status> {
-        self.tmux.freshen().await;
+        self.places.list_if_stale().await;
         let own = move |tracker: &Tracker| {
             tracker
                 .sessions()
@@ -43,15 +43,15 @@ impl Inbox {
     pub async fn resolve(
         &self,
         target: Option<Target>,
-        caller: Option<&Caller>,
+        caller: &Caller,
     ) -> Result<Session, Status> {
-        let name = target.ok_or_else(|| errors::invalid("a target is needed"))?.name;
-        let socket = caller.and_then(|caller| caller.tmux_socket.clone());
-        self.tmux.freshen().await;
+        let name = target.ok_or_else(|| api_error::invalid("a target is needed"))?.name;
+        let socket = caller.socket.clone();
+        self.places.list_if_stale().await;
         let mut found = self.matches(&name, socket.clone()).await?;
         // The agent may be newer than the last listing.
         if found.is_empty() && remote::split(&name).is_none() {
-            self.tmux.refresh_briefly().await;
+            self.places.list_now_briefly().await;
             found = self.matches(&name, socket).await?;
         }
         // Only its owner knows a session that has left the inbox.
@@ -69,12 +69,13 @@ impl Inbox {
         }
         match found.len() {
             1 => Ok(found.remove(0)),
-            _ => Err(errors::target(&name, &found)),
+            _ => Err(api_error::target(&name, &found)),
         }
     }
 
-    async fn matches(&self, name: &str, socket: Option<String>) -> Result<Vec<Session>, Status> {
-        let (remote, name) = (self.remotes.mirrors.sessions(), name.to_owned());
+    async fn matches(&self, name: &str, socket: Option<PathBuf>) -> Result<Vec<Session>, Status> {
+        let remote = self.remotes.mirrors.sessions();
+        let name = name.to_owned();
         let found = self.engine.read(move |tracker| {
             let view = |id: &SessionId| {
                 tracker
@@ -83,7 +84,7 @@ impl Inbox {
                     .or_else(|| remote.iter().find(|session| session.id == id.0).cloned())
             };
             let remote = Vec::from_iter(remote.iter().map(names));
-            match tracker.resolve(&name, socket.as_deref().map(Path::new), &remote) {
+            match tracker.resolve(&name, socket.as_deref(), &remote) {
                 Ok(id) => Vec::from_iter(view(&id)),
                 Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
                 Err(TargetError::NotFound) => Vec::new(),
@@ -100,8 +101,13 @@ impl Inbox {
         by: &str,
     ) -> Result<JumpResponse, Status> {
         let result = match remote::split(&id.0) {
-            Some((own, host)) => self.remotes.jump(host, own, caller, &self.tmux).await,
-            None => self.tmux.jump(id, caller).await.map_err(Status::from),
+            Some((own, host)) => {
+                let config = self.config.borrow().clone();
+                RemoteJump { remotes: &self.remotes, places: &self.places, config: &config }
+                    .jump(host, own, caller)
+                    .await
+            }
+            None => self.places.jump(id, caller).await.map_err(Status::from),
         };
         match &result {
             Ok(JumpResponse { client, raised, note, .. }) => {
@@ -159,7 +165,7 @@ pub fn newest_unread(sessions: &[Session]) -> Option<&Session> {
 
 /// The oldest request, else the oldest unread outcome. From one of those, the one after it.
 pub fn next_in_line<'a>(sessions: &'a [Session], here: Option<&Pane>) -> Option<&'a Session> {
-    let place = |session: &Session| {
+    let position = |session: &Session| {
         let asked = session
             .requests
             .iter()
@@ -175,8 +181,8 @@ pub fn next_in_line<'a>(sessions: &'a [Session], here: Option<&Pane>) -> Option<
     };
     let mut line: Vec<_> = sessions
         .iter()
-        .filter(|session| session.pane.is_some() && place(session).is_some())
+        .filter(|session| session.pane.is_some() && position(session).is_some())
         .collect();
-    line.sort_by_key(|session| place(session));
+    line.sort_by_key(|session| position(session));
     line.iter().position(is_here).and_then(|here| line.get(here + 1)).or(line.first()).copied()
 }

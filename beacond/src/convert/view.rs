@@ -1,15 +1,17 @@
 //! The core's types as the API shows them.
 
 use beacon_core::{
-    AlertKind, Ask, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof, Request,
-    RequestKind, Seat, Session, State, Tracker, Turn,
+    AlertKind, Ask, Binding, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof,
+    Request, RequestKind, Session, State, Tracker, Turn,
 };
 use beacon_proto::{time, v1};
 use beacon_system::text;
 
+use crate::agents;
+
 pub fn session(session: &Session) -> v1::Session {
-    let (pane, code, description) = match &session.seat {
-        Seat::In { pane, proof, place } => {
+    let (pane, code, description) = match session.binding() {
+        Binding::In { pane, proof, place } => {
             let pane = v1::Pane {
                 socket: pane.server.socket.to_string_lossy().into_owned(),
                 id: pane.id.to_string(),
@@ -19,10 +21,10 @@ pub fn session(session: &Session) -> v1::Session {
             };
             (Some(pane), proof.word(), proved_by(*proof).to_owned())
         }
-        Seat::None(why @ NoPane::Unproved) if session.hosting == Hosting::Service => {
+        Binding::None(why @ NoPane::Unproved) if session.hosting == Hosting::Service => {
             (None, why.word(), in_the_background(session))
         }
-        Seat::None(why) => (None, why.word(), no_pane(*why).to_owned()),
+        Binding::None(why) => (None, why.word(), no_pane(*why).to_owned()),
     };
     let group = match session.group() {
         Group::NeedsAttention => v1::Group::NeedsAttention,
@@ -98,7 +100,23 @@ fn request(session: &Session, request: &Request) -> v1::Request {
         ask_time: stamp(request.asked_at),
         seen: request.seen,
         dismissed: request.dismissed,
-        answer_route: crate::answers::route(session, request).into(),
+        answer_route: answer_route(session, request).into(),
+    }
+}
+
+/// Only a permission whose whole text can be shown is answered from outside its pane.
+pub fn answer_route(session: &Session, request: &Request) -> v1::AnswerRoute {
+    let ask = &request.ask;
+    match ask.body.as_ref().filter(|body| body.whole && ask.kind == RequestKind::Permission) {
+        Some(_) if ask.ticket.is_some() => v1::AnswerRoute::Hook,
+        Some(body)
+            if agents::screen(&session.agent).is_some_and(|screen| screen.answers_by_key())
+                && body.format == Format::Command
+                && session.pane().is_some() =>
+        {
+            v1::AnswerRoute::Keys
+        }
+        _ => v1::AnswerRoute::Unspecified,
     }
 }
 
@@ -177,7 +195,7 @@ fn proved_by(proof: Proof) -> &'static str {
 
 pub fn no_pane(why: NoPane) -> &'static str {
     match why {
-        NoPane::OutsideTmux => "it runs outside tmux",
+        NoPane::OUTSIDE_ANY_PLACE => "it runs outside tmux",
         NoPane::Unchecked => "its tmux server has not answered yet",
         NoPane::Disproved => "it has tmux's variables, but does not run in that server's panes",
         NoPane::Unproved => "no pane's process or title leads to it",
@@ -196,7 +214,7 @@ pub fn title_findings(tracker: &Tracker) -> Vec<v1::Finding> {
         let agent = screen.profile().name;
         let is_unplaced = |session: &&Session| {
             session.agent.name() == agent
-                && matches!(session.seat, Seat::None(NoPane::Unproved | NoPane::Ambiguous))
+                && matches!(session.binding(), Binding::None(NoPane::Unproved | NoPane::Ambiguous))
         };
         let number = tracker.live_sessions().filter(is_unplaced).count();
         let message = format!(

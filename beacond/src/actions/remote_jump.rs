@@ -1,17 +1,18 @@
-//! A jump to another host: switch its tmux, and bring forward what holds that connection here.
+//! A jump to another host: switch its client, and bring forward what holds that connection here.
 
 use std::time::Duration;
 
 use beacon_core::Pane;
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{Caller, JumpRequest, JumpResponse, MarkClientsRequest, Target};
+use beacon_proto::v1::{self, JumpRequest, JumpResponse, MarkClientsRequest, Target};
 use beacon_system::text;
 use tokio::time::{Instant, sleep};
 use tonic::Status;
 
-use super::{Remotes, adopt, ssh};
+use crate::config::Config;
+use crate::places::{Caller, Places, Refusal};
+use crate::remote::{Remotes, adopt, ssh};
 use crate::terminals::{self, Raised, tty};
-use crate::tmux::{Refusal, Tmux};
 
 /// How long a mark is looked for.
 const SEARCH: Duration = Duration::from_millis(1200);
@@ -22,22 +23,28 @@ const PAUSE: Duration = Duration::from_millis(80);
 /// A client there, and the pane that holds it here. With no pane it is a window, already raised.
 type Held = (String, Option<Pane>);
 
-impl Remotes {
+pub struct RemoteJump<'a> {
+    pub remotes: &'a Remotes,
+    pub places: &'a Places,
+    pub config: &'a Config,
+}
+
+impl RemoteJump<'_> {
     pub async fn jump(
         &self,
         host: &str,
         id: &str,
         caller: &Caller,
-        tmux: &Tmux,
     ) -> Result<JumpResponse, Status> {
-        let (mut held, mut note) = (self.find(host, id, tmux).await?, None);
+        let mut held = self.find(host, id).await?;
+        let mut note = None;
         if held.is_none() {
-            match self.open(host, id, caller, tmux).await {
+            match self.open(host, id, caller).await {
                 Ok(()) => {
                     let deadline = Instant::now() + ATTACH;
                     while held.is_none() && Instant::now() < deadline {
                         sleep(PAUSE).await;
-                        held = self.find(host, id, tmux).await?;
+                        held = self.find(host, id).await?;
                     }
                     if held.is_none() {
                         return Err(Refusal::CannotLaunch(format!(
@@ -53,25 +60,25 @@ impl Remotes {
                 }
             }
         }
-        let far = Caller {
+        let far = v1::Caller {
             tmux_client: held.as_ref().map(|(client, _)| client.clone()),
-            ..Caller::default()
+            ..v1::Caller::default()
         };
         let request = JumpRequest {
             destination: Some(Destination::Target(Target { name: id.to_owned() })),
             caller: Some(far),
         };
-        let jumped = self.call(host, async |daemon| daemon.jump(request).await).await?;
+        let jumped = self.remotes.call(host, async |daemon| daemon.jump(request).await).await?;
         let raised = match held {
             Some((_, Some(pane))) => {
-                tmux.bring_forward(&pane, caller).await.unwrap_or_else(|refusal| Raised {
+                self.places.bring_forward(&pane, caller).await.unwrap_or_else(|refusal| Raised {
                     in_front: false,
                     note: Some(refusal.to_string()),
                 })
             }
             held => Raised { in_front: held.is_some(), note },
         };
-        self.mirrors.until_read(id, host).await;
+        self.remotes.mirrors.until_read(id, host).await;
         Ok(JumpResponse {
             session: jumped.session.and_then(|session| adopt(session, host)),
             client: text::fit(&jumped.client, 80),
@@ -80,14 +87,17 @@ impl Remotes {
         })
     }
 
-    async fn find(&self, host: &str, id: &str, tmux: &Tmux) -> Result<Option<Held>, Status> {
+    async fn find(&self, host: &str, id: &str) -> Result<Option<Held>, Status> {
         let mark = tty::new_mark();
         let request = MarkClientsRequest { session: id.to_owned(), mark: mark.clone() };
-        let clients =
-            self.call(host, async |daemon| daemon.mark_clients(request).await).await?.clients;
+        let clients = self
+            .remotes
+            .call(host, async |daemon| daemon.mark_clients(request).await)
+            .await?
+            .clients;
         let deadline = Instant::now() + SEARCH;
         while !clients.is_empty() && Instant::now() < deadline {
-            if let Some((number, pane)) = tmux.find_mark(&mark).await {
+            if let Some((number, pane)) = self.places.find_mark(&mark).await {
                 return Ok(clients.get(number).map(|client| (client.clone(), pane)));
             }
             sleep(PAUSE).await;
@@ -95,16 +105,21 @@ impl Remotes {
         Ok(None)
     }
 
-    /// In a new tmux window if a client is attached here, else in the user's terminal.
-    async fn open(&self, host: &str, id: &str, caller: &Caller, tmux: &Tmux) -> Result<(), String> {
-        let config = self.config.get();
+    /// In a new window if a client is attached here, else in the user's terminal.
+    async fn open(&self, host: &str, id: &str, caller: &Caller) -> Result<(), String> {
+        let config = self.config;
         let remote = config
             .remotes
             .iter()
             .find(|remote| remote.host == host)
             .ok_or("the host has been removed")?;
         let words = ssh::attach(remote, id);
-        match tmux.open_window(host, &words, caller).await.map_err(|refusal| refusal.to_string())? {
+        match self
+            .places
+            .open_window(host, &words, caller)
+            .await
+            .map_err(|refusal| refusal.to_string())?
+        {
             true => Ok(()),
             false => terminals::open(&config.terminal.command, &words),
         }

@@ -8,61 +8,68 @@ use beacon_system::duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::{Found, Listed, Tmux, layout};
+use super::occupant::Found;
+use super::place::Place;
+use super::{LastListing, Places};
 use crate::{agents, lock, now};
 
-const CHECK: Duration = Duration::from_secs(30);
-/// The least time between the checks that events bring forward.
-const SPACING: Duration = Duration::from_millis(150);
+const LISTING_INTERVAL: Duration = Duration::from_secs(30);
+/// The least time between the listings that events bring forward.
+const MIN_LISTING_GAP: Duration = Duration::from_millis(150);
 /// A listing this recent is good enough for a frontend.
-const FRESH: Duration = Duration::from_millis(250);
+const MAX_LISTING_AGE: Duration = Duration::from_millis(250);
 /// How long a reader waits for a listing. A hung server must not hold up the inbox.
-const PATIENCE: Duration = Duration::from_millis(750);
+const LISTING_WAIT: Duration = Duration::from_millis(750);
 /// This long after the last change, the rules have drawn all that they can from an unchanged title.
-const CALM: Duration = Duration::from_secs(5);
+const QUIET_PERIOD: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct Schedule {
     began: Option<Instant>,
-    /// The latest check that has finished began then.
+    /// The latest listing that has finished began then.
     finished: Option<Instant>,
-    /// How long after the last check the next is wanted, if sooner than usual.
+    /// How long after the last listing the next is wanted, if sooner than usual.
     gap: Option<Duration>,
     titles: Option<Duration>,
     awaited: bool,
     /// When a session or a title last changed.
-    stirred: Option<Instant>,
+    changed_at: Option<Instant>,
     /// When the titles alone were last read.
-    glanced: Option<Instant>,
+    titles_read_at: Option<Instant>,
 }
 
 impl Schedule {
     /// When to look next, and whether the titles alone will do.
     fn next(&self) -> (Instant, bool) {
         let Some(began) = self.began else { return (Instant::now(), false) };
-        let listing = began + self.gap.unwrap_or(CHECK);
-        match self.titles.map(|every| (began.max(self.glanced.unwrap_or(began)) + every, every)) {
-            Some((due, every)) if due < listing => {
-                (due, every > SPACING && self.stirred.is_some_and(|stirred| began > stirred + CALM))
-            }
+        let listing = began + self.gap.unwrap_or(LISTING_INTERVAL);
+        match self
+            .titles
+            .map(|every| (began.max(self.titles_read_at.unwrap_or(began)) + every, every))
+        {
+            Some((due, every)) if due < listing => (
+                due,
+                every > MIN_LISTING_GAP
+                    && self.changed_at.is_some_and(|changed_at| began > changed_at + QUIET_PERIOD),
+            ),
             _ => (listing, false),
         }
     }
 }
 
-impl Tmux {
+impl Places {
     /// Works out when to look next, after a batch that may have changed sessions.
-    pub fn plan(&self, tracker: &Tracker, changed: bool) {
+    pub fn reschedule(&self, tracker: &Tracker, changed: bool) {
         let mut schedule = lock(&self.schedule);
         let before = (schedule.gap, schedule.titles);
         let awaited = tracker.awaits_listing();
         if changed {
-            schedule.stirred = Some(Instant::now());
+            schedule.changed_at = Some(Instant::now());
         }
         if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {
             schedule.gap = Some(Duration::ZERO);
         } else if awaited || changed {
-            schedule.gap.get_or_insert(SPACING);
+            schedule.gap.get_or_insert(MIN_LISTING_GAP);
         }
         schedule.titles = tracker.title_interval(now());
         if before != (schedule.gap, schedule.titles) {
@@ -70,7 +77,7 @@ impl Tmux {
         }
     }
 
-    pub fn hasten(&self) {
+    pub fn list_soon(&self) {
         lock(&self.schedule).gap = Some(Duration::ZERO);
         self.rescheduled.notify_one();
     }
@@ -81,74 +88,82 @@ impl Tmux {
             if tokio::time::timeout_at(due, self.rescheduled.notified()).await.is_ok() {
                 continue;
             }
-            let tmux = self.clone();
+            let places = self.clone();
             if titles_will_do {
-                lock(&self.schedule).glanced = Some(Instant::now());
-                tokio::spawn(async move { tmux.glance().await });
+                lock(&self.schedule).titles_read_at = Some(Instant::now());
+                tokio::spawn(async move { places.poll_titles().await });
             } else {
-                self.begin();
-                tokio::spawn(async move { tmux.check_all().await });
+                self.begin_listing();
+                tokio::spawn(async move { places.list_and_record().await });
             }
         }
     }
 
     /// Waits, but not for long, until the panes are known as they are about now.
-    pub async fn freshen(self: &Arc<Self>) {
+    pub async fn list_if_stale(self: &Arc<Self>) {
         let stale = {
             let schedule = lock(&self.schedule);
-            schedule.awaited || schedule.finished.is_none_or(|began| began.elapsed() > FRESH)
+            schedule.awaited
+                || schedule.finished.is_none_or(|began| began.elapsed() > MAX_LISTING_AGE)
         };
         if stale {
-            self.refresh_briefly().await;
+            self.list_now_briefly().await;
         }
     }
 
-    /// As [`Tmux::refresh`], but a hung server is not waited for.
-    pub async fn refresh_briefly(self: &Arc<Self>) {
-        let tmux = self.clone();
-        let listing = tokio::spawn(async move { tmux.refresh().await });
-        let _ = tokio::time::timeout(duration::patience(PATIENCE), listing).await;
+    /// As [`Places::list_now`], but a hung server is not waited for.
+    pub async fn list_now_briefly(self: &Arc<Self>) {
+        let places = self.clone();
+        let listing = tokio::spawn(async move { places.list_now().await });
+        let _ = tokio::time::timeout(duration::patience(LISTING_WAIT), listing).await;
     }
 
     /// Lists every server now.
-    pub async fn refresh(&self) {
-        self.begin();
-        self.check_all().await;
+    pub async fn list_now(&self) {
+        self.begin_listing();
+        self.list_and_record().await;
     }
 
-    fn begin(&self) {
+    fn begin_listing(&self) {
         let mut schedule = lock(&self.schedule);
-        (schedule.began, schedule.gap) = (Some(Instant::now()), None);
+        schedule.began = Some(Instant::now());
+        schedule.gap = None;
     }
 
-    async fn check_all(&self) {
+    async fn list_and_record(&self) {
         let asked_at = Instant::now();
-        self.check(asked_at).await;
+        self.list_all(asked_at).await;
         let mut schedule = lock(&self.schedule);
         schedule.finished = schedule.finished.max(Some(asked_at));
     }
 
-    pub(super) fn stir(&self) {
-        lock(&self.schedule).stirred = Some(Instant::now());
+    pub(super) fn note_change(&self) {
+        lock(&self.schedule).changed_at = Some(Instant::now());
     }
 
     /// Reads the titles alone, at a fraction of a listing's cost, and asks for one if any is news.
-    async fn glance(&self) {
+    async fn poll_titles(&self) {
         let servers = lock(&self.servers).clone();
-        let looks = servers.iter().map(|(server, listed)| has_new_title(server, listed));
+        let looks = servers
+            .iter()
+            .map(|(server, listed)| has_new_title(self.place_of(server), server, listed));
         if join_all(looks).await.contains(&true) {
-            self.hasten();
+            self.list_soon();
         }
     }
 }
 
-async fn has_new_title(server: &Server, listed: &tokio::sync::Mutex<Listed>) -> bool {
+async fn has_new_title(
+    place: &dyn Place,
+    server: &Server,
+    listed: &tokio::sync::Mutex<LastListing>,
+) -> bool {
     // A listing that is under way will tell.
     let Ok(listed) = listed.try_lock() else { return false };
     if listed.occupants.values().all(|found| found.occupant.caption.is_none()) {
         return false;
     }
-    let titles = layout::titles(server).await.unwrap_or_default();
+    let titles = place.titles(server).await.unwrap_or_default();
     listed.occupants.iter().any(|(pane, Found { occupant, .. })| {
         titles.get(pane).and_then(|title| agents::parse_title(&occupant.agent, title))
             != occupant.caption
@@ -167,7 +182,7 @@ mod tests {
                 began: Some(start + ms(began)),
                 gap: gap.map(ms),
                 titles: titles.map(ms),
-                stirred: Some(start),
+                changed_at: Some(start),
                 ..Schedule::default()
             };
             let (due, titles_will_do) = schedule.next();

@@ -5,11 +5,12 @@ use beacon_core::Server;
 use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, TmuxAction};
 use tokio::time::Instant;
 
-use super::{Refusal, Tmux, command, publish};
-use crate::lock;
+use super::layout::CLICKABLE;
+use super::{command, publish};
+use crate::places::Places;
+use crate::places::place::Place;
+use crate::places::refusal::Refusal;
 
-/// The value of `@beacon_init` where tmux can tell a click on the segment.
-pub const CLICKABLE: &str = "clickable";
 const KEYS: [(&str, &str); 3] = [("popup", "b"), ("next", "N"), ("back", "B")];
 /// Every binding of Beacon's holds this.
 const OURS: &str = " tmux key ";
@@ -21,20 +22,20 @@ const BADGE: &str = "#{@beacon_badge}";
 
 type Done<T = ()> = Result<T, command::Error>;
 
-impl Tmux {
-    pub async fn configure(
+impl Places {
+    pub async fn configure_tmux(
         &self,
         request: &ConfigureTmuxRequest,
     ) -> Result<ConfigureTmuxResponse, Refusal> {
         if request.action() == TmuxAction::UndoEverywhere {
-            self.refresh().await;
-            let servers: Vec<_> = lock(&self.servers).keys().cloned().collect();
-            for server in servers {
+            self.list_now().await;
+            for server in self.known_servers().into_iter().filter(|server| self.tmux.serves(server))
+            {
                 self.undo(&server).await?;
             }
             return Ok(ConfigureTmuxResponse::default());
         }
-        let server = &self.server_of(&request.caller.clone().unwrap_or_default()).await?;
+        let server = &self.server_of(&request.caller.clone().into()).await?;
         let mut notes = Vec::new();
         match request.action() {
             TmuxAction::Init => notes = init(server, &request.program).await?,
@@ -62,9 +63,9 @@ impl Tmux {
 
     async fn undo(&self, server: &Server) -> Done {
         // No listing may set an option again in the middle of this.
-        let listing = lock(&self.servers).entry(server.clone()).or_default().clone();
+        let listing = self.last_listing(server);
         let _listing = listing.lock().await;
-        lock(&self.guards).remove(server).iter_mut().for_each(|guard| drop(guard.start_kill()));
+        self.tmux.stop_cleaner(server);
         if option(server, "@beacon_status").await?.is_empty()
             && option(server, "@beacon_saved_border").await?.is_empty()
         {
@@ -155,7 +156,7 @@ async fn unbind(server: &Server) -> Done {
     set(server, &[("@beacon_saved_click", ""), ("@beacon_click", "")]).await
 }
 
-struct Binding {
+struct KeyBinding {
     table: String,
     /// In tmux's own spelling and quoting.
     key: String,
@@ -163,11 +164,12 @@ struct Binding {
 }
 
 /// All of them, since tmux 3.7 does not print a single one.
-async fn bindings(server: &Server) -> Done<Vec<Binding>> {
+async fn bindings(server: &Server) -> Done<Vec<KeyBinding>> {
     let parse = |line: &str| {
         let mut words = line.split_whitespace().skip_while(|word| *word != "-T").skip(1);
-        let (table, key) = (words.next()?.to_owned(), words.next()?.to_owned());
-        Some(Binding { table, key, command: Vec::from_iter(words).join(" ") })
+        let table = words.next()?.to_owned();
+        let key = words.next()?.to_owned();
+        Some(KeyBinding { table, key, command: Vec::from_iter(words).join(" ") })
     };
     Ok(command::run(server, &[&["list-keys"]]).await?.lines().filter_map(parse).collect())
 }
@@ -182,23 +184,23 @@ async fn is_taken(server: &Server, key: &str) -> Done<bool> {
     Ok(keys(SPARE_TABLE).any(|key| keys("prefix").any(|taken| taken == key)))
 }
 
-fn click_command(bound: &[Binding]) -> Option<String> {
+fn click_command(bound: &[KeyBinding]) -> Option<String> {
     Some(bound.iter().find(|one| one.table == "root" && one.key == CLICK)?.command.clone())
 }
 
 async fn enable_badges(server: &Server) -> Done {
-    let (format, place) =
-        (option(server, "pane-border-format").await?, option(server, "pane-border-status").await?);
+    let format = option(server, "pane-border-format").await?;
+    let position = option(server, "pane-border-status").await?;
     if format.starts_with(BADGE) {
         return Ok(());
     }
-    // If only the format was changed since, the place that was saved is still the user's.
+    // If only the format was changed since, the position that was saved is still the user's.
     let saved = option(server, "@beacon_saved_border").await?;
-    let place = if saved.is_empty() || place != "top" { place } else { saved };
+    let position = if saved.is_empty() || position != "top" { position } else { saved };
     set(
         server,
         &[
-            ("@beacon_saved_border", &place),
+            ("@beacon_saved_border", &position),
             ("pane-border-format", &format!("{BADGE}{format}")),
             ("pane-border-status", "top"),
         ],

@@ -4,22 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Fact, Format, Input, Request, RequestId, RequestKind, Session, Tracker};
+use beacon_core::{Fact, Input, Request, RequestId, RequestKind, Session, Tracker};
 use beacon_proto::v1::{Answer, AnswerRoute};
 use beacon_system::duration;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
+use tonic::{Code, Status};
 
-use crate::engine::Handle;
-use crate::events::Received;
-use crate::tmux::{Refusal, Tmux};
-use crate::{agents, config, lock};
+use crate::api_error::status;
+use crate::convert::view;
+use crate::engine::{Handle, Received};
+use crate::places::{Places, Refusal};
+use crate::{config, lock};
 
 /// How long a hook is held for a dialog that has not shown yet.
-const DIALOG: Duration = Duration::from_secs(2);
+const DIALOG_WAIT: Duration = Duration::from_secs(2);
 /// How often a held hook's request is looked at. An agent may leave the hook running after a Yes.
 const RECHECK: Duration = Duration::from_millis(500);
-const CONFIRM: Duration = Duration::from_secs(5);
+const CONFIRM_DEADLINE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -37,25 +39,31 @@ pub enum Error {
     Refused(#[from] Refusal),
 }
 
-/// Only a permission whose whole text can be shown is answered from outside its pane.
-pub fn route(session: &Session, request: &Request) -> AnswerRoute {
-    let ask = &request.ask;
-    match ask.body.as_ref().filter(|body| body.whole && ask.kind == RequestKind::Permission) {
-        Some(_) if ask.ticket.is_some() => AnswerRoute::Hook,
-        Some(body)
-            if agents::screen(&session.agent).is_some_and(|screen| screen.answers_by_key())
-                && body.format == Format::Command
-                && session.pane().is_some() =>
-        {
-            AnswerRoute::Keys
+impl From<Error> for Status {
+    fn from(error: Error) -> Status {
+        let refused = |reason, hint| status(Code::FailedPrecondition, reason, &error, hint);
+        match error {
+            Error::Off => refused("ANSWERING_OFF", "set `answering = true` in config.toml"),
+            Error::Gone => status(
+                Code::NotFound,
+                "REQUEST_GONE",
+                &error,
+                "`beacon status --json` lists those that wait",
+            ),
+            Error::PaneOnly | Error::Unconfirmed => {
+                refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
+            }
+            Error::NoReason(_) => {
+                refused("NO_REASON", "deny it with no reason, then tell the agent in its pane")
+            }
+            Error::Refused(refusal) => refusal.into(),
         }
-        _ => AnswerRoute::Unspecified,
     }
 }
 
 pub struct Answers {
     engine: Handle,
-    tmux: Arc<Tmux>,
+    places: Arc<Places>,
     config: config::Current,
     /// The hooks that wait, by their event's id.
     held: Mutex<HashMap<String, oneshot::Sender<Answer>>>,
@@ -63,8 +71,8 @@ pub struct Answers {
 }
 
 impl Answers {
-    pub fn new(engine: Handle, tmux: Arc<Tmux>, config: config::Current) -> Answers {
-        Answers { engine, tmux, config, held: Mutex::default(), answered: Mutex::default() }
+    pub fn new(engine: Handle, places: Arc<Places>, config: config::Current) -> Answers {
+        Answers { engine, places, config, held: Mutex::default(), answered: Mutex::default() }
     }
 
     /// Decides whether this event's hook is to wait, and marks its request if so.
@@ -77,30 +85,33 @@ impl Answers {
         let Some(ask) = ask else { return false };
         ask.ticket = Some(event.id.clone());
         // A hook that gave up on a slow reply never comes back to wait.
-        let (answers, ticket) = (self.clone(), event.id.clone());
+        let answers = self.clone();
+        let hook_id = event.id.clone();
         tokio::spawn(async move {
-            sleep(duration::patience(DIALOG)).await;
-            if !lock(&answers.held).contains_key(&ticket) {
-                let _ = answers.engine.apply(vec![Input::Released(ticket)]).await;
+            sleep(duration::patience(DIALOG_WAIT)).await;
+            if !lock(&answers.held).contains_key(&hook_id) {
+                let _ = answers.engine.apply(vec![Input::Released(hook_id)]).await;
             }
         });
         true
     }
 
-    pub async fn wait(self: &Arc<Self>, ticket: &str) -> Option<Answer> {
+    pub async fn wait(self: &Arc<Self>, hook_id: &str) -> Option<Answer> {
         let (sender, mut decision) = oneshot::channel();
-        lock(&self.held).insert(ticket.to_owned(), sender);
-        let _release = Release(self.clone(), ticket.to_owned());
+        lock(&self.held).insert(hook_id.to_owned(), sender);
+        let _release = Release(self.clone(), hook_id.to_owned());
         let since = Instant::now();
         loop {
             if let Ok(decided) = timeout(RECHECK, &mut decision).await {
                 return decided.ok();
             }
-            let ticket = Some(ticket.to_owned());
+            let hook_id = Some(hook_id.to_owned());
             let waits = self.engine.read(move |tracker| {
-                tracker.requests().any(|(_, request)| request.ask.ticket == ticket)
+                tracker.requests().any(|(_, request)| request.ask.ticket == hook_id)
             });
-            if !(waits.await.ok()? || since.elapsed() < DIALOG) || !self.config.borrow().answering {
+            if !(waits.await.ok()? || since.elapsed() < DIALOG_WAIT)
+                || !self.config.borrow().answering
+            {
                 return None;
             }
         }
@@ -111,33 +122,36 @@ impl Answers {
             return Err(Error::Off);
         }
         let (session, request) = self.find(&id).await?.ok_or(Error::Gone)?;
-        let route = route(&session, &request);
-        if route == AnswerRoute::Keys && answer.reason.is_some() {
+        let method = view::answer_route(&session, &request);
+        if method == AnswerRoute::Keys && answer.reason.is_some() {
             return Err(Error::NoReason(beacon_agents::label(session.agent.name())));
         }
         if !lock(&self.answered).insert(id.clone()) {
             return Err(Error::Gone);
         }
         let approve = answer.approve;
-        let sent = match (route, &request.ask.body) {
+        let sent = match (method, &request.ask.body) {
             (AnswerRoute::Keys, Some(body)) => self
-                .tmux
-                .answer_dialog(&session.id, &session.agent, &body.text, approve)
+                .places
+                .answer_dialog(&session.id, &body.text, approve)
                 .await
                 .map_err(Error::from),
             (AnswerRoute::Hook, _) => {
-                let hook = request.ask.ticket.and_then(|ticket| lock(&self.held).remove(&ticket));
+                let hook = request.ask.ticket.and_then(|hook_id| lock(&self.held).remove(&hook_id));
                 hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)
             }
             _ => Err(Error::PaneOnly),
         };
-        // A tmux that did not answer may still have sent the key, so that is never tried again.
-        if sent.as_ref().is_err_and(|error| !matches!(error, Error::Refused(Refusal::Tmux(_)))) {
+        // A server that did not answer may still have sent the key, so that is never tried again.
+        if sent
+            .as_ref()
+            .is_err_and(|error| !matches!(error, Error::Refused(Refusal::ServerFailed { .. })))
+        {
             lock(&self.answered).remove(&id);
         }
         sent?;
         tracing::info!(session = %session.id, request = %id, approve, "answered");
-        let deadline = Instant::now() + CONFIRM;
+        let deadline = Instant::now() + CONFIRM_DEADLINE;
         while self.find(&id).await?.is_some() {
             if Instant::now() > deadline {
                 return Err(Error::Unconfirmed);
@@ -163,7 +177,8 @@ struct Release(Arc<Answers>, String);
 impl Drop for Release {
     fn drop(&mut self) {
         lock(&self.0.held).remove(&self.1);
-        let (engine, released) = (self.0.engine.clone(), Input::Released(self.1.clone()));
+        let engine = self.0.engine.clone();
+        let released = Input::Released(self.1.clone());
         tokio::spawn(async move { engine.apply(vec![released]).await });
     }
 }

@@ -1,0 +1,4 @@
+//! Translates between the API's types and the core's. It does no I/O.
+
+pub mod events;
+pub mod view;

@@ -1,0 +1,57 @@
+//! Passes what the engine has committed on to the parts that act on it.
+
+use std::sync::Arc;
+
+use beacon_core::{SessionId, Tracker};
+use beacon_proto::v1::{Session, State};
+
+use crate::alerts::Alerts;
+use crate::convert::view;
+use crate::engine::{Committed, Effects};
+use crate::places::Places;
+use crate::remote::Mirrors;
+use crate::sources::Sources;
+
+pub struct Parts {
+    pub sources: Sources,
+    pub places: Arc<Places>,
+    pub alerts: Alerts,
+    pub mirrors: Mirrors,
+}
+
+impl Effects for Parts {
+    fn after_commit(&self, tracker: &Tracker, Committed { sessions, remote, alerts }: Committed) {
+        for (id, session) in &remote {
+            // A lost link deals with nothing, so its banners stay.
+            let is_dealt_with =
+                |session: &Session| !session.unread && session.unreachable_time.is_none();
+            if session.as_ref().is_none_or(is_dealt_with) {
+                let state = session.as_ref().map_or(State::Ended, Session::state);
+                self.alerts.withdraw(&SessionId(id.clone()), state);
+            }
+        }
+        for id in &sessions {
+            match tracker.get(id) {
+                Some(session) if session.is_unread() => {}
+                Some(session) => self.alerts.withdraw(id, view::state(session.state())),
+                None => self.alerts.withdraw(id, State::Ended),
+            }
+        }
+        for alert in alerts {
+            if let Some(session) = tracker.get(&alert.session) {
+                self.alerts.raise(alert, view::session(session));
+            }
+        }
+        self.sources.sessions_changed(sessions.iter().filter_map(|id| tracker.get(id)));
+        self.places.reschedule(tracker, !sessions.is_empty() || !remote.is_empty());
+    }
+
+    fn status_changed(&self) {
+        self.places.list_soon();
+    }
+
+    fn woke_from_sleep(&self) {
+        self.places.list_soon();
+        self.mirrors.woke();
+    }
+}

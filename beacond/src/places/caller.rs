@@ -1,0 +1,52 @@
+//! Where a call comes from.
+
+use std::path::PathBuf;
+
+use beacon_core::{PaneId, Server};
+use beacon_proto::v1;
+
+use super::layout::{Client, Layout};
+
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    /// The socket of the server that it runs under.
+    pub socket: Option<PathBuf>,
+    pub pane: Option<PaneId>,
+    /// The name of the client that asks.
+    pub client: Option<String>,
+    /// It is a click on the desktop.
+    pub desktop: bool,
+}
+
+impl From<Option<v1::Caller>> for Caller {
+    fn from(caller: Option<v1::Caller>) -> Caller {
+        let caller = caller.unwrap_or_default();
+        Caller {
+            socket: caller.tmux_socket.map(PathBuf::from),
+            pane: caller.tmux_pane.as_deref().and_then(PaneId::parse),
+            client: caller.tmux_client,
+            desktop: caller.desktop,
+        }
+    }
+}
+
+impl Caller {
+    pub(super) fn runs_under(&self, server: &Server) -> bool {
+        self.socket.as_ref() == Some(&server.socket)
+    }
+
+    /// The client that is named, else one that shows the caller's pane or its workspace.
+    pub(super) fn own_client<'a>(&self, layout: &'a Layout) -> Option<&'a Client> {
+        let find = |matches: &dyn Fn(&Client) -> bool| {
+            layout.clients.iter().find(|client| matches(client))
+        };
+        find(&|client| Some(&client.name) == self.client.as_ref())
+            .or_else(|| find(&|client| Some(client.pane) == self.pane))
+            .or_else(|| find(&|client| self.pane.is_some_and(|pane| layout.can_see(client, pane))))
+    }
+
+    /// The popup and the bound keys name their client from inside it, so the person is at that one.
+    pub(super) fn is_key_press_in(&self, client: &Client) -> bool {
+        self.socket.is_some() && self.client.as_ref() == Some(&client.name)
+    }
+}

@@ -1,0 +1,72 @@
+//! One server's panes and clients, as of one look.
+
+use beacon_core::{PaneId, PaneNames};
+
+use crate::terminals::ClientProcess;
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// A pane is here once for each workspace that has its window.
+    pub panes: Vec<PaneRow>,
+    /// Only those that a person can be looking at, the latest used first.
+    pub clients: Vec<Client>,
+    /// What each pane shows of Beacon. Empty if the server has not asked to show anything.
+    pub indicators: Vec<Indicators>,
+}
+
+#[derive(Debug)]
+pub struct PaneRow {
+    pub id: PaneId,
+    /// The pid of the process that the server started in it.
+    pub root: u32,
+    pub tty: String,
+    /// The set of windows that a client attaches to, which tmux calls a session.
+    pub workspace_id: String,
+    pub window_id: String,
+    pub names: PaneNames,
+    /// Empty unless a program has set one.
+    pub title: String,
+}
+
+/// A terminal that is attached to a server.
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub name: String,
+    pub pid: u32,
+    pub workspace_id: String,
+    /// The pane that has its keyboard.
+    pub pane: PaneId,
+    pub tty: String,
+    /// Its `TERM`, and what its terminal says that it is.
+    pub terminal: String,
+    /// As the server believes it. That is always so where the terminal does not report its focus.
+    pub focused: bool,
+    /// The server asks terminals to report it.
+    pub focus_events: bool,
+    /// When it was last used, on the server's own clock.
+    pub activity: u64,
+}
+
+#[derive(Debug)]
+pub struct Indicators {
+    pub pane: PaneId,
+    pub window_id: String,
+    pub status: String,
+    pub pane_state: String,
+    pub window_state: String,
+    pub badge: String,
+    pub clickable: bool,
+}
+
+impl Client {
+    pub fn process(&self) -> ClientProcess {
+        ClientProcess::of_client(self.pid, &self.tty)
+    }
+}
+
+impl Layout {
+    /// Whether the pane is in the client's workspace.
+    pub fn can_see(&self, client: &Client, pane: PaneId) -> bool {
+        self.panes.iter().any(|row| row.id == pane && row.workspace_id == client.workspace_id)
+    }
+}

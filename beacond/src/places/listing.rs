@@ -1,0 +1,182 @@
+//! Keeps the core's picture of the panes fresh: one listing for each server, never one per pane.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
+
+use beacon_agents::Homes;
+use beacon_core::{Listing, Moment, Pane, PaneId, PaneInfo, Server, Tracker};
+use beacon_proto::v1::Finding;
+use beacon_system::process;
+use futures_util::future::join_all;
+use tokio::time::Instant;
+
+use super::layout::{Client, Layout, PaneRow};
+use super::occupant::{self, Found};
+use super::{LastListing, Places};
+use crate::folders::Folders;
+use crate::{agents, lock, now};
+
+/// Whoever shows a pane this soon after its turn began is taken to have typed the prompt.
+const JUST_PROMPTED: Duration = Duration::from_secs(2);
+
+impl Places {
+    /// Makes sure of a listing of every server that began after `asked_at`.
+    pub(super) async fn list_all(&self, asked_at: Instant) {
+        let named = self.engine.read(Tracker::servers).await.unwrap_or_default();
+        let servers = self.discover(named).await;
+        self.forget_all_but(&servers);
+        join_all(servers.iter().map(|server| self.list(server, asked_at))).await;
+        for place in self.kinds() {
+            let running = servers.iter().filter(|server| place.serves(server)).count();
+            self.health.set(place.name(), place.finding(running));
+        }
+    }
+
+    /// The running servers among those that sessions name, and those on the usual sockets.
+    async fn discover(&self, mut found: BTreeSet<Server>) -> BTreeSet<Server> {
+        let mut unnamed = self.known_servers();
+        unnamed.retain(is_running);
+        for place in self.kinds() {
+            for socket in place.sockets() {
+                if unnamed.iter().all(|server| server.socket != socket) {
+                    unnamed.extend(place.server_at(&socket).await);
+                }
+            }
+        }
+        for server in unnamed {
+            // One server may be reached by two paths.
+            if found.iter().all(|other| other.process != server.process) {
+                found.insert(server);
+            }
+        }
+        for server in &found {
+            self.sources.await_exit(server.process);
+        }
+        found.retain(is_running);
+        found
+    }
+
+    fn forget_all_but(&self, servers: &BTreeSet<Server>) {
+        for (gone, _) in lock(&self.servers).extract_if(.., |server, _| !servers.contains(server)) {
+            self.health.clear(&subject(&gone));
+        }
+        lock(&self.jump_history).retain(|client, _| process::info(*client).is_some());
+        lock(&self.reports_focus).retain(|client| process::info(*client).is_some());
+        lock(&self.prompters).retain(|pane, _| servers.contains(&pane.server));
+    }
+
+    /// Makes sure of a listing that began after `asked_at`. One that fails changes nothing.
+    pub(super) async fn list(&self, server: &Server, asked_at: Instant) {
+        let last = self.last_listing(server);
+        let mut last = last.lock().await;
+        if last.began.is_some_and(|began| began >= asked_at) {
+            return;
+        }
+        last.began = Some(Instant::now());
+        let at = now();
+        let place = self.place_of(server);
+        match place.layout(server).await {
+            Ok(mut layout) => {
+                self.health.clear(&subject(server));
+                self.note_focus(&layout);
+                let indicators = std::mem::take(&mut layout.indicators);
+                let clients = layout.clients.clone();
+                self.report(server, at, layout, &mut last).await;
+                self.note_prompters(server, at, clients).await;
+                self.publish_status(server, &indicators).await;
+            }
+            Err(_) if !is_running(server) => {}
+            Err(error) => {
+                let fault =
+                    Finding::fault(place.name(), error.to_string(), place.repair_advice(server));
+                self.health.set(&subject(server), fault);
+            }
+        }
+    }
+
+    async fn report(&self, server: &Server, at: Moment, layout: Layout, last: &mut LastListing) {
+        let folders = self.folders.clone();
+        let known = last.occupants.clone();
+        let inspection = tokio::task::spawn_blocking(move || inspect(layout, &folders, &known));
+        let Ok((mut panes, occupants)) = inspection.await else { return };
+        let titles = |all: &BTreeMap<_, Found>| {
+            Vec::from_iter(all.values().map(|found| found.occupant.caption.clone()))
+        };
+        if titles(&occupants) != titles(&last.occupants) {
+            self.note_change();
+        }
+        let homes = homes(occupants.values());
+        last.occupants = occupants;
+        self.look_for_plans(server, &mut panes).await;
+        self.sources.listed(Listing { server: server.clone(), at, panes }, homes).await;
+    }
+
+    /// Reads the screens on which a question about a plan waits.
+    async fn look_for_plans(&self, server: &Server, panes: &mut [PaneInfo]) {
+        let Some(console) = self.place_of(server).console() else { return };
+        let waiting = self.engine.read(Tracker::plan_panes).await.unwrap_or_default();
+        for pane in waiting.iter().filter(|pane| pane.server == *server) {
+            let info = panes.iter_mut().find(|info| info.id == pane.id);
+            if let Some(occupant) = info.and_then(|info| info.occupant.as_mut())
+                && let Ok(text) = console.text(pane).await
+            {
+                occupant.shows_plan =
+                    agents::screen(&occupant.agent).map(|screen| screen.shows_plan(&text));
+            }
+        }
+    }
+
+    async fn note_prompters(&self, server: &Server, at: Moment, clients: Vec<Client>) {
+        // The latest used goes last, so that it wins.
+        let shown = clients
+            .iter()
+            .rev()
+            .map(|client| (Pane { server: server.clone(), id: client.pane }, client.pid));
+        let mut shown: Vec<_> = shown.collect();
+        let prompted = self.engine.read(move |tracker| {
+            let turn = |pane: &Pane| tracker.shown_in(pane)?.turn.as_ref();
+            shown.retain(|(pane, _)| {
+                turn(pane).is_some_and(|turn| at.since(turn.started_at) < JUST_PROMPTED)
+            });
+            shown
+        });
+        let prompted = prompted.await.unwrap_or_default();
+        lock(&self.prompters).extend(prompted);
+    }
+}
+
+fn is_running(server: &Server) -> bool {
+    process::is_running(server.process.pid, server.process.stamp)
+}
+
+/// Each pane once, with its agent.
+fn inspect(
+    layout: Layout,
+    folders: &Folders,
+    known: &BTreeMap<PaneId, Found>,
+) -> (Vec<PaneInfo>, BTreeMap<PaneId, Found>) {
+    let mut rows = layout.panes;
+    // Of the workspaces that share a pane, name one that the person is on.
+    rows.sort_by_key(|row| {
+        (row.id, layout.clients.iter().all(|client| client.workspace_id != row.workspace_id))
+    });
+    rows.dedup_by_key(|row| row.id);
+    let mut occupants = BTreeMap::new();
+    let info = |row: PaneRow| {
+        let found = occupant::find(row.root, &row.title, folders, known.get(&row.id));
+        let occupant = found.as_ref().map(|found| found.occupant.clone());
+        occupants.extend(found.map(|found| (row.id, found)));
+        let tty = std::fs::metadata(&row.tty).ok().map(|device| device.rdev());
+        PaneInfo { id: row.id, root: row.root, tty, place: row.names, occupant }
+    };
+    (rows.into_iter().map(info).collect(), occupants)
+}
+
+fn homes<'a>(occupants: impl Iterator<Item = &'a Found>) -> Homes {
+    occupants.filter_map(|found| Some((found.occupant.agent.name(), found.home.clone()?))).collect()
+}
+
+fn subject(server: &Server) -> String {
+    format!("server {}", server.process.pid)
+}

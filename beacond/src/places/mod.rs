@@ -1,0 +1,166 @@
+//! The places where agents run, such as tmux: finding their panes, and acting on them.
+//!
+//! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
+
+mod caller;
+mod focus;
+mod input;
+mod jump;
+mod launch;
+mod layout;
+mod listing;
+mod marks;
+mod occupant;
+mod place;
+mod refusal;
+mod schedule;
+mod status_line;
+mod tmux;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use beacon_core::{Binding, Pane, PaneId, Server, SessionId};
+use futures_util::future::join_all;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+pub use caller::Caller;
+pub use launch::Launch;
+pub use layout::Client;
+pub use refusal::Refusal;
+
+use crate::engine::Handle;
+use crate::folders::Folders;
+use crate::health::Health;
+use crate::remote::Mirrors;
+use crate::sources::Sources;
+use crate::{config, lock};
+use layout::Layout;
+use occupant::Found;
+use place::{Place, Result};
+use refusal::Obstacle;
+use schedule::Schedule;
+
+pub struct Places {
+    tmux: tmux::Tmux,
+    engine: Handle,
+    sources: Sources,
+    folders: Folders,
+    health: Health,
+    mirrors: Mirrors,
+    config: config::Current,
+    /// Each known server. The lock makes listings queue up.
+    servers: Mutex<BTreeMap<Server, Arc<tokio::sync::Mutex<LastListing>>>>,
+    schedule: Mutex<Schedule>,
+    rescheduled: Notify,
+    /// The pid of the client that each pane's latest prompt came from.
+    prompters: Mutex<HashMap<Pane, u32>>,
+    /// Where each client, by its pid, was before each of its jumps.
+    jump_history: Mutex<HashMap<u32, Vec<Client>>>,
+    /// The clients that have been seen without the focus, and so whose terminals do report it.
+    reports_focus: Mutex<HashSet<u32>>,
+}
+
+#[derive(Default)]
+struct LastListing {
+    began: Option<Instant>,
+    occupants: BTreeMap<PaneId, Found>,
+}
+
+impl Places {
+    pub fn new(
+        engine: Handle,
+        sources: Sources,
+        folders: Folders,
+        health: Health,
+        mirrors: Mirrors,
+        config: config::Current,
+    ) -> Places {
+        Places {
+            tmux: tmux::Tmux::default(),
+            engine,
+            sources,
+            folders,
+            health,
+            mirrors,
+            config,
+            servers: Mutex::default(),
+            schedule: Mutex::default(),
+            rescheduled: Notify::new(),
+            prompters: Mutex::default(),
+            jump_history: Mutex::default(),
+            reports_focus: Mutex::default(),
+        }
+    }
+
+    /// Every kind of place. The first is the one meant by a caller that names no server.
+    fn kinds(&self) -> [&dyn Place; 1] {
+        [&self.tmux]
+    }
+
+    fn place_of(&self, server: &Server) -> &dyn Place {
+        let kinds = self.kinds();
+        kinds.into_iter().find(|place| place.serves(server)).unwrap_or(kinds[0])
+    }
+
+    /// The user's own server that listens on this socket.
+    pub async fn server_at(&self, socket: &Path) -> Option<Server> {
+        join_all(self.kinds().map(|place| place.server_at(socket)))
+            .await
+            .into_iter()
+            .flatten()
+            .next()
+    }
+
+    /// The caller's server, or the default one for a caller that is in none.
+    async fn server_of(&self, caller: &Caller) -> Result<Server> {
+        let socket = caller.socket.clone().unwrap_or_else(beacon_system::places::default_socket);
+        let Some(found) = self.server_at(&socket).await else {
+            return Err(self.kinds()[0].refusal(Obstacle::NoServer(socket)));
+        };
+        let mut servers = lock(&self.servers);
+        // One server may be reached by two paths.
+        let server =
+            servers.keys().find(|known| known.process == found.process).cloned().unwrap_or(found);
+        servers.entry(server.clone()).or_default();
+        Ok(server)
+    }
+
+    fn known_servers(&self) -> Vec<Server> {
+        lock(&self.servers).keys().cloned().collect()
+    }
+
+    /// Holding its lock keeps the server from being listed.
+    fn last_listing(&self, server: &Server) -> Arc<tokio::sync::Mutex<LastListing>> {
+        lock(&self.servers).entry(server.clone()).or_default().clone()
+    }
+
+    async fn layout(&self, server: &Server) -> Result<Layout> {
+        self.place_of(server).layout(server).await
+    }
+
+    /// Every known server that answers, as it is now.
+    async fn layouts(&self) -> Vec<(Server, Layout)> {
+        let read = |server: Server| async move {
+            self.layout(&server).await.ok().map(|layout| (server, layout))
+        };
+        join_all(self.known_servers().into_iter().map(read)).await.into_iter().flatten().collect()
+    }
+
+    /// The server in one of whose panes a client runs.
+    fn outer_server(&self, client: &Client) -> Option<Server> {
+        let provider = client.process().provider()?;
+        lock(&self.servers).keys().find(|server| server.process.pid == provider).cloned()
+    }
+
+    async fn pane_of(&self, id: &SessionId) -> Result<Pane> {
+        let id = id.clone();
+        let binding = self.engine.read(move |tracker| Some(tracker.get(&id)?.binding().clone()));
+        match binding.await?.ok_or(Refusal::Unknown)? {
+            Binding::In { pane, .. } => Ok(pane),
+            Binding::None(why) => Err(Refusal::NoPane(why)),
+        }
+    }
+}

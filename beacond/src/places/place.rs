@@ -1,0 +1,122 @@
+//! What each kind of place must provide. Choosing, checking and scheduling are shared.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use beacon_core::{Pane, PaneId, Server};
+use beacon_proto::v1::send_input_request::Input;
+use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
+
+use super::layout::{Client, Indicators, Layout};
+use super::refusal::{Obstacle, Refusal};
+
+pub type Result<T = ()> = std::result::Result<T, Refusal>;
+
+/// A kind of program that holds panes.
+#[tonic::async_trait]
+pub trait Place: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether a server is of this kind.
+    fn serves(&self, server: &Server) -> bool;
+
+    /// The sockets on which its servers usually listen.
+    fn sockets(&self) -> Vec<PathBuf>;
+
+    /// The user's own server of this kind that listens on a socket.
+    async fn server_at(&self, socket: &Path) -> Option<Server>;
+
+    async fn layout(&self, server: &Server) -> Result<Layout>;
+
+    /// The panes' titles alone, at a fraction of a layout's cost.
+    async fn titles(&self, server: &Server) -> Result<BTreeMap<PaneId, String>>;
+
+    /// Makes a client show a pane, in this workspace if the pane is there. The caller checks it.
+    async fn switch(
+        &self,
+        pane: &Pane,
+        layout: &Layout,
+        client: &Client,
+        workspace_id: &str,
+    ) -> Result;
+
+    /// The command that attaches a new terminal to a pane.
+    fn attach_command(&self, pane: &Pane) -> Vec<String>;
+
+    /// Shows a client a line of text for a few seconds.
+    async fn show_message(&self, server: &Server, client: &Client, line: &str) -> Result;
+
+    /// Words an obstacle, with what the person can do about it.
+    fn refusal(&self, obstacle: Obstacle) -> Refusal;
+
+    /// What `doctor` says when this many servers are running.
+    fn finding(&self, servers: usize) -> Finding;
+
+    /// What to try with a server that runs and does not answer.
+    fn repair_advice(&self, server: &Server) -> String;
+
+    fn console(&self) -> Option<&dyn Console> {
+        None
+    }
+
+    fn windows(&self) -> Option<&dyn Windows> {
+        None
+    }
+
+    fn status_line(&self) -> Option<&dyn StatusLine> {
+        None
+    }
+}
+
+/// Reads a pane's screen, and types into it.
+#[tonic::async_trait]
+pub trait Console: Sync {
+    /// With colours and some scrollback, for a person.
+    async fn capture(&self, pane: &Pane) -> Result<CapturePaneResponse>;
+
+    /// The visible text, with wrapped lines joined.
+    async fn text(&self, pane: &Pane) -> Result<String>;
+
+    /// Refuses unless what is typed now would reach this pane's program, and no other.
+    async fn check_input(&self, pane: &Pane) -> Result<InputTarget>;
+
+    async fn send(&self, pane: &Pane, input: Input) -> Result;
+}
+
+pub struct InputTarget {
+    /// The pid of the process that the server started in the pane.
+    pub root: u32,
+    pub title: String,
+}
+
+#[tonic::async_trait]
+pub trait Windows: Sync {
+    /// Opens it in the background, and gives its pane.
+    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId>;
+}
+
+pub struct NewWindow<'a> {
+    /// `None` leaves the choice to the server.
+    pub workspace_id: Option<&'a str>,
+    pub name: &'a str,
+    pub folder: Option<&'a str>,
+    /// A program and at least one argument. No shell reads them.
+    pub command: &'a [String],
+}
+
+/// Shows the inbox's counts and states around the panes.
+#[tonic::async_trait]
+pub trait StatusLine: Sync {
+    /// Brings what the server shows, which is `current`, in line with the inbox.
+    async fn publish(&self, server: &Server, current: &[Indicators], inbox: &InboxStatus);
+
+    /// Takes it off every server, because the daemon is stopping.
+    async fn withdraw(&self);
+}
+
+pub struct InboxStatus {
+    pub sessions: Vec<Session>,
+    /// The id of the session that each of the server's panes shows.
+    pub shown: BTreeMap<PaneId, String>,
+    pub warnings: usize,
+}

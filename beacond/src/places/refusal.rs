@@ -1,0 +1,89 @@
+//! Why something was not done in a pane.
+
+use beacon_core::{NoPane, Pane, PaneId};
+use tonic::{Code, Status};
+
+use crate::api_error::status;
+use crate::convert::view;
+use crate::engine;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("the session is no longer known")]
+    Unknown,
+    #[error("there is no pane to jump to: {}", view::no_pane(*.0))]
+    NoPane(NoPane),
+    /// In the words of the place where it happened.
+    #[error("{message}")]
+    Blocked { obstacle: Obstacle, message: String, hint: String },
+    #[error("this client has no jump to go back from")]
+    NoEarlierJump,
+    #[error("nothing was sent: {0}")]
+    Unsafe(&'static str),
+    #[error("that cannot be done in {0}")]
+    Unsupported(&'static str),
+    #[error("{0}")]
+    CannotLaunch(String),
+    #[error("{0} ended as soon as it started")]
+    EndedAtOnce(&'static str),
+    /// The server failed or did not answer, so what was asked of it may or may not have happened.
+    #[error("{message}")]
+    ServerFailed { reason: &'static str, message: String },
+    #[error(transparent)]
+    Engine(#[from] engine::Error),
+}
+
+#[derive(Debug)]
+pub enum Obstacle {
+    NoServer(std::path::PathBuf),
+    NoClient(Pane),
+    NoSuchClient(String),
+    /// The server took a switch to this pane, and yet no client shows it.
+    Unverified(PaneId),
+}
+
+impl Refusal {
+    pub fn is_for_lack_of_a_client(&self) -> bool {
+        matches!(self, Refusal::Blocked { obstacle: Obstacle::NoClient(_), .. })
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Status {
+        let refused = |reason, hint: &str| status(Code::FailedPrecondition, reason, &refusal, hint);
+        match &refusal {
+            Refusal::Engine(error) => error.clone().into(),
+            Refusal::Unknown => status(
+                Code::NotFound,
+                "TARGET_NOT_FOUND",
+                &refusal,
+                "list sessions with `beacon status`",
+            ),
+            Refusal::NoPane(NoPane::Demo) => {
+                refused("DEMO", "remove the samples with `beacon clear-demo`")
+            }
+            Refusal::NoPane(NoPane::Gone) => refused("PANE_GONE", "mark it read with `beacon ack`"),
+            Refusal::NoPane(_) => refused(
+                "NO_PANE",
+                "`beacon explain` shows what is known; `beacon ack` marks it read",
+            ),
+            Refusal::Blocked { obstacle, hint, .. } => match obstacle {
+                Obstacle::NoServer(_) => refused("NO_SERVER", hint),
+                Obstacle::NoClient(_) | Obstacle::NoSuchClient(_) => refused("NO_CLIENT", hint),
+                Obstacle::Unverified(_) => refused("UNVERIFIED", hint),
+            },
+            Refusal::NoEarlierJump => {
+                refused("NO_TRAIL", "`beacon next` or `beacon jump` goes somewhere first")
+            }
+            Refusal::Unsafe(_) => refused("UNSAFE_INPUT", "go to the pane and type there"),
+            Refusal::Unsupported(_) => refused("UNSUPPORTED", "go to the agent and do it there"),
+            Refusal::CannotLaunch(_) => {
+                refused("CANNOT_LAUNCH", "check the folder, and that the agent is on PATH")
+            }
+            Refusal::EndedAtOnce(_) => refused("CANNOT_LAUNCH", "run it in a shell to see why"),
+            Refusal::ServerFailed { reason, .. } => {
+                status(Code::Unavailable, reason, &refusal, "run `beacon doctor`")
+            }
+        }
+    }
+}

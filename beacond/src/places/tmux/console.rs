@@ -1,0 +1,97 @@
+//! Reads a tmux pane's screen, and types into it.
+
+use beacon_core::{NoPane, Pane};
+use beacon_proto::v1::CapturePaneResponse;
+use beacon_proto::v1::send_input_request::Input;
+use beacon_system::text;
+
+use super::Tmux;
+use super::command::{self, Rows};
+use crate::places::place::{Console, InputTarget, Result};
+use crate::places::refusal::Refusal;
+
+const SCROLLBACK: &str = "-300";
+/// tmux takes about 16 KiB to a call.
+const CHUNK_CHARS: usize = 2000;
+const WHEEL_UP: &str = "\x1b[<64;5;5M";
+const WHEEL_DOWN: &str = "\x1b[<65;5;5M";
+
+#[tonic::async_trait]
+impl Console for Tmux {
+    async fn capture(&self, pane: &Pane) -> Result<CapturePaneResponse> {
+        let target = pane.id.to_string();
+        let commands: [&[&str]; 2] = [
+            &["display-message", "-p", "-t", &target, "#{mouse_sgr_flag}"],
+            &["capture-pane", "-p", "-e", "-S", SCROLLBACK, "-t", &target],
+        ];
+        let output = command::run(&pane.server, &commands).await?;
+        let (mouse, text) = output.split_once('\n').unwrap_or_default();
+        Ok(CapturePaneResponse { text: text.to_owned(), takes_mouse: mouse == "1" })
+    }
+
+    async fn text(&self, pane: &Pane) -> Result<String> {
+        run(pane, &["capture-pane", "-p", "-J", "-t", &pane.id.to_string()]).await
+    }
+
+    async fn check_input(&self, pane: &Pane) -> Result<InputTarget> {
+        let target = pane.id.to_string();
+        let rows = Rows::new([
+            "pane_id",
+            "pane_pid",
+            "pane_in_mode",
+            "pane_synchronized",
+            "pane_input_off",
+            "pane_title",
+        ]);
+        let output = run(pane, &["display-message", "-p", "-t", &target, &rows.format]).await?;
+        let gone = Refusal::NoPane(NoPane::Gone);
+        let [[id, root, mode, synchronized, input_off, title]] = rows.read(&output)[..] else {
+            return Err(gone);
+        };
+        if mode != "0" {
+            Err(Refusal::Unsafe("the pane is in copy mode, where keys vanish"))
+        } else if synchronized == "1" {
+            Err(Refusal::Unsafe("`synchronize-panes` would send it to other panes too"))
+        } else if input_off == "1" {
+            Err(Refusal::Unsafe("the pane's input is switched off"))
+        } else if id != target {
+            Err(gone)
+        } else {
+            Ok(InputTarget { root: root.parse().unwrap_or(0), title: title.to_owned() })
+        }
+    }
+
+    async fn send(&self, pane: &Pane, input: Input) -> Result {
+        let target = pane.id.to_string();
+        match input {
+            Input::Key(key) => run(pane, &["send-keys", "-t", &target, "--", &key]).await?,
+            Input::Text(text) => {
+                run(pane, &["send-keys", "-l", "-t", &target, "--", &text]).await?
+            }
+            Input::WheelUp(up) => {
+                let notch = if up { WHEEL_UP } else { WHEEL_DOWN };
+                run(pane, &["send-keys", "-l", "-t", &target, notch]).await?
+            }
+            Input::Paste(pasted) => {
+                let buffer = fill_buffer(pane, &pasted).await?;
+                run(pane, &["paste-buffer", "-d", "-p", "-b", &buffer, "-t", &target]).await?
+            }
+        };
+        Ok(())
+    }
+}
+
+/// Gives the name of a new paste buffer that holds the text.
+async fn fill_buffer(pane: &Pane, pasted: &str) -> Result<String> {
+    // An escape in it could end the paste early, and make the rest keys.
+    let plain = text::printable(&pasted.replace("\r\n", "\n").replace('\r', "\n"));
+    let buffer = format!("beacon-{:x}", fastrand::u64(..));
+    for chunk in Vec::from_iter(plain.chars()).chunks(CHUNK_CHARS) {
+        run(pane, &["set-buffer", "-a", "-b", &buffer, "--", &String::from_iter(chunk)]).await?;
+    }
+    Ok(buffer)
+}
+
+async fn run(pane: &Pane, words: &[&str]) -> Result<String> {
+    Ok(command::run(&pane.server, &[words]).await?)
+}

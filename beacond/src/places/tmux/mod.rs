@@ -1,0 +1,166 @@
+//! tmux as a place.
+
+mod command;
+mod console;
+mod layout;
+mod publish;
+mod segment;
+mod setup;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use beacon_core::{NoPane, Pane, PaneId, ProcessId, Server};
+use beacon_proto::v1::Finding;
+use beacon_system::places::tmux;
+use beacon_system::{process, text};
+
+use super::layout::{Client, Layout};
+use super::place::{Console, NewWindow, Place, Result, StatusLine, Windows};
+use super::refusal::{Obstacle, Refusal};
+
+#[derive(Default)]
+pub struct Tmux {
+    /// For each server with options on show, the process that clears them when this one goes.
+    cleaners: Mutex<BTreeMap<Server, tokio::process::Child>>,
+}
+
+#[tonic::async_trait]
+impl Place for Tmux {
+    fn name(&self) -> &'static str {
+        "tmux"
+    }
+
+    /// A server that hooks name by its socket is tmux, whatever its program is called.
+    fn serves(&self, server: &Server) -> bool {
+        !server.socket.as_os_str().is_empty()
+    }
+
+    fn sockets(&self) -> Vec<PathBuf> {
+        let entries = tmux::socket_folder().read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).collect()
+    }
+
+    async fn server_at(&self, socket: &Path) -> Option<Server> {
+        let peer = tokio::net::UnixStream::connect(socket).await.ok()?.peer_cred().ok()?;
+        let info = process::info(u32::try_from(peer.pid()?).ok()?)?;
+        let is_ours = peer.uid() == rustix::process::geteuid().as_raw();
+        let is_tmux = tmux::is_program(&process::executable(info.pid)?);
+        let process = ProcessId { pid: info.pid, stamp: info.stamp };
+        (is_ours && is_tmux).then(|| Server { socket: socket.to_owned(), process })
+    }
+
+    async fn layout(&self, server: &Server) -> Result<Layout> {
+        Ok(layout::read(server).await?)
+    }
+
+    async fn titles(&self, server: &Server) -> Result<BTreeMap<PaneId, String>> {
+        Ok(layout::titles(server).await?)
+    }
+
+    async fn switch(
+        &self,
+        pane: &Pane,
+        layout: &Layout,
+        client: &Client,
+        workspace_id: &str,
+    ) -> Result {
+        let target =
+            layout::target(layout, pane.id, workspace_id).ok_or(Refusal::NoPane(NoPane::Gone))?;
+        command::run(&pane.server, &[&["switch-client", "-c", &client.name, "-t", &target]])
+            .await?;
+        Ok(())
+    }
+
+    fn attach_command(&self, pane: &Pane) -> Vec<String> {
+        let program = command::program(&pane.server);
+        let socket = pane.server.socket.to_string_lossy();
+        [&program.to_string_lossy(), "-u", "-S", &socket, "attach", "-t", &pane.id.to_string()]
+            .map(str::to_owned)
+            .into()
+    }
+
+    async fn show_message(&self, server: &Server, client: &Client, line: &str) -> Result {
+        let line = tmux::escape_message(line);
+        let to_client = ["display-message", "-d", "5000", "-c", &client.name, &line];
+        if command::run(server, &[&to_client]).await.is_err() {
+            // tmux 3.2 cannot be given a client, and picks the one used last.
+            command::run(server, &[&["display-message", "-d", "5000", &line]]).await?;
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, obstacle: Obstacle) -> Refusal {
+        let (message, hint) = match &obstacle {
+            Obstacle::NoServer(socket) => (
+                format!("no tmux server answers at {}", socket.display()),
+                "run this inside tmux".to_owned(),
+            ),
+            Obstacle::NoClient(pane) => {
+                let socket = pane.server.socket.to_string_lossy();
+                let socket = shlex::try_quote(&socket).unwrap_or_default();
+                (
+                    format!(
+                        "no live tmux client is attached to the server that has pane {}",
+                        pane.id
+                    ),
+                    format!("attach with: tmux -S {socket} attach -t {}", pane.id),
+                )
+            }
+            Obstacle::NoSuchClient(name) => (
+                format!("no live tmux client is called `{name}`"),
+                "`tmux list-clients` names them".to_owned(),
+            ),
+            Obstacle::Unverified(pane) => (
+                format!("tmux took the switch, but no live client shows pane {pane}"),
+                "try again; a tmux hook of yours may be moving the client".to_owned(),
+            ),
+        };
+        Refusal::Blocked { obstacle, message, hint }
+    }
+
+    fn finding(&self, servers: usize) -> Finding {
+        match servers {
+            0 => Finding::notice("tmux", "no tmux server is running")
+                .with_fix("start your agents inside tmux, to be able to jump to them"),
+            number => Finding::ok("tmux", text::count(number, "server")),
+        }
+    }
+
+    fn repair_advice(&self, server: &Server) -> String {
+        let pid = server.process.pid;
+        format!("if its socket was deleted, `kill -USR1 {pid}` makes tmux create it again")
+    }
+
+    fn console(&self) -> Option<&dyn Console> {
+        Some(self)
+    }
+
+    fn windows(&self) -> Option<&dyn Windows> {
+        Some(self)
+    }
+
+    fn status_line(&self) -> Option<&dyn StatusLine> {
+        Some(self)
+    }
+}
+
+#[tonic::async_trait]
+impl Windows for Tmux {
+    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId> {
+        let session = window.workspace_id.map(|id| format!("{id}:")).unwrap_or_default();
+        let name = tmux::escape_format(window.name);
+        let folder = window.folder.map(|folder| folder.replace('#', "##"));
+        let mut words =
+            vec!["new-window", "-d", "-P", "-F", "#{pane_id}", "-t", &session, "-n", &name];
+        if let Some(folder) = &folder {
+            words.extend(["-c", folder]);
+        }
+        // Given several words, tmux runs them with no shell.
+        words.extend(window.command.iter().map(String::as_str));
+        let opened = command::run(server, &[&words]).await?;
+        PaneId::parse(opened.trim())
+            .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))
+    }
+}

@@ -1,0 +1,111 @@
+//! What a place's client's own process says of its terminal. A pane's variables would be stale.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use beacon_system::process;
+use tokio::process::Command;
+
+use super::Attempt;
+use crate::child;
+
+const COMMAND_DEADLINE: Duration = Duration::from_secs(3);
+/// How long macOS lets a question about Automation stand.
+const CONSENT_DEADLINE: Duration = Duration::from_secs(120);
+const MAX_ANCESTORS: usize = 32;
+/// What reaches a desktop or a terminal's remote control.
+const VARIABLES: [&str; 6] = [
+    "DISPLAY",
+    "XAUTHORITY",
+    "SWAYSOCK",
+    "KITTY_LISTEN_ON",
+    "WEZTERM_UNIX_SOCKET",
+    "XDG_RUNTIME_DIR",
+];
+/// Beyond one of these, ancestors and variables are no longer about the client's terminal.
+const RELAYS: [&str; 6] = ["sshd", "mosh-server", "dropbear", "tmux", "screen", "zellij"];
+
+#[derive(Debug, Default)]
+pub struct ClientProcess {
+    pub tty: String,
+    /// The client, and its ancestors up to its terminal's program.
+    pub(super) pids: Vec<u32>,
+    /// The terminal's program, or the relay's.
+    pub(super) program: PathBuf,
+    variables: BTreeMap<&'static str, String>,
+}
+
+impl ClientProcess {
+    pub fn of_client(pid: u32, tty: &str) -> ClientProcess {
+        let own = process::info(pid).and_then(|info| info.tty);
+        let lineage = std::iter::successors(Some(pid), |pid| {
+            process::parent(*pid).filter(|parent| *parent > 1)
+        });
+        let mut client = ClientProcess { tty: tty.to_owned(), ..ClientProcess::default() };
+        for ancestor in lineage.take(MAX_ANCESTORS) {
+            client.pids.push(ancestor);
+            // The first one that is not on the client's terminal provides it. macOS hides `login`.
+            if process::info(ancestor).is_some_and(|info| info.tty != own) {
+                client.program = process::executable(ancestor).unwrap_or_default();
+                break;
+            }
+        }
+        if !client.is_relayed() {
+            client.variables = VARIABLES
+                .into_iter()
+                .filter_map(|name| Some((name, process::variable(pid, name)?)))
+                .collect();
+        }
+        client
+    }
+
+    /// The desktop that the daemon itself was started from.
+    pub fn of_daemon() -> ClientProcess {
+        let variables =
+            VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        ClientProcess { variables: variables.collect(), ..ClientProcess::default() }
+    }
+
+    /// The process that provides the client's terminal.
+    pub fn provider(&self) -> Option<u32> {
+        self.pids.last().copied()
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    /// The macOS application, and not a helper inside it.
+    pub(super) fn bundle(&self) -> Option<&Path> {
+        self.program
+            .ancestors()
+            .filter(|path| path.extension().is_some_and(|end| end == "app"))
+            .last()
+    }
+
+    /// Runs a program as if from the client's desktop.
+    pub(super) async fn run(&self, command: &mut Command) -> Attempt<String> {
+        child::output(command.envs(&self.variables), COMMAND_DEADLINE)
+            .await
+            .map_err(|error| error.detail())
+    }
+
+    /// As [`ClientProcess::run`], but a slow one is left running: to end it could close macOS's question.
+    pub(super) async fn ask(&self, terminal: &str, mut command: Command) -> Attempt<String> {
+        command.envs(&self.variables);
+        let asking =
+            tokio::spawn(async move { child::output(&mut command, CONSENT_DEADLINE).await });
+        match tokio::time::timeout(COMMAND_DEADLINE, asking).await {
+            Ok(Ok(output)) => output.map_err(|error| error.detail()),
+            _ => Err(format!(
+                "{terminal} does not answer yet; if macOS asks, let beacond control it"
+            )),
+        }
+    }
+
+    pub(super) fn is_relayed(&self) -> bool {
+        let name = self.program.file_name().unwrap_or_default().to_string_lossy();
+        RELAYS.iter().any(|relay| name.starts_with(relay))
+    }
+}
