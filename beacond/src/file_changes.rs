@@ -51,7 +51,10 @@ impl Changes {
             folders.try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
             Ok(watcher)
         });
-        let watcher = watcher.inspect_err(|error| tracing::warn!(%error, ?files, "cannot watch"));
+        let watcher = watcher.inspect_err(|error| {
+            let file = files.first().map(|file| file.display().to_string());
+            tracing::warn!(%error, file, "cannot watch");
+        });
         Changes { notify, _watcher: watcher.ok() }
     }
 

@@ -110,7 +110,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     tokio::spawn(spool.follow(handle.clone()));
     tokio::spawn(config.clone().follow());
     tokio::spawn(remotes.clone().follow());
-    tracing::info!(version = beacon_proto::VERSION, socket = ?paths.socket, "started");
+    tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");
 
     let service = rpc::Service {
         engine: handle.clone(),

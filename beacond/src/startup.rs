@@ -126,5 +126,9 @@ pub fn start_log(paths: &Paths) {
         .with(format)
         .with(ours.with_default(tracing::Level::ERROR))
         .init();
-    std::panic::set_hook(Box::new(|panic| tracing::error!(at = ?panic.location(), "panicked")));
+    std::panic::set_hook(Box::new(|panic| {
+        // Its message may quote the user's text, so only its location is logged.
+        let at = panic.location().map(ToString::to_string);
+        tracing::error!(at, "panicked");
+    }));
 }

@@ -8,6 +8,7 @@ mod compat;
 pub mod follow;
 pub mod json;
 mod mirror;
+mod private;
 #[doc(hidden)]
 pub mod sender;
 pub mod spool;

@@ -24,9 +24,11 @@ impl Mirror {
                 self.mutes = snapshot.mutes.unwrap_or_default().mutes;
             }
             Some(Update::Session(session)) => {
-                drop(self.sessions.insert(session.id.clone(), *session))
+                self.sessions.insert(session.id.clone(), *session);
             }
-            Some(Update::Removed(id)) => drop(self.sessions.remove(&id)),
+            Some(Update::Removed(id)) => {
+                self.sessions.remove(&id);
+            }
             Some(Update::Settings(settings)) => self.settings = settings,
             Some(Update::Warnings(warnings)) => self.warnings = warnings.findings,
             Some(Update::Mutes(mutes)) => self.mutes = mutes.mutes,

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD as BASE64;
+use beacon_privacy::{Previews, Screened};
 use beacon_system::files;
 use prost::Message;
 
@@ -28,23 +29,16 @@ pub fn files(dir: &Path) -> [PathBuf; 3] {
     [EVENTS, ACTIVITY, DROPPED].map(|(name, _)| dir.join(name))
 }
 
-/// Keeps an event, less its private text.
-pub fn write(dir: &Path, mut event: Event) -> io::Result<()> {
-    let mut is_activity = true;
-    for kind in event.facts.iter_mut().filter_map(|fact| fact.kind.as_mut()) {
-        is_activity &= matches!(kind, Kind::CallStarted(_) | Kind::CallFinished(_))
-            || *kind == Kind::Signal(Signal::StepFinished.into());
-        match kind {
-            Kind::Prompt(prompt) => prompt.text = None,
-            Kind::Failure(failure) => failure.message = None,
-            Kind::Title(title) => title.clear(),
-            Kind::Declaration(declaration) => declaration.message = None,
-            Kind::Asking(asking) => {
-                asking.ask.iter_mut().for_each(|ask| (ask.summary, ask.body) = (None, None))
-            }
-            _ => {}
-        }
-    }
+/// Keeps an event, less its private text: a hook does not read the settings.
+pub fn write(dir: &Path, event: Event) -> io::Result<()> {
+    write_screened(dir, &Previews::Off.screen(event))
+}
+
+fn write_screened(dir: &Path, event: &Screened<Event>) -> io::Result<()> {
+    let is_activity = event.facts.iter().filter_map(|fact| fact.kind.as_ref()).all(|kind| {
+        matches!(kind, Kind::CallStarted(_) | Kind::CallFinished(_))
+            || *kind == Kind::Signal(Signal::StepFinished.into())
+    });
     files::create_private_dir(dir)?;
     // The first line end and the full stop fence off a line that a full disk cut short.
     let line = format!("\n{}.\n", BASE64.encode(event.encode_to_vec()));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use beacon_privacy::Previews;
 use beacon_system::{duration, text};
 
 use crate::time;
@@ -176,14 +177,7 @@ impl Session {
     }
 
     /// Takes out prompts, commands, answers and the titles made from them.
-    pub fn without_private_text(mut self) -> Session {
-        self.title = None;
-        for ask in self.requests.iter_mut().filter_map(|request| request.ask.as_mut()) {
-            (ask.summary, ask.body) = (None, None);
-        }
-        if let Some(failure) = self.turn.as_mut().and_then(|turn| turn.failure.as_mut()) {
-            failure.message = None;
-        }
-        self
+    pub fn without_private_text(self) -> Session {
+        Previews::Off.screen(self).into_inner()
     }
 }

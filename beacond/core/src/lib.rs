@@ -18,6 +18,7 @@ mod observation;
 mod origin;
 mod pane;
 mod parsed_title;
+mod private;
 mod process;
 mod request;
 mod rules;

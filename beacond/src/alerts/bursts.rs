@@ -83,7 +83,9 @@ impl Bursts {
     /// Forgets a banner that has gone, and gives its sessions, the most urgent first.
     pub fn take(&mut self, key: &str) -> Vec<String> {
         match self.up.remove(key) {
-            Some(members) => members.into_iter().map(|message| message.session.id).collect(),
+            Some(members) => {
+                members.into_iter().map(|message| message.session.id.clone()).collect()
+            }
             None => key.rsplit_once('#').map(|(id, _)| id.to_owned()).into_iter().collect(),
         }
     }
@@ -119,6 +121,7 @@ pub fn merged(messages: &[Message]) -> Banner {
 mod tests {
     use super::*;
     use crate::follow_up::Stage;
+    use beacon_privacy::Previews;
 
     fn ready(id: &str) -> Message {
         let session = beacon_proto::v1::Session { id: id.to_owned(), ..Default::default() };
@@ -127,7 +130,7 @@ mod tests {
             stage: Stage::First,
             title: format!("{id} · ready"),
             body: String::new(),
-            session,
+            session: Previews::Off.screen(session),
         }
     }
 
@@ -148,8 +151,10 @@ mod tests {
 
     #[test]
     fn a_start_stays_until_the_state_changes() {
-        let (mut bursts, mut start) = (Bursts::default(), ready("a"));
-        start.session.set_state(State::Working);
+        let mut bursts = Bursts::default();
+        let mut working = ready("a").session.into_inner();
+        working.set_state(State::Working);
+        let start = Message { session: Previews::Off.screen(working), ..ready("a") };
         let (banner, _) = bursts.add(&[start], true, Instant::now());
         assert_eq!(bursts.withdraw("a", State::Working), None);
         assert_eq!(bursts.withdraw("a", State::Interrupted).as_ref(), Some(&banner.key));

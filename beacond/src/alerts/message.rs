@@ -1,6 +1,7 @@
 //! What an alert says.
 
 use beacon_core::{Alert, AlertKind};
+use beacon_privacy::Screened;
 use beacon_proto::{json, v1};
 use beacon_system::{duration, text};
 use serde::Serialize;
@@ -13,13 +14,11 @@ pub struct Message {
     pub stage: Stage,
     pub title: String,
     pub body: String,
-    /// Less the text that privacy withholds.
-    pub session: v1::Session,
+    pub session: Screened<v1::Session>,
 }
 
 impl Message {
-    pub fn new(alert: &Alert, session: v1::Session, stage: Stage, previews: bool) -> Message {
-        let session = if previews { session } else { session.without_private_text() };
+    pub fn new(alert: &Alert, session: Screened<v1::Session>, stage: Stage) -> Message {
         let state = match alert.kind {
             AlertKind::Start => "working",
             AlertKind::Attention => "needs attention",
@@ -41,7 +40,7 @@ impl Message {
             .into_iter()
             .flatten();
         // Of several requests, the one that this alert is for.
-        let mut about = session.clone();
+        let mut about = v1::Session::clone(&session);
         about.requests.retain(|request| alert.request.as_ref().is_none_or(|id| id.0 == request.id));
         let lines = [
             Some(agent.collect::<Vec<_>>().join(" · ")),
@@ -73,7 +72,7 @@ impl Message {
             stage: self.stage.word(),
             title: &self.title,
             body: &self.body,
-            session: (&self.session).into(),
+            session: (&*self.session).into(),
         };
         let mut bytes = serde_json::to_vec(&line).expect("strings and numbers always serialise");
         bytes.push(b'\n');

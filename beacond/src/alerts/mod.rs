@@ -133,12 +133,8 @@ pub fn spawn(parts: Parts) -> (Alerts, JoinHandle<()>) {
                         Stage::First
                     };
                     let muted = !matches!(receipt, Receipt::Test(_)) && parts.mutes.cover(&session);
-                    let message = Message::new(
-                        &alert,
-                        parts.inbox.remotes.mirrors.as_its_owner_allows(session),
-                        stage,
-                        config.previews,
-                    );
+                    let session = parts.inbox.remotes.mirrors.screen(session, config.previews());
+                    let message = Message::new(&alert, session, stage);
                     let words = if stage == Stage::Escalation {
                         &config.escalation.command
                     } else {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use beacon_agents::Homes;
 use beacon_core::{AlertKind, Policy};
+use beacon_privacy::Previews;
 use beacon_proto::{time, v1};
 use beacon_system::duration;
 use beacon_system::files::Style;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Deserializer};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub previews: bool,
+    previews: bool,
     pub answering: bool,
     pub alerts: Alerts,
     pub retention: Retention,
@@ -209,6 +210,10 @@ impl Config {
             );
         }
         Ok(config)
+    }
+
+    pub fn previews(&self) -> Previews {
+        self.previews.into()
     }
 
     pub fn policy(&self) -> Policy {

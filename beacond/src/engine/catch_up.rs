@@ -40,9 +40,7 @@ impl Engine {
         });
         self.uncommitted.delivered.extend(outdated.map(|alert| alert.id));
         self.effects.after_commit(&self.tracker, Committed { alerts, ..Committed::default() });
-        if !self.config.previews {
-            self.scrub().await;
-        }
+
         committed
     }
 

@@ -14,8 +14,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
+use beacon_core::{
+    Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, Session, SessionId, Tracker,
+};
 
+use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
 use tokio::sync::mpsc;
@@ -29,7 +32,7 @@ pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
 use crate::config::{self, Config};
 use crate::health::Health;
 use crate::now;
-use crate::store::{Batch, Store, Stored};
+use crate::store::{self, Batch, Sessions, Store, Stored};
 
 const SWEEP: Duration = Duration::from_secs(30);
 const RETRY: Duration = Duration::from_secs(2);
@@ -84,6 +87,7 @@ impl Engine {
         effects: Box<dyn Effects>,
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
+        let uncommitted = first_batch(&stored, config.previews());
         let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
         let built_in = beacon_agents::PROFILES.iter().map(|profile| Agent::named(profile.name));
         tracker.set_agent_traits(
@@ -109,7 +113,7 @@ impl Engine {
             repeats,
             clocks: clocks::Clocks::read(),
             set_forward: 0,
-            uncommitted: Batch { new_boot: stored.rebooted, ..Batch::default() },
+            uncommitted,
             undelivered: stored.undelivered,
             heard: stored.heard.into_iter().collect(),
             swept_at: Instant::now(),
@@ -152,7 +156,7 @@ impl Engine {
             self.tracker.apply(Input::ClockStepped(milliseconds), now());
         }
         if let Some(duration) = slept {
-            tracing::info!(?duration, "woke from sleep");
+            tracing::info!(seconds = duration.as_secs(), "woke from sleep");
             if self.tracker.live_sessions().any(|session| session.open_turn().is_some()) {
                 self.uncommitted.sleeps.push((now() - duration, now()));
             }
@@ -277,14 +281,22 @@ impl Engine {
             self.uncommitted.events.extend(event_ids.into_iter().filter(|id| !id.is_empty()));
         }
         self.uncommitted.sessions.extend(changed.iter().cloned());
-        self.uncommitted.earlier_turns.extend(earlier_turns);
+        // A time record holds no text, and another host's text is never stored here.
+        for (id, turn) in earlier_turns {
+            self.uncommitted.earlier_turns.push((id, Previews::Off.screen(turn)));
+        }
+        for (id, session) in &self.remote_changes {
+            self.uncommitted
+                .mirrored
+                .insert(id.clone(), session.clone().map(|session| Previews::Off.screen(session)));
+        }
         self.uncommitted.alerts.extend(alerts.iter().cloned());
         let mutes = self.mutes.current();
         let remote = std::mem::take(&mut self.remote_changes);
         if self.watchers.set_mutes(&mutes) {
             self.uncommitted.mutes = Some(mutes);
         }
-        self.uncommitted.mirrored.extend(remote.clone());
+
         let committed = self.commit().await;
 
         for (id, session) in &remote {
@@ -307,16 +319,22 @@ impl Engine {
         if self.store.replace_deleted().await.unwrap_or(false) {
             self.store_everything();
         }
-        let mut result =
-            self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
+        let mut result = self.write().await;
         if result.as_ref().is_err_and(|error| error.is_damage())
             && self.store.replace_damaged().await.is_ok()
         {
             self.store_everything();
-            result =
-                self.store.commit(&self.uncommitted, &self.tracker, self.config.previews).await;
+            result = self.write().await;
         }
         Ok(result.map(|()| self.uncommitted = Batch::default())?)
+    }
+
+    async fn write(&mut self) -> Result<(), store::Error> {
+        let previews = self.config.previews();
+        let named = self.uncommitted.session_ids().filter_map(|id| self.tracker.get(id));
+        let current: Sessions =
+            named.map(|session| (session.id.clone(), previews.screen(session.clone()))).collect();
+        self.store.commit(&self.uncommitted, &current).await
     }
 
     fn store_everything(&mut self) {
@@ -330,17 +348,26 @@ impl Engine {
         self.tracker.set_policy(self.config.policy(), now());
         self.watchers.publish(|| Update::Settings(self.config.settings()));
         self.effects.status_changed();
-        match (last.previews, self.config.previews) {
-            (true, false) => self.scrub().await,
-            (false, true) => self.store_everything(),
-            _ => {}
+        if last.previews() != self.config.previews() {
+            self.store_everything();
+            self.uncommitted.empty_the_wal = self.config.previews() == Previews::Off;
         }
     }
+}
 
-    async fn scrub(&mut self) {
-        if let Err(error) = self.store.scrub().await {
-            tracing::warn!(%error, "cannot remove previews from the database");
-            self.store_everything();
-        }
+/// What must be written before anything else has happened.
+fn first_batch(stored: &Stored, previews: Previews) -> Batch {
+    // Previews may have been switched off while no daemon ran.
+    let holds_too_much = |session: &&Session| *previews.screen((*session).clone()) != **session;
+    Batch {
+        sessions: stored
+            .sessions
+            .iter()
+            .filter(holds_too_much)
+            .map(|session| session.id.clone())
+            .collect(),
+        new_boot: stored.rebooted,
+        empty_the_wal: previews == Previews::Off,
+        ..Batch::default()
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use beacon_core::{Pane, PaneId, Server};
+use beacon_privacy::Screened;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
 
@@ -115,7 +116,7 @@ pub trait StatusLine: Sync {
 }
 
 pub struct InboxStatus {
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<Screened<Session>>,
     /// The id of the session that each of the server's panes shows.
     pub shown: BTreeMap<PaneId, String>,
     pub warnings: usize,

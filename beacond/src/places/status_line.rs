@@ -24,15 +24,10 @@ impl Places {
             (Vec::from_iter(listed), shown.collect())
         });
         let Ok((mut sessions, shown)) = read.await else { return };
-        sessions.extend(
-            self.mirrors
-                .sessions()
-                .into_iter()
-                .map(|session| self.mirrors.as_its_owner_allows(session)),
-        );
-        if !self.config.borrow().previews {
-            sessions = sessions.into_iter().map(|session| session.without_private_text()).collect();
-        }
+        sessions.extend(self.mirrors.sessions());
+        let previews = self.config.borrow().previews();
+        let sessions =
+            sessions.into_iter().map(|session| self.mirrors.screen(session, previews)).collect();
         let inbox = InboxStatus { sessions, shown, warnings: self.health.faults().len() };
         status_line.publish(server, current, &inbox).await;
     }

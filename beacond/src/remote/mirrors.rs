@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use beacon_privacy::{Previews, Screened};
 use beacon_proto::client::Client;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{AnswerRoute, Finding, Group, Host, LinkFault, Session, Settings, State};
@@ -101,16 +102,13 @@ impl Mirrors {
         std::mem::take(&mut lock(&self.0.board).changes)
     }
 
-    /// Without its private text, unless its owner has `previews` on. One of this machine's is left whole.
-    pub fn as_its_owner_allows(&self, session: Session) -> Session {
-        let previews = |host| {
+    /// Another host's session keeps its private text only if that host has `previews` on too.
+    pub fn screen(&self, session: Session, previews: Previews) -> Screened<Session> {
+        let allows = |host| {
             lock(&self.0.board).hosts.get(host).is_some_and(|mirrored| mirrored.settings.previews())
         };
-        if session.host.as_deref().is_none_or(previews) {
-            session
-        } else {
-            session.without_private_text()
-        }
+        let owner_allows = session.host.as_deref().is_none_or(allows);
+        if owner_allows { previews } else { Previews::Off }.screen(session)
     }
 
     /// The hosts of which `inbox` does not tell the present: those that are lost, or only just back.

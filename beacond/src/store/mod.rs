@@ -14,7 +14,7 @@ use beacon_proto::v1;
 use sqlx::SqliteConnection;
 
 pub use turn_reader::TurnReader;
-pub use write::Batch;
+pub use write::{Batch, Sessions};
 
 use crate::follow_up::FollowUp;
 use crate::health::Health;
@@ -78,10 +78,13 @@ impl Store {
     /// Newest first.
     pub async fn turns(&mut self, query: &TurnQuery) -> Result<Vec<TurnRecord>, Error> {
         let (before, id) = query.before.as_ref().map_or((i64::MAX, ""), |(at, id)| (at.0, id));
-        let rows = sqlx::query(
-            "SELECT * FROM turns WHERE (started_at, id) < (?1, ?2) AND (?3 IS NULL OR session = ?3)
-             ORDER BY started_at DESC, id DESC LIMIT ?4",
-        );
+        let rows = sqlx::query(concat!(
+            "SELECT ",
+            rows::turn_columns!(),
+            " FROM turns
+             WHERE (started_at, id) < (?1, ?2) AND (?3 IS NULL OR session = ?3)
+             ORDER BY started_at DESC, id DESC LIMIT ?4"
+        ));
         let rows = rows.bind(before).bind(id).bind(&query.session).bind(query.limit);
         rows.fetch_all(&mut self.connection).await?.iter().map(rows::turn_record).collect()
     }

@@ -160,35 +160,53 @@ async fn is_newer(connection: &mut SqliteConnection) -> Result<bool, Error> {
 async fn load(connection: &mut SqliteConnection) -> Result<Stored, Error> {
     let mut all = async |sql: &'static str| sqlx::query(sql).fetch_all(&mut *connection).await;
     let mut sessions = HashMap::new();
-    for row in all("SELECT * FROM sessions").await? {
+    let sql = "SELECT id, agent, session_id, cwd, project, log_path, hosting, process_pid,
+        process_stamp, viewer_pid, viewer_stamp, socket, server_pid, server_stamp, pane, binding,
+        unread_outcome, unread_at, created_at, changed_at, cleared_at, ended_at, person_title,
+        agent_title, first_prompt FROM sessions";
+    for row in all(sql).await? {
         sessions.insert(row.try_get::<String, _>("id")?, rows::session(&row)?);
     }
-    for row in all("SELECT turns.* FROM sessions JOIN turns ON turns.id = latest_turn").await? {
+    let sql = concat!(
+        "SELECT ",
+        rows::turn_columns!(),
+        " FROM sessions JOIN turns ON turns.id = latest_turn"
+    );
+    for row in all(sql).await? {
         let record = rows::turn_record(&row)?;
         sessions.entry(record.session).and_modify(|session| session.turn = Some(record.turn));
     }
-    for row in all("SELECT * FROM requests ORDER BY position").await? {
+    let sql = "SELECT session, id, kind, tool, call_id, fingerprint, subagent, asked_at, seen,
+        dismissed, summary FROM requests ORDER BY position";
+    for row in all(sql).await? {
         let request = rows::request(&row)?;
         sessions
             .entry(row.try_get("session")?)
             .and_modify(|session| session.requests.push(request));
     }
-    for row in all("SELECT * FROM tasks ORDER BY position").await? {
+    for row in all("SELECT session, id, kind FROM tasks ORDER BY position").await? {
         let task = rows::task(&row)?;
         sessions.entry(row.try_get("session")?).and_modify(|session| session.tasks.push(task));
     }
-    let undelivered =
-        all("SELECT * FROM alerts WHERE delivered_at IS NULL ORDER BY raised_at").await?;
+    let sql = "SELECT id, session, kind, request, raised_at FROM alerts
+        WHERE delivered_at IS NULL ORDER BY raised_at";
+    let undelivered = all(sql).await?;
     let undelivered = undelivered.iter().map(rows::alert).collect::<Result<_, _>>()?;
-    let mutes =
-        all("SELECT * FROM mutes").await?.iter().map(rows::mute).collect::<Result<_, _>>()?;
-    let mirrored = all("SELECT * FROM mirrored")
+    let mutes = all("SELECT scope, name, ends_at FROM mutes")
+        .await?
+        .iter()
+        .map(rows::mute)
+        .collect::<Result<_, _>>()?;
+    let mirrored = all("SELECT session FROM mirrored")
         .await?
         .iter()
         .map(rows::mirrored)
         .collect::<Result<_, _>>()?;
-    let sent_follow_ups =
-        all("SELECT * FROM told").await?.iter().map(rows::follow_up).collect::<Result<_, _>>()?;
+    let sent_follow_ups = all("SELECT need, stage, told_at FROM told")
+        .await?
+        .iter()
+        .map(rows::follow_up)
+        .collect::<Result<_, _>>()?;
 
     let mut pairs = async |sql: &'static str| {
         sqlx::query_as::<_, (String, i64)>(sql).fetch_all(&mut *connection).await

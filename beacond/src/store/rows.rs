@@ -16,6 +16,15 @@ use sqlx::sqlite::SqliteRow;
 use super::{Error, TurnRecord};
 use crate::follow_up::{FollowUp, Stage};
 
+/// What [`turn_record`] reads.
+macro_rules! turn_columns {
+    () => {
+        "turns.id, turns.session, turns.agent, turns.project, kind, agent_ids, started_at, phase,
+         phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged"
+    };
+}
+pub(super) use turn_columns;
+
 fn word<T>(
     row: &SqliteRow,
     column: &'static str,
@@ -34,7 +43,7 @@ fn process(row: &SqliteRow, pid: &str, stamp: &str) -> Result<Option<ProcessId>,
 }
 
 pub fn session(row: &SqliteRow) -> Result<Session, Error> {
-    let seat = match process(row, "server_pid", "server_stamp")? {
+    let binding = match process(row, "server_pid", "server_stamp")? {
         Some(process) => {
             let server = Server { socket: row.try_get::<String, _>("socket")?.into(), process };
             let pane = Pane { server, id: PaneId(row.try_get("pane")?) };
@@ -69,7 +78,7 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
         hosting: word(row, "hosting", Hosting::from_word)?,
         process: process(row, "process_pid", "process_stamp")?,
         viewer: process(row, "viewer_pid", "viewer_stamp")?,
-        seat,
+        seat: binding,
         turn: None,
         requests: Vec::new(),
         tasks: Vec::new(),

@@ -1,6 +1,7 @@
 //! Writes sessions, turns and alerts, many to a statement, as each is a trip to SQLite's thread.
 
 use beacon_core::{Alert, Binding, Hosting, Phase, ProcessId, Session, Turn};
+use beacon_privacy::Screened;
 use sqlx::query_builder::Separated;
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection, query};
 
@@ -27,12 +28,14 @@ async fn insert<T: Copy>(
 
 pub async fn write(
     db: &mut SqliteConnection,
-    sessions: &[&Session],
-    previews: bool,
+    sessions: &[&Screened<Session>],
 ) -> Result<(), Error> {
     // An upsert, because replacing the row would take its alerts with it.
     const SQL: [&str; 2] = [
-        "INSERT INTO sessions ",
+        "INSERT INTO sessions (id, agent, session_id, cwd, project, log_path, hosting, process_pid,
+            process_stamp, viewer_pid, viewer_stamp, socket, server_pid, server_stamp, pane, binding,
+            latest_turn, unread_outcome, unread_at, created_at, changed_at, cleared_at, ended_at,
+            person_title, agent_title, first_prompt) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -47,9 +50,10 @@ pub async fn write(
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
-    let private = |text: &Option<String>| text.clone().filter(|_| previews);
+
     insert(db, SQL, sessions, |mut row, session| {
-        let (pane, folder) = (session.pane(), session.folder.as_ref());
+        let pane = session.pane();
+        let folder = session.folder.as_ref();
         let server = pane.map(|pane| pane.server.process);
         row.push_bind(&session.id.0)
             .push_bind(session.agent.name())
@@ -77,16 +81,16 @@ pub async fn write(
             .push_bind(session.changed_at.0)
             .push_bind(session.cleared_at.0)
             .push_bind(session.ended_at.map(|at| at.0))
-            .push_bind(private(&session.titles.person))
-            .push_bind(private(&session.titles.agent))
-            .push_bind(private(&session.titles.first_prompt));
+            .push_bind(&session.titles.person)
+            .push_bind(&session.titles.agent)
+            .push_bind(&session.titles.first_prompt);
     })
     .await
 }
 
 pub async fn write_turns(
     db: &mut SqliteConnection,
-    turns: &[(&Session, &Turn)],
+    turns: &[(&Screened<Session>, &Turn)],
 ) -> Result<(), Error> {
     const SQL: [&str; 2] = [
         "INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
@@ -146,14 +150,17 @@ pub fn has_children(session: &Session) -> bool {
 
 pub async fn write_children(
     db: &mut SqliteConnection,
-    session: &Session,
-    previews: bool,
+    session: &Screened<Session>,
 ) -> Result<(), Error> {
     let id = &session.id.0;
     query("DELETE FROM requests WHERE session = ?").bind(id).execute(&mut *db).await?;
     query("DELETE FROM tasks WHERE session = ?").bind(id).execute(&mut *db).await?;
     for (request, position) in session.requests.iter().zip(0_u32..) {
-        query("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        let insert =
+            "INSERT INTO requests (session, position, id, kind, tool, call_id, fingerprint,
+            subagent, asked_at, seen, dismissed, summary)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        query(insert)
             .bind(id)
             .bind(position)
             .bind(&request.id.0)
@@ -172,12 +179,14 @@ pub async fn write_children(
             .bind(request.asked_at.0)
             .bind(request.seen)
             .bind(request.dismissed)
-            .bind(request.ask.summary.as_ref().filter(|_| previews))
+            .bind(request.ask.summary.as_ref())
             .execute(&mut *db)
             .await?;
     }
     for (task, position) in session.tasks.iter().zip(0_u32..) {
-        let insert = query("INSERT INTO tasks VALUES (?, ?, ?, ?)").bind(id).bind(position);
+        let insert = query("INSERT INTO tasks (session, position, id, kind) VALUES (?, ?, ?, ?)")
+            .bind(id)
+            .bind(position);
         insert.bind(&task.id).bind(task.kind.word()).execute(&mut *db).await?;
     }
     Ok(())

@@ -38,10 +38,10 @@ impl TurnReader {
         until: Moment,
     ) -> Result<Vec<(TurnRecord, Option<String>)>, Error> {
         let page = query(
-"SELECT turns.*, coalesce(person_title, agent_title, first_prompt) AS title
+concat!("SELECT ", rows::turn_columns!(), ", coalesce(person_title, agent_title, first_prompt) AS title
              FROM turns LEFT JOIN sessions ON sessions.id = session
              WHERE (started_at, turns.id) > (?, ?) AND started_at < ? AND phase = 'done' AND scope = 'own'
-             ORDER BY started_at, turns.id LIMIT ?");
+             ORDER BY started_at, turns.id LIMIT ?"));
         let page =
             page.bind(after.0).bind(&id.0).bind(until.0).bind(PAGE).fetch_all(&mut self.0).await?;
         page.iter().map(|row| Ok((rows::turn_record(row)?, row.try_get("title")?))).collect()
@@ -49,7 +49,8 @@ impl TurnReader {
 
     pub async fn sleeps(&mut self, from: Moment, to: Moment) -> Result<Vec<(i64, i64)>, Error> {
         let sleeps = query_as(
-            "SELECT * FROM sleeps WHERE started_at < ? AND ended_at > ? ORDER BY started_at",
+            "SELECT started_at, ended_at FROM sleeps
+             WHERE started_at < ? AND ended_at > ? ORDER BY started_at",
         );
         Ok(sleeps.bind(to.0).bind(from.0).fetch_all(&mut self.0).await?)
     }

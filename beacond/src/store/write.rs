@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{Agent, Alert, AlertId, Moment, SessionId, Tracker, Turn, TurnId};
+use beacon_core::{Agent, Alert, AlertId, Moment, Session, SessionId, Turn, TurnId};
+use beacon_privacy::Screened;
 use beacon_proto::time;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{self, Finding};
@@ -18,7 +19,7 @@ use crate::follow_up::FollowUp;
 pub struct Batch {
     /// Changed or removed.
     pub sessions: BTreeSet<SessionId>,
-    pub earlier_turns: Vec<(SessionId, Turn)>,
+    pub earlier_turns: Vec<(SessionId, Screened<Turn>)>,
     pub alerts: Vec<Alert>,
     pub delivered: Vec<AlertId>,
     pub events: Vec<String>,
@@ -27,12 +28,23 @@ pub struct Batch {
     /// All of them, if any has changed.
     pub mutes: Option<Vec<v1::Mute>>,
     /// `None` removes one, here and in `sent_follow_ups`.
-    pub mirrored: BTreeMap<String, Option<v1::Session>>,
+    pub mirrored: BTreeMap<String, Option<Screened<v1::Session>>>,
     pub sent_follow_ups: BTreeMap<FollowUp, Option<Moment>>,
     pub new_boot: bool,
+    /// Private text has been taken out of rows, and must leave the write-ahead log too.
+    pub empty_the_wal: bool,
 }
 
+/// The sessions that a batch names, less those that have been removed.
+pub type Sessions = BTreeMap<SessionId, Screened<Session>>;
+
 impl Batch {
+    /// Every session that something in it belongs to.
+    pub fn session_ids(&self) -> impl Iterator<Item = &SessionId> {
+        let of_turns = self.earlier_turns.iter().map(|(id, _)| id);
+        self.sessions.iter().chain(of_turns).chain(self.alerts.iter().map(|alert| &alert.session))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sessions.is_empty()
             && self.earlier_turns.is_empty()
@@ -44,21 +56,17 @@ impl Batch {
             && self.mirrored.is_empty()
             && self.sent_follow_ups.is_empty()
             && !self.new_boot
+            && !self.empty_the_wal
     }
 }
 
 impl Store {
-    pub async fn commit(
-        &mut self,
-        batch: &Batch,
-        tracker: &Tracker,
-        previews: bool,
-    ) -> Result<(), Error> {
-        let result = self.write(batch, tracker, previews).await;
+    pub async fn commit(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
+        let result = self.write(batch, current).await;
         match &result {
             Ok(()) => {
                 for id in &batch.sessions {
-                    if tracker.get(id).is_none_or(|session| !has_children(session)) {
+                    if current.get(id).is_none_or(|session| !has_children(session)) {
                         self.with_children.remove(&id.0);
                     }
                 }
@@ -73,34 +81,31 @@ impl Store {
         result
     }
 
-    async fn write(
-        &mut self,
-        batch: &Batch,
-        tracker: &Tracker,
-        previews: bool,
-    ) -> Result<(), Error> {
+    async fn write(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
         let now = crate::now().0;
         let mut transaction = self.connection.begin().await?;
         let db = &mut *transaction;
-        for id in batch.sessions.iter().filter(|id| tracker.get(id).is_none()) {
-            query("DELETE FROM turns WHERE scope = 'demo' AND id = (SELECT latest_turn FROM sessions WHERE id = ?)").bind(&id.0).execute(&mut *db).await?;
+        for id in batch.sessions.iter().filter(|id| current.get(id).is_none()) {
+            let sample_turn = "DELETE FROM turns WHERE scope = 'demo'
+                AND id = (SELECT latest_turn FROM sessions WHERE id = ?)";
+            query(sample_turn).bind(&id.0).execute(&mut *db).await?;
             query("DELETE FROM sessions WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
         }
-        let changed = Vec::from_iter(batch.sessions.iter().filter_map(|id| tracker.get(id)));
-        sessions::write(db, &changed, previews).await?;
+        let changed = Vec::from_iter(batch.sessions.iter().filter_map(|id| current.get(id)));
+        sessions::write(db, &changed).await?;
         let earlier =
-            batch.earlier_turns.iter().filter_map(|(id, turn)| Some((tracker.get(id)?, turn)));
+            batch.earlier_turns.iter().filter_map(|(id, turn)| Some((current.get(id)?, &**turn)));
         let latest = changed.iter().filter_map(|session| Some((*session, session.turn.as_ref()?)));
         let turns = Vec::from_iter(earlier.chain(latest));
         sessions::write_turns(db, &turns).await?;
         for session in changed {
             if has_children(session) || self.with_children.contains(&session.id.0) {
                 self.with_children.insert(session.id.0.clone());
-                sessions::write_children(db, session, previews).await?;
+                sessions::write_children(db, session).await?;
             }
         }
         let alerts = Vec::from_iter(
-            batch.alerts.iter().filter(|alert| tracker.get(&alert.session).is_some()),
+            batch.alerts.iter().filter(|alert| current.get(&alert.session).is_some()),
         );
         sessions::write_alerts(db, &alerts).await?;
         if !batch.delivered.is_empty() {
@@ -113,14 +118,14 @@ impl Store {
             .await?;
         }
         if !batch.events.is_empty() {
-            query("INSERT INTO events SELECT value, ? FROM json_each(?)")
+            query("INSERT INTO events (id, received_at) SELECT value, ? FROM json_each(?)")
                 .bind(now)
                 .bind(json_list(&batch.events))
                 .execute(&mut *db)
                 .await?;
         }
         for (agent, at) in &batch.heard {
-            query("REPLACE INTO agents VALUES (?, ?)")
+            query("REPLACE INTO agents (name, heard_at) VALUES (?, ?)")
                 .bind(agent.name())
                 .bind(at.0)
                 .execute(&mut *db)
@@ -129,12 +134,16 @@ impl Store {
         write_surroundings(db, batch).await?;
         if batch.new_boot {
             query("DELETE FROM boot").execute(&mut *db).await?;
-            query("INSERT INTO boot VALUES (?)")
+            query("INSERT INTO boot (id) VALUES (?)")
                 .bind(beacon_system::process::boot_id())
                 .execute(&mut *db)
                 .await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await?;
+        if batch.empty_the_wal {
+            query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut self.connection).await?;
+        }
+        Ok(())
     }
 
     /// Gives the number of turns that were not so already.
@@ -167,24 +176,12 @@ impl Store {
         }
         Ok(())
     }
-
-    /// Takes all private text out of the database and its write-ahead log.
-    pub async fn scrub(&mut self) -> Result<(), Error> {
-        let scrub = sqlx::raw_sql(
-            "UPDATE sessions SET person_title = NULL, agent_title = NULL, first_prompt = NULL
-             WHERE coalesce(person_title, agent_title, first_prompt) IS NOT NULL;
-             UPDATE requests SET summary = NULL WHERE summary IS NOT NULL;
-             PRAGMA wal_checkpoint(TRUNCATE);",
-        );
-        sqlx::Executor::execute(&mut self.connection, scrub).await?;
-        Ok(())
-    }
 }
 
 /// What belongs to none of this machine's sessions.
 async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<(), Error> {
     for (from, to) in &batch.sleeps {
-        query("REPLACE INTO sleeps VALUES (?, ?)")
+        query("REPLACE INTO sleeps (started_at, ended_at) VALUES (?, ?)")
             .bind(from.0)
             .bind(to.0)
             .execute(&mut *db)
@@ -199,22 +196,26 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
             Some(Scope::Session(name)) => ("session", name.as_str()),
             _ => ("everything", ""),
         };
-        let insert = query("INSERT INTO mutes VALUES (?, ?, ?)").bind(scope).bind(name);
+        let insert = query("INSERT INTO mutes (scope, name, ends_at) VALUES (?, ?, ?)")
+            .bind(scope)
+            .bind(name);
         insert.bind(mute.end_time.map(time::ms)).execute(&mut *db).await?;
     }
     for (id, session) in &batch.mirrored {
-        let bytes = session
-            .clone()
-            .map(|session| prost::Message::encode_to_vec(&session.without_private_text()));
+        let bytes = session.as_deref().map(prost::Message::encode_to_vec);
         let change = match bytes {
-            Some(bytes) => query("REPLACE INTO mirrored VALUES (?, ?)").bind(id).bind(bytes),
+            Some(bytes) => {
+                query("REPLACE INTO mirrored (id, session) VALUES (?, ?)").bind(id).bind(bytes)
+            }
             None => query("DELETE FROM mirrored WHERE id = ?").bind(id),
         };
         change.execute(&mut *db).await?;
     }
     for (FollowUp { need, stage }, at) in &batch.sent_follow_ups {
         let change = match at {
-            Some(at) => query("REPLACE INTO told VALUES (?2, ?3, ?1)").bind(at.0),
+            Some(at) => {
+                query("REPLACE INTO told (told_at, need, stage) VALUES (?, ?, ?)").bind(at.0)
+            }
             None => query("DELETE FROM told WHERE need = ? AND stage = ?"),
         };
         change.bind(need).bind(stage.word()).execute(&mut *db).await?;

@@ -1,5 +1,6 @@
 //! The texts that tmux shows: the status-line segment, a state word and a badge.
 
+use beacon_privacy::Screened;
 use beacon_proto::v1::{Session, State};
 use beacon_system::places::tmux::escape_format;
 use beacon_system::text::{self, count};
@@ -7,16 +8,14 @@ use beacon_system::text::{self, count};
 pub const STOPPED: &str = "#[dim]Beacon stopped#[default]";
 
 /// `here` is the session in the pane that the person is on, whose request needs no telling.
-pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> String {
+pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usize) -> String {
     let number = |matches: &dyn Fn(&Session) -> bool| {
         sessions.iter().filter(|session| matches(session)).count()
     };
     let agents = number(&|session| !matches!(session.state(), State::Ended | State::Unreachable));
     let requests: usize = sessions.iter().map(|session| session.requests.len()).sum();
-    let (unread, working) = (
-        number(&|session| session.unread),
-        number(&|session| matches!(session.state(), State::Working | State::Background)),
-    );
+    let unread = number(&|session| session.unread);
+    let working = number(&|session| matches!(session.state(), State::Working | State::Background));
     let styled = |style: &str, text: String| format!("#[{style}]{text}#[default]");
     let waiting = match requests {
         _ if sessions.is_empty() => "no agents".to_owned(),
@@ -26,8 +25,8 @@ pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> Stri
     let oldest = oldest(sessions, here).map(|session| {
         let mut about = session.clone();
         about.requests.retain(|request| !request.dismissed);
-        let (project, need) =
-            (text::fit(&session.project, 20), text::fit(&about.need().unwrap_or_default(), 32));
+        let project = text::fit(&session.project, 20);
+        let need = text::fit(&about.need().unwrap_or_default(), 32);
         styled(
             "bold",
             escape_format(&format!(
@@ -47,7 +46,7 @@ pub fn status(sessions: &[Session], here: Option<&str>, warnings: usize) -> Stri
 }
 
 /// The session with the oldest request in the queue, other than `here`.
-pub fn oldest<'a>(sessions: &'a [Session], here: Option<&str>) -> Option<&'a Session> {
+pub fn oldest<'a>(sessions: &'a [Screened<Session>], here: Option<&str>) -> Option<&'a Session> {
     let asked = |session: &Session| {
         session
             .requests
@@ -60,6 +59,7 @@ pub fn oldest<'a>(sessions: &'a [Session], here: Option<&str>) -> Option<&'a Ses
         .iter()
         .filter(|session| Some(session.id.as_str()) != here && asked(session).is_some())
         .min_by_key(|session| asked(session))
+        .map(|session| &**session)
 }
 
 /// Most urgent first. An outcome counts only while it is unread.
