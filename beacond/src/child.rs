@@ -47,7 +47,9 @@ async fn run(command: &mut Command, input: &[u8], deadline: Duration) -> Result<
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let mut child = command.stdin(stdin).process_group(0).kill_on_drop(true).spawn()?;
     let group = child.id().and_then(|pid| Pid::from_raw(pid as i32));
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let stdin = child.stdin.take();
+    let stdout = child.stdout.take();
+    let stderr = child.stderr.take();
     let write = async {
         if let Some(mut stdin) = stdin {
             // It is free not to read.

@@ -96,8 +96,8 @@ mod tests {
             }
             health.faults_changed().now_or_never().is_some()
         };
-        let (ok, full) =
-            (Some(Finding::ok("disk", "fine")), Some(Finding::fault("disk", "full", "make room")));
+        let ok = Some(Finding::ok("disk", "fine"));
+        let full = Some(Finding::fault("disk", "full", "make room"));
         let steps = [ok.clone(), full.clone(), full.clone(), ok, None, full, None];
         assert_eq!(steps.map(wakes), [false, true, false, true, false, true, true]);
     }

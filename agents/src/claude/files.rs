@@ -85,7 +85,9 @@ impl ClaudeReader {
     }
 
     fn read_statuses(&mut self, home: &Path, context: &mut ReadContext) {
-        entries(&home.join("sessions")).iter().for_each(|path| self.read_status(path, context));
+        for path in &entries(&home.join("sessions")) {
+            self.read_status(path, context);
+        }
     }
 
     fn read_transcript(&mut self, key: &str, context: &mut ReadContext) {
@@ -165,7 +167,9 @@ impl Reader for ClaudeReader {
 
     fn rescan(&mut self, context: &mut ReadContext) {
         self.statuses.retain(|path, _| path.exists());
-        self.homes.clone().iter().for_each(|home| self.read_statuses(home, context));
+        for home in &self.homes.clone() {
+            self.read_statuses(home, context);
+        }
         self.transcripts.values_mut().for_each(|log| log.read(context));
         let has_status = |key: &str| {
             self.statuses.values().any(|(status, _)| status.session_id.or_empty() == key)

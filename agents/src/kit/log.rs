@@ -157,7 +157,10 @@ pub fn findings<'a, F: Format + 'a>(
     loses: &str,
     logs: impl Iterator<Item = &'a Log<F>>,
 ) -> Vec<Finding> {
-    let (mut missing, mut unknown, mut broken, mut overlong) = (0, 0, 0, 0);
+    let mut missing = 0;
+    let mut unknown = 0;
+    let mut broken = 0;
+    let mut overlong = 0;
     for log in logs {
         let expected = log.known_since.is_some();
         missing += u64::from(expected && !log.exists());

@@ -34,8 +34,8 @@ pub struct TimeArgs {
 
 impl TimeArgs {
     pub fn into_filter(self) -> Result<TimeFilter> {
-        let (since, until) =
-            (self.since.map(|since| since.start), self.until.map(|until| until.end));
+        let since = self.since.map(|since| since.start);
+        let until = self.until.map(|until| until.end);
         if since.zip(until).is_some_and(|(since, until)| since >= until) {
             return Err(Error::usage("--since is not before --until", "swap them"));
         }

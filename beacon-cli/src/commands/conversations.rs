@@ -41,10 +41,8 @@ pub async fn list(context: &Context, limit: u32) -> Result {
                 .update_time
                 .map(|at| duration::brief(time::elapsed(at, time::now_ms())))
                 .unwrap_or_default();
-            let (id, when) = (
-                text::line(past.session_id.get(..SHORT_ID).unwrap_or(&past.session_id)),
-                if past.live { "open" } else { &age },
-            );
+            let id = text::line(past.session_id.get(..SHORT_ID).unwrap_or(&past.session_id));
+            let when = if past.live { "open" } else { &age };
             say(format!(
                 "  {id}  {:<6}  {when:>8}  {}",
                 past.agent,

@@ -116,7 +116,8 @@ pub async fn install_app(plan: &mut Plan<'_>) {
 }
 
 fn link_programs(paths: &Paths) -> Result {
-    let (program, link) = (tray::program()?, programs_link(paths));
+    let program = tray::program()?;
+    let link = programs_link(paths);
     files::create_private_dir(&paths.state)?;
     files::remove_optional(&link)?;
     Ok(std::os::unix::fs::symlink(program.parent().unwrap_or(&program), link)?)

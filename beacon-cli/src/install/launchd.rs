@@ -55,7 +55,8 @@ impl Job {
     pub async fn load(self, paths: &Paths) -> Result<(), String> {
         let _ = launchctl(&["bootout", &self.target()]).await;
         let _ = launchctl(&["enable", &self.target()]).await;
-        let (domain, file) = (start::launchd_domain(), self.file(paths));
+        let domain = start::launchd_domain();
+        let file = self.file(paths);
         let mut tries = 1;
         while let Err(error) = launchctl(&["bootstrap", &domain, &file.to_string_lossy()]).await {
             if tries == BOOTSTRAP_TRIES {

@@ -61,8 +61,8 @@ impl<'a> Plan<'a> {
     ) -> Result {
         let before = read(&path)?;
         let text = before.as_deref().unwrap_or_default();
-        let (after, is_first) =
-            (in_style(&path, text, add)?, in_style(&path, text, strip)? == text);
+        let after = in_style(&path, text, add)?;
+        let is_first = in_style(&path, text, strip)? == text;
         let after = if before.is_none() && after.is_empty() { None } else { Some(after) };
         self.push(Edit { path, before, after, is_first, backup: None });
         Ok(())
@@ -192,9 +192,9 @@ impl<'a> Plan<'a> {
                 Some(_) => format!("Wrote {}", edit.path.display()),
                 None => format!("Removed {}", files::link_target(&edit.path).display()),
             }));
-            edit.backup.iter().for_each(|backup| {
-                say(text::printable(&format!("  backup: {}", backup.display())))
-            });
+            if let Some(backup) = &edit.backup {
+                say(text::printable(&format!("  backup: {}", backup.display())));
+            }
         }
         self.list_others("Wrote", "Removed");
         if self.edits.is_empty() && self.others.is_empty() {
@@ -211,7 +211,9 @@ impl<'a> Plan<'a> {
     }
 
     fn remarks(&self) {
-        self.notes.iter().for_each(|note| say(text::printable(note)));
+        for note in &self.notes {
+            say(text::printable(note));
+        }
         for warning in &self.warnings {
             output::complain(&format!(
                 "{} {}",
@@ -257,7 +259,8 @@ impl Edit {
             text.as_ref().map_or("/dev/null".into(), |_| self.path.to_string_lossy())
         };
         let plain = |text: &Option<String>| Style::split(text.as_deref().unwrap_or_default()).1;
-        let (before, after) = (plain(&self.before), plain(&self.after));
+        let before = plain(&self.before);
+        let after = plain(&self.after);
         similar::TextDiff::from_lines(&before, &after)
             .unified_diff()
             .header(&name(&self.before), &name(&self.after))

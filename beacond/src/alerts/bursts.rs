@@ -136,7 +136,8 @@ mod tests {
 
     #[test]
     fn a_burst_is_one_banner_with_one_sound_and_goes_with_its_last_session() {
-        let (mut bursts, start) = (Bursts::default(), Instant::now());
+        let mut bursts = Bursts::default();
+        let start = Instant::now();
         let (first, _) = bursts.add(&[ready("a")], true, start);
         let (merged, _) = bursts.add(&[ready("b"), ready("c")], true, start + BURST / 2);
         assert_eq!(
@@ -163,7 +164,8 @@ mod tests {
 
     #[test]
     fn a_banner_that_cannot_be_replaced_is_not_repeated() {
-        let (mut bursts, now) = (Bursts::default(), Instant::now());
+        let mut bursts = Bursts::default();
+        let now = Instant::now();
         bursts.add(&[ready("a")], false, now);
         let (second, _) = bursts.add(&[ready("b@dev#1")], false, now);
         assert_eq!(second.title, "b@dev#1 · ready");

@@ -35,7 +35,8 @@ impl Commands {
         let slots = Arc::new(Semaphore::new(MAX_RUNNING));
         tokio::spawn(async move {
             while let Some(run) = queue.recv().await {
-                let (slot, health) = (slots.clone().acquire_owned().await, health.clone());
+                let slot = slots.clone().acquire_owned().await;
+                let health = health.clone();
                 let running = tokio::spawn(async move {
                     run.run(&health).await;
                     drop(slot);

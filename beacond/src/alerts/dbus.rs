@@ -70,7 +70,8 @@ impl Banners {
         self.shown.retain(|_, shown| shown.id != id);
         let (close, closing) = oneshot::channel();
         self.shown.insert(banner.key.clone(), Shown { id, close });
-        let (key, alerts) = (banner.key.clone(), self.alerts.clone());
+        let key = banner.key.clone();
+        let alerts = self.alerts.clone();
         tokio::spawn(async move {
             let take_down = tokio::select! {
                 click = click_on(id, signals) => click.map(|click| alerts.clicked(key, click)).is_some(),

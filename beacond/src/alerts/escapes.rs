@@ -26,8 +26,8 @@ pub async fn send(
     banner: &Banner,
 ) -> Option<Result<(), String>> {
     why_not(inbox, setting, has_desktop).is_none().then_some(())?;
-    let (title, body) =
-        (text::fit(&banner.title, 100), text::fit(&banner.body.replace('\n', " · "), 300));
+    let title = text::fit(&banner.title, 100);
+    let body = text::fit(&banner.body.replace('\n', " · "), 300);
     let mut result = Err("no tmux client is attached".to_owned());
     for (server, client) in inbox.places.outermost_clients().await {
         let style = style(setting, &client.terminal);

@@ -213,7 +213,9 @@ async fn record(
         Receipt::FollowUp(follow_up) => {
             inbox.engine.record_follow_up(follow_up, Some(alert.at)).await
         }
-        Receipt::Test(reply) => drop(reply.send(sent.into_iter().filter_map(delivery).collect())),
+        Receipt::Test(reply) => {
+            let _ = reply.send(sent.into_iter().filter_map(delivery).collect());
+        }
     }
 }
 

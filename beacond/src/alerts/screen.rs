@@ -129,14 +129,18 @@ impl Worker {
     /// Brings a banner that has lost a session up to date. One that has left the screen stays away.
     async fn renew(&mut self, key: &str) {
         match self.bursts.banner(key) {
-            Some(rest) if self.banners.is_up(key) => drop(self.banners.show(&rest).await),
+            Some(rest) if self.banners.is_up(key) => {
+                let _ = self.banners.show(&rest).await;
+            }
             Some(_) => {}
             None => self.take_down(key),
         }
     }
 
     async fn remark(&mut self, title: &str, body: &str) {
-        let (key, title, body) = (REMARK.to_owned(), title.to_owned(), text::fit(body, 200));
+        let key = REMARK.to_owned();
+        let title = title.to_owned();
+        let body = text::fit(body, 200);
         let _ = self.put_up(&Banner { key, title, body, ..Banner::default() }).await;
     }
 
@@ -160,7 +164,9 @@ impl Worker {
         let mut results = Vec::new();
         if settings.banners {
             let (banner, emptied) = self.bursts.add(&messages, self.can_replace(), Instant::now());
-            emptied.iter().for_each(|key| self.take_down(key));
+            for key in &emptied {
+                self.take_down(key);
+            }
             let shown = self
                 .put_up(&Banner { sound: banner.sound && settings.sound, ..banner.clone() })
                 .await;
@@ -217,7 +223,8 @@ impl Worker {
 
     fn act(&mut self, key: &str, click: Click) {
         let sessions: Vec<_> = self.bursts.take(key).into_iter().map(SessionId).collect();
-        let (inbox, screen) = (self.parts.inbox.clone(), self.screen.clone());
+        let inbox = self.parts.inbox.clone();
+        let screen = self.screen.clone();
         tokio::spawn(async move {
             match (click, sessions.first()) {
                 (Click::Open, Some(first)) => {
@@ -230,7 +237,9 @@ impl Worker {
                         let _ = screen.0.send(remark);
                     }
                 }
-                _ => drop(inbox.acknowledge(&sessions).await),
+                _ => {
+                    let _ = inbox.acknowledge(&sessions).await;
+                }
             }
         });
     }

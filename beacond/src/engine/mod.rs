@@ -244,7 +244,9 @@ impl Engine {
                     let settings = self.config.settings();
                     let _ = reply.send(self.watchers.subscribe(reach, &self.tracker, settings));
                 }
-                Command::Sweep(reply) => drop(reply.send(self.heard.clone())),
+                Command::Sweep(reply) => {
+                    let _ = reply.send(self.heard.clone());
+                }
                 Command::Stop(reply) => stop = Some(reply),
                 _ => {}
             }

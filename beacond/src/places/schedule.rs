@@ -176,7 +176,8 @@ mod tests {
 
     #[test]
     fn titles_alone_will_do_only_once_a_listing_has_seen_a_calm() {
-        let (start, ms) = (Instant::now(), Duration::from_millis);
+        let start = Instant::now();
+        let ms = Duration::from_millis;
         let next = |began, gap: Option<u64>, titles: Option<u64>| {
             let schedule = Schedule {
                 began: Some(start + ms(began)),

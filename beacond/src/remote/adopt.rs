@@ -26,8 +26,9 @@ fn is_plain(id: &str) -> bool {
 /// `None` if it is not that host's own, or is malformed.
 pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     session.requests.truncate(MAX_REQUESTS);
-    let (mut ids, mut texts, mut room) =
-        (vec![&mut session.id], vec![&mut session.agent, &mut session.project], MAX_BODY_BYTES);
+    let mut ids = vec![&mut session.id];
+    let mut texts = vec![&mut session.agent, &mut session.project];
+    let mut room = MAX_BODY_BYTES;
     texts.extend(
         [&mut session.session_id, &mut session.cwd, &mut session.title].into_iter().flatten(),
     );

@@ -47,7 +47,8 @@ pub struct Link {
 
 impl Remotes {
     pub(super) async fn keep_linked(self: Arc<Self>, remote: Remote, mut link: Option<Link>) {
-        let (host, mut retry) = (&remote.host, FIRST_RETRY);
+        let host = &remote.host;
+        let mut retry = FIRST_RETRY;
         loop {
             let linked = match link.take() {
                 Some(link) => Ok(link),
@@ -129,7 +130,8 @@ impl Remotes {
                 .ok()
                 .filter(|socket| UnixStream::connect(socket).is_ok())
         };
-        let (host, agent) = (&remote.host, agent.or_else(remembered));
+        let host = &remote.host;
+        let agent = agent.or_else(remembered);
         let link = timeout(CONNECT, open(remote, agent))
             .await
             .map_err(|_| ssh::unreachable(host, "it does not answer"))??;
@@ -162,7 +164,8 @@ async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault>
     let errors = tokio::spawn(first_errors(errors));
 
     // The login shell may print a greeting before the bridge speaks.
-    let (mut output, mut line) = (BufReader::new(output).take(MAX_GREETING_BYTES), Vec::new());
+    let mut output = BufReader::new(output).take(MAX_GREETING_BYTES);
+    let mut line = Vec::new();
     while !line.starts_with(BRIDGE_GREETING.as_bytes()) {
         line.clear();
         if output.read_until(b'\n', &mut line).await.unwrap_or(0) > 0 {

@@ -59,8 +59,8 @@ impl Mirrors {
         let mut board = Board::default();
         for session in stored {
             let mirrored = board.hosts.entry(session.host().to_owned()).or_default();
-            (mirrored.host.name, mirrored.host.unreachable_time) =
-                (session.host().to_owned(), session.unreachable_time);
+            mirrored.host.name = session.host().to_owned();
+            mirrored.host.unreachable_time = session.unreachable_time;
             mirrored.put(&session.id.clone(), Some(session), &mut RemoteChanges::new());
         }
         board.hosts.values_mut().for_each(|mirrored| mirrored.lose(&mut board.changes));

@@ -143,8 +143,9 @@ impl Service {
     }
 
     async fn past(&self, prefix: &str, limit: u32) -> Vec<Past> {
-        let (homes, prefix, folders) =
-            (self.sources.homes().await, prefix.to_owned(), self.intake.folders.clone());
+        let homes = self.sources.homes().await;
+        let prefix = prefix.to_owned();
+        let folders = self.intake.folders.clone();
         tokio::task::spawn_blocking(move || {
             past::list(&homes, &prefix, limit as usize, &folders, &crate::sources::System)
         })

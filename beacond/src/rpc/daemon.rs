@@ -23,7 +23,8 @@ impl Service {
         &self,
         request: UpdateSettingsRequest,
     ) -> Reply<UpdateSettingsResponse> {
-        let (config, settings) = (self.config.clone(), request.settings.unwrap_or_default());
+        let config = self.config.clone();
+        let settings = request.settings.unwrap_or_default();
         let updated = tokio::task::spawn_blocking(move || config.update(&settings)).await;
         updated.map_err(|error| Status::internal(error.to_string()))?.map_err(bad_config)?;
         // The engine takes new settings before its next command.

@@ -24,7 +24,9 @@ impl Service {
                 self.remotes.call(host, async |daemon| daemon.list_turns(far).await).await?;
             for record in &mut page.turns {
                 record.session = request.session().to_owned();
-                record.turn.iter_mut().for_each(|turn| turn.id = remote::qualify(&turn.id, host));
+                if let Some(turn) = &mut record.turn {
+                    turn.id = remote::qualify(&turn.id, host);
+                }
             }
             return Ok(page);
         }
@@ -82,7 +84,9 @@ impl Service {
         )
         .await?;
         while let page @ [_, ..] = &entries.page().await?[..] {
-            page.iter().for_each(|entry| tally.add(entry));
+            for entry in page {
+                tally.add(entry);
+            }
         }
         Ok(tally.finish())
     }
@@ -92,13 +96,16 @@ impl Service {
         request: MarkLoggedRequest,
     ) -> Reply<MarkLoggedResponse> {
         let MarkLoggedRequest { turns, filter, undo } = request;
-        let (mut own, mut far) = (BTreeSet::new(), BTreeMap::<String, MarkLoggedRequest>::new());
+        let mut own = BTreeSet::new();
+        let mut far = BTreeMap::<String, MarkLoggedRequest>::new();
         for turn in &turns {
             match remote::split(turn.trim()) {
                 Some((id, host)) => {
                     far.entry(host.to_owned()).or_default().turns.push(id.to_owned())
                 }
-                None => drop(own.insert(TurnId(turn.trim().to_lowercase()))),
+                None => {
+                    own.insert(TurnId(turn.trim().to_lowercase()));
+                }
             }
         }
         let hosts = filter

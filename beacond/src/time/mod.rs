@@ -53,7 +53,8 @@ impl Entries {
         remotes: &Remotes,
     ) -> Result<Entries, Status> {
         let filter = request.filter.unwrap_or_default();
-        let (hosts, mut sources) = (Hosts::of(&filter, remotes), Vec::new());
+        let hosts = Hosts::of(&filter, remotes);
+        let mut sources = Vec::new();
         for host in hosts.remote {
             let request = ExportTimeRequest {
                 filter: Some(TimeFilter { hosts: Vec::new(), ..filter.clone() }),
@@ -133,10 +134,8 @@ impl Local {
         overlapping: bool,
     ) -> Result<Local, store::Error> {
         let mut reader = TurnReader::open(database).await?;
-        let (since, until) = (
-            Moment(filter.since_time.map_or(i64::MIN, time::ms)),
-            Moment(filter.until_time.map_or(i64::MAX, time::ms)),
-        );
+        let since = Moment(filter.since_time.map_or(i64::MIN, time::ms));
+        let until = Moment(filter.until_time.map_or(i64::MAX, time::ms));
         let first = if overlapping { reader.earliest_start(since).await? } else { since };
         Ok(Local { reader, filter, since, until, after: (first, TurnId(String::new())) })
     }
@@ -150,8 +149,8 @@ impl Local {
         };
         let mut entries = Vec::new();
         for (record, title) in records {
-            let (turn, end) =
-                (&record.turn, record.turn.end().map(|end| end.at).unwrap_or_default());
+            let turn = &record.turn;
+            let end = record.turn.end().map(|end| end.at).unwrap_or_default();
             let in_time = turn.started_at >= self.since || end > self.since;
             if in_time
                 && among(&self.filter.projects, &record.project)

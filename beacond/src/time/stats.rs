@@ -50,8 +50,8 @@ impl Tally {
             });
         }
         for piece in awake(entry) {
-            let (mut from, to) =
-                (piece.start.max(self.period.start), piece.end.min(self.period.end));
+            let mut from = piece.start.max(self.period.start);
+            let to = piece.end.min(self.period.end);
             for _ in 0..MAX_DAYS {
                 let until = self.next_midnight(from).map_or(to, |midnight| midnight.min(to));
                 if from >= until {
@@ -109,7 +109,8 @@ impl Sum {
     fn spend(&mut self, piece: Range<i64>, horizon: i64) {
         let length = |range: &Range<i64>| range.end.abs_diff(range.start);
         self.counted.retain(|counted| counted.end > horizon);
-        let (mut joined, mut known) = (piece.clone(), 0_u64);
+        let mut joined = piece.clone();
+        let mut known = 0_u64;
         for counted in self
             .counted
             .extract_if(.., |counted| counted.start <= piece.end && piece.start <= counted.end)
@@ -138,7 +139,9 @@ impl Sum {
 /// The parts of an entry between its sleeps.
 fn awake(entry: &TimeEntry) -> Vec<Range<i64>> {
     let ms = |at: Option<_>| at.map_or(0, time::ms);
-    let (mut from, end, mut pieces) = (ms(entry.start_time), ms(entry.end_time), Vec::new());
+    let mut from = ms(entry.start_time);
+    let end = ms(entry.end_time);
+    let mut pieces = Vec::new();
     for sleep in &entry.sleeps {
         pieces.push(from..ms(sleep.start_time).min(end));
         from = from.max(ms(sleep.end_time));

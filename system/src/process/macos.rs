@@ -110,7 +110,8 @@ pub fn launched_ms(stamp: u64) -> i64 {
 
 pub fn boot_id() -> String {
     let mut buffer = [0_u8; 64];
-    let (name, mut size) = (c"kern.bootsessionuuid", buffer.len());
+    let name = c"kern.bootsessionuuid";
+    let mut size = buffer.len();
     // SAFETY: the name ends in a NUL, and the size given is the buffer's.
     unsafe {
         libc::sysctlbyname(name.as_ptr(), buffer.as_mut_ptr().cast(), &mut size, null_mut(), 0)
