@@ -1,5 +1,8 @@
 //! What each release stored and offered still works. `BEACON_TEST_RECORD=VERSION` records a release.
 
+mod installed;
+mod rust;
+mod settings;
 // It needs an `sshd`, which the tests start only on Linux.
 #[cfg(target_os = "linux")]
 mod surface;
