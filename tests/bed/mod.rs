@@ -50,6 +50,17 @@ pub struct Output {
     pub err: String,
 }
 
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Output {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Output {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+}
+
 impl Bed {
     /// With no daemon yet, and with alerts going to a file.
     pub fn new() -> Bed {
@@ -341,13 +352,7 @@ pub fn run(command: &mut Command, input: &[u8]) -> Output {
         .spawn()
         .unwrap();
     child.stdin.take().unwrap().write_all(input).expect("the program reads all of its input");
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Output {
-        code: output.status.code().unwrap_or(-1),
-        out: text(&output.stdout),
-        err: text(&output.stderr),
-    }
+    child.wait_with_output().unwrap().into()
 }
 
 pub fn signal(pid: u32, signal: Signal) {

@@ -5,6 +5,7 @@ mod jump;
 mod launch;
 mod mute;
 mod other_tools;
+mod outputs;
 mod status;
 mod time;
 mod wait;
