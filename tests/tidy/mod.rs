@@ -1,57 +1,55 @@
 //! Rules about the project itself: its layers, its modules and its manual.
 
-use std::path::{Path, PathBuf};
+mod circles;
+mod imports;
+mod names;
+mod order;
+mod source;
+mod workspace;
 
 use clap::CommandFactory;
 
 use crate::bed::{Bed, examples, root};
+use workspace::{members, read, rust_files};
 
-fn read(path: &Path) -> String {
-    std::fs::read_to_string(path).unwrap_or_default()
-}
-
-fn sources(dir: &Path) -> Vec<PathBuf> {
-    let paths = dir.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    let is_rust = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "rs");
-    paths.flat_map(|path| [sources(&path), vec![path]].concat()).filter(is_rust).collect()
-}
+/// Each member of the workspace, and what its manifest may not name.
+const STRANGERS: &[(&str, &[&str])] = &[
+    ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"]),
+    ("proto", &["sqlx", "beacon-core", "beacond"]),
+    ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
+    ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
+    ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
+    ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
+    ("beacond", &["beacon-cli", "beacon-tray", "beacon-tui"]),
+];
 
 #[test]
 fn each_layer_knows_only_what_it_should() {
-    for (manifest, strangers) in [
-        ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"][..]),
-        ("proto", &["sqlx", "beacon-core", "beacond"]),
-        ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
-        ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
-        ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
-        ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
-    ] {
-        let text = read(&root(manifest).join("Cargo.toml"));
-        assert!(
-            !text.lines().any(|line| strangers.iter().any(|name| line.starts_with(name))),
-            "{manifest}"
-        );
+    let mut listed: Vec<_> = STRANGERS.iter().map(|(member, _)| *member).collect();
+    listed.sort();
+    assert_eq!(listed, members(), "STRANGERS needs one row for each member of the workspace");
+    for (member, strangers) in STRANGERS {
+        for line in read(&root(member).join("Cargo.toml")).lines() {
+            assert!(!strangers.iter().any(|name| line.starts_with(name)), "{member} has {line}");
+        }
     }
+
+    let store = rust_files(&root("beacond/src/store"));
     for (folder, words) in [
         ("beacond/core/src", &["std::fs", "std::io", "SystemTime", "Instant"][..]),
         ("beacond/src", &["sqlx"]),
     ] {
-        for file in sources(&root(folder))
-            .iter()
-            .filter(|file| !file.starts_with(root("beacond/src/store")))
-        {
-            assert!(words.iter().all(|word| !read(file).contains(word)), "{file:?}");
+        for file in rust_files(&root(folder)).iter().filter(|file| !store.contains(file)) {
+            let text = read(file);
+            assert!(words.iter().all(|word| !text.contains(word)), "{file:?} has one of {words:?}");
         }
     }
 }
 
 #[test]
 fn each_module_says_what_it_is_for() {
-    for file in
-        ["beacond", "beacon-cli", "beacon-hook", "beacon-tray", "beacon-tui", "proto", "tests"]
-            .iter()
-            .flat_map(|folder| sources(&root(folder)))
-    {
+    let folders = members().into_iter().chain(["benches", "tests"].map(str::to_owned));
+    for file in folders.flat_map(|folder| rust_files(&root(&folder))) {
         assert!(read(&file).starts_with("//! "), "{file:?}");
     }
 }
