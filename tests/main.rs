@@ -7,6 +7,7 @@ mod daemon;
 mod desktop;
 mod faults;
 mod manual;
+mod process;
 mod real;
 mod released;
 #[cfg(target_os = "linux")]

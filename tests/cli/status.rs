@@ -1,6 +1,7 @@
 //! `beacon status`, `demo`, `explain` and the errors around them.
 
 use serde_json::json;
+use unicode_width::UnicodeWidthStr;
 
 use crate::bed::{Bed, payload};
 
@@ -13,11 +14,7 @@ fn the_inbox_is_grouped_plain_and_fits_eighty_columns() {
     let hostile = json!({"cwd": format!("/{}\u{1b}]0;x\u{7}", "長".repeat(60)), "prompt": format!("\u{1b}[2J\u{9b}{}", "word ".repeat(60))});
     bed.hook(&["claude"], payload("UserPromptSubmit", "s", hostile).to_string());
     let inbox = bed.ok(&["status"]);
-    assert!(
-        inbox.lines().all(|line| beacon_proto::text::fit(line, 80)
-            .ends_with(line.split(' ').next_back().unwrap())),
-        "{inbox}"
-    );
+    assert!(inbox.lines().all(|line| line.width() <= 80), "{inbox}");
     assert!(
         !(inbox.clone() + &bed.ok(&["status", "--json"])).contains(['\u{1b}', '\u{7}', '\u{9b}'])
     );

@@ -1,13 +1,14 @@
 //! The hook never harms an agent, and loses nothing.
 
 use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use beacon_proto::process;
 use beacon_proto::v1::ListTurnsRequest;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::bed::{Bed, payload, run, signal, until};
+use crate::bed::{Bed, Frozen, payload, run, signal, until};
 
 fn turns(bed: &Bed) -> usize {
     bed.rpc(async |mut daemon| {
@@ -96,6 +97,20 @@ fn with_a_frozen_daemon_each_event_is_applied_once() {
     until(|| bed.path("beacon/spool").read_dir().unwrap().count(), |files| *files == 0);
     assert_eq!(bed.until_state("s", "attention")["requests"].as_array().unwrap().len(), 1);
     assert_eq!((bed.alert_kinds(), turns(&bed)), (vec!["attention".to_owned()], 1));
+}
+
+#[test]
+fn a_frozen_daemon_does_not_hold_the_hook_for_long() {
+    let bed = Bed::started().impatient();
+    let _frozen = Frozen::new(bed.daemon_pid());
+    let hook_time = || {
+        let start = Instant::now();
+        bed.hook(&["claude"], payload("UserPromptSubmit", "s", json!({})).to_string());
+        start.elapsed()
+    };
+    // Load can slow any one run, but a deadline that is too long slows them all.
+    let quickest = until(hook_time, |time| *time < Duration::from_millis(500));
+    assert!(quickest >= Duration::from_millis(200), "it gave up after {quickest:?}");
 }
 
 #[test]

@@ -60,3 +60,25 @@ fn an_agent_that_saves_its_settings_meanwhile_keeps_a_whole_file() {
         assert!(serde_json::from_str::<Value>(&file).unwrap()["saves"].is_number());
     }
 }
+
+#[test]
+fn a_file_saved_between_reading_and_writing_is_left_as_it_was_saved() {
+    let bed = Bed::new();
+    let (settings, old) = FILES[0];
+    bed.write(settings, old);
+    // The installer asks for the service manager after it has read the settings.
+    for manager in ["systemctl", "launchctl"] {
+        bed.script(manager, r#"echo '{"model": "saved"}' > ~/.claude/settings.json; exit 1"#);
+    }
+    let error = bed.fails(&["install", "--apply", "--agent", "claude"]);
+    assert!(
+        error.contains(&format!("{} changed while Beacon worked", bed.text(settings))),
+        "{error}"
+    );
+    assert_eq!(bed.read(settings), "{\"model\": \"saved\"}\n");
+
+    bed.ok(&INSTALL);
+    let installed: Value = serde_json::from_str(&bed.read(settings)).unwrap();
+    assert_eq!(installed["model"], "saved");
+    assert!(installed["hooks"]["Stop"].is_array());
+}

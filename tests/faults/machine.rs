@@ -196,17 +196,21 @@ fn hooks_and_clients_carry_on_while_the_programs_are_replaced() {
 }
 
 #[test]
+fn a_folder_that_others_could_read_is_closed_to_them() {
+    let bed = Bed::new();
+    bed.sh("chmod 755 \"$BEACON_HOME\"; beacon daemon start");
+    assert_eq!(bed.sh("find \"$BEACON_HOME\" -perm /077"), "");
+}
+
+#[test]
+#[ignore = "only root can become another user"]
 fn another_user_reaches_neither_the_socket_nor_a_file() {
+    assert!(rustix::process::geteuid().is_root(), "run this test as root");
     let bed = Bed::new();
     bed.sh("chmod 755 .. \"$BEACON_HOME\"; beacon daemon start; cp -L ../bin/beacon ../copy");
-    assert_eq!(bed.sh("find \"$BEACON_HOME\" -perm /077"), "");
-    // Only root can become another user.
-    if rustix::process::geteuid().is_root() {
-        let as_other = |script: &str| {
-            run(bed.command("sh").args(["-c", script]).current_dir(bed.path("")).uid(65534), b"")
-                .code
-        };
-        let scripts = ["./copy --version", "./copy ping", "cat beacon/beacon.db", "ls beacon"];
-        assert_eq!(scripts.map(|script| as_other(script) == 0), [true, false, false, false]);
-    }
+    let as_other = |script: &str| {
+        run(bed.command("sh").args(["-c", script]).current_dir(bed.path("")).uid(65534), b"").code
+    };
+    let scripts = ["./copy --version", "./copy ping", "cat beacon/beacon.db", "ls beacon"];
+    assert_eq!(scripts.map(|script| as_other(script) == 0), [true, false, false, false]);
 }

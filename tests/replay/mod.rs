@@ -13,6 +13,21 @@ const LAG_MS: i64 = 1000;
 /// A label starts at the line after which the screen was captured, and a log can be a little ahead.
 const LEAD_MS: i64 = 150;
 
+/// With one source lost: the stretches that stay right, which `docs/states.md` publishes, and the
+/// alerts that are missed.
+const LOSSES: [(Agent, Loss, usize, usize); 10] = [
+    (Agent::Claude, Loss::Hooks, 232, 2),
+    (Agent::Claude, Loss::StatusFile, 231, 0),
+    (Agent::Claude, Loss::Log, 241, 1),
+    (Agent::Claude, Loss::Exits, 241, 0),
+    (Agent::Codex, Loss::Hooks, 184, 0),
+    (Agent::Codex, Loss::Notify, 186, 0),
+    (Agent::Codex, Loss::Log, 172, 10),
+    (Agent::Codex, Loss::Index, 179, 0),
+    (Agent::Codex, Loss::Title, 54, 0),
+    (Agent::Codex, Loss::Exits, 179, 0),
+];
+
 /// One stretch of one label in one pane.
 struct Stretch {
     /// Until Beacon showed it. `None` if it never did.
@@ -90,11 +105,7 @@ fn every_trace_gives_the_true_state_pane_and_alerts() {
 #[test]
 fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
     let (traces, mut faults) = (trace::all(), Vec::new());
-    let claude =
-        [Loss::Hooks, Loss::StatusFile, Loss::Log, Loss::Exits].map(|loss| (Agent::Claude, loss));
-    let codex = [Loss::Hooks, Loss::Notify, Loss::Log, Loss::Index, Loss::Title, Loss::Exits]
-        .map(|loss| (Agent::Codex, loss));
-    for (agent, loss) in claude.into_iter().chain(codex) {
+    for (agent, loss, expected_right, expected_missed) in LOSSES {
         let (mut right, mut total, mut missed, mut needless) = (0, 0, 0, 0);
         for trace in traces.iter().filter(|trace| trace.agent == agent) {
             let played = play(trace, Some(loss));
@@ -126,6 +137,12 @@ fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
             "{} without {loss:?}: {right} of {total} stretches right, {missed} alerts missed, {needless} needless",
             agent.name()
         );
+        if (right, missed) != (expected_right, expected_missed) {
+            faults.push(format!(
+                "{} without {loss:?}: {right} right and {missed} missed, not {expected_right} and {expected_missed}",
+                agent.name()
+            ));
+        }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
