@@ -4,7 +4,7 @@ use super::model::{after, say};
 use super::rig::{Agent, Rig, real};
 use crate::bed::{Desktop, until};
 
-fn main_job(rig: &Rig, desktop: &Desktop, agent: &Agent, name: &str) {
+pub fn main_job(rig: &Rig, desktop: &Desktop, agent: &Agent, name: &str) {
     let terminal = rig.tmux.attach("work");
     agent.is_idle();
     agent.prompt("HELLO there", [after("reply", say("Hello."))]);

@@ -7,5 +7,7 @@ mod codex;
 mod main_job;
 mod mixtures;
 mod model;
+#[cfg(target_os = "linux")]
+mod paused;
 mod rig;
 mod script;

@@ -31,10 +31,14 @@ macro_rules! real {
 pub(crate) use real;
 
 pub fn run(test: impl FnOnce(&Rig)) {
+    run_in(Bed::new, test);
+}
+
+pub fn run_in(make_bed: impl FnOnce() -> Bed, test: impl FnOnce(&Rig)) {
     if !isolated("--net") {
         return;
     }
-    let mut bed = Bed::new();
+    let mut bed = make_bed();
     let model = Model::serve(bed.path("home/project"));
     prepare(&mut bed, &model);
     test(&Rig {
