@@ -1,6 +1,7 @@
 //! The hook, run as an agent runs it: from a process named `claude`, in a tmux pane.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,11 +10,17 @@ use beacon_proto::v1::watch_response::Update;
 use beacon_proto::{Paths, client};
 use serde_json::json;
 
-use crate::bed::{Bed, Tmux, block_on, payload, until};
+use crate::bed::{Bed, Frozen, Tmux, block_on, payload, until};
 use crate::measure::{interleaved, percentile, plain_bed, ratio, timed, under};
 
 const AGENTS: usize = 50;
 const LOAD_EVENTS: u32 = 100;
+const HOOK: &str = env!("CARGO_BIN_EXE_beacon-hook");
+const MAX_HOOK_MEGABYTES: f64 = 2.0;
+/// Names the folder of another build's programs.
+const OTHER_BUILD: &str = "BEACON_BENCH_AGAINST";
+/// The most that the hook's time and size may be, as a multiple of the other build's.
+const MAX_GROWTH: f64 = 1.05;
 
 /// From its start to its exit, with a prompt that makes a new turn, and so a commit.
 pub fn prompt(program: &mut Command, key: &str) -> f64 {
@@ -30,7 +37,11 @@ fn feed(program: &mut Command, input: &str) -> f64 {
 }
 
 fn hook() -> Command {
-    let mut hook = Command::new(env!("CARGO_BIN_EXE_beacon-hook"));
+    hook_at(HOOK.as_ref())
+}
+
+fn hook_at(program: &Path) -> Command {
+    let mut hook = Command::new(program);
     hook.arg("claude");
     hook
 }
@@ -41,6 +52,17 @@ pub fn as_agent(job: &str) {
     let figures: Vec<f64> = match job {
         "quiet" => interleaved(1000, || {
             [prompt(&mut Command::new("/bin/true"), &key), prompt(&mut hook(), &key)]
+        })
+        .into(),
+        "compared" => interleaved(2000, || {
+            let programs = [home.join("this/beacon-hook"), home.join("that/beacon-hook")];
+            let mut times = [0.0; 2];
+            // Neither always runs in the other's wake.
+            let order = if fastrand::bool() { [0, 1] } else { [1, 0] };
+            for index in order {
+                times[index] = prompt(&mut hook_at(&programs[index]), &key);
+            }
+            times
         })
         .into(),
         "watched" => watched(&key).into(),
@@ -135,6 +157,37 @@ pub fn quiet() {
     ratio("the hook, ms", figures[1], ("/bin/true", figures[0]), 3.5);
     let figures = agents(&plain_bed(), 1, "watched");
     ratio("until a watcher sees it, ms", figures[1], ("the hook", figures[0]), 1.5);
+    under("with a frozen daemon, ms", with_frozen_daemon(), 250.0);
+    under("the program, MB", file_megabytes(HOOK.as_ref()), MAX_HOOK_MEGABYTES);
+    if let Some(folder) = std::env::var_os(OTHER_BUILD) {
+        compare(&Path::new(&folder).join("beacon-hook"));
+    }
+}
+
+fn with_frozen_daemon() -> f64 {
+    let bed = plain_bed();
+    let _frozen = Frozen::new(bed.daemon_pid());
+    let [median] = interleaved(20, || [prompt(bed.command("beacon-hook").arg("claude"), "s")]);
+    median
+}
+
+fn file_megabytes(file: &Path) -> f64 {
+    let metadata = file.metadata().unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+    metadata.len() as f64 / 1e6
+}
+
+/// Both hooks report to this build's daemon.
+fn compare(other: &Path) {
+    let size = file_megabytes(HOOK.as_ref());
+    ratio("the program, MB", size, ("the other build", file_megabytes(other)), MAX_GROWTH);
+    let bed = plain_bed();
+    // Copies, since how a file was written and where it is affect how fast it is mapped.
+    for (folder, program) in [("home/this", Path::new(HOOK)), ("home/that", other)] {
+        std::fs::create_dir(bed.path(folder)).unwrap();
+        std::fs::copy(program, bed.path(folder).join("beacon-hook")).unwrap();
+    }
+    let figures = agents(&bed, 1, "compared");
+    ratio("the hook, ms", figures[0], ("the other build", figures[1]), MAX_GROWTH);
 }
 
 pub fn under_load() {
