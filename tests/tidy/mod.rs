@@ -2,6 +2,7 @@
 
 mod circles;
 mod imports;
+mod layout;
 mod names;
 mod order;
 mod source;
