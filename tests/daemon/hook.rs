@@ -169,3 +169,27 @@ fn codex_reports_one_end_through_stop_and_notify() {
         (vec!["ready".to_owned()], 1, 1)
     );
 }
+
+#[test]
+fn ancestors_and_the_terminal_are_recorded_outside_tmux() {
+    let bed = Bed::new();
+    bed.write("payload", payload("UserPromptSubmit", "s", json!({})).to_string());
+    // The pane only lends a terminal: the hook is not told that it is in one.
+    let tmux = bed.tmux("work");
+    let line = format!(
+        "unset TMUX TMUX_PANE; echo $$ > {pid}; tty > {tty}; beacon-hook claude < {payload}; touch {done}; cat",
+        pid = bed.text("pid"),
+        tty = bed.text("tty"),
+        payload = bed.text("payload"),
+        done = bed.text("done"),
+    );
+    tmux.run(&["new-window", &line]);
+    until(|| bed.path("done").exists(), |done| *done);
+
+    let mut spooled = beacon_proto::spool::take(&bed.paths().spool()).unwrap().events;
+    let origin = spooled.remove(0).origin.unwrap();
+    let terminal = std::fs::metadata(bed.read("tty").trim()).unwrap();
+    assert_eq!(origin.route, None);
+    assert_eq!(origin.ancestors[0].to_string(), bed.read("pid").trim());
+    assert_eq!(origin.tty, Some(std::os::unix::fs::MetadataExt::rdev(&terminal)));
+}

@@ -18,19 +18,19 @@ fn request(agent: &Agent) -> String {
     session["requests"][0]["id"].as_str().unwrap().to_owned()
 }
 
-fn reply_through_the_latch(rig: &Rig, terminal: &Terminal, agent: &Agent) {
-    rig.model.script("LATCHED", [after("latched", say("Heard through the latch."))]);
+fn reply_from_the_popup(rig: &Rig, terminal: &Terminal, agent: &Agent) {
+    rig.model.script("TYPED", [after("typed", say("Heard from the popup."))]);
     terminal.keys(&["C-]"]);
     terminal.until_shown("Typing in");
-    terminal.keys(&["-l", "\x1b[200~LATCHED reply\x1b[201~"]);
-    agent.until_shown("LATCHED reply");
+    terminal.keys(&["-l", "\x1b[200~TYPED reply\x1b[201~"]);
+    agent.until_shown("TYPED reply");
     terminal.keys(&["Enter"]);
     agent.goes("working", "");
-    rig.open("latched");
-    terminal.until_shown("Heard through the latch.");
+    rig.open("typed");
+    terminal.until_shown("Heard from the popup.");
     agent.goes("ready", "ready");
     terminal.keys(&["C-]", "q"]);
-    terminal.until_gone("Heard through the latch.");
+    terminal.until_gone("Heard from the popup.");
     assert_eq!(rig.tmux.view_of(terminal), "work %0");
 }
 
@@ -79,8 +79,8 @@ real! {
         rig.open("raced");
         agent.goes("ready", "ready");
 
-        reply_through_the_latch(rig, &terminal, &agent);
-        resume(rig, &terminal, &agent, "Heard through the latch.");
+        reply_from_the_popup(rig, &terminal, &agent);
+        resume(rig, &terminal, &agent, "Heard from the popup.");
     }
 }
 
@@ -120,8 +120,8 @@ real! {
         agent.goes("interrupted", "");
         assert!(!rig.bed.path("home/project/denied.reached").exists());
 
-        reply_through_the_latch(rig, &terminal, &agent);
-        resume(rig, &terminal, &agent, "Heard through the latch.");
+        reply_from_the_popup(rig, &terminal, &agent);
+        resume(rig, &terminal, &agent, "Heard from the popup.");
     }
 }
 

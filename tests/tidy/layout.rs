@@ -9,19 +9,75 @@ use super::{circles, order};
 use crate::bed::root;
 
 /// The top-level modules of `beacond/src`. Each may use only those before it.
-const DAEMON_ORDER: &[&str] = &[];
+const DAEMON_ORDER: &[&str] = &[
+    "child",
+    "health",
+    "file_changes",
+    "config",
+    "api_error",
+    "folders",
+    "follow_up",
+    "agents",
+    "compat",
+    "convert",
+    "demo",
+    "store",
+    "engine",
+    "sources",
+    "terminals",
+    "remote",
+    "places",
+    "intake",
+    "actions",
+    "time",
+    "alerts",
+    "effects",
+    "rpc",
+    "startup",
+    "run",
+];
 
 /// Each folder in here is an agent's, and has its name.
 const AGENTS: &str = "agents/src";
-const NOT_AGENTS: &[&str] = &["kit"];
+const NOT_AGENTS: &[&str] = &["kit", "seam"];
 /// Where any agent may be named, besides its own folder.
-const AGENT_PATHS: &[&str] = &["agents/src/lib.rs"];
-/// Released names that hold an agent's.
-const AGENT_IDENTIFIERS: &[&str] = &[];
+const AGENT_PATHS: &[&str] = &[
+    // The list of agents.
+    "agents/src/lib.rs",
+    // What release 0.1.0 made public.
+    "beacon-hook/src/compat.rs",
+    "beacond/core/src/agent.rs",
+    "beacond/core/src/compat.rs",
+    "beacond/src/compat.rs",
+    "proto/src/compat.rs",
+];
 
-const TMUX_PATHS: &[&str] = &["beacond/src/places/tmux"];
+const TMUX_PATHS: &[&str] = &[
+    // Its folder, its commands, and what both share.
+    "beacond/src/places/tmux",
+    "beacon-cli/src/commands/tmux.rs",
+    "system/src/places",
+    // The lists of places and of commands.
+    "beacond/src/places/mod.rs",
+    "beacon-cli/src/args/mod.rs",
+    "beacon-cli/src/commands/mod.rs",
+    // They call on `commands/tmux.rs`.
+    "beacon-cli/src/commands/doctor.rs",
+    "beacon-cli/src/commands/uninstall.rs",
+    // What release 0.1.0 made public.
+    "beacond/core/src/binding.rs",
+    "beacond/core/src/source.rs",
+    "proto/src/compat.rs",
+];
 /// Released names that hold tmux's.
-const TMUX_IDENTIFIERS: &[&str] = &["tmux_client", "tmux_socket"];
+const TMUX_IDENTIFIERS: &[&str] = &[
+    "ConfigureTmuxRequest",
+    "ConfigureTmuxResponse",
+    "configure_tmux",
+    "tmux_client",
+    "tmux_pane",
+    "tmux_socket",
+];
 
 #[test]
 fn no_crate_imports_in_a_circle() {
@@ -43,11 +99,16 @@ fn each_agent_and_tmux_are_named_only_where_they_belong() {
         }
         faults.extend(crates.iter().flat_map(|code| names::faults(code, &rule)));
     };
-    check(Rule { name: "tmux", paths: TMUX_PATHS, identifiers: TMUX_IDENTIFIERS });
+    check(Rule {
+        name: "tmux",
+        paths: TMUX_PATHS,
+        identifiers: TMUX_IDENTIFIERS,
+        free_in_sentences: true,
+    });
     for name in &agents() {
         let own = format!("{AGENTS}/{name}");
         let paths = [AGENT_PATHS, &[&own]].concat();
-        check(Rule { name, paths: &paths, identifiers: AGENT_IDENTIFIERS });
+        check(Rule { name, paths: &paths, identifiers: &[], free_in_sentences: false });
     }
     assert_none(faults);
 }

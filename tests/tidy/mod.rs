@@ -16,7 +16,10 @@ use workspace::{members, read, rust_files};
 /// Each member of the workspace, and what its manifest may not name.
 const STRANGERS: &[(&str, &[&str])] = &[
     ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"]),
-    ("proto", &["sqlx", "beacon-core", "beacond"]),
+    ("privacy", &["beacon-", "beacond", "serde", "tracing"]),
+    ("system", &["beacon-", "beacond", "prost", "sqlx", "tokio", "tonic"]),
+    ("agents", &["beacon-cli", "beacon-hook", "beacond", "sqlx", "tokio", "tonic"]),
+    ("proto", &["beacon-agents", "sqlx", "beacon-core", "beacond"]),
     ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
     ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
     ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
@@ -93,4 +96,41 @@ fn the_manuals_settings_are_the_defaults() {
     bed.write("beacon/config.toml", &examples("docs/settings.md", "toml")[0]);
     assert!(!bed.ok(&["health"]).contains("line "));
     assert_eq!(settings(), defaults);
+}
+
+/// Types that hold private text have no `Display`, so only `Debug` could put one in the log.
+#[test]
+fn the_log_takes_nothing_in_debug_form() {
+    let mut calls = 0;
+    for file in rust_files(&root("beacond/src")) {
+        for after in read(&file).split("tracing::").skip(1) {
+            let mut depth = 0;
+            let end = after.find(|letter| {
+                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                depth == 0 && matches!(letter, ')' | ';')
+            });
+            let call = &after[..end.unwrap()];
+            calls += 1;
+            assert!(!call.contains('?'), "{file:?} logs {call}");
+        }
+    }
+    assert!(calls > 10);
+}
+
+#[test]
+fn the_hook_links_no_reader_and_no_installer() {
+    let holds = |program: &str, text: &str| {
+        let bytes = std::fs::read(program).unwrap();
+        bytes.windows(text.len()).any(|window| window == text.as_bytes())
+    };
+    let hook = env!("CARGO_BIN_EXE_beacon-hook");
+    assert!(holds(hook, "UserPromptSubmit"));
+    for (owner, text) in [
+        (env!("CARGO_BIN_EXE_beacond"), "update Beacon if the agent has changed its files"),
+        (env!("CARGO_BIN_EXE_beacond"), "session_index.jsonl"),
+        (env!("CARGO_BIN_EXE_beacon"), "JSON allows no comments"),
+        (env!("CARGO_BIN_EXE_beacon"), "trusted_hash"),
+    ] {
+        assert!(holds(owner, text) && !holds(hook, text), "{text}");
+    }
 }

@@ -11,6 +11,8 @@ pub struct Rule<'a> {
     pub paths: &'a [&'a str],
     /// Identifiers that may be anywhere, also as the whole of a string.
     pub identifiers: &'a [&'a str],
+    /// Whether a sentence for people may have it anywhere.
+    pub free_in_sentences: bool,
 }
 
 pub fn faults(code: &Crate, rule: &Rule) -> Vec<String> {
@@ -19,6 +21,7 @@ pub fn faults(code: &Crate, rule: &Rule) -> Vec<String> {
         .filter(|word| has_name(&word.text, rule.name))
         .filter(|word| !rule.paths.iter().any(|path| word.at.file.starts_with(path)))
         .filter(|word| !rule.identifiers.contains(&word.text.as_str()))
+        .filter(|word| !(rule.free_in_sentences && word.text.split(' ').count() > 3))
         .map(|word| format!("{} names {} in {:?}", word.at, rule.name, word.text))
         .collect()
 }
@@ -46,7 +49,15 @@ mod tests {
             ("own/mod.rs", "struct Tmux;"),
             ("owner.rs", code),
         ]);
-        faults(&code, &Rule { name, paths: &["own"], identifiers: &["tmux_socket"] })
+        faults(
+            &code,
+            &Rule {
+                name,
+                paths: &["own"],
+                identifiers: &["tmux_socket"],
+                free_in_sentences: false,
+            },
+        )
     }
 
     #[test]
