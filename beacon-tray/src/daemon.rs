@@ -162,7 +162,8 @@ pub fn explain(status: &Status) -> String {
 /// The daemon words things to follow `error:`, and here they stand alone.
 pub fn sentence(words: &str) -> String {
     let mut line = text::line(words);
-    if let Some(first) = line.get_mut(..1).filter(|_| !words.starts_with("tmux")) {
+    let is_a_name = beacon_system::places::NAMES.iter().any(|name| words.starts_with(name));
+    if let Some(first) = line.get_mut(..1).filter(|_| !is_a_name) {
         first.make_ascii_uppercase();
     }
     line

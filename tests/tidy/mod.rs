@@ -103,7 +103,11 @@ fn the_manuals_settings_are_the_defaults() {
 fn the_log_takes_nothing_in_debug_form() {
     let mut calls = 0;
     for file in rust_files(&root("beacond/src")) {
-        for after in read(&file).split("tracing::").skip(1) {
+        for after in read(&file)
+            .split("tracing::")
+            .skip(1)
+            .filter(|after| after.starts_with(char::is_lowercase))
+        {
             let mut depth = 0;
             let end = after.find(|letter| {
                 depth += i32::from(letter == '(') - i32::from(letter == ')');

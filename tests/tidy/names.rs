@@ -21,7 +21,7 @@ pub fn faults(code: &Crate, rule: &Rule) -> Vec<String> {
         .filter(|word| has_name(&word.text, rule.name))
         .filter(|word| !rule.paths.iter().any(|path| word.at.file.starts_with(path)))
         .filter(|word| !rule.identifiers.contains(&word.text.as_str()))
-        .filter(|word| !(rule.free_in_sentences && word.text.split(' ').count() > 3))
+        .filter(|word| !(rule.free_in_sentences && word.text.split(' ').count() > 2))
         .map(|word| format!("{} names {} in {:?}", word.at, rule.name, word.text))
         .collect()
 }

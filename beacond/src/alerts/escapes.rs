@@ -100,13 +100,7 @@ fn sequence(style: Escape, terminal: &str, title: &str, body: &str) -> String {
         Escape::Bell | Escape::Auto => return "\x07".to_owned(),
         Escape::Message | Escape::Off => return String::new(),
     };
-    // The client runs in someone's outer tmux, which passes on only what is wrapped for it.
-    let is_nested = terminal.starts_with("tmux") || terminal.contains(" tmux");
-    if is_nested {
-        format!("\x1bPtmux;{}\x1b\\", escape.replace('\x1b', "\x1b\x1b"))
-    } else {
-        escape
-    }
+    beacon_system::places::passed_through(escape, terminal)
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ const VARIABLES: [&str; 6] = [
     "XDG_RUNTIME_DIR",
 ];
 /// Beyond one of these, ancestors and variables are no longer about the client's terminal.
-const RELAYS: [&str; 6] = ["sshd", "mosh-server", "dropbear", "tmux", "screen", "zellij"];
+const RELAYS: [&str; 5] = ["sshd", "mosh-server", "dropbear", "screen", "zellij"];
 
 #[derive(Debug, Default)]
 pub struct ClientProcess {
@@ -106,6 +106,6 @@ impl ClientProcess {
 
     pub(super) fn is_relayed(&self) -> bool {
         let name = self.program.file_name().unwrap_or_default().to_string_lossy();
-        RELAYS.iter().any(|relay| name.starts_with(relay))
+        RELAYS.iter().chain(&beacon_system::places::NAMES).any(|relay| name.starts_with(relay))
     }
 }

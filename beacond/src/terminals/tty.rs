@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use beacon_system::text;
 
 /// What a terminal that saves no titles is left with after a mark, where its own is not known.
-pub const FALLBACK_TITLE: &str = "tmux";
+pub const FALLBACK_TITLE: &str = beacon_system::places::NAMES[0];
 
 pub fn new_mark() -> String {
     format!("beacon{:016x}", fastrand::u64(..))

@@ -4,6 +4,8 @@ pub mod tmux;
 
 use std::path::PathBuf;
 
+/// The places' names, which are also their programs'.
+pub const NAMES: [&str; 1] = ["tmux"];
 /// The variables that say where places keep their sockets.
 pub const FOLDER_VARIABLES: [&str; 1] = [tmux::FOLDER_VARIABLE];
 /// The variables that a program must not inherit if it is to run outside the caller's pane.
@@ -35,4 +37,10 @@ pub fn pane_named_by(environment: Environment) -> Option<String> {
 /// The server that is meant where a pane is named and no server is.
 pub fn default_socket() -> PathBuf {
     tmux::socket_folder().join("default")
+}
+
+/// An escape sequence as it must be sent to reach the terminal beyond this one, if this is itself a
+/// pane. `terminal` is its `TERM` and what it says that it is.
+pub fn passed_through(escape: String, terminal: &str) -> String {
+    if tmux::is_terminal(terminal) { tmux::pass_through(&escape) } else { escape }
 }

@@ -51,6 +51,15 @@ pub fn is_program(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains("tmux"))
 }
 
+pub(super) fn is_terminal(terminal: &str) -> bool {
+    terminal.starts_with("tmux") || terminal.contains(" tmux")
+}
+
+/// tmux passes on only what is wrapped for it.
+pub(super) fn pass_through(escape: &str) -> String {
+    format!("\x1bPtmux;{}\x1b\\", escape.replace('\x1b', "\x1b\x1b"))
+}
+
 /// As [`text::line`], for formats and styles, where `#` starts both.
 pub fn escape_format(text: &str) -> String {
     text::line(text).replace('#', "##")
