@@ -7,6 +7,9 @@ use beacon_system::Paths;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::PROFILES;
+use crate::kit::folder::read_small;
+
+const MAX_RECORD_BYTES: u64 = 16 << 20;
 
 /// Folders, by the name of their agent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -25,7 +28,7 @@ impl Homes {
 
     /// The folders that the installer has wired up.
     pub fn installed(paths: &Paths) -> Homes {
-        let bytes = std::fs::read(paths.installed_homes()).unwrap_or_default();
+        let bytes = read_small(&paths.installed_homes(), MAX_RECORD_BYTES).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 

@@ -1,77 +1,187 @@
 //! Which project a folder belongs to.
 
-use std::collections::HashMap;
-use std::fs;
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::ThreadId;
 use std::time::Duration;
 
 use beacon_core::Folder;
 use beacon_system::duration;
+use beacon_system::touch::{self, touch};
+use tokio::sync::Notify;
 
 use crate::lock;
 
 const MAX_REMEMBERED: usize = 4096;
 /// A folder on a dead network mount must not hold up a hook.
 const LOOKUP_DEADLINE: Duration = Duration::from_millis(100);
+/// For look-ups under way, stuck or not.
+const MAX_THREADS: usize = touch::MAX_STUCK;
+const MAX_LINK_BYTES: u64 = 8 << 10;
 
 #[derive(Clone, Debug, Default)]
-pub struct Folders(Arc<Mutex<HashMap<String, Folder>>>);
+pub struct Folders(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    state: Mutex<State>,
+    /// A look-up has ended, for threads and for tasks.
+    ended: Condvar,
+    ended_async: Notify,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    known: HashMap<String, Folder>,
+    running: HashMap<String, ThreadId>,
+    /// The folders that were given their own name for a project, for lack of an answer.
+    guessed: HashSet<String>,
+    /// The answers that those have given since.
+    late: Vec<Folder>,
+}
 
 impl Folders {
-    /// May read the disk.
+    /// Waits a moment for the disk. If that does not answer, the folder's own name stands in.
     pub fn get(&self, cwd: &str) -> Folder {
-        if let Some(folder) = lock(&self.0).get(cwd) {
-            return folder.clone();
+        if self.start_lookup(cwd) {
+            let is_running = |state: &mut State| state.running.contains_key(cwd);
+            let deadline = duration::patience(LOOKUP_DEADLINE);
+            drop(self.0.ended.wait_timeout_while(lock(&self.0.state), deadline, is_running));
         }
-        self.remember(cwd, repository(Path::new(cwd)).as_deref())
+        self.known_or_guessed(cwd)
     }
 
-    /// As [`Folders::get`], but off the runtime's thread and with a deadline.
+    /// As [`Folders::get`], for the runtime's thread.
     pub async fn get_soon(&self, cwd: &str) -> Folder {
-        if let Some(folder) = lock(&self.0).get(cwd) {
-            return folder.clone();
+        if self.start_lookup(cwd) {
+            let ended = self.until(|state| (!state.running.contains_key(cwd)).then_some(()));
+            let _ = tokio::time::timeout(duration::patience(LOOKUP_DEADLINE), ended).await;
         }
-        let folders = self.clone();
-        let owned = cwd.to_owned();
-        let lookup = tokio::task::spawn_blocking(move || folders.get(&owned));
-        match tokio::time::timeout(duration::patience(LOOKUP_DEADLINE), lookup).await {
-            Ok(Ok(folder)) => folder,
-            _ => self.remember(cwd, None),
+        self.known_or_guessed(cwd)
+    }
+
+    /// Waits for folders whose project had been guessed to answer.
+    pub(crate) async fn late_answers(&self) -> Vec<Folder> {
+        self.until(|state| Some(std::mem::take(&mut state.late)).filter(|late| !late.is_empty()))
+            .await
+    }
+
+    /// Asks again those that were turned away because another was stuck above them.
+    pub(crate) fn retry_guessed(&self) {
+        lock(&self.0.state).running.retain(|_, thread| !touch::is_given_up(*thread));
+        let guessed = lock(&self.0.state).guessed.clone();
+        for cwd in guessed {
+            self.start_lookup(&cwd);
         }
     }
 
-    fn remember(&self, cwd: &str, repository: Option<&Path>) -> Folder {
-        let name =
-            repository.unwrap_or(Path::new(cwd)).file_name().map(|name| name.to_string_lossy());
-        let name = name.as_deref().unwrap_or(cwd);
-        let project = name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(name);
-        let folder = Folder { cwd: cwd.to_owned(), project: project.to_owned() };
-        let mut known = lock(&self.0);
-        if known.len() >= MAX_REMEMBERED {
-            known.clear();
+    async fn until<T>(&self, check: impl Fn(&mut State) -> Option<T>) -> T {
+        loop {
+            let ended = self.0.ended_async.notified();
+            if let Some(found) = check(&mut lock(&self.0.state)) {
+                return found;
+            }
+            ended.await;
         }
-        known.insert(cwd.to_owned(), folder.clone());
-        folder
+    }
+
+    /// Returns whether an answer is worth waiting for. One that has missed a deadline is not.
+    fn start_lookup(&self, cwd: &str) -> bool {
+        let mut state = lock(&self.0.state);
+        if state.known.contains_key(cwd) {
+            return false;
+        }
+        let may_start =
+            state.running.len() < MAX_THREADS && !touch::is_stuck_at_or_above(Path::new(cwd));
+        if may_start && !state.running.contains_key(cwd) {
+            let folders = self.clone();
+            let owned = cwd.to_owned();
+            if let Ok(lookup) = std::thread::Builder::new().spawn(move || folders.look_up(&owned)) {
+                state.running.insert(cwd.to_owned(), lookup.thread().id());
+            }
+        }
+        state.running.contains_key(cwd) && !state.guessed.contains(cwd)
+    }
+
+    fn look_up(&self, cwd: &str) {
+        let found = repository(Path::new(cwd)).map(|repository| folder(cwd, repository.as_deref()));
+        let mut state = lock(&self.0.state);
+        state.running.remove(cwd);
+        if let Ok(folder) = found {
+            if state.known.len() >= MAX_REMEMBERED {
+                state.known.clear();
+            }
+            if state.guessed.remove(cwd) && state.late.len() < MAX_REMEMBERED {
+                state.late.push(folder.clone());
+            }
+            state.known.insert(cwd.to_owned(), folder);
+        }
+        self.0.ended.notify_all();
+        self.0.ended_async.notify_waiters();
+    }
+
+    fn known_or_guessed(&self, cwd: &str) -> Folder {
+        let mut state = lock(&self.0.state);
+        if let Some(known) = state.known.get(cwd) {
+            return known.clone();
+        }
+        if state.guessed.len() < MAX_REMEMBERED {
+            state.guessed.insert(cwd.to_owned());
+        }
+        folder(cwd, None)
     }
 }
 
-/// The folder of the repository around `cwd`. For a worktree, that of the main one.
-fn repository(cwd: &Path) -> Option<PathBuf> {
-    let root = cwd.ancestors().find(|dir| dir.join(".git").exists())?;
-    let main = || {
-        let link = fs::read_to_string(root.join(".git")).ok()?;
-        let private = root.join(link.strip_prefix("gitdir:")?.trim());
-        let common = private.join(fs::read_to_string(private.join("commondir")).ok()?.trim());
-        let common = common.canonicalize().ok()?;
-        let hidden = common.file_name()?.to_string_lossy().starts_with('.');
-        if hidden { common.parent().map(Path::to_owned) } else { Some(common) }
-    };
-    main().or(Some(root.to_owned()))
+fn folder(cwd: &str, repository: Option<&Path>) -> Folder {
+    let name = repository.unwrap_or(Path::new(cwd)).file_name().map(|name| name.to_string_lossy());
+    let name = name.as_deref().unwrap_or(cwd);
+    let project = name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(name);
+    Folder { cwd: cwd.to_owned(), project: project.to_owned() }
+}
+
+/// The folder of the repository around `cwd`, and for a worktree that of the main one. It fails
+/// only if something on the way does not answer.
+fn repository(cwd: &Path) -> io::Result<Option<PathBuf>> {
+    unless_absent(touch::descend(cwd))?;
+    for root in cwd.ancestors() {
+        let git = root.join(".git");
+        if unless_absent(touch(&git, || git.metadata()))?.is_some() {
+            return Ok(unless_absent(main_repository(root))?.or(Some(root.to_owned())));
+        }
+    }
+    Ok(None)
+}
+
+/// It fails if `root` is no worktree.
+fn main_repository(root: &Path) -> io::Result<PathBuf> {
+    let link = read_link_file(&root.join(".git"))?;
+    let private = root.join(link.strip_prefix("gitdir:").ok_or(io::ErrorKind::InvalidData)?.trim());
+    touch::descend(&private)?;
+    let common = private.join(read_link_file(&private.join("commondir"))?.trim());
+    let common = touch(&common, || common.canonicalize())?;
+    let is_hidden = common.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
+    Ok(common.parent().filter(|_| is_hidden).unwrap_or(&common).to_owned())
+}
+
+fn read_link_file(path: &Path) -> io::Result<String> {
+    touch(path, || io::read_to_string(File::open(path)?.take(MAX_LINK_BYTES)))
+}
+
+/// Any failure is an answer, but for the lack of one.
+fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(error),
+        other => Ok(other.ok()),
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
@@ -83,7 +193,9 @@ mod tests {
         }
         fs::write(at("api/.git/worktrees/fix/commondir"), "../..\n").unwrap();
         fs::write(at("fix/.git"), "gitdir: ../api/.git/worktrees/fix\r\n").unwrap();
-        let project = |path| Folders::default().get(at(path).to_str().unwrap()).project;
+        let project = |path| {
+            folder(at(path).to_str().unwrap(), repository(&at(path)).unwrap().as_deref()).project
+        };
         assert_eq!(
             [project("api/src/deep"), project("fix/src"), project("plain")],
             ["api", "api", "plain"]

@@ -4,6 +4,7 @@ mod actions;
 pub mod agents;
 mod alerts;
 mod api_error;
+mod blocking;
 mod child;
 mod compat;
 mod config;
@@ -23,6 +24,7 @@ mod run;
 mod sources;
 mod startup;
 mod store;
+mod supervisor;
 mod terminals;
 mod time;
 

@@ -15,9 +15,11 @@ use crate::health::Health;
 use crate::intake::{Intake, Spool};
 use crate::places::Places;
 use crate::remote::{Mirrors, Remotes};
+use crate::sources::Sources;
 use crate::startup::{self, Error};
 use crate::store::Store;
-use crate::{alerts, effects, file_changes, rpc, sources};
+use crate::supervisor::keep_running;
+use crate::{alerts, effects, file_changes, rpc, sources, supervisor};
 
 /// How long alerts that are on their way get to arrive once the daemon is told to stop.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
@@ -46,6 +48,8 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let health = Health::default();
+    supervisor::report_panics(health.clone());
+    tokio::spawn(supervisor::report_stuck_folders(health.clone()));
     let config = Arc::new(ConfigFile::load(paths, health.clone()));
     let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
     for marker in [paths.stop_marker(), paths.start_failure()] {
@@ -106,10 +110,15 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     }
     sources.sessions_changed(engine.live_sessions().into_iter());
     let mut engine = tokio::spawn(engine.run(commands));
-    tokio::spawn(places.clone().follow());
-    tokio::spawn(spool.follow(handle.clone()));
-    tokio::spawn(config.clone().follow());
-    tokio::spawn(remotes.clone().follow());
+    keep_running("lists panes", &health, places.clone(), Places::follow);
+    keep_running("reads the spool", &health, (spool, handle.clone()), |(spool, engine)| {
+        spool.follow(engine)
+    });
+    keep_running("follows the settings", &health, config.clone(), ConfigFile::follow);
+    keep_running("links to other hosts", &health, remotes.clone(), Remotes::follow);
+    keep_running("watches over the readers", &health, sources.clone(), Sources::supervise);
+    keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
+    sources.restore_titles().await;
     tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");
 
     let service = rpc::Service {

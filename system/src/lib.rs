@@ -19,5 +19,7 @@ pub mod process;
 pub mod recognise;
 pub mod start;
 pub mod text;
+#[doc(hidden)]
+pub mod touch;
 
 pub use paths::{Paths, PathsError, path_from_env};

@@ -69,7 +69,9 @@ fn the_session_after_ten_thousand_is_refused_and_the_rest_go_on() {
     let reasons: Vec<_> =
         results.iter().map(|result| result.as_ref().err().and_then(client::reason)).collect();
     assert_eq!(reasons, [Some("TOO_MANY_SESSIONS".to_owned()), None]);
-    assert!(bed.ok(&["health"]).contains("limit of 10,000"));
+    let health = bed.beacon(&["health"]);
+    assert_eq!(health.code, 1);
+    assert!(health.out.contains("limit of 10,000"), "{}", health.out);
     assert_eq!(bed.json(&["status", "--summary"])["text"], "1 ready · 9999 running");
 }
 

@@ -10,8 +10,10 @@ use crate::bed::root;
 
 /// The top-level modules of `beacond/src`. Each may use only those before it.
 const DAEMON_ORDER: &[&str] = &[
+    "blocking",
     "child",
     "health",
+    "supervisor",
     "file_changes",
     "config",
     "api_error",

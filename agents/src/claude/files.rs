@@ -10,9 +10,9 @@ use beacon_system::text::count;
 use super::status::Status;
 use super::transcript::Transcript;
 use super::{Claude, NAME};
-use crate::kit::folder::{descendants, entries};
+use crate::kit::folder::{descendants, entries, is_dir, is_file, is_missing, read_small};
 use crate::kit::log::{self, Log};
-use crate::seam::{Files, FollowedSession, PastLog, ReadContext, Reader};
+use crate::seam::{Files, FollowedSession, MAX_HOMES, PastLog, ReadContext, Reader};
 
 const MAX_STATUS_BYTES: u64 = 1 << 20;
 
@@ -54,9 +54,7 @@ impl ClaudeReader {
         if path.extension().is_none_or(|extension| extension != "json") {
             return;
         }
-        let fits =
-            path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_STATUS_BYTES);
-        let Some(bytes) = fits.then(|| std::fs::read(path).ok()).flatten() else {
+        let Some(bytes) = read_small(path, MAX_STATUS_BYTES) else {
             self.broken_statuses.remove(path);
             if let Some((last, _)) = self.statuses.remove(path) {
                 self.read_transcript(last.session_id.or_empty(), context);
@@ -96,7 +94,7 @@ impl ClaudeReader {
             let name = format!("{key}.jsonl");
             let projects = self.homes.iter().flat_map(|home| entries(&home.join("projects")));
             let searched =
-                || projects.map(|project| project.join(&name)).find(|path| path.is_file());
+                || projects.map(|project| project.join(&name)).find(|path| is_file(path));
             let Some(path) = session.and_then(|session| session.log.clone()).or_else(searched)
             else {
                 return;
@@ -113,7 +111,7 @@ impl ClaudeReader {
 
 impl Reader for ClaudeReader {
     fn add_home(&mut self, home: &Path, context: &mut ReadContext) {
-        if self.homes.insert(home.to_owned()) {
+        if self.homes.len() < MAX_HOMES && self.homes.insert(home.to_owned()) {
             self.read_statuses(home, context);
         }
     }
@@ -166,7 +164,8 @@ impl Reader for ClaudeReader {
     }
 
     fn rescan(&mut self, context: &mut ReadContext) {
-        self.statuses.retain(|path, _| path.exists());
+        self.broken_statuses.retain(|path| !is_missing(path));
+        self.statuses.retain(|path, _| !is_missing(path));
         for home in &self.homes.clone() {
             self.read_statuses(home, context);
         }
@@ -189,7 +188,7 @@ impl Reader for ClaudeReader {
         let projects =
             self.transcripts.values().filter_map(|log| log.path().parent()).map(Path::to_owned);
         let statuses = self.homes.iter().map(|home| {
-            Some(home.join("sessions")).filter(|dir| dir.is_dir()).unwrap_or(home.clone())
+            Some(home.join("sessions")).filter(|dir| is_dir(dir)).unwrap_or(home.clone())
         });
         statuses.chain(projects).collect()
     }

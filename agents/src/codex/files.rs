@@ -11,9 +11,9 @@ use beacon_system::text::count;
 use super::index::Index;
 use super::rollout::Rollout;
 use super::{Codex, NAME};
-use crate::kit::folder::{descendants, entries, modified};
+use crate::kit::folder::{descendants, entries, is_dir, is_missing, modified};
 use crate::kit::log::{self, Log};
-use crate::seam::{Files, FollowedSession, PastLog, ReadContext, Reader};
+use crate::seam::{Files, FollowedSession, MAX_HOMES, PastLog, ReadContext, Reader};
 
 /// A log that has been quiet this long belongs to no running turn that Beacon does not know of.
 const MAX_SILENCE: Duration = Duration::from_secs(600);
@@ -128,7 +128,7 @@ impl CodexReader {
 
 impl Reader for CodexReader {
     fn add_home(&mut self, home: &Path, context: &mut ReadContext) {
-        if !self.indexes.contains_key(home) {
+        if self.indexes.len() < MAX_HOMES && !self.indexes.contains_key(home) {
             self.indexes.insert(home.to_owned(), Index::new(home));
             self.looked_up.clear();
             self.read_indexes(context);
@@ -153,7 +153,7 @@ impl Reader for CodexReader {
             if self
                 .rollouts
                 .get(thread)
-                .is_none_or(|log| log.path() != path && !log.path().exists())
+                .is_none_or(|log| log.path() != path && is_missing(log.path()))
             {
                 self.rollouts.insert(thread.clone(), Log::new(path.clone(), Rollout::new(thread)));
             }
@@ -276,11 +276,8 @@ impl Reader for CodexReader {
 /// `sessions`, then its two newest years, months and days. A year of older ones costs nothing.
 fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
     let below = |parents: &Vec<PathBuf>| {
-        let mut folders: Vec<_> = parents
-            .iter()
-            .flat_map(|parent| entries(parent))
-            .filter(|path| path.is_dir())
-            .collect();
+        let mut folders: Vec<_> =
+            parents.iter().flat_map(|parent| entries(parent)).filter(|path| is_dir(path)).collect();
         Some(folders.split_off(folders.len().saturating_sub(2)))
     };
     std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()

@@ -1,20 +1,47 @@
 //! Looks around an agent's folder. What cannot be read counts as absent.
 
+use std::fs::Metadata;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use beacon_core::Moment;
 use beacon_system::files::{self, Style};
+use beacon_system::touch::touch;
+
+/// Readers look at the disk only through this file and `tail`, so that a dead folder is passed over.
+pub fn metadata(path: &Path) -> io::Result<Metadata> {
+    touch(path, || path.metadata())
+}
+
+pub fn is_dir(path: &Path) -> bool {
+    metadata(path).is_ok_and(|entry| entry.is_dir())
+}
+
+pub fn is_file(path: &Path) -> bool {
+    metadata(path).is_ok_and(|entry| entry.is_file())
+}
+
+/// Whether it is known not to exist, which a folder that does not answer is not.
+pub fn is_missing(path: &Path) -> bool {
+    metadata(path).is_err_and(|error| error.kind() != io::ErrorKind::TimedOut)
+}
+
+/// `None` unless it is a plain file of at most `limit` bytes.
+pub fn read_small(path: &Path, limit: u64) -> Option<Vec<u8>> {
+    metadata(path).ok().filter(|file| file.is_file() && file.len() <= limit)?;
+    touch(path, || std::fs::read(path)).ok()
+}
 
 pub fn modified(path: &Path) -> Moment {
-    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
+    let modified = metadata(path).and_then(|file| file.modified()).unwrap_or(UNIX_EPOCH);
     Moment::default() + modified.duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-/// The entries of a folder, in order of name. One that cannot be read has none.
+/// The entries of a folder, in order of name.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let list = || Ok(Vec::from_iter(folder.read_dir()?.flatten().map(|entry| entry.path())));
+    let mut paths = touch(folder, list).unwrap_or_default();
     paths.sort();
     paths
 }

@@ -1,5 +1,6 @@
 //! Follows one conversation's log. Of its past, only the titles and the last turn are reported.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use beacon_proto::v1::Finding;
 use beacon_system::json::Text;
 use beacon_system::text::count;
 
-use super::tail::Tail;
+use super::tail::{Opened, Tail};
 use crate::seam::ReadContext;
 
 /// The start of a log, which holds what the conversation is and its first prompt.
@@ -17,6 +18,8 @@ const HEAD_BYTES: u64 = 512 << 10;
 const MAX_LAST_TURN_BYTES: u64 = 32 << 20;
 /// How far before its marker that line, and what leads up to it, may begin.
 const MARGIN_BYTES: u64 = 256 << 10;
+/// What a log has grown by is read this much at a time, so that memory does not follow its size.
+const SLICE_BYTES: u64 = 1 << 20;
 /// Turns this recent may be unknown to the core, and are no history.
 const RECENT: Duration = Duration::from_secs(5);
 
@@ -66,34 +69,59 @@ impl<F: Format> Log<F> {
     pub fn read(&mut self, context: &mut ReadContext) {
         let Some(opened) = self.tail.open() else { return };
         self.read_at = context.now;
+        if opened.is_fresh {
+            let found = self.read_afresh(&opened, context);
+            return self.report(found, context);
+        }
+        loop {
+            let from = self.tail.offset();
+            let mut found = Vec::new();
+            self.lines(&opened, opened.length.min(from + SLICE_BYTES), context, &mut found);
+            self.report(found, context);
+            if self.tail.offset() == from || self.tail.offset() >= opened.length {
+                return;
+            }
+            if let Some(hand_over) = context.hand_over {
+                hand_over(std::mem::take(&mut context.found));
+            }
+        }
+    }
+
+    /// What is still of use in a log that has not been read before.
+    fn read_afresh(&mut self, opened: &Opened, context: &ReadContext) -> Vec<Observation> {
         let mut found = Vec::new();
-        if opened.is_fresh && opened.length > 2 * HEAD_BYTES {
-            self.lines(&opened, HEAD_BYTES, context, &mut found);
+        if opened.length > 2 * HEAD_BYTES {
+            self.lines(opened, HEAD_BYTES, context, &mut found);
             found = found.into_iter().filter_map(lasting).collect();
             let start =
                 opened.find_last(F::TURN_MARKER, MAX_LAST_TURN_BYTES).unwrap_or(opened.length);
             self.tail.skip_to(start.saturating_sub(MARGIN_BYTES));
         }
-        self.lines(&opened, opened.length, context, &mut found);
+        self.lines(opened, opened.length, context, &mut found);
+        self.note_prompts(&found);
         let starts_turn =
             |seen: &Observation| matches!(seen.fact, Fact::Prompted { by: Prompter::Person, .. });
+        let last = found.iter().rfind(|seen| starts_turn(seen));
+        let same_turn = |seen: &&Observation| {
+            last.is_some_and(|last| {
+                seen.turn_key == last.turn_key && (seen.turn_key.is_some() || seen.at == last.at)
+            })
+        };
+        let last_start =
+            found.iter().filter(|seen| starts_turn(seen)).find(same_turn).map(|seen| seen.at);
+        let known = self.known_since.map(|since| since - RECENT);
+        let from = last_start.into_iter().chain(known).fold(context.now - RECENT, Moment::min);
+        let keep = |seen: Observation| if seen.at >= from { Some(seen) } else { lasting(seen) };
+        found.into_iter().filter_map(keep).collect()
+    }
+
+    fn note_prompts(&mut self, found: &[Observation]) {
         self.has_seen_a_prompt |=
             found.iter().any(|seen| matches!(seen.fact, Fact::Prompted { .. }));
-        if opened.is_fresh {
-            let last = found.iter().rfind(|seen| starts_turn(seen));
-            let same_turn = |seen: &&Observation| {
-                last.is_some_and(|last| {
-                    seen.turn_key == last.turn_key
-                        && (seen.turn_key.is_some() || seen.at == last.at)
-                })
-            };
-            let last_start =
-                found.iter().filter(|seen| starts_turn(seen)).find(same_turn).map(|seen| seen.at);
-            let known = self.known_since.map(|since| since - RECENT);
-            let from = last_start.into_iter().chain(known).fold(context.now - RECENT, Moment::min);
-            let keep = |seen: Observation| if seen.at >= from { Some(seen) } else { lasting(seen) };
-            found = found.into_iter().filter_map(keep).collect();
-        }
+    }
+
+    fn report(&mut self, found: Vec<Observation>, context: &mut ReadContext) {
+        self.note_prompts(&found);
         for mut observation in found {
             if observation.subagent.is_none() {
                 observation.log = Some(self.tail.path.clone());
@@ -115,19 +143,22 @@ impl<F: Format> Log<F> {
 
     fn lines(
         &mut self,
-        opened: &super::tail::Opened,
+        opened: &Opened,
         until: u64,
         context: &ReadContext,
         found: &mut Vec<Observation>,
     ) {
         let read = self.tail.read(opened, until, |line| {
             self.lines += 1;
-            match self.format.parse(line, context) {
-                Ok(observations) => found.extend(observations),
-                Err(_) => self.broken += 1,
+            // A line that makes its parser panic would do so again after every restart.
+            match catch_unwind(AssertUnwindSafe(|| self.format.parse(line, context))) {
+                Ok(Ok(observations)) => found.extend(observations),
+                _ => self.broken += 1,
             }
         });
-        self.broken += u64::from(read.is_err());
+        if read.is_err() {
+            self.tail.retry();
+        }
     }
 }
 

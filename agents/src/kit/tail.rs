@@ -1,11 +1,16 @@
 //! Reads a growing file a line at a time, in memory that does not depend on its size.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
+use beacon_system::touch::touch;
+
+use super::folder;
+
 pub const MAX_LINE_BYTES: u64 = 16 << 20;
+const READ_BYTES: usize = 64 << 10;
 const CHUNK: u64 = 256 << 10;
 
 #[derive(Debug)]
@@ -24,6 +29,7 @@ pub struct Tail {
 /// A file that has something new.
 pub struct Opened {
     file: File,
+    path: PathBuf,
     pub length: u64,
     /// It is being read for the first time, or was replaced or cut short since the last.
     pub is_fresh: bool,
@@ -40,19 +46,28 @@ impl Tail {
 
     pub fn open(&mut self) -> Option<Opened> {
         // Opening anything but a plain file could block for ever.
-        let now = std::fs::metadata(&self.path).ok().filter(|now| now.is_file())?;
+        let now = folder::metadata(&self.path).ok().filter(|now| now.is_file())?;
         let is_fresh = self.inode != Some(now.ino()) || now.len() < self.seen;
         if !is_fresh && now.len() == self.seen {
             return None;
         }
-        let file = File::open(&self.path).ok()?;
+        let file = touch(&self.path, || File::open(&self.path)).ok()?;
         if is_fresh {
             self.inode = Some(now.ino());
             self.offset = 0;
             self.skipping = false;
         }
         self.seen = now.len();
-        Some(Opened { file, length: now.len(), is_fresh })
+        Some(Opened { file, path: self.path.clone(), length: now.len(), is_fresh })
+    }
+
+    /// Makes the next [`Tail::open`] give the file again, after a read that failed.
+    pub fn retry(&mut self) {
+        self.seen = self.offset;
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
     }
 
     /// Moves on to the first line that begins after `offset`.
@@ -70,8 +85,8 @@ impl Tail {
         until: u64,
         mut each: impl FnMut(&[u8]),
     ) -> io::Result<()> {
-        let mut reader = BufReader::new(&opened.file);
-        reader.seek(SeekFrom::Start(self.offset))?;
+        let mut reader =
+            BufReader::with_capacity(READ_BYTES, Cursor { opened, offset: self.offset });
         let mut line = Vec::new();
         while self.offset < until {
             line.clear();
@@ -93,14 +108,31 @@ impl Tail {
     }
 }
 
+struct Cursor<'a> {
+    opened: &'a Opened,
+    offset: u64,
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.opened.read_at(buffer, self.offset)?;
+        self.offset += length as u64;
+        Ok(length)
+    }
+}
+
 impl Opened {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        touch(&self.path, || self.file.read_at(buffer, offset))
+    }
+
     /// The position of the last `marker` in the final `reach` bytes.
     pub fn find_last(&self, marker: &str, reach: u64) -> Option<u64> {
         let mut buffer = vec![0; CHUNK as usize + marker.len()];
         let mut start = self.length;
         while start > self.length.saturating_sub(reach) {
             start = start.saturating_sub(CHUNK);
-            let length = self.file.read_at(&mut buffer, start).ok()?;
+            let length = self.read_at(&mut buffer, start).ok()?;
             if let Some(found) = memchr::memmem::rfind(&buffer[..length], marker.as_bytes()) {
                 return Some(start + found as u64);
             }

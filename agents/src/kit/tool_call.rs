@@ -1,6 +1,6 @@
 //! What a tool call would do, in a form that a person can judge.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
 use std::path::Path;
 use std::time::Duration;
 
@@ -43,9 +43,12 @@ impl<'a> ToolCall<'a> {
     }
 
     pub fn identity(&self, id: &Text) -> Call {
-        let mut hasher = DefaultHasher::new();
+        // It is stored, so it must be the same in every release, which the standard hasher is not.
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(self.name().as_bytes());
+        hasher.write(&[0]);
         // An agent may add a description to the input of a command when it asks about it.
-        (self.name(), self.input.command.get().unwrap_or(self.raw.json())).hash(&mut hasher);
+        hasher.write(self.input.command.get().unwrap_or(self.raw.json()).as_bytes());
         Call { id: id.truncated(), fingerprint: Some(hasher.finish()) }
     }
 
@@ -108,6 +111,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_fingerprint_is_fnv_1a_of_the_name_and_the_command() {
+        let (name, input, none): (Text, Raw, Text) =
+            serde_json::from_str(r#"["Bash", {"command": "ls", "description": "x"}, null]"#)
+                .unwrap();
+        assert_eq!(
+            ToolCall::new(&name, &input, &none).identity(&none).fingerprint,
+            Some(0x62a134a480f536e0)
+        );
+    }
 
     #[test]
     fn an_edit_marks_only_the_lines_that_change_and_shortens_only_a_path_inside_the_folder() {

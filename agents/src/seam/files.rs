@@ -7,6 +7,9 @@ use beacon_proto::v1::Finding;
 
 use super::profile::BuiltIn;
 
+/// How many folders of one agent are followed. Any hook can name another.
+pub const MAX_HOMES: usize = 64;
+
 pub trait Files: BuiltIn {
     /// Files that were last written before `started` are read only if something leads to them.
     fn reader(&self, started: Moment) -> Box<dyn Reader>;
@@ -56,6 +59,8 @@ pub struct ReadContext<'a> {
     pub folder_of: &'a dyn Fn(&str) -> Folder,
     pub processes: &'a dyn Processes,
     pub found: Vec<Observation>,
+    /// Takes what has been found so far, in the middle of a long read. Without it, all is kept.
+    pub hand_over: Option<&'a dyn Fn(Vec<Observation>)>,
 }
 
 /// What a reader needs to know about a session.

@@ -6,7 +6,7 @@ mod installer;
 mod profile;
 mod screen;
 
-pub use files::{Files, FollowedSession, PastLog, Processes, ReadContext, Reader};
+pub use files::{Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader};
 pub use hooks::{Callback, Hooks, Payload};
 pub use installer::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup};
 pub use profile::{BuiltIn, Colour, Profile, Version};

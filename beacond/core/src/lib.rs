@@ -52,6 +52,8 @@ pub use source::Source;
 pub use task::{Task, TaskKind};
 pub use time::Moment;
 pub use titles::{TitleRank, Titles};
+#[doc(hidden)]
+pub use tracker::CorrectedProject;
 pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, Names, TargetError, Tracker};
 pub use turn::{End, Failure, Outcome, Phase, Turn, TurnKind};
 

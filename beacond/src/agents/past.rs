@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use beacon_agents::kit::folder::modified;
-use beacon_agents::seam::{Files, PastLog, Processes, Profile, ReadContext};
+use beacon_agents::seam::{Files, FollowedSession, PastLog, Processes, Profile, ReadContext};
 use beacon_agents::{FILES, Homes};
-use beacon_core::{Fact, Folder, Moment, Observation, Prompter, TitleRank, Titles};
+use beacon_core::{Fact, Folder, Moment, Observation, Prompter, Source, TitleRank, Titles};
 
 use crate::folders::Folders;
 
@@ -53,7 +53,8 @@ pub fn list(
     candidates.dedup_by(|a, b| a.log.key == b.log.key);
 
     let folder_of = &|cwd: &str| folders.get(cwd);
-    let context = ReadContext { now: crate::now(), folder_of, processes, found: Vec::new() };
+    let context =
+        ReadContext { now: crate::now(), folder_of, processes, found: Vec::new(), hand_over: None };
     let read = |Candidate { files, home, log, updated_at }| {
         let mut own = files.skim(&log, &context);
         own.retain(|seen| seen.key == log.key);
@@ -69,6 +70,48 @@ pub fn list(
         })
     };
     candidates.into_iter().filter_map(read).take(limit).collect()
+}
+
+/// The titles of sessions that have ended. Their logs are not followed, and titles are not stored.
+pub fn titles_of(
+    sessions: &[FollowedSession],
+    homes: &Homes,
+    folders: &Folders,
+    processes: &dyn Processes,
+) -> Vec<Observation> {
+    let folder_of = &|cwd: &str| folders.get(cwd);
+    let context =
+        ReadContext { now: crate::now(), folder_of, processes, found: Vec::new(), hand_over: None };
+    let mut found = Vec::new();
+    for &files in FILES {
+        let agent = files.profile().name;
+        let own = Vec::from_iter(sessions.iter().filter(|session| session.agent.name() == agent));
+        let homes = homes.of(agent).filter(|_| !own.is_empty());
+        let names: BTreeMap<_, _> = homes.flat_map(|home| files.past_names(home)).collect();
+        for session in own {
+            let Some(path) = session.log.clone() else { continue };
+            let mut seen = files.skim(&PastLog { key: session.key.clone(), path }, &context);
+            seen.retain(|seen| seen.key == session.key);
+            let Some(titles) = titles(&seen) else { continue };
+            for (rank, title) in [
+                (TitleRank::Person, titles.person),
+                (TitleRank::Agent, names.get(&session.key).cloned().or(titles.agent)),
+                (TitleRank::FirstPrompt, titles.first_prompt),
+            ] {
+                let titled = |title| {
+                    Observation::new(
+                        context.now,
+                        Source::Index,
+                        session.agent.clone(),
+                        &session.key,
+                        Fact::Titled(rank, title),
+                    )
+                };
+                found.extend(title.map(titled));
+            }
+        }
+    }
+    found
 }
 
 /// `None` if nobody ever prompted it.

@@ -15,13 +15,19 @@ pub struct Readers {
     readers: Vec<(&'static str, Box<dyn Reader>)>,
     folders: Folders,
     processes: Box<dyn Processes>,
+    hand_over: Option<Box<dyn Fn(Vec<Observation>) + Send>>,
 }
 
 impl Readers {
     /// Files that were last written before `started` are read only if something leads to them.
     pub fn new(folders: Folders, processes: Box<dyn Processes>, started: Moment) -> Readers {
         let readers = FILES.iter().map(|files| (files.profile().name, files.reader(started)));
-        Readers { readers: readers.collect(), folders, processes }
+        Readers { readers: readers.collect(), folders, processes, hand_over: None }
+    }
+
+    /// Has a long read give what it has found so far to `hand_over`, and not keep it all.
+    pub(crate) fn hand_over_to(&mut self, hand_over: impl Fn(Vec<Observation>) + Send + 'static) {
+        self.hand_over = Some(Box::new(hand_over));
     }
 
     #[doc(hidden)]
@@ -90,8 +96,14 @@ impl Readers {
         mut act: impl FnMut(&str, &mut dyn Reader, &mut ReadContext),
     ) -> Vec<Observation> {
         let folder_of = &|cwd: &str| self.folders.get(cwd);
-        let mut context =
-            ReadContext { now, folder_of, processes: &*self.processes, found: Vec::new() };
+        let hand_over = self.hand_over.as_ref().map(|hand_over| hand_over as &dyn Fn(_));
+        let mut context = ReadContext {
+            now,
+            folder_of,
+            processes: &*self.processes,
+            found: Vec::new(),
+            hand_over,
+        };
         for (agent, reader) in &mut self.readers {
             act(agent, &mut **reader, &mut context);
         }

@@ -99,7 +99,13 @@ impl Handle {
         self.ask(|done| Command::Apply { inputs, events: Vec::new(), done }).await?
     }
 
-    /// As [`Handle::apply`], from a thread of its own, and with no wait for the result.
+    /// As [`Handle::apply`], with no wait for the result.
+    pub async fn send(&self, inputs: Vec<Input>) {
+        let done = oneshot::channel().0;
+        let _ = self.0.send(Command::Apply { inputs, events: Vec::new(), done }).await;
+    }
+
+    /// As [`Handle::send`], from a thread of its own.
     pub fn send_blocking(&self, inputs: Vec<Input>) {
         let _ = self.0.blocking_send(Command::Apply {
             inputs,

@@ -292,6 +292,7 @@ impl Engine {
                 .mirrored
                 .insert(id.clone(), session.clone().map(|session| Previews::Off.screen(session)));
         }
+        self.uncommitted.corrected_projects.extend(self.tracker.take_corrected_projects());
         self.uncommitted.alerts.extend(alerts.iter().cloned());
         let mutes = self.mutes.current();
         let remote = std::mem::take(&mut self.remote_changes);

@@ -13,6 +13,7 @@ use crate::health::Health;
 
 const RETRY: Duration = Duration::from_secs(2);
 
+#[derive(Clone)]
 pub struct Spool {
     dir: PathBuf,
     intake: Arc<Intake>,

@@ -13,6 +13,7 @@ use super::Places;
 use super::caller::Caller;
 use super::place::NewWindow;
 use super::refusal::Refusal;
+use crate::blocking;
 
 /// How long an agent may take to appear in its new pane.
 const START_DEADLINE: Duration = Duration::from_secs(8);
@@ -33,11 +34,19 @@ impl Places {
     pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
         let name = launch.agent.name;
         let cwd = &launch.folder.cwd;
-        if !Path::new(cwd).is_dir() {
-            return Err(Refusal::CannotLaunch(format!("there is no folder {}", text::line(cwd))));
+        match blocking::look(Path::new(cwd), |folder| Ok(folder.is_dir())).await {
+            Ok(true) => {}
+            Ok(false) => {
+                return Err(Refusal::CannotLaunch(format!(
+                    "there is no folder {}",
+                    text::line(cwd)
+                )));
+            }
+            Err(error) => return Err(Refusal::CannotLaunch(text::line(&error.to_string()))),
         }
-        which::which_in(name, Some(&launch.search_path), "/")
-            .map_err(|_| Refusal::CannotLaunch(format!("{name} is not on PATH")))?;
+        if !blocking::is_on_path(name, &launch.search_path).await {
+            return Err(Refusal::CannotLaunch(format!("{name} is not on PATH")));
+        }
         let server = self.server_of(caller).await?;
         let before = self.layout(&server).await?;
         let client = caller.own_client(&before).or(before.clients.first());

@@ -38,7 +38,7 @@ impl Places {
         let mut unnamed = self.known_servers();
         unnamed.retain(is_running);
         for place in self.kinds() {
-            for socket in place.sockets() {
+            for socket in place.sockets().await {
                 if unnamed.iter().all(|server| server.socket != socket) {
                     unnamed.extend(place.server_at(&socket).await);
                 }

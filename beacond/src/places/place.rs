@@ -22,7 +22,7 @@ pub trait Place: Send + Sync {
     fn serves(&self, server: &Server) -> bool;
 
     /// The sockets on which its servers usually listen.
-    fn sockets(&self) -> Vec<PathBuf>;
+    async fn sockets(&self) -> Vec<PathBuf>;
 
     /// The user's own server of this kind that listens on a socket.
     async fn server_at(&self, socket: &Path) -> Option<Server>;

@@ -1,5 +1,8 @@
 //! Listing, resuming and starting conversations.
 
+use std::time::Duration;
+
+use beacon_agents::Homes;
 use beacon_core::{Agent, Session, Tracker};
 use beacon_proto::v1::{
     Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsRequest,
@@ -11,9 +14,13 @@ use tonic::{Code, Status};
 use super::Service;
 use crate::agents::past::{self, Past};
 use crate::api_error::{invalid, status};
+use crate::blocking;
 use crate::convert::view;
 use crate::places::Launch;
+use crate::sources::System;
 
+/// Shorter than a client waits.
+const LISTING_DEADLINE: Duration = Duration::from_secs(20);
 const USUAL: u32 = 100;
 const MOST: u32 = 2000;
 const MAX_MATCHES: u32 = 12;
@@ -23,7 +30,7 @@ impl Service {
         &self,
         ListConversationsRequest { limit }: ListConversationsRequest,
     ) -> Result<ListConversationsResponse, Status> {
-        let found = self.past("", if limit == 0 { USUAL } else { limit.min(MOST) }).await;
+        let found = self.past("", if limit == 0 { USUAL } else { limit.min(MOST) }).await?;
         let listed = move |tracker: &Tracker| {
             let conversation = |past: Past| Conversation {
                 live: tracker
@@ -110,9 +117,9 @@ impl Service {
             .engine
             .read(move |tracker| tracker.get(&tracker.resolve(&name, None, &[]).ok()?)?.key.clone())
             .await?;
-        let mut found = self.past(known.as_ref().unwrap_or(&target), MAX_MATCHES).await;
+        let mut found = self.past(known.as_ref().unwrap_or(&target), MAX_MATCHES).await?;
         if found.is_empty() {
-            found = self.past("", USUAL).await;
+            found = self.past("", USUAL).await?;
             found.retain(|past| past.folder.project.to_lowercase() == target);
         }
         let name = text::fit(&target, 80);
@@ -142,14 +149,27 @@ impl Service {
         })
     }
 
-    async fn past(&self, prefix: &str, limit: u32) -> Vec<Past> {
-        let homes = self.sources.homes().await;
+    async fn past(&self, prefix: &str, limit: u32) -> Result<Vec<Past>, Status> {
+        let no_answer = || {
+            status(
+                Code::Unavailable,
+                "FOLDER_SILENT",
+                "the agents' folders do not answer",
+                "`beacon doctor` says which",
+            )
+        };
+        let mut homes = Homes::default();
+        for (agent, home) in self.sources.homes().await.ok_or_else(no_answer)?.iter() {
+            if blocking::look(home, |_| Ok(())).await.is_ok() {
+                homes.insert(agent, home.clone());
+            }
+        }
         let prefix = prefix.to_owned();
         let folders = self.intake.folders.clone();
-        tokio::task::spawn_blocking(move || {
-            past::list(&homes, &prefix, limit as usize, &folders, &crate::sources::System)
-        })
-        .await
-        .unwrap_or_default()
+        let listing = tokio::task::spawn_blocking(move || {
+            past::list(&homes, &prefix, limit as usize, &folders, &System)
+        });
+        let listed = tokio::time::timeout(LISTING_DEADLINE, listing).await;
+        listed.map_err(|_| no_answer())?.map_err(|error| Status::internal(error.to_string()))
     }
 }

@@ -1,17 +1,22 @@
 //! The daemon itself: its settings, its samples and its health.
 
-use beacon_core::{Agent, Input, Moment, Session, Tracker};
+use std::time::Duration;
+
+use beacon_core::{Agent, Input, MAX_LIVE_SESSIONS, Moment, Session, Tracker};
 use beacon_proto::v1::{
     AgentHealth, CheckHealthRequest, CheckHealthResponse, ClearDemoRequest, ClearDemoResponse,
-    CreateDemoRequest, CreateDemoResponse, GetSettingsRequest, GetSettingsResponse, PingRequest,
-    PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
+    CreateDemoRequest, CreateDemoResponse, Finding, GetSettingsRequest, GetSettingsResponse,
+    PingRequest, PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
 };
+use beacon_system::duration;
 use tonic::Status;
 
 use super::{Reply, Service};
 use crate::api_error::bad_config;
 use crate::convert::view;
 use crate::{alerts, demo, now};
+
+const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 
 impl Service {
     pub(super) async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
@@ -56,6 +61,18 @@ impl Service {
 
     pub(super) async fn check_health(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
         self.reload_settings().await;
+        if tokio::time::timeout(duration::patience(ENGINE_DEADLINE), self.engine.read(|_| ()))
+            .await
+            .is_err()
+        {
+            let stalled = Finding::fault(
+                "daemon",
+                "it has stalled, and records nothing",
+                "check that the disk of its database answers, then run `beacon daemon restart`",
+            );
+            let findings = [self.health.findings(), vec![stalled]].concat();
+            return Ok(CheckHealthResponse { findings, ..CheckHealthResponse::default() });
+        }
         let config = self.config.get();
         self.places.list_now().await;
         let (routes, terminals, sources) = tokio::join!(
@@ -65,12 +82,16 @@ impl Service {
         );
         let heard = self.engine.sweep().await?;
         let titles = self.engine.read(view::title_findings).await?;
+        let limits = Vec::from_iter((self.count(Session::is_live).await? as usize >= MAX_LIVE_SESSIONS).then(|| {
+let message = "the limit of 10,000 live sessions is reached, so reports with no process behind them are refused";
+Finding::fault("limits", message, "stop what makes them; `beacon status` lists them, and each ends after a silent day")
+}));
         let agent = |(agent, at): (Agent, Moment)| AgentHealth {
             agent: agent.name().to_owned(),
             last_heard_time: view::stamp(at),
         };
         Ok(CheckHealthResponse {
-            findings: [self.health.findings(), routes, terminals, sources, titles].concat(),
+            findings: [self.health.findings(), routes, terminals, sources, titles, limits].concat(),
             agents: heard.into_iter().map(agent).collect(),
             live_sessions: self.count(|session| session.is_live() && session.is_listed()).await?,
             unread_sessions: self.count(Session::is_unread).await?,

@@ -1,174 +1,255 @@
 //! The thread that reads the agents' files, when they change and when it is told to.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use beacon_agents::seam::{FollowedSession, Processes};
-use beacon_agents::{Homes, MATCHERS};
-use beacon_core::{Agent, Input, Listing, Moment, Observation, Origin, ProcessId};
-use beacon_proto::sender;
+use beacon_agents::Homes;
+use beacon_agents::kit::folder;
+use beacon_agents::seam::FollowedSession;
+use beacon_core::{Agent, Input, Moment, Observation, ParsedTitle};
 use beacon_proto::v1::Finding;
-use beacon_system::ancestry::Search;
-use beacon_system::places;
-use beacon_system::{Paths, process};
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use beacon_system::Paths;
 use tokio::sync::oneshot;
 
-use crate::agents::Readers;
-use crate::convert::events;
+use super::processes::System;
+use super::watches::Watches;
+use crate::agents::{Readers, past};
 use crate::engine::Handle;
 use crate::folders::Folders;
 use crate::health::Health;
-use crate::{config, now};
+use crate::{config, lock, now};
 
 /// macOS may report a write only once the file is closed, and an agent may keep its log open.
 /// So the logs of running turns are also looked at this often.
 const POLL: Duration = Duration::from_millis(500);
 const RESCAN: Duration = Duration::from_secs(30);
+/// Stands in for a watch that could not be made, and tries it again.
+const UNWATCHED_RESCAN: Duration = Duration::from_secs(2);
+const MAX_JOBS: usize = 16_384;
 
 pub enum Job {
+    /// Follows these sessions and every home. What that finds goes to the engine if nobody waits.
     CatchUp(Vec<FollowedSession>, oneshot::Sender<Vec<Observation>>),
     Follow(FollowedSession),
+    RestoreTitles(Vec<FollowedSession>),
     Changed(PathBuf),
-    Exited(ProcessId, Moment),
-    Listed(Listing, Homes, oneshot::Sender<()>),
+    /// Reads the logs of running turns, and then passes an exit on.
+    Exited(Handoff),
+    /// Reads what a listing's homes and titles lead to, and then passes the listing on.
+    Listed(Homes, Vec<(Agent, ParsedTitle)>, Handoff),
     Check(oneshot::Sender<Vec<Finding>>),
     Homes(oneshot::Sender<Homes>),
 }
 
-pub struct Worker {
-    readers: Readers,
-    paths: Paths,
-    config: config::Current,
-    engine: Handle,
-    health: Health,
-    watcher: notify::Result<RecommendedWatcher>,
-    /// Each watched folder, by its real path, which is how macOS reports it.
-    watched: BTreeMap<PathBuf, PathBuf>,
-    inputs: Vec<Input>,
+/// An input that should follow the files' last lines. Its sender takes it back if that is slow.
+pub struct Handoff {
+    pub input: Arc<Mutex<Option<Input>>>,
+    pub sent: oneshot::Sender<()>,
 }
 
-impl Worker {
-    pub fn new(
-        paths: Paths,
-        config: config::Current,
-        folders: Folders,
-        engine: Handle,
-        health: Health,
-        jobs: mpsc::Sender<Job>,
-    ) -> Worker {
-        Worker {
-            readers: Readers::new(folders, Box::new(System), now()),
-            watcher: crate::file_changes::watcher(notify::EventKindMask::CORE, move |path| {
-                drop(jobs.send(Job::Changed(path)))
-            }),
-            paths,
-            config,
-            engine,
-            health,
-            watched: BTreeMap::new(),
-            inputs: Vec::new(),
+/// All that a worker is made from.
+#[derive(Clone)]
+pub struct Setup {
+    pub paths: Paths,
+    pub config: config::Current,
+    pub folders: Folders,
+    pub engine: Handle,
+    pub health: Health,
+}
+
+/// What a worker shares with whoever runs it.
+#[derive(Default)]
+pub struct Signals {
+    /// Odd while it works, and changed by each step that it takes.
+    pub progress: AtomicU64,
+    /// Jobs have been lost because its queue was full.
+    pub overflowed: AtomicBool,
+    /// Another has taken over, so this one must send nothing more.
+    pub is_replaced: AtomicBool,
+}
+
+pub struct Running {
+    pub queue: Queue,
+    pub thread: std::thread::JoinHandle<()>,
+}
+
+#[derive(Clone)]
+pub struct Queue {
+    jobs: mpsc::SyncSender<Job>,
+    pub signals: Arc<Signals>,
+}
+
+impl Queue {
+    /// A job that is lost drops its reply, so nobody waits for it.
+    pub fn push(&self, job: Job) {
+        if let Err(mpsc::TrySendError::Full(_)) = self.jobs.try_send(job) {
+            self.signals.overflowed.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Files that were last written before `started` are read only if something leads to them.
+pub fn spawn(setup: Setup, started: Moment) -> Running {
+    let (jobs, receiver) = mpsc::sync_channel(MAX_JOBS);
+    let queue = Queue { jobs, signals: Arc::default() };
+    let signals = queue.signals.clone();
+
+    let mut readers = Readers::new(setup.folders.clone(), Box::new(System), started);
+    let outbox =
+        Outbox { engine: setup.engine.clone(), signals: signals.clone(), inputs: Arc::default() };
+    let runtime = tokio::runtime::Handle::current();
+    let in_mid_read = outbox.clone();
+    readers.hand_over_to(move |found| {
+        in_mid_read.add(found);
+        // Waiting keeps the engine's queue from filling with a long log's lines.
+        let _ = runtime.block_on(in_mid_read.engine.apply(in_mid_read.take()));
+        in_mid_read.signals.progress.fetch_add(2, Ordering::Relaxed);
+    });
+    let changes = queue.clone();
+    let watches = Watches::new(move |path| changes.push(Job::Changed(path)));
+    let worker = Worker { setup, readers, watches, outbox };
+    Running { queue, thread: std::thread::spawn(move || worker.run(&receiver, &signals)) }
+}
+
+/// What waits to be sent to the engine as one batch.
+#[derive(Clone)]
+struct Outbox {
+    engine: Handle,
+    signals: Arc<Signals>,
+    inputs: Arc<Mutex<Vec<Input>>>,
+}
+
+impl Outbox {
+    fn add(&self, found: Vec<Observation>) {
+        lock(&self.inputs).extend(found.into_iter().map(|seen| Input::Observed(Box::new(seen))));
+    }
+
+    fn take(&self) -> Vec<Input> {
+        let inputs = std::mem::take(&mut *lock(&self.inputs));
+        if self.signals.is_replaced.load(Ordering::Relaxed) { Vec::new() } else { inputs }
+    }
+
+    fn flush(&self) {
+        let inputs = self.take();
+        if !inputs.is_empty() {
+            self.engine.send_blocking(inputs);
         }
     }
 
-    pub fn run(mut self, jobs: &mpsc::Receiver<Job>) {
+    fn flush_with(&self, Handoff { input, sent }: Handoff) {
+        let mut inputs = self.take();
+        inputs.extend(lock(&input).take());
+        if !inputs.is_empty() {
+            self.engine.send_blocking(inputs);
+        }
+        let _ = sent.send(());
+    }
+}
+
+struct Worker {
+    setup: Setup,
+    readers: Readers,
+    watches: Watches,
+    outbox: Outbox,
+}
+
+impl Worker {
+    fn run(mut self, jobs: &mpsc::Receiver<Job>, signals: &Signals) {
         let mut polled = Instant::now();
         let mut rescanned = Instant::now();
-        loop {
+        while !signals.is_replaced.load(Ordering::Relaxed) {
+            let rescan = if self.watches.failure.is_some() { UNWATCHED_RESCAN } else { RESCAN };
             let poll = self.readers.needs_polling().then(|| POLL.saturating_sub(polled.elapsed()));
-            let wait = poll.unwrap_or(RESCAN).min(RESCAN.saturating_sub(rescanned.elapsed()));
-            if let Ok(job) = jobs.recv_timeout(wait) {
+            let job = jobs.recv_timeout(
+                poll.unwrap_or(rescan).min(rescan.saturating_sub(rescanned.elapsed())),
+            );
+            signals.progress.fetch_add(1, Ordering::Relaxed);
+            if let Ok(job) = job {
                 self.work(job);
             }
-            if rescanned.elapsed() >= RESCAN || self.config.has_changed().unwrap_or(false) {
+            if rescanned.elapsed() >= rescan || self.setup.config.has_changed().unwrap_or(false) {
                 rescanned = Instant::now();
                 self.rescan();
             } else if polled.elapsed() >= POLL {
                 polled = Instant::now();
                 self.read(Readers::poll);
             }
-            self.flush();
+            self.outbox.flush();
+            signals.progress.fetch_add(1, Ordering::Relaxed);
         }
     }
 
     fn work(&mut self, job: Job) {
         match job {
             Job::CatchUp(sessions, reply) => {
-                let mut found: Vec<_> = sessions
-                    .iter()
-                    .flat_map(|followed| self.readers.follow(followed, now()))
-                    .collect();
+                let mut found = Vec::new();
+                for session in &sessions {
+                    found.extend(self.readers.follow(session, now()));
+                    self.outbox.signals.progress.fetch_add(2, Ordering::Relaxed);
+                }
                 let homes = self.homes();
                 found.extend(self.readers.follow_homes(&homes, now()));
-                if let Err(late) = reply.send(found) {
-                    self.read(|_, _| late);
+                if let Err(unawaited) = reply.send(found) {
+                    self.outbox.add(unawaited);
                 }
                 self.watch_folders();
             }
-            Job::Follow(followed) => {
-                self.read(|readers, now| readers.follow(&followed, now));
+            Job::Follow(session) => {
+                self.read(|readers, now| readers.follow(&session, now));
                 let folder =
-                    followed.log.as_deref().and_then(Path::parent).filter(|_| followed.is_live);
+                    session.log.as_deref().and_then(Path::parent).filter(|_| session.is_live);
                 if folder
-                    .is_some_and(|folder| self.watched.values().all(|watched| watched != folder))
+                    .is_some_and(|folder| self.watches.folders().all(|watched| watched != folder))
                 {
                     self.watch_folders();
                 }
             }
+            Job::RestoreTitles(sessions) => {
+                let homes = self.readers.followed_homes();
+                self.outbox.add(past::titles_of(&sessions, &homes, &self.setup.folders, &System));
+            }
             Job::Changed(path) if path.as_os_str().is_empty() => self.rescan(),
             Job::Changed(real) => {
-                let known =
-                    real.parent().and_then(|folder| self.watched.get(folder)).zip(real.file_name());
-                let path = known.map_or(real.clone(), |(folder, name)| folder.join(name));
+                let path = self.watches.as_asked_for(&real);
                 self.read(|readers, now| readers.changed(&path, now));
-                if self.watched.contains_key(&real) {
-                    // A folder that is deleted takes its watch with it, even if it comes back.
-                    self.watched.remove(&real);
-                    self.watch_folders();
-                } else if path.is_dir() {
+                if self.watches.forget(&real) || folder::is_dir(&path) {
                     self.watch_folders();
                 }
             }
-            Job::Exited(process, at) => {
+            Job::Exited(handoff) => {
                 self.read(Readers::poll);
-                self.inputs.push(Input::Exited(process, at));
+                self.outbox.flush_with(handoff);
             }
-            Job::Listed(listing, homes, reply) => {
+            Job::Listed(homes, titles, handoff) => {
                 self.read(|readers, now| readers.follow_homes(&homes, now));
-                if homes.iter().any(|(_, home)| !self.is_watching(home)) {
+                let is_watched =
+                    |home| self.watches.folders().any(|folder| folder.starts_with(home));
+                if !homes.iter().all(|(_, home)| is_watched(home)) {
                     self.watch_folders();
                 }
-                let occupants = listing.panes.iter().filter_map(|pane| pane.occupant.as_ref());
-                let titles: Vec<_> = occupants
-                    .filter_map(|occupant| Some((&occupant.agent, occupant.caption.as_ref()?)))
-                    .collect();
+                let titles = Vec::from_iter(titles.iter().map(|(agent, title)| (agent, title)));
                 self.read(|readers, now| readers.look_up_titles(&titles, now));
-                self.inputs.push(Input::Listed(listing));
-                self.flush();
-                let _ = reply.send(());
+                self.outbox.flush_with(handoff);
             }
             Job::Homes(reply) => {
-                drop(reply.send(self.homes().merged(&self.readers.followed_homes())))
+                let _ = reply.send(self.homes().merged(&self.readers.followed_homes()));
             }
             Job::Check(reply) => {
                 self.rescan();
-                self.flush();
+                self.outbox.flush();
                 let _ = reply.send(self.readers.findings());
             }
         }
     }
 
-    fn is_watching(&self, home: &Path) -> bool {
-        self.watched.values().any(|folder| folder.starts_with(home))
-    }
-
     fn homes(&mut self) -> Homes {
-        let configured = self.config.borrow_and_update().agent_homes(&self.paths.home);
-        Homes::usual(&self.paths.home)
-            .merged(&Homes::from_env(&self.paths.home))
-            .merged(&Homes::installed(&self.paths))
+        let Setup { paths, config, .. } = &mut self.setup;
+        let configured = config.borrow_and_update().agent_homes(&paths.home);
+        Homes::usual(&paths.home)
+            .merged(&Homes::from_env(&paths.home))
+            .merged(&Homes::installed(paths))
             .merged(&configured)
     }
 
@@ -181,62 +262,24 @@ impl Worker {
 
     /// Brings the watches in line with what the readers want.
     fn watch_folders(&mut self) {
-        let real = |folder: PathBuf| Some((folder.canonicalize().ok()?, folder));
-        let wanted: BTreeMap<_, _> =
-            self.readers.watched_folders().into_iter().filter_map(real).collect();
-        let added: BTreeSet<_> =
-            wanted.keys().filter(|real| !self.watched.contains_key(*real)).cloned().collect();
-        let result = self.watcher.as_mut().map_err(|error| error.to_string()).and_then(|watcher| {
-            for old in self.watched.keys().filter(|real| !wanted.contains_key(*real)) {
-                let _ = watcher.unwatch(old);
-            }
-            let failures = added
-                .iter()
-                .filter_map(|real| watcher.watch(real, RecursiveMode::NonRecursive).err());
-            failures.last().map_or(Ok(()), |error| Err(error.to_string()))
-        });
-        self.watched = wanted;
-        if let Err(error) = result {
-            let finding = Finding::notice(
-                "files",
-                format!("cannot watch the agents' files, so some changes show late: {error}"),
-            );
-            self.health.set(
-                "files",
-                finding.with_fix(
-                    "on Linux, raise the fs.inotify limits; then run `beacon daemon restart`",
-                ),
-            );
-        } else if !added.is_empty() {
-            // Something may have been written, or a folder made, before the watch was in place.
+        // Something may have been written, or a folder made, before a new watch was in place.
+        while self.watches.set(self.readers.watched_folders()) {
             self.read(Readers::rescan);
-            self.watch_folders();
+        }
+        match &self.watches.failure {
+            Some(error) => {
+                let message =
+                    format!("cannot watch the agents' files, so some changes show late: {error}");
+                let finding = Finding::notice("files", message)
+                    .with_fix("on Linux, raise the fs.inotify limits");
+                self.setup.health.set("files", finding);
+            }
+            None => self.setup.health.clear("files"),
         }
     }
 
     fn read(&mut self, read: impl FnOnce(&mut Readers, Moment) -> Vec<Observation>) {
         let found = read(&mut self.readers, now());
-        self.inputs
-            .extend(found.into_iter().map(|observation| Input::Observed(Box::new(observation))));
-    }
-
-    fn flush(&mut self) {
-        if !self.inputs.is_empty() {
-            self.engine.send_blocking(std::mem::take(&mut self.inputs));
-        }
-    }
-}
-
-pub struct System;
-
-impl Processes for System {
-    fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin> {
-        process::info(pid)?;
-        let search =
-            Search { matchers: MATCHERS, agent: agent.name(), nearest: pid, stated_pid: Some(pid) };
-        let origin =
-            sender::origin(&search, places::server_named_by(&|name| process::variable(pid, name)));
-        let origin = events::origin(&origin, |stamp| Moment(process::launched_ms(stamp)));
-        origin.process.is_some_and(|process| process.id.pid == pid).then_some(origin)
+        self.outbox.add(found);
     }
 }

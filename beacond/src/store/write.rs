@@ -20,6 +20,7 @@ pub struct Batch {
     /// Changed or removed.
     pub sessions: BTreeSet<SessionId>,
     pub earlier_turns: Vec<(SessionId, Screened<Turn>)>,
+    pub corrected_projects: Vec<beacon_core::CorrectedProject>,
     pub alerts: Vec<Alert>,
     pub delivered: Vec<AlertId>,
     pub events: Vec<String>,
@@ -108,6 +109,15 @@ impl Store {
             batch.alerts.iter().filter(|alert| current.get(&alert.session).is_some()),
         );
         sessions::write_alerts(db, &alerts).await?;
+        for corrected in &batch.corrected_projects {
+            let correct = query("UPDATE turns SET project = ? WHERE session = ? AND project = ?");
+            correct
+                .bind(&corrected.project)
+                .bind(&corrected.session.0)
+                .bind(&corrected.guess)
+                .execute(&mut *db)
+                .await?;
+        }
         if !batch.delivered.is_empty() {
             query(
                 "UPDATE alerts SET delivered_at = ? WHERE id IN (SELECT value FROM json_each(?))",

@@ -20,11 +20,17 @@ pub fn parse_variable(value: &str) -> Option<(String, Option<u32>)> {
     (!socket.is_empty()).then(|| (socket.to_owned(), pid))
 }
 
+/// The folder that holds each user's [`socket_folder`].
+pub fn socket_root() -> PathBuf {
+    std::env::var_os(FOLDER_VARIABLE)
+        .filter(|root| !root.is_empty())
+        .unwrap_or("/tmp".into())
+        .into()
+}
+
 /// Where tmux keeps this user's sockets.
 pub fn socket_folder() -> PathBuf {
-    let root =
-        std::env::var_os(FOLDER_VARIABLE).filter(|root| !root.is_empty()).unwrap_or("/tmp".into());
-    let folder = Path::new(&root).join(format!("tmux-{}", rustix::process::getuid().as_raw()));
+    let folder = socket_root().join(format!("tmux-{}", rustix::process::getuid().as_raw()));
     folder.canonicalize().unwrap_or(folder)
 }
 

@@ -5,6 +5,7 @@ mod bindings;
 mod claims;
 mod clock;
 mod exits;
+mod folders;
 mod listings;
 mod observations;
 mod requests;
@@ -18,10 +19,12 @@ mod title_polling;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
+pub use folders::CorrectedProject;
 pub use target::{Names, TargetError};
 
+use crate::Folder;
 use crate::compat::released_agent_traits;
-use crate::evidence::Tracked;
+use crate::evidence::{Recent, Tracked};
 use crate::rules::{FactMeta, Rules};
 use crate::{
     Agent, AgentTraits, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase,
@@ -54,6 +57,9 @@ pub enum Input {
     Logged(BTreeSet<TurnId>, bool),
     /// Applies retention.
     Sweep,
+    /// A folder has given its project, later than it was needed.
+    #[doc(hidden)]
+    FolderAnswered(Folder),
 }
 
 /// What a batch of inputs came to.
@@ -88,6 +94,8 @@ pub struct Tracker {
     deadlines: BTreeSet<(Moment, SessionId)>,
     /// Each session that this batch touched, as it was before. `None` if it is new.
     touched: BTreeMap<SessionId, Option<Session>>,
+    corrected_projects: Vec<CorrectedProject>,
+    late_folders: Recent<Folder, 64>,
     changes: Changes,
     now: Moment,
 }
@@ -108,6 +116,8 @@ impl Tracker {
             listings: BTreeMap::new(),
             deadlines: BTreeSet::new(),
             touched: BTreeMap::new(),
+            corrected_projects: Vec::new(),
+            late_folders: Recent::default(),
             changes: Changes::default(),
             now,
         };
@@ -147,6 +157,7 @@ impl Tracker {
             Input::ClockStepped(step) => self.clock_stepped(step),
             Input::Logged(turns, logged) => self.mark_logged(&turns, logged),
             Input::Sweep => self.sweep(),
+            Input::FolderAnswered(folder) => self.folder_answered(folder),
         }
     }
 
@@ -173,6 +184,12 @@ impl Tracker {
     /// How many sessions this batch has refused so far.
     pub fn refused(&self) -> u64 {
         self.changes.refused
+    }
+
+    /// The sessions whose guessed project has been put right since the last call.
+    #[doc(hidden)]
+    pub fn take_corrected_projects(&mut self) -> Vec<CorrectedProject> {
+        std::mem::take(&mut self.corrected_projects)
     }
 
     /// When [`Tracker::settle`] next has something to do.

@@ -9,6 +9,11 @@ use crate::{
 impl Tracker {
     pub(super) fn observed(&mut self, mut observation: Observation) {
         observation.at = observation.at.max(Moment(0)).min(self.now);
+        if let Some(late) =
+            observation.folder.as_ref().and_then(|folder| self.late_folder(&folder.cwd))
+        {
+            observation.folder = Some(late);
+        }
         let known = self.find(&observation);
         let is_new = known.is_none();
         let Some(id) = known.or_else(|| self.create(&observation)) else { return };
@@ -28,10 +33,10 @@ impl Tracker {
         if revives && !session.is_live() {
             self.revive(&id);
         }
+        if let Some(folder) = &observation.folder {
+            self.offer_folder(&id, folder);
+        }
         self.update_session(&id, |rules| {
-            if rules.session.folder.is_none() {
-                rules.session.folder.clone_from(&observation.folder);
-            }
             if observation.log.is_some() && observation.subagent.is_none() {
                 rules.session.log.clone_from(&observation.log);
             }
@@ -122,6 +127,11 @@ impl Tracker {
             });
             return Some(id);
         }
+        if self.live.len() >= MAX_LIVE_SESSIONS
+            && origin.is_some_and(|origin| origin.process.is_some())
+        {
+            self.make_room();
+        }
         self.add(observation.agent.clone(), Some(observation.key.clone()), observation.at)
     }
 
@@ -131,7 +141,8 @@ impl Tracker {
         key: Option<String>,
         at: Moment,
     ) -> Option<SessionId> {
-        if self.live.len() >= MAX_LIVE_SESSIONS {
+        // A placeholder stands for an agent that has been seen in a pane.
+        if self.live.len() >= MAX_LIVE_SESSIONS && !(key.is_none() && self.make_room()) {
             self.changes.refused += 1;
             return None;
         }

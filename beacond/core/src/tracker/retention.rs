@@ -1,54 +1,87 @@
-//! What is let go with time. Running and unread records stay.
+//! What is let go with time, and at the limits. A session with a running process always stays.
 
 use std::time::Duration;
 
 use super::Tracker;
+use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{Binding, NoPane, Source};
+use crate::{Binding, Moment, NoPane, Session, SessionId, Source};
 
-/// How long a session that cannot be reached stays live, or stays unread.
-const MAX_UNREACHABLE_AGE: Duration = Duration::from_secs(24 * 3600);
-/// History is held in memory, so its size is bounded as well as its age.
-const MAX_HISTORY: usize = 5_000;
+const DAY: Duration = Duration::from_secs(24 * 3600);
+/// How long a session with no known process may be silent.
+const MAX_SILENCE: Duration = DAY;
+/// How long what waits for the person is kept with nothing behind it. It spans a holiday week.
+const MAX_UNATTENDED: Duration = Duration::from_secs(7 * 24 * 3600);
+/// Ended sessions are held in memory, so their number is bounded as well as their age.
+const MAX_ENDED: usize = 5_000;
 
 impl Tracker {
     pub(super) fn sweep(&mut self) {
         let now = self.now;
-        // Nothing could ever report the end of a session with neither process nor pane.
-        let untraceable = self.live_where(|tracked| {
-            let session = &tracked.session;
-            session.process.or(session.viewer).is_none()
-                && session.pane().is_none()
-                && session.open_turn().is_none()
-                && now.since(tracked.evidence.heard_at) >= MAX_UNREACHABLE_AGE
-        });
-        for id in untraceable {
-            self.end(&id, FactMeta::new(now, Source::Timer), "silent for a day, with no process");
+        for id in self.live_where(|tracked| is_abandoned(tracked, now)) {
+            self.abandon(&id, "silent for too long, with no process");
         }
 
-        let unreachable = self.sessions().filter(|session| {
-            let gone =
-                matches!(session.binding(), Binding::None(NoPane::Gone | NoPane::Superseded));
-            let ended_at = session.ended_at.filter(|_| gone && session.unread.is_some());
-            ended_at.is_some_and(|ended_at| now.since(ended_at) >= MAX_UNREACHABLE_AGE)
-        });
-        for id in unreachable.map(|session| session.id.clone()).collect::<Vec<_>>() {
+        let max_unread = MAX_UNATTENDED.max(self.policy.history);
+        let stale = self.sessions().filter(|session| has_stale_outcome(session, max_unread, now));
+        for id in stale.map(|session| session.id.clone()).collect::<Vec<_>>() {
             self.update_session(&id, |rules| {
                 let meta = FactMeta::new(now, Source::Timer);
-                rules.journaled(meta, "stale: its pane has gone", |rules| {
+                rules.journaled(meta, "unread for too long after it ended", |rules| {
                     rules.session.unread = None
                 });
             });
         }
 
-        let read = self.sessions().filter(|session| !session.is_unread());
-        let mut history: Vec<_> = read.filter_map(|s| Some((s.ended_at?, s.id.clone()))).collect();
-        history.sort();
-        let excess = history.len().saturating_sub(MAX_HISTORY);
-        for (index, (ended_at, id)) in history.iter().enumerate() {
-            if index < excess || now.since(*ended_at) >= self.policy.history {
+        // What has been read goes first.
+        let ended =
+            self.sessions().filter_map(|s| Some((s.is_unread(), s.ended_at?, s.id.clone())));
+        let mut ended: Vec<_> = ended.collect();
+        ended.sort();
+        let excess = ended.len().saturating_sub(MAX_ENDED);
+        for (index, (is_unread, ended_at, id)) in ended.iter().enumerate() {
+            if index < excess || !is_unread && now.since(*ended_at) >= self.policy.history {
                 self.remove(id);
             }
         }
     }
+
+    /// Ends the longest silent of the sessions that have no process, to make room for one that has.
+    /// Returns false if there is none.
+    pub(super) fn make_room(&mut self) -> bool {
+        let live = self.live.iter().filter_map(|id| self.sessions.get(id));
+        let unproved = live.filter(|tracked| tracked.session.processes().next().is_none());
+        let least_likely = unproved
+            .min_by_key(|tracked| (tracked.session.pane().is_some(), tracked.evidence.heard_at));
+        let Some(id) = least_likely.map(|tracked| tracked.session.id.clone()) else { return false };
+        self.abandon(&id, "made room at the limit of live sessions");
+        true
+    }
+
+    /// Its turn ends at its last sign of life, so that the silence is not billed.
+    fn abandon(&mut self, id: &SessionId, why: &'static str) {
+        let Some(tracked) = self.sessions.get(id) else { return };
+        self.end(id, FactMeta::new(tracked.evidence.heard_at, Source::Timer), why);
+        if self.get(id).is_some() {
+            self.update_session(id, |rules| rules.session.ended_at = Some(rules.now));
+        }
+    }
+}
+
+/// Whether nothing could ever report its end, and it has had long enough to report anything else.
+fn is_abandoned(Tracked { session, evidence, .. }: &Tracked, now: Moment) -> bool {
+    let rests_in_a_pane = session.pane().is_some() && session.open_turn().is_none();
+    if session.processes().next().is_some() || rests_in_a_pane {
+        return false;
+    }
+    let silence =
+        now.since(evidence.heard_at).saturating_sub(evidence.turn.slept(evidence.heard_at, now));
+    silence >= if session.requests.is_empty() { MAX_SILENCE } else { MAX_UNATTENDED }
+}
+
+fn has_stale_outcome(session: &Session, max_unread: Duration, now: Moment) -> bool {
+    let (Some(ended_at), Some(unread)) = (session.ended_at, session.unread) else { return false };
+    let pane_has_gone =
+        matches!(session.binding(), Binding::None(NoPane::Gone | NoPane::Superseded));
+    pane_has_gone && now.since(ended_at) >= DAY || now.since(unread.at) >= max_unread
 }

@@ -19,6 +19,7 @@ use beacon_system::{process, text};
 use super::layout::{Client, Layout};
 use super::place::{Console, NewWindow, Place, Result, StatusLine, Windows};
 use super::refusal::{Obstacle, Refusal};
+use crate::blocking;
 
 #[derive(Default)]
 pub struct Tmux {
@@ -37,12 +38,16 @@ impl Place for Tmux {
         !server.socket.as_os_str().is_empty()
     }
 
-    fn sockets(&self) -> Vec<PathBuf> {
-        let entries = tmux::socket_folder().read_dir().into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).collect()
+    async fn sockets(&self) -> Vec<PathBuf> {
+        let list = |_: &Path| {
+            Ok(tmux::socket_folder().read_dir()?.flatten().map(|entry| entry.path()).collect())
+        };
+        blocking::look(&tmux::socket_root(), list).await.unwrap_or_default()
     }
 
     async fn server_at(&self, socket: &Path) -> Option<Server> {
+        // Connecting would wait on a dead folder in the runtime's own thread.
+        blocking::look(socket, Path::metadata).await.ok()?;
         let peer = tokio::net::UnixStream::connect(socket).await.ok()?.peer_cred().ok()?;
         let info = process::info(u32::try_from(peer.pid()?).ok()?)?;
         let is_ours = peer.uid() == rustix::process::geteuid().as_raw();
