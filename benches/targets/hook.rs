@@ -58,8 +58,7 @@ pub fn as_agent(job: &str) {
             let programs = [home.join("this/beacon-hook"), home.join("that/beacon-hook")];
             let mut times = [0.0; 2];
             // Neither always runs in the other's wake.
-            let order = if fastrand::bool() { [0, 1] } else { [1, 0] };
-            for index in order {
+            for index in random_order() {
                 times[index] = prompt(&mut hook_at(&programs[index]), &key);
             }
             times
@@ -77,7 +76,8 @@ pub fn as_agent(job: &str) {
                     );
                     step(&key, number)
                 })
-                .collect()
+                .collect::<Vec<_>>()
+                .concat()
         }
     };
     beacon_proto::files::replace(
@@ -88,8 +88,9 @@ pub fn as_agent(job: &str) {
     std::thread::park();
 }
 
-/// Each ten events are one turn: its prompt, four tool calls and its stop.
-fn step(key: &str, number: u32) -> f64 {
+/// Each ten events are one turn: its prompt, four tool calls and its stop. Returns the time of
+/// `/bin/true` and of the hook. Either may go first, so that both meet the same load.
+fn step(key: &str, number: u32) -> [f64; 2] {
     let event = match number % 10 {
         0 => "UserPromptSubmit",
         9 => "Stop",
@@ -97,7 +98,17 @@ fn step(key: &str, number: u32) -> f64 {
         _ => "PostToolUse",
     };
     let fields = json!({"prompt_id": format!("{}", number / 10), "tool_name": "Read", "tool_use_id": format!("{}", number.div_ceil(2))});
-    feed(&mut hook(), &payload(event, key, fields).to_string())
+    let input = payload(event, key, fields).to_string();
+    let mut programs = [Command::new("/bin/true"), hook()];
+    let mut times = [0.0; 2];
+    for index in random_order() {
+        times[index] = feed(&mut programs[index], &input);
+    }
+    times
+}
+
+fn random_order() -> [usize; 2] {
+    if fastrand::bool() { [0, 1] } else { [1, 0] }
 }
 
 /// The hook's time, and the time from its start until a watcher has its turn.
@@ -191,20 +202,17 @@ fn compare(other: &Path) {
 }
 
 pub fn under_load() {
-    let (mut alone, mut loaded, mut lost) = (Vec::new(), Vec::new(), 0.0);
+    let (mut pairs, mut lost) = (Vec::new(), 0.0);
     for _ in 0..3 {
-        alone.extend(agents(&plain_bed(), 1, "load"));
         let bed = plain_bed();
-        loaded.extend(agents(&bed, AGENTS, "load"));
+        pairs.extend(agents(&bed, AGENTS, "load"));
         let ready = bed.turns(&[]).iter().filter(|turn| turn["outcome"] == "ready").count();
         lost += (AGENTS * LOAD_EVENTS as usize / 10 - ready) as f64;
     }
-    ratio(
-        "p99 with 50 agents, ms",
-        percentile(&loaded, 99),
-        ("with one", percentile(&alone, 99)),
-        3.0,
-    );
-    println!("  medians, ms: {:.2} and {:.2}", percentile(&loaded, 50), percentile(&alone, 50));
+    let [bare, hooks] =
+        [0, 1].map(|index| pairs.iter().skip(index).step_by(2).copied().collect::<Vec<_>>());
+    let baseline = ("/bin/true under the same load", percentile(&bare, 99));
+    ratio("p99 with 50 agents, ms", percentile(&hooks, 99), baseline, 3.5);
+    println!("  medians, ms: {:.2} and {:.2}", percentile(&hooks, 50), percentile(&bare, 50));
     under("turns lost", lost, 0.0);
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection};
 
-use crate::bed::{Bed, block_on, declaration, payload, until};
+use crate::bed::{Bed, Frozen, block_on, declaration, payload, until};
 use crate::hook::prompt;
 use crate::measure::{counter, cpu_ms, interleaved, megabytes, plain_bed, ratio, run_time, timed};
 
@@ -137,8 +137,11 @@ pub fn logs() {
         bed.hook(&["claude"], payload("UserPromptSubmit", "s", fields).to_string());
         let (pid, chunk) = (bed.daemon_pid(), line("assistant", &"x".repeat(9870)).repeat(100));
         let mut log = std::fs::File::options().append(true).open(bed.path("home/s.jsonl")).unwrap();
+        // The daemon finds it all there at once, as after a sleep.
+        let frozen = Frozen::new(pid);
         (0..size).for_each(|_| log.write_all(chunk.as_bytes()).unwrap());
         log.write_all(line("user", "[Request interrupted by user]").as_bytes()).unwrap();
+        drop(frozen);
         bed.beacon(&["wait", "s"]);
         assert_eq!(bed.session("s")["state"], "interrupted");
         [cpu_ms(pid), megabytes(pid, "VmHWM:")]
