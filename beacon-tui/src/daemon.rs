@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use beacon_proto::client::{self, Client, ConnectError};
-use beacon_proto::follow::{FollowEvent, Follower, Starter};
+use beacon_proto::follow::{FollowEvent, Follower, Loss, Starter};
 use beacon_proto::v1::*;
 use beacon_system::Paths;
 use tokio::sync::{mpsc, watch};
@@ -11,6 +11,9 @@ use tokio::sync::{mpsc, watch};
 use crate::model::{Effect, Message};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
+
+/// A burst of changes can end the stream, and a new one then opens well within this.
+const RECONNECT_GRACE: Duration = Duration::from_millis(500);
 
 type Messages = mpsc::UnboundedSender<Message>;
 
@@ -54,7 +57,11 @@ impl Daemon {
 async fn follow(paths: Paths, connected: watch::Sender<Option<Client>>, messages: Messages) {
     let mut follower = Follower::new(paths, Starter::Follower);
     loop {
-        let message = match follower.next().await {
+        let mut event = follower.next().await;
+        if matches!(event, FollowEvent::Lost(Loss::StreamEnded)) {
+            event = next_after_end(&mut follower, &messages).await;
+        }
+        let message = match event {
             FollowEvent::Response(response) => Message::Watched(response),
             FollowEvent::Lost(loss) | FollowEvent::StillLost(loss) => {
                 Message::Offline(loss.to_string())
@@ -65,6 +72,16 @@ async fn follow(paths: Paths, connected: watch::Sender<Option<Client>>, messages
     }
 }
 
+/// The inbox stays on show unless the daemon stays away.
+async fn next_after_end(follower: &mut Follower, messages: &Messages) -> FollowEvent {
+    let mut next = std::pin::pin!(follower.next());
+    if let Ok(event) = tokio::time::timeout(RECONNECT_GRACE, &mut next).await {
+        return event;
+    }
+    let _ = messages.send(Message::Offline(Loss::StreamEnded.to_string()));
+    next.await
+}
+
 impl Connection {
     async fn perform(self, effect: Effect) {
         let answer = tokio::time::timeout(CALL_DEADLINE, self.call(effect.clone())).await;
@@ -72,7 +89,7 @@ impl Connection {
         let message = match (answer, effect) {
             (Ok(message), _) => message,
             (Err(_), Effect::Capture(id)) => Some(Message::Captured(id, None)),
-            (Err(_), Effect::LoadToday) => None,
+            (Err(_), Effect::LoadToday) => Some(Message::Today(None)),
             (Err(status), _) => Some(Message::Failed(status.message().to_owned())),
         };
         if let Some(message) = message {

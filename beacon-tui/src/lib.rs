@@ -2,8 +2,10 @@
 
 mod daemon;
 mod model;
+mod rows;
 #[cfg(test)]
 mod tests;
+mod today;
 mod typing;
 mod update;
 mod view;

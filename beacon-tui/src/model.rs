@@ -1,13 +1,19 @@
 //! What the popup knows, what can happen to it, and what it can ask for.
 
+use std::collections::BTreeMap;
+
 use beacon_proto::follow::Inbox;
-use beacon_proto::inbox_order;
+use beacon_proto::time;
 use beacon_proto::v1::send_input_request::Input;
+use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, Session, Stats, WatchResponse,
 };
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
+
+use crate::rows::{Rows, matches};
+use crate::today::Today;
 
 #[derive(Default)]
 pub struct Model {
@@ -15,7 +21,8 @@ pub struct Model {
     /// Why there is no daemon. Empty before the first word from it.
     pub offline: Option<String>,
     /// The sessions outside the inbox, while they are shown.
-    pub history: Option<Vec<Session>>,
+    pub history: Option<BTreeMap<String, Session>>,
+    pub rows: Rows,
     pub filter: String,
     pub mode: Mode,
     pub selected: Option<String>,
@@ -30,7 +37,7 @@ pub struct Model {
     /// Lines from the top of a request, or from the bottom of a pane.
     pub scroll: usize,
     pub notice: Option<String>,
-    pub today: Option<Stats>,
+    pub today: Today,
     pub agents: Vec<String>,
     pub cwd: String,
     pub colour: bool,
@@ -134,32 +141,56 @@ impl Model {
         Model { agents, cwd, colour: true, offline: Some(String::new()), ..Model::default() }
     }
 
-    pub fn rows(&self) -> Vec<&Session> {
-        let past =
-            self.history.iter().flatten().filter(|session| self.inbox.get(&session.id).is_none());
-        let mut rows: Vec<_> = self.inbox.sessions().into_iter().chain(past).collect();
-        rows.retain(|session| {
-            let location = session.location().unwrap_or_default();
-            matches(
-                &self.filter,
-                &[
-                    &session.project,
-                    &session.agent,
-                    &session.shown_state().word(),
-                    session.title(),
-                    &location,
-                ],
-            )
-        });
-        rows.sort_by_key(|session| inbox_order(session));
-        rows
+    /// Applies one response of `Watch` to the inbox and to the rows.
+    pub fn apply(&mut self, response: WatchResponse) {
+        let id = match &response.update {
+            Some(Update::Session(session)) => session.id.clone(),
+            Some(Update::Removed(id)) => id.clone(),
+            Some(Update::Snapshot(_)) => {
+                self.inbox.apply(response);
+                self.today.is_stale = true;
+                return self.rebuild_rows();
+            }
+            _ => return self.inbox.apply(response),
+        };
+        let turn_end = |model: &Model| model.inbox.get(&id)?.turn.as_ref()?.end_time;
+        let last_end = turn_end(self);
+        let mut rows = std::mem::take(&mut self.rows);
+        if let Some(old) = self.find(&id) {
+            rows.remove(old);
+        }
+        self.inbox.apply(response);
+        if let Some(new) = self.find(&id) {
+            rows.insert(new, self.inbox.get(&id).is_some());
+        }
+        self.rows = rows;
+        self.today.is_stale |= turn_end(self).is_some_and(|end| Some(end) != last_end);
+    }
+
+    /// For when the filter, the history or the whole inbox has changed.
+    pub fn rebuild_rows(&mut self) {
+        let past = self.history.iter().flat_map(BTreeMap::values);
+        let past = past.filter(|session| self.inbox.get(&session.id).is_none());
+        let present = self.inbox.unordered().map(|session| (session, true));
+        self.rows = Rows::new(present.chain(past.map(|session| (session, false))), &self.filter);
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Session> {
+        self.inbox.get(id).or_else(|| self.history.as_ref()?.get(id))
     }
 
     pub fn session(&self) -> Option<&Session> {
-        let id = self.selected.as_ref()?;
-        self.inbox
-            .get(id)
-            .or_else(|| self.history.iter().flatten().find(|session| session.id == *id))
+        self.find(self.selected.as_ref()?)
+    }
+
+    /// The requests that have not been dismissed, oldest first.
+    pub fn queue(&self) -> Vec<(&Session, &Request)> {
+        let sessions = self.rows.waiting().filter_map(|row| self.inbox.get(&row.id));
+        let all = sessions
+            .flat_map(|session| session.requests.iter().map(move |request| (session, request)));
+        let mut queue = Vec::from_iter(all.filter(|(_, request)| !request.dismissed));
+        queue.sort_by_key(|(session, request)| (request.ask_time.map(time::ms), &session.id));
+        queue
     }
 
     pub fn shown_request(&self) -> Option<&Request> {
@@ -203,10 +234,4 @@ impl Model {
         });
         new.chain(past.map(|past| (Some(past), Effect::Resume(past.session_id.clone())))).collect()
     }
-}
-
-/// Whether each word of the filter is in one of the fields.
-fn matches(filter: &str, fields: &[&str]) -> bool {
-    let text = fields.join(" ").to_lowercase();
-    filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }

@@ -1,5 +1,7 @@
 //! Screens at three widths, and what keys do.
 
+mod bounds;
+
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::*;
 use beacon_proto::{asks, time};
@@ -252,7 +254,7 @@ fn every_button_can_be_clicked_at_sixty_columns() {
         Message::History(vec![session("old", State::Ended, Group::Recent, None)]),
         0,
     );
-    assert_eq!(model.rows().last().unwrap().id, "old");
+    assert_eq!(model.rows.shown().last().unwrap().id, "old");
     assert_eq!(click(&mut model, Action::Close), [Effect::Quit]);
 }
 

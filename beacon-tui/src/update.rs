@@ -1,7 +1,6 @@
 //! What each message does to the model.
 
 use beacon_proto::v1::send_input_request::Input;
-use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Answer, AnswerRoute};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -36,28 +35,30 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Terminal(_) => {}
         Message::Tick => is_due = true,
         Message::Watched(response) => {
-            let was_offline = model.offline.take().is_some();
-            if was_offline || response.update.as_ref().is_some_and(has_ended_turn) {
-                effect = Some(Effect::LoadToday);
-            }
-            model.inbox.apply(*response);
+            model.offline = None;
+            model.apply(*response);
         }
         Message::Offline(why) => {
             model.offline = Some(why);
             model.inbox = Default::default();
+            model.rebuild_rows();
         }
         Message::Captured(id, capture) => {
             model.is_capturing = false;
             is_due = model.selected.as_ref() != Some(&id);
             model.preview = capture.map(|capture| (id, capture));
         }
-        Message::History(sessions) => model.history = Some(sessions),
+        Message::History(sessions) => {
+            model.history =
+                Some(sessions.into_iter().map(|past| (past.id.clone(), past)).collect());
+            model.rebuild_rows();
+        }
         Message::Conversations(loaded) => {
             if let Mode::Open { conversations, .. } = &mut model.mode {
                 *conversations = loaded;
             }
         }
-        Message::Today(stats) => model.today = stats,
+        Message::Today(stats) => model.today.loaded(stats),
         Message::Failed(why) => {
             model.notice = Some(why);
             model.is_opening = false;
@@ -69,18 +70,17 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         }
         Message::Leave => effect = Some(Effect::Quit),
     }
+    if model.rows.filter() != model.filter {
+        model.rebuild_rows();
+    }
     keep_selection(model);
     is_due |= model.selected != selected;
     let visible =
         model.session().filter(|session| session.pane.is_some() && is_due && !model.is_capturing);
     let capture = visible.map(|session| Effect::Capture(session.id.clone()));
     model.is_capturing |= capture.is_some();
-    effect.into_iter().chain(capture).collect()
-}
-
-fn has_ended_turn(update: &Update) -> bool {
-    let Update::Session(session) = update else { return false };
-    session.turn.as_ref().is_some_and(|turn| turn.end_time.is_some())
+    let today = model.today.take_turn(now).then_some(Effect::LoadToday);
+    effect.into_iter().chain(today).chain(capture).collect()
 }
 
 /// The selection stays on its session. Only a request that has been dealt with moves it on.
@@ -93,16 +93,11 @@ fn keep_selection(model: &mut Model) {
     } else {
         let dealt_with = model.request.is_some()
             && model.shown_request().is_none_or(|request| request.dismissed);
-        let rows = model.rows();
-        let is_row = |id: &String| rows.iter().any(|row| row.id == *id);
-        let next = model
-            .inbox
-            .queue()
-            .into_iter()
-            .map(|(session, _)| &session.id)
-            .find(|id| dealt_with && is_row(id));
-        let kept = model.selected.as_ref().filter(|id| is_row(id));
-        select(model, next.or(kept).or(rows.first().map(|row| &row.id)).cloned());
+        let queue = if dealt_with { model.queue() } else { Vec::new() };
+        let mut candidates = queue.into_iter().map(|(session, _)| session).chain(model.session());
+        let kept = candidates.find(|session| model.rows.shows(session)).map(|session| &session.id);
+        let id = kept.or_else(|| model.rows.shown().next().map(|row| &row.id)).cloned();
+        select(model, id);
     }
     if model.shown_request().is_none_or(|request| request.dismissed) {
         let first = model
@@ -241,7 +236,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         }
         Action::Move(by) => {
             let choices = model.choices().len();
-            let rows = model.rows();
+            let rows = Vec::from_iter(model.rows.shown());
             let index =
                 rows.iter().position(|row| Some(&row.id) == model.selected.as_ref()).unwrap_or(0);
             let id = rows.get(step(index, by, rows.len())).map(|row| row.id.clone());
@@ -260,7 +255,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         }
         Action::Jump => return model.selected.clone().map(Effect::Jump),
         Action::JumpToRow(index) => {
-            return model.rows().get(index).map(|row| Effect::Jump(row.id.clone()));
+            return model.rows.shown().nth(index).map(|row| Effect::Jump(row.id.clone()));
         }
         Action::Acknowledge => {
             return model.selected.clone().map(|id| Effect::Acknowledge(Some(id)));
@@ -270,7 +265,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return on_request(model, &action);
         }
         Action::OtherRequest(by) => {
-            let queue = model.inbox.queue();
+            let queue = model.queue();
             let index =
                 queue.iter().position(|(_, request)| Some(*request) == model.shown_request());
             let index = index
@@ -300,7 +295,11 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             model.mode =
                 if matches!(model.mode, Mode::Filter) { Mode::Browse } else { Mode::Filter }
         }
-        Action::History => return model.history.take().is_none().then_some(Effect::LoadHistory),
+        Action::History if model.history.is_none() => return Some(Effect::LoadHistory),
+        Action::History => {
+            model.history = None;
+            model.rebuild_rows();
+        }
         Action::Open => {
             model.mode = Mode::Open { conversations: Vec::new(), filter: String::new(), index: 0 };
             return Some(Effect::LoadConversations);

@@ -10,6 +10,7 @@ mod bed;
 mod clients;
 mod hook;
 mod measure;
+mod popup;
 #[cfg(target_os = "linux")]
 mod resident;
 mod scale;
@@ -23,7 +24,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 11] = [
+    let parts: [(&str, fn()); 12] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -32,6 +33,7 @@ fn main() {
         ("rest", resident::at_rest),
         ("working", resident::working),
         ("sessions", scale::sessions),
+        ("popup", popup::crowded),
         ("logs", scale::logs),
         ("soak", scale::soak),
         ("remote", resident::remote),

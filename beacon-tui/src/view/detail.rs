@@ -17,7 +17,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let Some(session) = model.session() else { return };
     let request = model.shown_request();
     let is_typing = matches!(model.mode, Mode::TypingInPane);
-    let queue = model.inbox.queue();
+    let queue = model.queue();
     let offered = request.map(|_| request_buttons(model, queue.len())).unwrap_or_default();
     let [rule, body, bar] = Layout::vertical([
         Constraint::Length(1),

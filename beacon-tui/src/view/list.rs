@@ -1,6 +1,6 @@
 //! The sessions, by group.
 
-use beacon_proto::v1::{Session, State};
+use beacon_proto::v1::State;
 use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -9,35 +9,60 @@ use ratatui::text::{Line, Span};
 
 use super::{agent_style, window};
 use crate::model::{Action, Drawn, Model};
+use crate::rows::{Row, Widths, location};
 
 /// The cursor, number, mark, state and clock, with every gap.
 const FIXED: usize = 6 + 12 + 8 + 4;
 
-pub fn height(rows: &[&Session]) -> u16 {
-    u16::try_from(rows.len() + rows.chunk_by(|a, b| a.group == b.group).count()).unwrap_or(u16::MAX)
+/// One line of the list.
+enum Item<'a> {
+    /// Of the group that this row begins.
+    Heading(&'a Row),
+    /// With its position among the rows.
+    Row(usize, &'a Row),
 }
 
-pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], drawn: &mut Drawn) {
-    let location = |session: &Session| {
-        session
-            .location()
-            .unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
-    };
-    let widest = |cell: &dyn Fn(&Session) -> String| {
-        rows.iter().map(|row| text::width(&cell(row))).max().unwrap_or(0)
-    };
-    let agent_width = widest(&|session| beacon_agents::label(&session.agent)).min(8);
+pub fn height(rows: &[&Row]) -> u16 {
+    let headings = rows.chunk_by(|a, b| a.group() == b.group()).count();
+    u16::try_from(rows.len() + headings).unwrap_or(u16::MAX)
+}
+
+fn items<'a>(rows: &[&'a Row]) -> Vec<Item<'a>> {
+    let mut items = Vec::with_capacity(rows.len());
+    for (index, row) in rows.iter().enumerate() {
+        if index == 0 || rows[index - 1].group() != row.group() {
+            items.push(Item::Heading(row));
+        }
+        items.push(Item::Row(index, row));
+    }
+    items
+}
+
+pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: &mut Drawn) {
+    let widest = rows.iter().fold(Widths::default(), |widest, row| Widths {
+        agent: widest.agent.max(row.widths.agent),
+        project: widest.project.max(row.widths.project),
+        location: widest.location.max(row.widths.location),
+    });
+    let agent_width = widest.agent.min(8);
     let room = usize::from(area.width).saturating_sub(FIXED + agent_width);
-    let project_width = widest(&|session| session.project.clone()).min(room / 3);
+    let project_width = widest.project.min(room / 3);
     // In a narrow popup the title matters more, and the heading below has the location.
-    let location_width = if room < 36 { 0 } else { widest(&location).min(room / 4) };
+    let location_width = if room < 36 { 0 } else { widest.location.min(room / 4) };
     let title_width = room - project_width - location_width;
 
-    let mut lines = Vec::new();
-    for (index, session) in rows.iter().enumerate() {
-        if index == 0 || rows[index - 1].group != session.group {
-            lines.push((Line::from(format!(" {}", session.group().heading()).bold()), None));
-        }
+    let items = items(rows);
+    let selected = items.iter().position(
+        |item| matches!(item, Item::Row(_, row) if Some(&row.id) == model.selected.as_ref()),
+    );
+    let first = window(selected.unwrap_or(0), items.len(), area.height.into());
+    for (item, place) in items[first..].iter().zip(area.rows()) {
+        let (Item::Heading(row) | Item::Row(_, row)) = item;
+        let Some(session) = model.find(&row.id) else { continue };
+        let Item::Row(index, _) = *item else {
+            frame.render_widget(format!(" {}", session.group().heading()).bold(), place);
+            continue;
+        };
         let is_selected = Some(&session.id) == model.selected.as_ref();
         let state = session.shown_state();
         let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
@@ -61,13 +86,8 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Session], dra
             format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
         ]);
         let plain = |line: Line<'static>| Line::from(line.to_string()).reversed();
-        lines.push((if is_selected { plain(line) } else { line }, Some(&session.id)));
-    }
-    let selected = lines.iter().position(|(_, id)| *id == model.selected.as_ref()).unwrap_or(0);
-    let first = window(selected, lines.len(), area.height.into());
-    for ((line, id), row) in lines.into_iter().skip(first).zip(area.rows()) {
-        frame.render_widget(line, row);
-        drawn.targets.extend(id.map(|id| (row, Action::Select(id.clone()))));
+        frame.render_widget(if is_selected { plain(line) } else { line }, place);
+        drawn.targets.push((place, Action::Select(row.id.clone())));
     }
 }
 

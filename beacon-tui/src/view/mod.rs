@@ -5,7 +5,6 @@ mod list;
 mod pages;
 
 use beacon_agents::seam::Colour;
-use beacon_proto::v1::State;
 use beacon_system::text::{self, count};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -13,6 +12,7 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use crate::model::{Action, Drawn, Mode, Model};
+use crate::rows::Counts;
 
 /// A key, what it does, and the action that a click on it gives.
 type Button = (&'static str, &'static str, Action);
@@ -34,10 +34,20 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
         Mode::Help => 1,
         _ => height(&BROWSING, frame.area().width),
     });
-    let [top, middle, bottom] =
-        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), bar]).areas(frame.area());
+    let fault =
+        model.inbox.warnings.first().filter(|_| !matches!(model.mode, Mode::Warnings | Mode::Help));
+    let fault_height = Constraint::Length(fault.is_some().into());
+    let [top, under_top, middle, bottom] =
+        Layout::vertical([Constraint::Length(1), fault_height, Constraint::Fill(1), bar])
+            .areas(frame.area());
+    if let Some(fault) = fault {
+        let room = under_top.width.saturating_sub(2).into();
+        let line = text::fit(&format!("{}: {}", fault.part, fault.message), room);
+        frame.render_widget(format!(" {line}").red(), under_top);
+        drawn.targets.push((under_top, Action::Warnings));
+    }
     header(frame, top, model, &mut drawn);
-    let rows = model.rows();
+    let rows = Vec::from_iter(model.rows.shown());
     match &model.mode {
         _ if model.offline.is_some() => pages::offline(frame, middle, model),
         Mode::Help => pages::help(frame, middle),
@@ -67,16 +77,8 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
 }
 
 fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
-    let sessions = model.inbox.sessions();
-    let waiting = model.inbox.queue().len();
-    let unread = sessions.iter().filter(|session| session.unread).count();
-    let mut parts = vec![count(
-        sessions
-            .iter()
-            .filter(|session| !matches!(session.state(), State::Ended | State::Unreachable))
-            .count(),
-        "agent",
-    )];
+    let Counts { agents, waiting, unread } = model.rows.counts();
+    let mut parts = vec![count(agents, "agent")];
     parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
     parts.extend((unread > 0).then(|| format!("{unread} unread")));
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
@@ -86,7 +88,8 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let room = usize::from(area.width).saturating_sub(line.width() + 2);
     frame.render_widget(line, area);
     if model.inbox.warnings.is_empty() {
-        let today = model.today.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
+        let today =
+            model.today.stats.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
         let mut today =
             today.map(|today| format!("Today: {}", today.summary())).unwrap_or_default();
         while text::width(&today) > room {
