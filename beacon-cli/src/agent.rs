@@ -9,6 +9,7 @@ use beacon_system::Paths;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use crate::folder;
 use crate::program::show_version;
 
 /// Its position in the tables.
@@ -44,7 +45,7 @@ impl Agent {
     }
 
     pub fn is_on_path(self) -> bool {
-        which::which(self.name()).is_ok()
+        folder::programs(self.name()).next().is_some()
     }
 
     /// The folder that the agent would use if it were started from here.

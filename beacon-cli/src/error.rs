@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::follow::Loss;
+use beacon_proto::v1::Finding;
 use beacon_system::{PathsError, text};
 
 use crate::output::{self, paint, styles};
@@ -42,9 +43,29 @@ impl Error {
         )
     }
 
+    /// Fails with every one of these, if there are any.
+    pub fn all(errors: Vec<Error>) -> Result {
+        let mut errors = errors.into_iter();
+        let Some(mut all) = errors.next() else { return Ok(()) };
+        for Error { message, hint, .. } in errors {
+            if !all.message.contains(&message) {
+                all.message += &format!("\n{message}");
+            }
+            let hints = all.hint.get_or_insert_default();
+            if let Some(hint) = hint.filter(|hint| !hints.contains(hint)) {
+                *hints += &format!("\n{hint}");
+            }
+        }
+        Err(all)
+    }
+
     /// Only an exit status.
     pub fn silent(status: u8) -> Error {
         Error { message: String::new(), hint: None, reason: None, status }
+    }
+
+    pub fn into_fault(self, part: &str) -> Finding {
+        Finding::fault(part, self.message, self.hint.unwrap_or_default())
     }
 
     pub fn reason(&self) -> Option<&str> {
@@ -83,6 +104,10 @@ impl Error {
 impl From<tonic::Status> for Error {
     fn from(status: tonic::Status) -> Error {
         let error = match client::hint(&status) {
+            // The daemon's hint is for those who call the API.
+            _ if client::reason(&status).as_deref() == Some("INVALID_REQUEST") => {
+                Error::new(status.message(), "add --help to the command to see what it takes")
+            }
             Some(hint) => Error::new(status.message(), hint),
             None if status.code() == tonic::Code::Unimplemented => Error::new(
                 "the running daemon is older than this command",
@@ -102,8 +127,9 @@ impl From<ConnectError> for Error {
             ConnectError::NotRunning => "start it with `beacon daemon start`",
             ConnectError::Silent => "run `beacon daemon restart`",
             ConnectError::StartFailed(_) => "deal with that, then run `beacon daemon start`",
-            ConnectError::Paths(_) | ConnectError::Foreign(_) => {
-                "check HOME, BEACON_HOME and BEACON_SOCKET"
+            ConnectError::Paths(_) => "check HOME, BEACON_HOME and BEACON_SOCKET",
+            ConnectError::Foreign(_) => {
+                "run this outside any sandbox, and check HOME, BEACON_HOME and BEACON_SOCKET"
             }
         };
         Error { reason: Some("NO_DAEMON".to_owned()), ..Error::new(error, hint) }

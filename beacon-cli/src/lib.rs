@@ -7,6 +7,7 @@ mod context;
 mod dates;
 mod error;
 mod export;
+mod folder;
 mod install;
 mod output;
 mod program;

@@ -94,3 +94,7 @@ pub fn findings_json(findings: &[Finding]) -> Vec<serde_json::Value> {
     };
     findings.iter().map(json).collect()
 }
+
+pub fn warn(warning: &str) {
+    complain(&format!("{} {}", paint(styles::NOTICE, "warning:"), text::printable(warning)));
+}

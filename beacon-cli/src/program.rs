@@ -7,11 +7,18 @@ use std::time::Duration;
 use beacon_agents::seam::Version;
 use beacon_system::text;
 
+use crate::folder;
+
 const PROGRAM_DEADLINE: Duration = Duration::from_secs(15);
 
 /// Its output, or why it failed.
 pub async fn run(program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<String, String> {
-    let mut command = tokio::process::Command::new(program);
+    let found = match program.contains('/') {
+        true => program.into(),
+        false => folder::programs(program).next().ok_or(format!("{program} is not on PATH"))?,
+    };
+    let mut command = tokio::process::Command::new(found);
+    command.env("PATH", folder::search_path());
     let running = command.args(arguments).stdin(Stdio::null()).kill_on_drop(true).output();
     match tokio::time::timeout(PROGRAM_DEADLINE, running).await {
         Ok(Ok(output)) if output.status.success() => {

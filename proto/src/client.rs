@@ -1,7 +1,9 @@
 //! Reaches the daemon.
 
+use std::error::Error;
+use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_system::{Paths, PathsError, files, start};
@@ -28,7 +30,8 @@ pub enum ConnectError {
     NotRunning,
     #[error("the daemon does not answer")]
     Silent,
-    #[error("the socket {} belongs to another user", .0.display())]
+    /// The socket is not this process's to use.
+    #[error("the socket {} {}", .0.display(), why_forbidden(.0))]
     Foreign(PathBuf),
     #[error("the daemon did not start: {0}")]
     StartFailed(String),
@@ -37,14 +40,36 @@ pub enum ConnectError {
 /// Connects, with no proof yet that the daemon answers.
 pub async fn connect(paths: &Paths) -> Result<Client, ConnectError> {
     paths.check_socket_length()?;
-    let socket = std::fs::metadata(&paths.socket).map_err(|_| ConnectError::NotRunning)?;
-    if socket.uid() != rustix::process::geteuid().as_raw() {
+    let socket = std::fs::metadata(&paths.socket).map_err(|error| unreached(paths, &error))?;
+    if is_anothers(&socket) {
         return Err(ConnectError::Foreign(paths.socket.clone()));
     }
     let endpoint = Endpoint::from_shared(format!("unix://{}", paths.socket.display()));
     let endpoint = endpoint.map_err(|_| ConnectError::NotRunning)?;
-    let channel = endpoint.connect().await.map_err(|_| ConnectError::NotRunning)?;
+    let channel = endpoint.connect().await.map_err(|error| unreached(paths, &error))?;
     Ok(Client::new(channel).max_decoding_message_size(MAX_RESPONSE_BYTES))
+}
+
+/// A daemon that this process may not reach is not one that is missing.
+fn unreached(paths: &Paths, error: &(dyn Error + 'static)) -> ConnectError {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    let mut kinds = causes.filter_map(|cause| cause.downcast_ref()).map(io::Error::kind);
+    match kinds.any(|kind| kind == io::ErrorKind::PermissionDenied) {
+        true => ConnectError::Foreign(paths.socket.clone()),
+        false => ConnectError::NotRunning,
+    }
+}
+
+fn is_anothers(socket: &std::fs::Metadata) -> bool {
+    socket.uid() != rustix::process::geteuid().as_raw()
+}
+
+fn why_forbidden(socket: &Path) -> &'static str {
+    match socket.metadata() {
+        Ok(socket) if is_anothers(&socket) => "belongs to another user",
+        Ok(_) => "is forbidden to this process, by a sandbox or by its permissions",
+        Err(_) => "is in a folder that this process may not open",
+    }
 }
 
 pub async fn ping(paths: &Paths) -> Result<PingResponse, ConnectError> {
@@ -68,9 +93,10 @@ pub async fn connect_or_start(paths: &Paths) -> Result<Client, ConnectError> {
 
 /// Starts the daemon, and returns once it answers.
 pub async fn start_and_wait(paths: &Paths) -> Result<PingResponse, ConnectError> {
-    let failed = |error: std::io::Error| ConnectError::StartFailed(error.to_string());
-    files::remove_optional(&paths.start_failure()).map_err(failed)?;
-    start::spawn(paths).map_err(failed)?;
+    let failed = |step: String| move |error| ConnectError::StartFailed(format!("{step}: {error}"));
+    files::remove_optional(&paths.start_failure())
+        .map_err(failed(format!("cannot write in {}", paths.state.display())))?;
+    start::spawn(paths).map_err(failed("cannot run the beacond beside this program".to_owned()))?;
     let deadline = tokio::time::Instant::now() + START_DEADLINE;
     loop {
         match ping(paths).await {

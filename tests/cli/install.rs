@@ -6,19 +6,19 @@ use serde_json::{Value, json};
 
 use crate::bed::Bed;
 
-const SETTINGS: &str = "home/.claude/settings.json";
-const HOOKS: &str = "home/.codex/hooks.json";
-const CONFIG: &str = "home/.codex/config.toml";
+pub const SETTINGS: &str = "home/.claude/settings.json";
+pub const HOOKS: &str = "home/.codex/hooks.json";
+pub const CONFIG: &str = "home/.codex/config.toml";
 const THEIRS: &str = "{\n\t\"zeta\": 1.50,\n\t\"hooks\": {\n\t\t\"Stop\": [{ \"hooks\": [{ \"type\": \"command\", \"command\": \"echo beacon-hook\" }] }]\n\t},\n\t\"alpha\": \"\\u00e9\"\n}";
 
-fn with_agents(claude: &str) -> Bed {
+pub fn with_agents(claude: &str) -> Bed {
     let bed = Bed::new();
     bed.script("claude", &format!("echo '{claude} (Claude Code)'"));
     bed.script("codex", "echo 'codex-cli 0.177.3'");
     bed
 }
 
-fn parsed(bed: &Bed, file: &str) -> Value {
+pub fn parsed(bed: &Bed, file: &str) -> Value {
     serde_json::from_str(bed.read(file).trim_start_matches('\u{feff}')).unwrap()
 }
 
@@ -28,7 +28,9 @@ fn a_preview_writes_nothing_and_a_fresh_install_is_undone_whole() {
     assert!(bed.ok(&["install"]).contains("+++ "));
     assert_eq!(bed.path("home").read_dir().unwrap().count(), 0);
     assert!(bed.ok(&["install", "--apply", "--with-permission-events"]).contains("trust"));
-    let command = format!("{} claude", bed.text("bin/beacon-hook"));
+    let command = "test -x ~/.local/state/beacon/programs/beacon-hook && \
+        exec ~/.local/state/beacon/programs/beacon-hook claude; \
+        command -v beacon-hook >/dev/null && exec beacon-hook claude; cat >/dev/null 2>&1; exit 0";
     assert_eq!(
         parsed(&bed, SETTINGS)["hooks"]["PermissionRequest"],
         json!([{"hooks": [{"type": "command", "command": command}]}])
@@ -91,7 +93,7 @@ fn a_users_file_keeps_its_link_mode_and_layout_and_comes_back_byte_for_byte() {
 }
 
 #[test]
-fn a_file_that_does_not_parse_stops_everything_with_its_location() {
+fn a_file_that_does_not_parse_is_left_and_named_with_its_location() {
     for (file, text, location) in [
         (SETTINGS, "{\n  \"a\": 1,\n}", "line 3"),
         (HOOKS, "{\n\"hooks\": []}", "line 2"),
@@ -102,7 +104,9 @@ fn a_file_that_does_not_parse_stops_everything_with_its_location() {
         bed.write(file, text);
         let error = bed.fails(&["install", "--apply"]);
         assert!(error.contains(&bed.text(file)) && error.contains(location), "{error}");
-        assert_eq!([SETTINGS, HOOKS, CONFIG].map(|file| bed.read(file)).concat(), text);
+        assert_eq!(bed.read(file), text);
+        let other_agents = if file == SETTINGS { HOOKS } else { SETTINGS };
+        assert!(bed.read(other_agents).contains("beacon-hook"));
     }
 }
 
@@ -192,14 +196,7 @@ fn several_accounts_are_installed_checked_and_uninstalled() {
     assert_eq!(bed.ok(&["doctor"]).matches("configured in").count(), 4);
     bed.turn("s", "a");
     bed.ok(&["uninstall", "--apply"]);
-    assert_eq!(
-        bed.path("home/one")
-            .read_dir()
-            .unwrap()
-            .chain(bed.path("home/two words").read_dir().unwrap())
-            .count(),
-        0
-    );
+    assert!(!bed.path("home/one").exists() && !bed.path("home/two words").exists());
     assert_eq!(bed.beacon(&["ping"]).code, 1);
     bed.ok(&["daemon", "start"]);
     assert_eq!(bed.session("s")["state"], "ready");

@@ -1,11 +1,14 @@
 //! The `beacon` command.
 
+mod dotfiles;
 mod install;
 mod jump;
 mod launch;
+mod messages;
 mod mute;
 mod other_tools;
 mod outputs;
+mod silent_folders;
 mod status;
 mod time;
 mod wait;

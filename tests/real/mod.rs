@@ -3,6 +3,7 @@
 mod answers;
 mod claude;
 mod codex;
+mod codex_inline;
 #[cfg(target_os = "linux")]
 mod main_job;
 mod mixtures;

@@ -63,6 +63,7 @@ const TMUX_PATHS: &[&str] = &[
     "beacon-cli/src/commands/mod.rs",
     // They call on `commands/tmux.rs`.
     "beacon-cli/src/commands/doctor.rs",
+    "beacon-cli/src/commands/report.rs",
     "beacon-cli/src/commands/uninstall.rs",
     // What release 0.1.0 made public.
     "beacond/core/src/binding.rs",

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use super::{Claude, NAME};
+use super::{Claude, NAME, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, HookFile};
-use crate::seam::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup, Version};
+use crate::kit::hook_line;
+use crate::seam::{
+    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+};
 
 /// The oldest version that is known to accept every hook with no `since`.
 pub const OLDEST: Version = [2, 1, 92];
@@ -50,16 +53,19 @@ impl Installer for Claude {
         version: Option<Version>,
         reinstall: &str,
     ) -> Result<Option<HomeCheck>, String> {
-        let path = home.join(Settings.name());
-        let text = read_settings(&path)?;
-        let entries = hook_file::entries(&text)?;
+        let mut path = home.join(Settings.name());
+        let mut entries = hook_file::entries(&read_settings(&path)?)?;
         if entries.is_empty() {
-            return Ok(None);
+            let Some(managed) = switches::managed_hooks() else { return Ok(None) };
+            (path, entries) = managed;
         }
-        let disabled = disables_hooks(&text)
-            .then(|| ("`disableAllHooks` is on".to_owned(), "remove that setting"));
-        let finding = HOOKS.finding(&path, &entries, version, reinstall, disabled);
-        Ok(Some(HomeCheck { findings: vec![finding], trusted: None }))
+        let finding = HOOKS.finding(&path, &entries, version, reinstall, None);
+        let is_portable = entries.iter().any(|entry| hook_line::is_portable(&entry.command));
+        Ok(Some(HomeCheck { findings: vec![finding], trusted: None, is_portable }))
+    }
+
+    fn switches(&self, scope: Scope) -> Vec<Switch> {
+        switches::find(scope)
     }
 }
 
@@ -71,18 +77,11 @@ impl SettingsFile for Settings {
     }
 
     fn add(&self, text: &str, setup: &Setup) -> Result<Added, String> {
-        let warning = disables_hooks(text).then(|| {
-            format!("`disableAllHooks` is on in {}, so no hook will run", setup.path.display())
-        });
-        Ok(Added { text: HOOKS.add(text, setup)?, warning })
+        let text = HOOKS.add(text, setup)?;
+        Ok(Added { warnings: hook_file::other_copy(&text, setup).into_iter().collect(), text })
     }
 
     fn remove(&self, text: &str) -> Result<String, String> {
         HOOKS.remove(text)
     }
-}
-
-fn disables_hooks(text: &str) -> bool {
-    serde_json::from_str::<serde_json::Value>(text)
-        .is_ok_and(|settings| settings["disableAllHooks"] == true)
 }

@@ -5,6 +5,7 @@ pub mod hooks;
 pub mod install;
 mod prompt;
 mod status;
+mod switches;
 mod transcript;
 
 use beacon_system::recognise::{Matcher, Program};

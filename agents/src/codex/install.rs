@@ -1,17 +1,19 @@
-//! Beacon's hooks in Codex's `hooks.json`, and whether Codex trusts them.
+//! Beacon's hooks in Codex's settings, and whether Codex trusts them.
 
 use std::path::Path;
 
 use beacon_proto::v1::Finding;
 use heck::ToSnakeCase;
 use serde_json::json;
+use toml_edit::DocumentMut;
 
-use super::notify::{self, NotifySlot};
-use super::{Codex, NAME};
+use super::{Codex, NAME, inline, notify, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Entry, HookFile};
-use crate::kit::sha256;
-use crate::seam::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup, Version};
+use crate::kit::{hook_line, sha256};
+use crate::seam::{
+    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+};
 
 /// Codex trusts a hook by its content, so a change here makes every user approve it again.
 /// Three seconds is the most that it allows for `Interrupt` and `SessionEnd`.
@@ -35,9 +37,27 @@ const HOOKS: HookFile =
 /// Codex's default, which its hash of a hook includes.
 const DEFAULT_TIMEOUT: u64 = 600;
 
+const JSON_FILE: &str = "hooks.json";
+const CONFIG_FILE: &str = "config.toml";
+const TRUST_STEP: &str = "Codex runs no hook until you trust it: start codex and choose \"Trust all and continue\", or use /hooks.";
+const BOTH_FILES: &str =
+    "hooks are in both hooks.json and config.toml, so Codex warns at each start";
+const BOTH_FILES_FIX: &str = "keep your own in one of them, then uninstall and install Beacon's";
+
 impl Installer for Codex {
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
-        &[&HooksJson, &NotifySlot]
+        &[&HooksJson, &Config { with_hooks: false }]
+    }
+
+    /// Codex warns at each start if both files have hooks, so Beacon's go where the user's are.
+    fn files_to_add_to(&self, home: &Path) -> &'static [&'static dyn SettingsFile] {
+        let config = read_config(home);
+        let is_inline = inline::has_hooks(&config) && inline::can_be_added_to(&config);
+        if !inline::entries(&config).is_empty() || is_inline && !json_has_hooks(home) {
+            &[&Config { with_hooks: true }]
+        } else {
+            self.files()
+        }
     }
 
     fn check(
@@ -46,23 +66,35 @@ impl Installer for Codex {
         version: Option<Version>,
         reinstall: &str,
     ) -> Result<Option<HomeCheck>, String> {
-        let path = home.join(HooksJson.name());
-        let text = read_settings(&path)?;
-        let entries = hook_file::entries(&text)?;
+        let text = read_settings(&home.join(JSON_FILE))?;
+        let config = read_config(home);
+        let (file, entries) = match hook_file::entries(&text)? {
+            entries if entries.is_empty() => (CONFIG_FILE, inline::entries(&config)),
+            entries => (JSON_FILE, entries),
+        };
         if entries.is_empty() {
             return Ok(None);
         }
-        let ignored = unknown_key(&text).map(|key| {
+        let ignored = unknown_key(&text).filter(|_| file == JSON_FILE).map(|key| {
             (format!("Codex ignores the whole file because of the key `{key}`"), "remove that key")
         });
-        let configured = HOOKS.finding(&path, &entries, version, reinstall, ignored);
-        let trusted = are_trusted(home, &entries);
+        let configured = HOOKS.finding(&home.join(file), &entries, version, reinstall, ignored);
+        let trusted = are_trusted(home, file, &config, &entries);
         let trust = match trusted {
             true => Finding::ok(NAME, "trusted"),
             false => Finding::notice(NAME, "its hooks are not trusted yet, so Codex skips them")
                 .with_fix("start codex and approve them, or use /hooks"),
         };
-        Ok(Some(HomeCheck { findings: vec![configured, trust], trusted: Some(trusted) }))
+        let mut findings = vec![configured, trust];
+        if inline::has_hooks(&config) && json_has_hooks(home) {
+            findings.push(Finding::notice(NAME, BOTH_FILES).with_fix(BOTH_FILES_FIX));
+        }
+        let is_portable = entries.iter().any(|entry| hook_line::is_portable(&entry.command));
+        Ok(Some(HomeCheck { findings, trusted: Some(trusted), is_portable }))
+    }
+
+    fn switches(&self, scope: Scope) -> Vec<Switch> {
+        switches::find(scope)
     }
 }
 
@@ -70,11 +102,12 @@ struct HooksJson;
 
 impl SettingsFile for HooksJson {
     fn name(&self) -> &'static str {
-        "hooks.json"
+        JSON_FILE
     }
 
     fn add(&self, text: &str, setup: &Setup) -> Result<Added, String> {
-        Ok(Added { text: HOOKS.add(text, setup)?, warning: None })
+        let text = HOOKS.add(text, setup)?;
+        Ok(Added { warnings: hook_file::other_copy(&text, setup).into_iter().collect(), text })
     }
 
     fn remove(&self, text: &str) -> Result<String, String> {
@@ -82,10 +115,56 @@ impl SettingsFile for HooksJson {
     }
 
     fn next_step(&self) -> Option<&'static str> {
-        Some(
-            "Codex runs no hook until you trust it: start codex and choose \"Trust all and continue\", or use /hooks.",
-        )
+        Some(TRUST_STEP)
     }
+}
+
+/// It holds the `notify` slot, and for some users the hooks too.
+struct Config {
+    with_hooks: bool,
+}
+
+impl SettingsFile for Config {
+    fn name(&self) -> &'static str {
+        CONFIG_FILE
+    }
+
+    fn add(&self, text: &str, setup: &Setup) -> Result<Added, String> {
+        let mut warnings = Vec::new();
+        let mut text = notify::add(text, setup)?.unwrap_or_else(|| {
+            let path = setup.path.display();
+            warnings.push(format!(
+                "`notify` in {path} is taken, so it is left as it is. Beacon works without it"
+            ));
+            text.to_owned()
+        });
+        if self.with_hooks {
+            text = inline::add(&text, &REGISTRATIONS, setup)?;
+        } else if inline::has_hooks(notify::parse(&text)?.as_table()) {
+            warnings.push(format!("{BOTH_FILES}: {BOTH_FILES_FIX}"));
+        }
+        Ok(Added { text, warnings })
+    }
+
+    fn remove(&self, text: &str) -> Result<String, String> {
+        notify::remove(&inline::remove(text)?)
+    }
+
+    fn next_step(&self) -> Option<&'static str> {
+        self.with_hooks.then_some(TRUST_STEP)
+    }
+}
+
+/// Empty if it cannot be read.
+fn read_config(home: &Path) -> DocumentMut {
+    let text = read_settings(&home.join(CONFIG_FILE));
+    text.ok().and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+fn json_has_hooks(home: &Path) -> bool {
+    let text = read_settings(&home.join(JSON_FILE)).unwrap_or_default();
+    let settings: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+    settings["hooks"].as_object().is_some_and(|events| !events.is_empty())
 }
 
 fn unknown_key(text: &str) -> Option<String> {
@@ -97,13 +176,11 @@ fn unknown_key(text: &str) -> Option<String> {
 }
 
 /// Codex records a hash of each hook that the user has approved, under its file and position.
-fn are_trusted(home: &Path, entries: &[Entry]) -> bool {
-    let config = read_settings(&home.join(NotifySlot.name())).and_then(|text| notify::parse(&text));
-    let Ok(config) = config else { return false };
+fn are_trusted(home: &Path, file: &str, config: &DocumentMut, entries: &[Entry]) -> bool {
     let is_trusted_at = |entry: &Entry, home: &Path| {
         let event = entry.event.to_snake_case();
         let (group, handler) = entry.position;
-        let key = format!("{}:{event}:{group}:{handler}", home.join(HooksJson.name()).display());
+        let key = format!("{}:{event}:{group}:{handler}", home.join(file).display());
         let state = |name| config.get("hooks")?.get("state")?.get(&key)?.get(name);
         let is_enabled = state("enabled").and_then(|enabled| enabled.as_bool()) != Some(false);
         is_enabled && state("trusted_hash").and_then(|hash| hash.as_str()) == Some(&hash(entry))

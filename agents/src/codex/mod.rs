@@ -3,11 +3,13 @@
 mod files;
 pub mod hooks;
 mod index;
+mod inline;
 pub mod install;
 mod notify;
 mod prompt;
 mod rollout;
 mod screen;
+mod switches;
 
 use beacon_system::recognise::{Matcher, Program};
 

@@ -5,42 +5,20 @@ use std::io::Read;
 use toml_edit::{Array, Document, Item, Table};
 
 use super::NOTIFY_WORD;
-use crate::kit::hook_file::is_hook;
-use crate::seam::{Added, SettingsFile, Setup};
+use crate::kit::hook_line;
+use crate::seam::Setup;
 
 const MAX_WRAPPER_BYTES: u64 = 64 << 10;
 
-pub struct NotifySlot;
-
-impl SettingsFile for NotifySlot {
-    fn name(&self) -> &'static str {
-        "config.toml"
-    }
-
-    fn add(&self, text: &str, setup: &Setup) -> Result<Added, String> {
-        Ok(match add(text, setup.program)? {
-            Some(text) => Added { text, warning: None },
-            None => {
-                let path = setup.path.display();
-                let warning = format!(
-                    "`notify` in {path} is taken, so it is left as it is. Beacon works without it"
-                );
-                Added { text: text.to_owned(), warning: Some(warning) }
-            }
-        })
-    }
-
-    fn remove(&self, text: &str) -> Result<String, String> {
-        remove(text)
-    }
-}
-
-/// `None` if the slot is someone else's.
-fn add(text: &str, program: &str) -> Result<Option<String>, String> {
+/// Sets the slot. `None` if it is someone else's.
+pub fn add(text: &str, setup: &Setup) -> Result<Option<String>, String> {
     let mut document = parse(text)?.into_mut();
     let words = words(&document);
-    let ours = [program, NOTIFY_WORD];
-    if words == ours || !is_ours(&words) && words.iter().any(|word| forwards(word)) {
+    let is_in_place = match fixed_path(&words) {
+        Some(path) => !hook_line::is_to_be_replaced(path, setup),
+        None => words.iter().any(|word| forwards(word)),
+    };
+    if is_in_place {
         return Ok(Some(text.to_owned()));
     }
     let is_free =
@@ -49,12 +27,12 @@ fn add(text: &str, program: &str) -> Result<Option<String>, String> {
         return Ok(None);
     }
     // A top-level key is written above every table, where TOML needs it.
-    document["notify"] = toml_edit::value(Array::from_iter(ours));
+    document["notify"] = toml_edit::value(Array::from_iter(portable()));
     Ok(Some(document.to_string()))
 }
 
 /// Cuts out the key's lines, since removing it from the document would take the comments above it.
-fn remove(text: &str) -> Result<String, String> {
+pub fn remove(text: &str) -> Result<String, String> {
     let document = parse(text)?;
     let is_set = is_ours(&words(&document));
     let Some(value) = document.get("notify").and_then(Item::span).filter(|_| is_set) else {
@@ -78,7 +56,18 @@ fn words(document: &Table) -> Vec<&str> {
 }
 
 fn is_ours(words: &[&str]) -> bool {
-    matches!(words, [program, NOTIFY_WORD] if is_hook(program))
+    fixed_path(words).is_some() || words == portable()
+}
+
+/// Codex adds its payload as the last argument.
+fn portable() -> [String; 4] {
+    let script = hook_line::exec_if_present(&format!("{NOTIFY_WORD} \"$@\"")) + "; exit 0";
+    ["/bin/sh", "-c", &script, "beacon"].map(str::to_owned)
+}
+
+fn fixed_path<'a>(words: &[&'a str]) -> Option<&'a str> {
+    let [program, NOTIFY_WORD] = *words else { return None };
+    hook_line::is_hook(program).then_some(program)
 }
 
 /// Whether this word of a command, or the script that it names, passes the news on to Beacon.

@@ -29,3 +29,9 @@ pub fn read_settings(path: &Path) -> Result<String, String> {
     let text = files::read_optional(path).map_err(|error| error.to_string())?;
     Ok(Style::split(&text.unwrap_or_default()).1)
 }
+
+/// The folder and those above it, as far as the root of its repository. Outside one, only itself.
+pub fn project_folders(folder: &Path) -> Vec<&Path> {
+    let depth = folder.ancestors().position(|folder| folder.join(".git").exists());
+    folder.ancestors().take(depth.unwrap_or(0) + 1).collect()
+}

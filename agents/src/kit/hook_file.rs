@@ -6,6 +6,7 @@ use beacon_proto::v1::Finding;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
+use super::hook_line;
 use crate::seam::{Registration, Setup, Version};
 
 /// One agent's use of the layout `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`.
@@ -16,10 +17,11 @@ pub struct HookFile {
     pub keeps_positions: bool,
 }
 
-enum Wanted {
-    Present,
-    Absent,
-    AsItIs,
+/// What an install must do about one event.
+pub enum Step {
+    Append,
+    Rewrite,
+    TakeOut,
 }
 
 /// One of Beacon's entries.
@@ -29,6 +31,11 @@ pub struct Entry {
     pub position: (usize, usize),
     pub command: String,
     pub timeout: Option<u64>,
+}
+
+/// An entry, and the parts of the document that hold it.
+struct Found {
+    entry: Entry,
     handler: CstObject,
     group: CstObject,
     groups: CstArray,
@@ -36,21 +43,21 @@ pub struct Entry {
 
 impl HookFile {
     pub fn add(&self, text: &str, setup: &Setup) -> Result<String, String> {
-        let command =
-            format!("{} {}", shlex::try_quote(setup.program).unwrap_or_default(), self.agent);
+        let command = hook_line::portable(self.agent);
         let root = parse(text)?;
         for registration in self.registrations {
-            let entry =
-                find(&root, text)?.into_iter().find(|entry| entry.event == registration.event);
-            match (wanted(registration, setup), entry) {
-                (Wanted::Absent, Some(entry)) => self.take_out(&root, entry),
-                // Beacon has moved. A line that the user has changed in any other way is theirs.
-                (_, Some(entry)) if entry.command != command && is_plain(&entry.command) => {
-                    if let Some(property) = entry.handler.get("command") {
+            let found = find(&root, text)?
+                .into_iter()
+                .find(|found| found.entry.event == registration.event);
+            let needed = step(registration, found.as_ref().map(|found| &found.entry), setup);
+            match (needed, found) {
+                (Some(Step::Append), _) => append(&root, registration, &command),
+                (Some(Step::TakeOut), Some(found)) => self.take_out(&root, found),
+                (Some(Step::Rewrite), Some(found)) => {
+                    if let Some(property) = found.handler.get("command") {
                         property.set_value(command.as_str().into());
                     }
                 }
-                (Wanted::Present, None) => append(&root, registration, &command),
                 _ => {}
             }
         }
@@ -59,8 +66,8 @@ impl HookFile {
 
     pub fn remove(&self, text: &str) -> Result<String, String> {
         let root = parse(text)?;
-        while let Some(entry) = find(&root, text)?.pop() {
-            self.take_out(&root, entry);
+        while let Some(found) = find(&root, text)?.pop() {
+            self.take_out(&root, found);
         }
         Ok(root.to_string())
     }
@@ -84,7 +91,7 @@ impl HookFile {
     }
 
     fn flaw(&self, entries: &[Entry], version: Option<Version>) -> Option<String> {
-        let mut programs = entries.iter().filter_map(|entry| program(&entry.command));
+        let mut programs = entries.iter().filter_map(|entry| hook_line::program(&entry.command));
         if let Some(gone) =
             programs.find(|program| program.starts_with('/') && !Path::new(program).is_file())
         {
@@ -92,9 +99,7 @@ impl HookFile {
         }
         for registration in self.registrations {
             let present = entries.iter().any(|entry| entry.event == registration.event);
-            let too_new =
-                registration.since.zip(version).is_some_and(|(since, version)| version < since);
-            if present && too_new {
+            if present && is_too_new(registration, version) {
                 return Some(format!("this version does not know the {} hook", registration.event));
             } else if !present && registration.since.is_none() && !registration.is_permission {
                 return Some(format!("the {} hook has gone", registration.event));
@@ -104,19 +109,18 @@ impl HookFile {
     }
 
     /// Removes the entry, and whatever held nothing else.
-    fn take_out(&self, root: &CstRootNode, entry: Entry) {
-        entry.handler.remove();
-        let is_last = entry.position.0 + 1 == entry.groups.elements().len();
+    fn take_out(&self, root: &CstRootNode, Found { entry, handler, group, groups }: Found) {
+        handler.remove();
+        let is_last = entry.position.0 + 1 == groups.elements().len();
         let is_empty =
-            entry.group.array_value("hooks").is_none_or(|handlers| handlers.elements().is_empty());
+            group.array_value("hooks").is_none_or(|handlers| handlers.elements().is_empty());
         // An empty group keeps the position, so that the user's later hooks stay trusted.
         if is_empty && (is_last || !self.keeps_positions) {
-            entry.group.remove();
+            group.remove();
         }
         let Some(hooks) = root.object_value().and_then(|top| top.get("hooks")) else { return };
         let Some(events) = hooks.object_value() else { return };
-        if let Some(event) = events.get(&entry.event).filter(|_| entry.groups.elements().is_empty())
-        {
+        if let Some(event) = events.get(&entry.event).filter(|_| groups.elements().is_empty()) {
             event.remove();
         }
         if events.properties().is_empty() {
@@ -125,13 +129,31 @@ impl HookFile {
     }
 }
 
-fn wanted(registration: &Registration, setup: &Setup) -> Wanted {
-    match (registration.since, setup.version) {
-        _ if registration.is_permission && !setup.with_permission_hooks => Wanted::Absent,
-        (Some(since), Some(version)) if version < since => Wanted::Absent,
-        (Some(_), None) => Wanted::AsItIs,
-        _ => Wanted::Present,
+pub fn step(registration: &Registration, entry: Option<&Entry>, setup: &Setup) -> Option<Step> {
+    let is_left_out = registration.is_permission && !setup.with_permission_hooks;
+    let is_unwanted = is_left_out || is_too_new(registration, setup.version);
+    let may_be_unknown = registration.since.is_some() && setup.version.is_none();
+    match entry {
+        None => (!is_unwanted && !may_be_unknown).then_some(Step::Append),
+        Some(_) if is_unwanted => Some(Step::TakeOut),
+        Some(entry) => hook_line::fixed_path(&entry.command)
+            .filter(|path| hook_line::is_to_be_replaced(path, setup))
+            .map(|_| Step::Rewrite),
     }
+}
+
+fn is_too_new(registration: &Registration, version: Option<Version>) -> bool {
+    registration.since.zip(version).is_some_and(|(since, version)| version < since)
+}
+
+/// Warns of a kept line that runs another copy of Beacon than the one being installed.
+pub fn other_copy(text: &str, setup: &Setup) -> Option<String> {
+    let own = setup.program.canonicalize().ok();
+    let entries = entries(text).ok()?;
+    let mut kept = entries.iter().filter_map(|entry| hook_line::fixed_path(&entry.command));
+    let other = kept.find(|path| Path::new(path).canonicalize().ok() != own)?;
+    let path = setup.path.display();
+    Some(format!("the hooks in {path} run {other}, another copy; --rewrite-hooks replaces them"))
 }
 
 /// It goes last, so that none of the user's hooks changes its position.
@@ -148,7 +170,7 @@ fn append(root: &CstRootNode, registration: &Registration, command: &str) {
 }
 
 pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
-    find(&parse(text)?, text)
+    Ok(find(&parse(text)?, text)?.into_iter().map(|found| found.entry).collect())
 }
 
 /// The agents take strict JSON, so what they would refuse is refused here.
@@ -164,7 +186,7 @@ fn parse(text: &str) -> Result<CstRootNode, String> {
     }
 }
 
-fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {
+fn find(root: &CstRootNode, text: &str) -> Result<Vec<Found>, String> {
     let odd = |name: &str, shape: &str| {
         let key = format!("\"{}\"", name.rsplit('.').next().unwrap_or(name));
         let line = text.lines().position(|line| line.contains(&key)).unwrap_or(0) + 1;
@@ -199,7 +221,7 @@ fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {
                 let value = |name| handler.get(name)?.value();
                 let command = value("command")
                     .and_then(|command| command.as_string_lit()?.decoded_value().ok());
-                let Some(command) = command.filter(|command| program(command).is_some()) else {
+                let Some(command) = command.filter(|command| hook_line::is_ours(command)) else {
                     continue;
                 };
                 let timeout = value("timeout")
@@ -207,11 +229,9 @@ fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {
                     .map(CstNode::to_string)
                     .and_then(|seconds| seconds.parse().ok());
 
-                entries.push(Entry {
-                    event: event.clone(),
-                    position: (group_index, index),
-                    command,
-                    timeout,
+                let position = (group_index, index);
+                entries.push(Found {
+                    entry: Entry { event: event.clone(), position, command, timeout },
                     handler,
                     group: group.clone(),
                     groups: groups.clone(),
@@ -224,20 +244,4 @@ fn find(root: &CstRootNode, text: &str) -> Result<Vec<Entry>, String> {
 
 fn name_of(property: &jsonc_parser::cst::CstObjectProp) -> Option<String> {
     property.name()?.decoded_value().ok()
-}
-
-/// The path of `beacon-hook`, if that is what the command runs, after any variables that it sets.
-pub fn program(command: &str) -> Option<String> {
-    let mut words = shlex::split(command)?.into_iter();
-    words
-        .find(|word| word != "env" && (word.starts_with('/') || !word.contains('=')))
-        .filter(|word| is_hook(word))
-}
-
-pub fn is_hook(program: &str) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name == "beacon-hook")
-}
-
-fn is_plain(command: &str) -> bool {
-    shlex::split(command).is_some_and(|words| words.len() == 2 && words[0].starts_with('/'))
 }

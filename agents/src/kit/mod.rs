@@ -4,6 +4,7 @@ pub(crate) mod events;
 pub mod facts;
 pub mod folder;
 pub(crate) mod hook_file;
+pub(crate) mod hook_line;
 pub(crate) mod log;
 pub(crate) mod tail;
 pub(crate) mod tool_call;

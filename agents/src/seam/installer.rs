@@ -7,9 +7,22 @@ use beacon_proto::v1::Finding;
 
 use super::profile::{BuiltIn, Version};
 
+/// From the user's home: a link to the folder of Beacon's programs, where hooks look first.
+pub const PROGRAMS_LINK: &str = ".local/state/beacon/programs";
+
 pub trait Installer: BuiltIn {
     /// The files that Beacon edits in the agent's folder. The first one holds the hooks.
     fn files(&self) -> &'static [&'static dyn SettingsFile];
+
+    /// The files to add to in this folder, where that depends on what it holds.
+    fn files_to_add_to(&self, _home: &Path) -> &'static [&'static dyn SettingsFile] {
+        self.files()
+    }
+
+    /// The settings that keep hooks from running, however well they are installed.
+    fn switches(&self, _scope: Scope) -> Vec<Switch> {
+        Vec::new()
+    }
 
     /// The oldest version that is safe to install into, if what is installed depends on the version.
     fn oldest_version(&self) -> Option<Version> {
@@ -47,21 +60,42 @@ pub struct Setup<'a> {
     /// Where the file is, for messages.
     pub path: &'a Path,
     /// The path of `beacon-hook`.
-    pub program: &'a str,
+    pub program: &'a Path,
     /// `None` if the agent would not say.
     pub version: Option<Version>,
     pub with_permission_hooks: bool,
+    /// Lines that name a fixed path are replaced even if they work.
+    pub rewrites_hooks: bool,
 }
 
 pub struct Added {
     pub text: String,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Whose settings to look at.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// An administrator's, and this process's environment.
+    Machine,
+    Home(&'a Path),
+    /// Those of an agent that is started in this folder.
+    Project(&'a Path),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Switch {
+    /// Such as "`a` is on in FILE".
+    pub setting: String,
+    pub fix: &'static str,
 }
 
 pub struct HomeCheck {
     pub findings: Vec<Finding>,
     /// `None` for an agent that does not ask for trust.
     pub trusted: Option<bool>,
+    /// Some hook finds its program through [`PROGRAMS_LINK`] or `PATH`.
+    pub is_portable: bool,
 }
 
 /// One hook to register.

@@ -8,6 +8,8 @@ mod screen;
 
 pub use files::{Files, FollowedSession, PastLog, Processes, ReadContext, Reader};
 pub use hooks::{Callback, Hooks, Payload};
-pub use installer::{Added, HomeCheck, Installer, Registration, SettingsFile, Setup};
+pub use installer::{
+    Added, HomeCheck, Installer, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup, Switch,
+};
 pub use profile::{BuiltIn, Colour, Profile, Version};
 pub use screen::Screen;

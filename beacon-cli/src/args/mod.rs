@@ -280,6 +280,12 @@ pub struct InstallArgs {
     /// Leave those hooks out, in later installs too
     #[arg(long, alias = "no-permission-events")]
     pub without_permission_events: bool,
+    /// Print the hooks, to paste into settings that Beacon may not write. It changes nothing
+    #[arg(long, conflicts_with_all = ["apply", "rewrite_hooks"])]
+    pub print: bool,
+    /// Replace hook lines that name a fixed path with ones that work on any machine
+    #[arg(long)]
+    pub rewrite_hooks: bool,
 }
 
 #[derive(Debug, Args)]

@@ -77,7 +77,7 @@ pub struct ReportArgs {
     /// Tells its runs apart. Without it, there is one for each pane, or outside tmux for each folder
     #[arg(long, value_name = "ID", value_parser = name)]
     pub session: Option<String>,
-    /// Its pane, if that is not this one
+    /// Its pane, if that is not this one. It must exist, except to report an end
     #[arg(long, value_name = "%N", value_parser = pane)]
     pub pane: Option<u32>,
     /// What it is working on

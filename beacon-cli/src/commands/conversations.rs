@@ -1,6 +1,6 @@
 //! `beacon sessions`, `beacon resume` and `beacon launch`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use beacon_proto::v1::{
     Conversation, LaunchAgentRequest, ListConversationsRequest, ResumeConversationRequest,
@@ -11,7 +11,8 @@ use serde_json::json;
 
 use crate::agent::Agent;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::folder;
 use crate::output::{self, paint, say, styles};
 
 /// An agent's ids may begin with the time, so it takes this much to tell two of one minute apart.
@@ -80,14 +81,14 @@ pub async fn launch(
     directory: PathBuf,
     arguments: Vec<String>,
 ) -> Result {
+    let resolve =
+        |directory: &Path| directory.canonicalize().or_else(|_| std::path::absolute(directory));
+    let directory =
+        folder::read(&directory, resolve)?.map_err(|error| Error::file(&directory, error))?;
     let request = LaunchAgentRequest {
         agent: agent.name().to_owned(),
         agent_home: agent.profile().moved_home().map(|home| home.to_string_lossy().into_owned()),
-        directory: directory
-            .canonicalize()
-            .or_else(|_| std::path::absolute(&directory))?
-            .to_string_lossy()
-            .into_owned(),
+        directory: directory.to_string_lossy().into_owned(),
         arguments,
         caller: Some(client::caller()),
         search_path: client::search_path(),

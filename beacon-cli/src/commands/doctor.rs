@@ -13,13 +13,14 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::install::{self, AgentCheck, Desktop, Service};
 use crate::output::{self, say};
-use crate::program;
+use crate::{folder, program};
 
 pub async fn run(context: &Context) -> Result {
     let paths = &context.paths;
+    // Not beside the others, since a wait for a folder would look like a silent daemon.
+    let (mut findings, health) = daemon(context).await;
     let check_agents = join_all(Agent::all().map(|agent| install::check(agent, paths)));
-    let ((mut findings, health), service, desktop, tmux, checks) = tokio::join!(
-        daemon(context),
+    let (service, desktop, tmux, checks) = tokio::join!(
         Service::of_this_system(paths).check(),
         Desktop::of_this_system(paths).check(),
         tmux::check_version(),
@@ -58,6 +59,9 @@ pub async fn run(context: &Context) -> Result {
             "trusted": trusted, "last_heard_at": heard.map(time::iso),
         }));
     }
+    let told = Vec::from_iter(findings.iter().map(|finding| finding.message.as_str()));
+    let silences = folder::silent_besides(&told);
+    findings.extend(silences.into_iter().map(|silence| silence.into_fault("folders")));
     let parts: Vec<_> = findings.iter().map(|finding| finding.part.clone()).collect();
     findings.sort_by_key(|finding| {
         (
@@ -105,8 +109,7 @@ async fn daemon(context: &Context) -> (Vec<Finding>, CheckHealthResponse) {
             health,
         ),
         Err(error) => {
-            let mut findings =
-                vec![Finding::fault("daemon", error.message, error.hint.unwrap_or_default())];
+            let mut findings = vec![error.into_fault("daemon")];
             let failure = std::fs::read_to_string(context.paths.start_failure()).ok();
             let failure = failure.filter(|failure| !findings[0].message.contains(failure));
             findings.extend(failure.map(|failure| {

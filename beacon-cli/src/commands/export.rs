@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use beacon_proto::client::ConnectError;
 use beacon_proto::follow::until_frozen;
 use beacon_proto::v1::{ExportTimeRequest, MarkLoggedRequest, TimeFilter};
-use beacon_system::files::Draft;
 use beacon_system::text::count;
 
 use crate::args::ExportFormat;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::export::{Csv, Exporter, Json};
+use crate::export::{Csv, Exporter, Json, OutputFile};
+use crate::folder;
 
 pub async fn run(
     context: &Context,
@@ -33,21 +33,27 @@ pub async fn run(
         return Ok(());
     };
     let failed = |error| Error::file(&path, error);
-    // A device or a pipe is written to, and never replaced.
-    if path.starts_with("/dev/fd") || path.metadata().is_ok_and(|file| !file.is_file()) {
-        let stream = std::fs::File::options().append(true).open(&path).map_err(failed)?;
+    // A device or a pipe is written to, and never replaced. Its reader may take its time.
+    let is_stream = |path: &Path| path.metadata().is_ok_and(|file| !file.is_file());
+    if path.starts_with("/dev/fd") || folder::read(&path, is_stream)? {
+        let stream = folder::write(&path, |path| std::fs::File::options().append(true).open(path))?;
         write(context, format, filter, stream, failed).await?;
         return Ok(());
     }
-    if let Some(folder) = path.parent().filter(|folder| *folder != "" && !folder.exists()) {
+    if let Some(parent) = path.parent().filter(|parent| *parent != "")
+        && !folder::read(parent, Path::exists)?
+    {
         return Err(Error::new(
-            format!("there is no folder {}", folder.display()),
+            format!("there is no folder {}", parent.display()),
             "make it, or choose another file",
         ));
     }
-    let draft = Draft::of(&path).map_err(failed)?;
-    let turns = write(context, format, filter, draft.file(), failed).await?;
-    draft.publish().map_err(failed)?;
+    let mut file = OutputFile::create(&path)?;
+    let turns = write(context, format, filter, &mut file, |error| {
+        Error::new(error, "check the folder, and try again")
+    })
+    .await?;
+    file.publish()?;
     context.print_result(
         serde_json::json!({"turns": turns, "path": path.to_string_lossy()}),
         format!("Wrote {} to {}.", count(turns, "turn"), path.display()),

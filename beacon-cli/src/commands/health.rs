@@ -1,7 +1,8 @@
 //! `beacon ping`, `beacon health` and `beacon version`
 
+use beacon_proto::client::{self, ConnectError};
 use beacon_proto::v1::{CheckHealthRequest, Finding, Severity};
-use beacon_proto::{PROTOCOL, VERSION, client};
+use beacon_proto::{PROTOCOL, VERSION};
 use beacon_system::text::count;
 use serde_json::json;
 
@@ -51,9 +52,14 @@ pub fn verdict(findings: &[Finding]) -> Result {
 }
 
 pub async fn version(context: &Context) -> Result {
-    let daemon = client::ping(&context.paths).await.ok().map(|daemon| daemon.version);
-    let line =
-        format!("beacon {VERSION}\nbeacond {}", daemon.as_deref().unwrap_or("is not running"));
+    let answer = client::ping(&context.paths).await;
+    let state = match &answer {
+        Ok(daemon) => daemon.version.clone(),
+        Err(ConnectError::NotRunning) => "is not running".to_owned(),
+        Err(error) => format!("cannot be reached: {error}"),
+    };
+    let daemon = answer.ok().map(|daemon| daemon.version);
+    let line = format!("beacon {VERSION}\nbeacond {state}");
     context.print_result(
         json!({"version": VERSION, "protocol": PROTOCOL, "daemon_version": daemon}),
         line,

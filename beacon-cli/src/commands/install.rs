@@ -1,55 +1,50 @@
 //! `beacon install`
 
 use beacon_proto::client;
-use beacon_system::{files, start};
+use beacon_system::{files, start, text};
 
 use super::daemon;
 use crate::agent::Agent;
 use crate::args::InstallArgs;
 use crate::context::Context;
 use crate::error::Result;
-use crate::install::{self, Desktop, Plan, Service};
-use crate::program;
+use crate::install::{self, Choices, Desktop, Plan, Service, Snippet};
+use crate::{folder, output, program};
 
 pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     let paths = &context.paths;
+    let agents = chosen_agents(context, args);
+    if args.print {
+        return print(context, args, agents).await;
+    }
     let mut plan = Plan::new(paths)?;
-    let chosen = |agent: &Agent| match args.agent.is_empty() {
-        true => agent.is_on_path() || agent.home(paths).is_dir(),
-        false => args.agent.contains(agent),
-    };
-    let agents: Vec<_> = Agent::all().filter(chosen).collect();
-    let permissions = (args.with_permission_events || args.without_permission_events)
-        .then_some(!args.without_permission_events);
     for &agent in &agents {
-        let version = match agent.installer().oldest_version() {
-            Some(_) => program::version(agent.name(), "--version").await,
-            None => None,
-        };
-        plan.add_hooks(agent, version, permissions)?;
+        let choices = choices(agent, args).await;
+        plan.attempt(|plan| plan.add_hooks(agent, choices));
     }
     if agents.is_empty() {
         let products = beacon_agents::list(|profile| profile.product.to_owned(), "nor");
         plan.warn(format!("found neither {products}; run this again once one is installed, or name it with --agent"));
+    } else {
+        plan.add_link()?;
     }
     let service = Service::of_this_system(paths);
-    let managed = !args.no_service && service.is_available().await;
+    let mut managed = !args.no_service && service.is_available().await;
     if managed {
-        plan.write_own(
-            service.file(),
-            Some(service.definition(&install::program_path("beacond")?)),
-        )?;
+        let definition = service.definition(&install::program_path("beacond")?);
+        managed = plan.attempt(|plan| plan.write_own(service.file(), Some(definition)));
     } else if !args.no_service {
         plan.note("No service manager answers here, so the daemon starts on demand.");
     }
     let desktop = Desktop::of_this_system(paths);
-    desktop.plan_app(&mut plan).await?;
+    let app = desktop.plan_app(&mut plan).await;
+    plan.attempt(|_| app);
     if !args.no_service {
-        desktop.plan_login(&mut plan)?;
+        plan.attempt(|plan| desktop.plan_login(plan));
     }
     if !args.apply {
         plan.preview(context, "install");
-        return Ok(());
+        return plan.outcome();
     }
 
     let redefined = plan.changes(&service.file());
@@ -59,17 +54,61 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     if hand_over || outdated {
         daemon::stop(paths).await?;
     }
-    files::remove_optional(&paths.stop_marker())?;
+    folder::write(&paths.stop_marker(), files::remove_optional)?;
     if hand_over && let Err(error) = service.enable().await {
         plan.warn(format!("the service did not start, so the daemon starts on demand: {error}"));
     }
     if managed || outdated || !args.no_service && start::is_allowed(paths) {
-        plan.note(format!("The daemon is running, as pid {}.", daemon::start(paths).await?.pid));
+        let started = daemon::start(paths).await;
+        plan.attempt(|plan| {
+            plan.note(format!("The daemon is running, as pid {}.", started?.pid));
+            Ok(())
+        });
     }
     desktop.install_app(&mut plan).await;
     if !args.no_service {
         desktop.start_tray(&mut plan).await;
     }
     plan.report(context);
+    plan.outcome()
+}
+
+fn chosen_agents(context: &Context, args: &InstallArgs) -> Vec<Agent> {
+    let is_chosen = |agent: &Agent| match args.agent.is_empty() {
+        true => agent.is_on_path() || folder::exists(&agent.home(&context.paths)),
+        false => args.agent.contains(agent),
+    };
+    Agent::all().filter(is_chosen).collect()
+}
+
+async fn choices(agent: Agent, args: &InstallArgs) -> Choices {
+    let version = match agent.installer().oldest_version() {
+        Some(_) => program::version(agent.name(), "--version").await,
+        None => None,
+    };
+    let permissions = (args.with_permission_events || args.without_permission_events)
+        .then_some(!args.without_permission_events);
+    Choices { version, permissions, rewrites_hooks: args.rewrite_hooks }
+}
+
+/// The names of the files go to standard error, so that the output can be saved as it is.
+async fn print(context: &Context, args: &InstallArgs, agents: Vec<Agent>) -> Result {
+    let agents = if agents.is_empty() { Agent::all().collect() } else { agents };
+    let mut snippets = Vec::new();
+    for agent in agents {
+        let choices = choices(agent, args).await;
+        match agent.too_old(choices.version) {
+            Some(why) => output::warn(&format!("{} gets no hooks: {why}", agent.name())),
+            None => snippets.extend(install::snippets(agent, &context.paths, choices)?),
+        }
+    }
+    if context.json {
+        output::json(&serde_json::json!({ "files": snippets }));
+        return Ok(());
+    }
+    for Snippet { path, text, .. } in &snippets {
+        output::complain(&format!("For {}:", text::printable(path)));
+        output::say(text.trim_end());
+    }
     Ok(())
 }

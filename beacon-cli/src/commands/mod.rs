@@ -91,7 +91,9 @@ pub async fn run(cli: Cli) -> Result {
         }
         Command::Stats { by, filter } => stats::run(context, by, filter.into_filter()?).await,
         Command::Remote(command) => remote::run(context, command).await,
-        Command::Manual { folder } => Ok(clap_mangen::generate_to(Cli::command(), folder)?),
+        Command::Manual { folder } => {
+            crate::folder::write(&folder, |folder| clap_mangen::generate_to(Cli::command(), folder))
+        }
         Command::Test { kind, source } => test::run(context, kind, source).await,
         Command::Demo => demo::create(context).await,
         Command::ClearDemo => demo::clear(context).await,

@@ -6,13 +6,21 @@ use beacon_proto::v1::{Declaration, Event, Fact, Signal, State};
 use beacon_system::places::{self, own_environment};
 use beacon_system::{process, text};
 
+use super::tmux;
 use crate::args::{ReportArgs, Reported};
 use crate::context::Context;
 use crate::error::Result;
+use crate::folder;
 
 pub async fn run(context: &Context, args: ReportArgs) -> Result {
     let mut event = event(&args.agent, args.pane);
     let route = event.origin.as_ref().and_then(|origin| origin.route.as_ref());
+    // A tool may well report its end after its pane has closed.
+    if let Some((pane, route)) = args.pane.zip(route)
+        && !matches!(args.state, Reported::Ended)
+    {
+        tmux::require_pane(route, pane).await?;
+    }
     let pane = args.pane.map(|pane| format!("%{pane}")).or(places::pane_named_by(&own_environment));
     let by_place = pane.zip(route).map_or(event.cwd().to_owned(), |(pane, route)| {
         format!("{pane} of {}", route.server.map_or(0, |server| server.pid))
@@ -55,7 +63,7 @@ pub fn event(agent: &str, pane: Option<u32>) -> Event {
     {
         origin.route = None;
     }
-    let cwd = std::env::current_dir().ok().map(|cwd| cwd.to_string_lossy().into_owned());
+    let cwd = folder::current().map(|cwd| cwd.to_string_lossy().into_owned());
     Event { agent: agent.to_owned(), cwd, origin: Some(origin), ..Event::default() }
 }
 

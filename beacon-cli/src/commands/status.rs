@@ -1,6 +1,6 @@
 //! `beacon status`
 
-use beacon_proto::v1::{Group, ListSessionsRequest, Session, State};
+use beacon_proto::v1::{Finding, Group, ListSessionsRequest, ListSessionsResponse, Session, State};
 use beacon_proto::{json, time};
 use beacon_system::{duration, text};
 
@@ -15,8 +15,8 @@ const INDENT: usize = 9;
 
 pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result {
     let request = ListSessionsRequest { include_history: all };
-    let mut sessions =
-        context.call(async |daemon| daemon.list_sessions(request).await).await?.sessions;
+    let ListSessionsResponse { mut sessions, warnings } =
+        context.call(async |daemon| daemon.list_sessions(request).await).await?;
     sessions.retain(|session| filter.matches(session));
     if filter.summary {
         Summary::of(sessions.iter()).print(context);
@@ -24,8 +24,11 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
         #[derive(serde::Serialize)]
         struct Inbox<'a> {
             sessions: Vec<json::Session<'a>>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            warnings: Vec<serde_json::Value>,
         }
-        output::json(&Inbox { sessions: sessions.iter().map(Into::into).collect() });
+        let sessions = sessions.iter().map(Into::into).collect();
+        output::json(&Inbox { sessions, warnings: output::findings_json(&warnings) });
     } else if sessions.is_empty() && !filter.is_empty() {
         say("No session matches.");
     } else if sessions.is_empty() {
@@ -34,7 +37,20 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
     } else {
         say(table(&sessions, output::columns(), time::now_ms()));
     }
+    if !context.json {
+        warn_in_one_line(&warnings);
+    }
     Ok(())
+}
+
+fn warn_in_one_line(faults: &[Finding]) {
+    let [first, others @ ..] = faults else { return };
+    let more = match others.len() {
+        0 => String::new(),
+        number => format!(", and {number} more"),
+    };
+    let fault = text::line(&format!("{}: {}", first.part, first.message));
+    output::warn(&format!("{fault}{more}; run `beacon doctor`"));
 }
 
 /// In JSON, the first two fields are those that Waybar reads.

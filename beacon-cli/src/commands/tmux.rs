@@ -2,12 +2,13 @@
 
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 
 use beacon_proto::client;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{
-    Caller, ConfigureTmuxRequest, Finding, GetSessionRequest, Shortcut, Target, TmuxAction,
+    Caller, ConfigureTmuxRequest, Finding, GetSessionRequest, Route, Shortcut, Target, TmuxAction,
 };
 use beacon_system::places::{self, own_environment, tmux};
 use beacon_system::{start, text};
@@ -18,7 +19,7 @@ use crate::args::{ClientArg, Key, TmuxCommand};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::install::program_path;
-use crate::program;
+use crate::{folder, program};
 
 const OLDEST_VERSION: [u32; 3] = [3, 2, 0];
 
@@ -57,6 +58,10 @@ pub async fn tui(context: &Context, asker: ClientArg) -> Result {
     let installed =
         Agent::all().filter(|agent| agent.is_on_path()).map(|agent| agent.name().to_owned());
     let caller = Caller { tmux_client: asker.client, ..client::caller() };
+    // The popup reads the current folder, and must open even if that does not answer.
+    if folder::current().is_none() {
+        let _ = std::env::set_current_dir(&context.paths.home);
+    }
     Ok(beacon_tui::run(&context.paths, caller, installed.collect()).await?)
 }
 
@@ -71,8 +76,40 @@ pub async fn attach(context: &Context, name: String) -> Result {
         .pane
         .filter(|_| session.host.is_none())
         .ok_or(Error::new("it has no pane here", "`beacon explain` says why"))?;
-    let mut attach = Command::new(tmux::program(Some(pane.server_pid)));
-    Err(attach.args(["-u", "-S", &pane.socket, "attach", "-t", &pane.id]).exec().into())
+    let mut attach = Command::new(find_program(Some(pane.server_pid)));
+    let error = attach.args(["-u", "-S", &pane.socket, "attach", "-t", &pane.id]).exec();
+    Err(Error::new(format!("cannot run tmux: {error}"), "put tmux on PATH"))
+}
+
+/// Refuses a pane that is known not to exist. A server that does not answer proves nothing.
+pub async fn require_pane(route: &Route, pane: u32) -> Result {
+    let program = find_program(route.server.map(|server| server.pid));
+    let list = ["-S", &route.socket, "list-panes", "-a", "-F", "#{pane_id}"];
+    let pane = format!("%{pane}");
+    let is_missing = match program::run(&program.to_string_lossy(), &list).await {
+        Ok(panes) => panes.lines().all(|listed| listed != pane),
+        Err(why) => why.contains("no server running") || is_gone(&route.socket),
+    };
+    if is_missing {
+        return Err(Error::new(
+            format!("there is no pane {pane} on the tmux server at {}", route.socket),
+            "`tmux list-panes -a` names the panes; for another server, set TMUX to its socket",
+        ));
+    }
+    Ok(())
+}
+
+fn is_gone(socket: &str) -> bool {
+    folder::read(socket.as_ref(), |socket| matches!(socket.try_exists(), Ok(false)))
+        .unwrap_or(false)
+}
+
+fn find_program(server_pid: Option<u32>) -> PathBuf {
+    let on_path = || folder::programs("tmux").next();
+    let best = || folder::read("PATH".as_ref(), move |_| tmux::program(server_pid)).ok();
+    let found =
+        if server_pid.is_some() { best().or_else(on_path) } else { on_path().or_else(best) };
+    found.unwrap_or("tmux".into())
 }
 
 /// Takes Beacon's keys and borders off every server. The error is a warning for the person.
@@ -97,7 +134,7 @@ async fn ask_daemon_to_undo(context: &Context) -> Result {
 }
 
 pub async fn check_version() -> Finding {
-    match program::version(&tmux::program(None).to_string_lossy(), "-V").await {
+    match program::version(&find_program(None).to_string_lossy(), "-V").await {
         Some(version) if version < OLDEST_VERSION => {
             Finding::fault("tmux", "it is older than 3.2", "upgrade tmux")
         }
@@ -176,7 +213,7 @@ fn run_tmux(arguments: &[&str]) -> Result<String> {
         )
     };
     let server = places::server_named_by(&own_environment);
-    let output = Command::new(tmux::program(server.and_then(|server| server.server_pid)))
+    let output = Command::new(find_program(server.and_then(|server| server.server_pid)))
         .arg("-u")
         .args(arguments)
         .output()

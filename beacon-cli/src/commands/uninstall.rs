@@ -5,29 +5,35 @@ use crate::agent::Agent;
 use crate::args::UninstallArgs;
 use crate::context::Context;
 use crate::error::Result;
+use crate::folder;
 use crate::install::{Desktop, Plan, Service};
 
 pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     let paths = &context.paths;
     let everything = args.agent.is_empty();
     let mut plan = Plan::new(paths)?;
+    let mut homes = Vec::new();
     for agent in Agent::all().filter(|agent| everything || args.agent.contains(agent)) {
-        plan.remove_hooks(agent)?;
+        homes.extend(agent.known_homes(paths));
+        plan.remove_hooks(agent);
+    }
+    if everything {
+        plan.attempt(Plan::remove_link);
     }
     let service = Service::of_this_system(paths);
-    let with_service = everything && !args.no_service && service.file().exists();
+    let with_service = everything && !args.no_service && folder::exists(&service.file());
     if with_service {
-        plan.write_own(service.file(), None)?;
+        plan.attempt(|plan| plan.write_own(service.file(), None));
     }
     let desktop = Desktop::of_this_system(paths);
     // What starts at login is part of the service, and it needs the app.
     let with_desktop = everything && !(args.no_service && desktop.starts_at_login());
     if with_desktop {
-        desktop.plan_removal(&mut plan)?;
+        plan.attempt(|plan| desktop.plan_removal(plan));
     }
     if !args.apply {
         plan.preview(context, "uninstall");
-        return Ok(());
+        return plan.outcome();
     }
     if everything && let Err(warning) = tmux::undo_everywhere(context).await {
         plan.warn(warning);
@@ -49,6 +55,7 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
             paths.data.display()
         ));
     }
+    plan.attempt(|plan| plan.remove_folders((!everything).then_some(&homes)));
     plan.report(context);
-    Ok(())
+    plan.outcome()
 }

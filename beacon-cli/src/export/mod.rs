@@ -1,6 +1,7 @@
 //! Where time entries can be sent. A new destination is one more [`Exporter`].
 
 mod csv;
+mod file;
 mod json;
 
 use std::io;
@@ -9,6 +10,7 @@ use beacon_proto::time;
 use beacon_proto::v1::TimeEntry;
 
 pub use self::csv::Csv;
+pub use self::file::OutputFile;
 pub use self::json::Json;
 
 pub trait Exporter {

@@ -1,21 +1,54 @@
 //! Adds Beacon to the files that each agent's installer names, and takes it out again.
 
-use beacon_agents::seam::{Setup, Version};
+use std::path::{Path, PathBuf};
 
+use beacon_agents::seam::{SettingsFile, Setup, Version};
+use beacon_system::Paths;
+
+use super::check::switches;
+use super::edit::{in_style, read};
 use super::plan::Plan;
 use super::program_path;
+use super::record::Record;
 use crate::agent::Agent;
 use crate::error::Result;
+use crate::folder;
+
+type File = &'static dyn SettingsFile;
+
+/// What decides which hooks one agent gets.
+#[derive(Clone, Copy)]
+pub struct Choices {
+    pub version: Option<Version>,
+    /// With no word on this, the last choice stands.
+    pub permissions: Option<bool>,
+    pub rewrites_hooks: bool,
+}
+
+/// What a file would hold if it held only Beacon's part.
+#[derive(serde::Serialize)]
+pub struct Snippet {
+    pub agent: &'static str,
+    pub path: String,
+    pub text: String,
+}
+
+pub fn snippets(agent: Agent, paths: &Paths, choices: Choices) -> Result<Vec<Snippet>> {
+    let home = agent.home(paths);
+    let was_left_out = Record::load(paths).without_permissions.contains(&agent.hooks_file(&home));
+    let choices = Choices { permissions: choices.permissions.or(Some(!was_left_out)), ..choices };
+    let program = program_path("beacon-hook")?;
+    let snippet = |file: &File| {
+        let path = home.join(file.name());
+        let (text, _) = add(*file, &path, "", &program, choices)?;
+        Ok(Snippet { agent: agent.name(), path: path.to_string_lossy().into_owned(), text })
+    };
+    agent.installer().files().iter().map(snippet).collect()
+}
 
 impl Plan<'_> {
-    /// With no word on `permissions`, the last choice stands.
-    pub fn add_hooks(
-        &mut self,
-        agent: Agent,
-        version: Option<Version>,
-        permissions: Option<bool>,
-    ) -> Result {
-        if let Some(why) = agent.too_old(version) {
+    pub fn add_hooks(&mut self, agent: Agent, mut choices: Choices) -> Result {
+        if let Some(why) = agent.too_old(choices.version) {
             self.warn(format!(
                 "{} is left as it is: {why}. Update it, and install again",
                 agent.name()
@@ -23,47 +56,79 @@ impl Plan<'_> {
             return Ok(());
         }
         let home = agent.home(self.paths);
+        let files = folder::read(&home, move |home| agent.installer().files_to_add_to(home))?;
         let hooks_file = agent.hooks_file(&home);
         let were_left_out = self.record.without_permissions.remove(&hooks_file);
-        let with_permission_hooks = permissions.unwrap_or(!were_left_out);
-        if !with_permission_hooks {
-            self.record.without_permissions.insert(hooks_file.clone());
+        if !*choices.permissions.get_or_insert(!were_left_out) {
+            self.record.without_permissions.insert(hooks_file);
             self.note("The permission hooks are left out. --with-permission-events adds them.");
         }
-        let program = program_path("beacon-hook")?;
-        let program = &program.to_string_lossy();
-        for file in agent.installer().files() {
-            let path = &home.join(file.name());
-            let setup = Setup { path, program, version, with_permission_hooks };
-            let mut warning = None;
-            let add = |text: &str| {
-                let added = file.add(text, &setup)?;
-                warning = added.warning;
-                Ok(added.text)
-            };
-            self.edit(path.clone(), add, |text| file.remove(text))?;
-            if let Some(warning) = warning {
-                self.warn(warning);
-            }
-            if let Some(step) = file.next_step().filter(|_| self.changes(path)) {
-                self.note(step);
+        for &file in files {
+            if self.attempt(|plan| plan.add_to(file, home.join(file.name()), choices)) {
+                self.record.homes.insert(agent.name(), home.clone());
             }
         }
-        if self.changes(&hooks_file) {
+        if self.changes(&home.join(files[0].name())) {
             self.note("Agents that are already running may need a restart to pick up the hooks.");
         }
-        self.record.homes.insert(agent.name(), home);
+        for switch in switches(agent, &[home]) {
+            self.warn(format!(
+                "{}, so Beacon's hooks will not run: {}",
+                switch.setting, switch.fix
+            ));
+        }
         Ok(())
     }
 
-    pub fn remove_hooks(&mut self, agent: Agent) -> Result {
+    fn add_to(&mut self, file: File, path: PathBuf, choices: Choices) -> Result {
+        let program = program_path("beacon-hook")?;
+        let before = read(&path)?;
+        let text = before.clone().unwrap_or_default();
+        let is_first = in_style(&path, &text, |text| file.remove(text))? == text;
+        // It looks at the programs that the file names.
+        let (after, warnings) =
+            folder::read(&path, move |path| add(file, path, &text, &program, choices))??;
+        self.edit(path.clone(), before, after, is_first)?;
+        for warning in warnings {
+            self.warn(warning);
+        }
+        if let Some(step) = file.next_step().filter(|_| self.changes(&path)) {
+            self.note(step);
+        }
+        Ok(())
+    }
+
+    /// A folder that fails stays on record, for the next try.
+    pub fn remove_hooks(&mut self, agent: Agent) {
+        self.record.homes.remove(agent.name());
         for home in agent.known_homes(self.paths) {
             self.record.without_permissions.remove(&agent.hooks_file(&home));
             for file in agent.installer().files() {
-                self.undo(home.join(file.name()), |text| file.remove(text))?;
+                let path = home.join(file.name());
+                if !self.attempt(|plan| plan.undo(path, |text| file.remove(text))) {
+                    self.record.homes.insert(agent.name(), home.clone());
+                }
             }
         }
-        self.record.homes.remove(agent.name());
-        Ok(())
     }
+}
+
+/// The text with Beacon in it, and any warnings.
+fn add(
+    file: File,
+    path: &Path,
+    text: &str,
+    program: &Path,
+    choices: Choices,
+) -> Result<(String, Vec<String>)> {
+    let Choices { version, permissions, rewrites_hooks } = choices;
+    let with_permission_hooks = permissions.unwrap_or(true);
+    let setup = Setup { path, program, version, with_permission_hooks, rewrites_hooks };
+    let mut warnings = Vec::new();
+    let text = in_style(path, text, |text| {
+        let added = file.add(text, &setup)?;
+        warnings = added.warnings;
+        Ok(added.text)
+    })?;
+    Ok((text, warnings))
 }

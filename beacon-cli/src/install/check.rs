@@ -1,11 +1,15 @@
 //! Whether an agent's hooks are in place, and trusted.
 
+use std::path::PathBuf;
+
 use beacon_agents::Homes;
-use beacon_agents::seam::{HomeCheck, Version};
+use beacon_agents::seam::{HomeCheck, Scope, Switch, Version};
 use beacon_proto::v1::Finding;
 use beacon_system::Paths;
 
+use super::link;
 use crate::agent::Agent;
+use crate::folder;
 use crate::program::{self, show_version};
 
 pub struct AgentCheck {
@@ -35,14 +39,27 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
                 .with_fix("if a state looks wrong, report it with `beacon explain TARGET --json`")
         }
         Some(version) => Finding::ok(name, format!("version {}", show_version(version))),
+        None if agent.is_on_path() => Finding::notice(name, "it is on PATH, but gives no version")
+            .with_fix(format!("see what `{name} --version` says")),
         None => Finding::notice(name, "not found on PATH"),
     });
     let installed = Homes::installed(paths);
     let reinstall =
         format!("run `beacon install --agent {name} --apply` in that agent's environment");
+    let mut configured_homes = Vec::new();
     for home in agent.known_homes(paths) {
         let file = agent.hooks_file(&home);
-        match agent.installer().check(&home, version, &reinstall) {
+        let advice = reinstall.clone();
+        let checked =
+            folder::read(&home, move |home| agent.installer().check(home, version, &advice));
+        let checked = match checked {
+            Ok(checked) => checked,
+            Err(silence) => {
+                check.findings.push(silence.into_fault(name));
+                continue;
+            }
+        };
+        match checked {
             Err(reason) => {
                 let message = format!("{}: {reason}", file.display());
                 check.findings.push(Finding::fault(name, message, "correct the file"));
@@ -57,12 +74,40 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
                     check.findings.push(Finding::notice(name, message).with_fix(&reinstall));
                 }
             }
-            Ok(Some(HomeCheck { findings, trusted })) => {
+            Ok(Some(HomeCheck { findings, trusted, is_portable })) => {
                 check.configured = true;
                 check.trusted = trusted.map(|trusted| trusted && check.trusted != Some(false));
                 check.findings.extend(findings);
+                if is_portable && !link::hooks_find_program(paths) {
+                    let message = "its hooks find no beacon-hook on this machine, and do nothing";
+                    check.findings.push(Finding::fault(name, message, &reinstall));
+                }
+                configured_homes.push(home);
             }
         }
     }
+    if check.configured {
+        for Switch { setting, fix } in switches(agent, &configured_homes) {
+            let message = format!("{setting}, so Beacon's hooks do not run");
+            check.findings.push(Finding::fault(name, message, fix));
+        }
+    }
     check
+}
+
+/// What keeps hooks from running in these homes, or in the current folder.
+pub(super) fn switches(agent: Agent, homes: &[PathBuf]) -> Vec<Switch> {
+    let installer = agent.installer();
+    let in_homes =
+        homes.iter().map(|home| folder::read(home, |home| installer.switches(Scope::Home(home))));
+    let in_project = folder::current().map(|current| {
+        folder::read(&current, |current| installer.switches(Scope::Project(current)))
+    });
+    let mut all = installer.switches(Scope::Machine);
+    for switch in in_homes.chain(in_project).flatten().flatten() {
+        if !all.contains(&switch) {
+            all.push(switch);
+        }
+    }
+    all
 }

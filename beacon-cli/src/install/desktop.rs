@@ -6,6 +6,7 @@ use beacon_system::Paths;
 
 use super::{Plan, app, tray, xdg};
 use crate::error::Result;
+use crate::folder;
 
 #[derive(Clone, Copy)]
 enum Platform {
@@ -82,8 +83,8 @@ impl Desktop<'_> {
 
     pub fn starts_at_login(self) -> bool {
         match self.platform {
-            Platform::Mac => app::JOB.file(self.paths).exists(),
-            Platform::Linux => xdg::autostart(self.paths).exists(),
+            Platform::Mac => folder::exists(&app::JOB.file(self.paths)),
+            Platform::Linux => folder::exists(&xdg::autostart(self.paths)),
         }
     }
 

@@ -1,10 +1,13 @@
-//! The installer. It works out every edit first, so that one bad file means nothing is written.
+//! The installer. It works out every edit first. A file that fails does not stop the others.
 
 mod agents;
 mod app;
 mod check;
 mod desktop;
+mod edit;
+mod folders;
 mod launchd;
+mod link;
 mod plan;
 mod record;
 mod service;
@@ -17,12 +20,14 @@ use beacon_proto::time;
 use beacon_proto::v1::PingResponse;
 use beacon_system::start;
 
+pub use agents::{Choices, Snippet, snippets};
 pub use check::{AgentCheck, check};
 pub use desktop::Desktop;
 pub use plan::Plan;
 pub use service::Service;
 
 use crate::error::{Error, Result};
+use crate::folder;
 
 /// Names the app to macOS and to Linux desktops. The tray uses the same name.
 const APP_ID: &str = "dev.beacon.Beacon";
@@ -46,10 +51,7 @@ pub fn program_path(name: &str) -> Result<PathBuf> {
         )
     };
     let real = sibling.canonicalize().map_err(missing)?;
-    let mut on_path = which::which_all(name).into_iter().flatten();
-    Ok(on_path
-        .find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real))
-        .unwrap_or(sibling))
+    Ok(folder::programs(name).find(|path| folder::real(path) == real).unwrap_or(sibling))
 }
 
 /// Whether the daemon's program has been replaced since it started.

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use beacon_system::files::{self, Style};
-use beacon_system::{Paths, text};
+use beacon_system::{Paths, files, text};
 use serde_json::json;
 
+use super::edit::{Edit, in_style, read};
 use super::record::{Record, Written, sha256};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::folder;
 use crate::output::{self, paint, say, styles};
 
 type Edited = std::result::Result<String, String>;
@@ -21,22 +22,20 @@ pub struct Plan<'a> {
     others: Vec<(PathBuf, Change)>,
     notes: Vec<String>,
     warnings: Vec<String>,
+    failures: Vec<Error>,
+    pub(super) link: Option<Link>,
+}
+
+/// What is to become of the link that hooks look through.
+pub(super) enum Link {
+    To(PathBuf),
+    Removed,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
     Write,
     Remove,
-}
-
-struct Edit {
-    path: PathBuf,
-    /// `None` where there is no file.
-    before: Option<String>,
-    after: Option<String>,
-    /// `before` has nothing of Beacon's in it, so an uninstall can bring it back.
-    is_first: bool,
-    backup: Option<PathBuf>,
 }
 
 impl<'a> Plan<'a> {
@@ -49,30 +48,29 @@ impl<'a> Plan<'a> {
             others: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
+            failures: Vec::new(),
+            link: None,
         })
     }
 
-    /// Adds to one of the user's files. `strip` takes out all that `add` could put in.
+    /// Changes one of the user's files. `is_first` says that `before` has nothing of Beacon's.
     pub(super) fn edit(
         &mut self,
         path: PathBuf,
-        add: impl FnOnce(&str) -> Edited,
-        strip: impl FnOnce(&str) -> Edited,
+        before: Option<String>,
+        after: String,
+        is_first: bool,
     ) -> Result {
-        let before = read(&path)?;
-        let text = before.as_deref().unwrap_or_default();
-        let after = in_style(&path, text, add)?;
-        let is_first = in_style(&path, text, strip)? == text;
         let after = if before.is_none() && after.is_empty() { None } else { Some(after) };
-        self.push(Edit { path, before, after, is_first, backup: None });
-        Ok(())
+        self.push(Edit { path, before, after, is_first, backup: None })
     }
 
     /// Puts a file back as it was, or, if someone has changed it since, takes Beacon out of it.
     pub(super) fn undo(&mut self, path: PathBuf, strip: impl FnOnce(&str) -> Edited) -> Result {
+        let before = read(&path)?;
         let written = self.record.files.remove(&path);
         // A file with nothing of Beacon's in it need not even parse.
-        let Some(before) = read(&path)?.filter(|text| text.contains("beacon-hook")) else {
+        let Some(before) = before.filter(|text| text.contains("beacon-hook")) else {
             return Ok(());
         };
         let original = written
@@ -82,14 +80,12 @@ impl<'a> Plan<'a> {
             Some(Ok(original)) => original,
             _ => Some(in_style(&path, &before, strip)?),
         };
-        self.push(Edit { path, before: Some(before), after, is_first: false, backup: None });
-        Ok(())
+        self.push(Edit { path, before: Some(before), after, is_first: false, backup: None })
     }
 
     /// Writes or deletes a file that is wholly Beacon's.
     pub fn write_own(&mut self, path: PathBuf, after: Option<String>) -> Result {
-        self.push(Edit { before: read(&path)?, path, after, is_first: false, backup: None });
-        Ok(())
+        self.push(Edit { before: read(&path)?, path, after, is_first: false, backup: None })
     }
 
     /// Lists a change that the caller makes itself.
@@ -97,20 +93,41 @@ impl<'a> Plan<'a> {
         self.others.push((path, change));
     }
 
+    pub(super) fn unannounce(&mut self, path: &Path) {
+        self.others.retain(|(other, _)| other != path);
+    }
+
     /// Takes back an announced change that could not be made.
     pub(super) fn retract(&mut self, path: &Path, why: impl ToString) {
-        self.others.retain(|(other, _)| other != path);
+        self.unannounce(path);
         self.warn(why);
     }
 
-    fn push(&mut self, edit: Edit) {
+    fn push(&mut self, edit: Edit) -> Result {
         // Two accounts may link to one file.
-        let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
-        if edit.before != edit.after
-            && self.edits.iter().all(|other| real(&other.path) != real(&edit.path))
-        {
+        let is_same_file = |other: &Edit| folder::real(&other.path) == folder::real(&edit.path);
+        if edit.before != edit.after && !self.edits.iter().any(is_same_file) {
+            edit.check_writable()?;
             self.edits.push(edit);
         }
+        Ok(())
+    }
+
+    /// Keeps a failure for the end, so that it stops nothing else. Gives whether all went well.
+    pub fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result) -> bool {
+        let failure = step(self).err();
+        let went_well = failure.is_none();
+        self.failures.extend(failure);
+        went_well
+    }
+
+    /// Fails if any step did.
+    pub fn outcome(self) -> Result {
+        let told = Vec::from_iter(self.failures.iter().map(|failure| failure.message.as_str()));
+        for passed_over in folder::silent_besides(&told) {
+            output::warn(&passed_over.message);
+        }
+        Error::all(self.failures)
     }
 
     pub fn changes(&self, path: &Path) -> bool {
@@ -124,37 +141,51 @@ impl<'a> Plan<'a> {
     }
 
     pub fn warn(&mut self, warning: impl ToString) {
+        self.warnings.retain(|other| *other != warning.to_string());
         self.warnings.push(warning.to_string());
     }
 
     pub fn apply(&mut self) -> Result {
+        self.record_new_folders();
         let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3fZ").to_string();
-        for (edit, number) in self.edits.iter_mut().zip(1..) {
-            let Some(before) = &edit.before else { continue };
+        for (mut edit, number) in std::mem::take(&mut self.edits).into_iter().zip(1..) {
+            if self.attempt(|plan| plan.apply_edit(&mut edit, &format!("{stamp}-{number}"))) {
+                self.edits.push(edit);
+            }
+        }
+        self.apply_link();
+        if self.record != Record::load(self.paths) {
+            self.record.save(self.paths)?;
+        }
+        Ok(())
+    }
+
+    fn apply_edit(&mut self, edit: &mut Edit, stamp: &str) -> Result {
+        if let Some(before) = &edit.before {
             let name = edit.path.file_name().unwrap_or_default().to_string_lossy();
-            let backup =
-                self.paths.data.join("backups").join(format!("{name}.{stamp}-{number}.bak"));
+            let backup = self.paths.data.join("backups").join(format!("{name}.{stamp}.bak"));
             files::replace(&backup, before.as_bytes())
                 .map_err(|error| Error::file(&backup, error))?;
             edit.backup = Some(backup);
         }
-        let result = self.edits.iter().try_for_each(|edit| {
-            edit.write()?;
-            let last = self.record.files.remove(&edit.path);
-            let untouched = last
-                .filter(|last| Some(&last.sha256) == edit.before.as_deref().map(sha256).as_ref());
-            let original =
-                edit.is_first.then(|| edit.backup.clone()).or(untouched.map(|last| last.original));
-            let written = original
-                .zip(edit.after.as_deref())
-                .map(|(original, after)| Written { sha256: sha256(after), original });
-            self.record.files.extend(written.map(|written| (edit.path.clone(), written)));
-            Ok(())
-        });
-        if self.record != Record::load(self.paths) {
-            self.record.save(self.paths)?;
-        }
-        result
+        edit.write()?;
+        let last = self.record.files.remove(&edit.path);
+        let untouched =
+            last.filter(|last| Some(&last.sha256) == edit.before.as_deref().map(sha256).as_ref());
+        let original =
+            edit.is_first.then(|| edit.backup.clone()).or(untouched.map(|last| last.original));
+        let written = original
+            .zip(edit.after.as_deref())
+            .map(|(original, after)| Written { sha256: sha256(after), original });
+        self.record.files.extend(written.map(|written| (edit.path.clone(), written)));
+        Ok(())
+    }
+
+    /// Every path that is to be written.
+    pub(super) fn written(&self) -> impl Iterator<Item = &PathBuf> {
+        let edited = self.edits.iter().filter(|edit| edit.after.is_some()).map(|edit| &edit.path);
+        let others = self.others.iter().filter(|(_, change)| *change == Change::Write);
+        edited.chain(others.map(|(path, _)| path))
     }
 
     pub fn preview(&self, context: &Context, command: &str) {
@@ -175,6 +206,7 @@ impl<'a> Plan<'a> {
         self.list_others("Would write", "Would remove");
         self.remarks();
         say(match self.edits.len() + self.others.len() {
+            0 if !self.failures.is_empty() => return,
             0 => "Nothing to change.".to_owned(),
             number => format!(
                 "Nothing was written. Add --apply to `beacon {command}` to change {}.",
@@ -197,7 +229,7 @@ impl<'a> Plan<'a> {
             }
         }
         self.list_others("Wrote", "Removed");
-        if self.edits.is_empty() && self.others.is_empty() {
+        if self.edits.is_empty() && self.others.is_empty() && self.failures.is_empty() {
             say("Nothing to change.");
         }
         self.remarks();
@@ -215,11 +247,7 @@ impl<'a> Plan<'a> {
             say(text::printable(note));
         }
         for warning in &self.warnings {
-            output::complain(&format!(
-                "{} {}",
-                paint(styles::NOTICE, "warning:"),
-                text::printable(warning)
-            ));
+            output::warn(warning);
         }
     }
 
@@ -234,52 +262,4 @@ impl<'a> Plan<'a> {
             &json!({"applied": applied, "changes": changes, "notes": self.notes, "warnings": self.warnings}),
         );
     }
-}
-
-impl Edit {
-    fn write(&self) -> Result {
-        if read(&self.path)? != self.before {
-            return Err(Error::new(
-                format!(
-                    "{} changed while Beacon worked on it, and is left as it is",
-                    self.path.display()
-                ),
-                "run this again",
-            ));
-        }
-        match &self.after {
-            Some(after) => files::replace(&self.path, after.as_bytes()),
-            None => files::remove_optional(&files::link_target(&self.path)),
-        }
-        .map_err(|error| Error::file(&self.path, error))
-    }
-
-    fn diff(&self) -> String {
-        let name = |text: &Option<String>| {
-            text.as_ref().map_or("/dev/null".into(), |_| self.path.to_string_lossy())
-        };
-        let plain = |text: &Option<String>| Style::split(text.as_deref().unwrap_or_default()).1;
-        let before = plain(&self.before);
-        let after = plain(&self.after);
-        similar::TextDiff::from_lines(&before, &after)
-            .unified_diff()
-            .header(&name(&self.before), &name(&self.after))
-            .to_string()
-    }
-}
-
-fn read(path: &Path) -> Result<Option<String>> {
-    files::read_optional(path).map_err(|error| Error::file(path, error))
-}
-
-/// Edits the text as if it had no byte order mark and plain line ends, and puts those back.
-fn in_style(path: &Path, text: &str, edit: impl FnOnce(&str) -> Edited) -> Result<String> {
-    let (style, plain) = Style::split(text);
-    let unreadable = |reason| {
-        Error::new(
-            format!("{}: {reason}", path.display()),
-            "correct the file and run this again; nothing was written",
-        )
-    };
-    Ok(style.apply(&edit(&plain).map_err(unreadable)?))
 }

@@ -20,6 +20,9 @@ pub struct Record {
     /// The hook files that the user wants no permission hooks in.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub without_permissions: BTreeSet<PathBuf>,
+    /// The folders that did not exist before an install.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub folders: BTreeSet<PathBuf>,
     /// Of the tray that is in the macOS app. Signing changes the copy, so it cannot be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub app_sha256: Option<String>,

@@ -8,7 +8,7 @@ use beacon_system::start::{LAUNCHD_LABEL, SYSTEMD_UNIT};
 use beacon_system::{Paths, files};
 
 use super::launchd::{self, Job};
-use crate::program;
+use crate::{folder, program};
 
 const JOB: Job = Job(LAUNCHD_LABEL);
 
@@ -96,7 +96,7 @@ impl Service<'_> {
         let file = self.file();
         if !self.paths.service_marker().exists() {
             Finding::ok("service", "none; the daemon starts on demand")
-        } else if file.exists() && self.is_loaded().await {
+        } else if folder::exists(&file) && self.is_loaded().await {
             Finding::ok("service", file.display().to_string())
         } else {
             Finding::fault(

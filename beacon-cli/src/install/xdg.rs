@@ -8,6 +8,7 @@ use beacon_system::{Paths, files};
 use super::plan::Change;
 use super::{APP_ID, Plan, tray};
 use crate::error::Result;
+use crate::folder;
 use crate::program;
 
 pub fn config_home(paths: &Paths) -> PathBuf {
@@ -45,7 +46,7 @@ pub fn plan_app(plan: &mut Plan) -> Result {
         "Categories=Development;\nMimeType=x-scheme-handler/beacon;\nStartupWMClass={APP_ID}\n"
     );
     let command = command(&tray::program()?, &super::path_variables()) + " --open %u";
-    if !icon(plan.paths).exists() {
+    if !folder::exists(&icon(plan.paths)) {
         plan.announce(icon(plan.paths), Change::Write);
     }
     plan.write_own(launcher(plan.paths), Some(entry(&command, &more)))
@@ -57,7 +58,7 @@ pub fn plan_login(plan: &mut Plan) -> Result {
 }
 
 pub fn plan_removal(plan: &mut Plan) -> Result {
-    if icon(plan.paths).exists() {
+    if folder::exists(&icon(plan.paths)) {
         plan.announce(icon(plan.paths), Change::Remove);
     }
     plan.write_own(launcher(plan.paths), None)?;
@@ -116,7 +117,7 @@ pub async fn start_tray() -> std::result::Result<bool, String> {
 }
 
 pub fn check_app(paths: &Paths) -> Option<Finding> {
-    if launcher(paths).exists() {
+    if folder::exists(&launcher(paths)) {
         return Some(Finding::ok("app", launcher(paths).display().to_string()));
     }
     has_display().then(|| {

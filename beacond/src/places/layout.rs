@@ -56,6 +56,8 @@ pub struct Indicators {
     pub window_state: String,
     pub badge: String,
     pub clickable: bool,
+    /// Badges are wanted, and its border has none.
+    pub has_lost_badge: bool,
 }
 
 impl Client {

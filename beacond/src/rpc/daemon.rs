@@ -58,8 +58,9 @@ impl Service {
         self.reload_settings().await;
         let config = self.config.get();
         self.places.list_now().await;
-        let (routes, terminals, sources) = tokio::join!(
+        let (routes, keys, terminals, sources) = tokio::join!(
             alerts::probe(&self.delivery, &config),
+            self.places.key_findings(),
             self.places.terminal_findings(),
             self.sources.check()
         );
@@ -70,7 +71,7 @@ impl Service {
             last_heard_time: view::stamp(at),
         };
         Ok(CheckHealthResponse {
-            findings: [self.health.findings(), routes, terminals, sources, titles].concat(),
+            findings: [self.health.findings(), keys, routes, terminals, sources, titles].concat(),
             agents: heard.into_iter().map(agent).collect(),
             live_sessions: self.count(|session| session.is_live() && session.is_listed()).await?,
             unread_sessions: self.count(Session::is_unread).await?,

@@ -28,7 +28,8 @@ impl Service {
         &self,
         request: ListSessionsRequest,
     ) -> Reply<ListSessionsResponse> {
-        Ok(ListSessionsResponse { sessions: self.inbox.list(request.include_history).await? })
+        let sessions = self.inbox.list(request.include_history).await?;
+        Ok(ListSessionsResponse { sessions, warnings: self.health.faults() })
     }
 
     pub(super) async fn get_session(

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use beacon_core::{PaneId, PaneNames, Server};
 use beacon_system::process;
 
+use super::badges;
 use super::command::{self, Error, Rows};
 use crate::places::layout::{Client, Indicators, Layout, PaneRow};
 
@@ -52,6 +53,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "@beacon_badge",
         "@beacon_init",
         "@beacon_saved_border",
+        "pane-border-format",
+        "pane-border-status",
     ]);
     let commands: [&[&str]; 3] = [
         &["list-panes", "-a", "-F", &options.format],
@@ -97,21 +100,24 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             };
             (!suspended && !flags.contains("control-mode")).then_some(client)
         };
-    let indicators =
-        |[pane, window, status, pane_state, window_state, badge, init, badges]: [&str; 8]| {
-            let [window_id, status, pane_state, window_state, badge] =
-                [window, status, pane_state, window_state, badge].map(str::to_owned);
-            let pane = PaneId::parse(pane).filter(|_| !init.is_empty() || !badges.is_empty())?;
-            Some(Indicators {
-                pane,
-                window_id,
-                status,
-                pane_state,
-                window_state,
-                badge,
-                clickable: init == CLICKABLE,
-            })
-        };
+    let indicators = |fields: [&str; 10]| {
+        let [pane, window, status, pane_state, window_state, badge, init, saved, border @ ..] =
+            fields;
+        let [format, position] = border;
+        let [window_id, status, pane_state, window_state, badge] =
+            [window, status, pane_state, window_state, badge].map(str::to_owned);
+        let pane = PaneId::parse(pane).filter(|_| !init.is_empty() || !saved.is_empty())?;
+        Some(Indicators {
+            pane,
+            window_id,
+            status,
+            pane_state,
+            window_state,
+            badge,
+            clickable: init == CLICKABLE,
+            has_lost_badge: !saved.is_empty() && !badges::are_shown(format, position),
+        })
+    };
     let indicators = options.read(&output).into_iter().filter_map(indicators).collect();
     let mut clients: Vec<_> = clients.read(&output).into_iter().filter_map(client).collect();
     clients.sort_by_key(|client| std::cmp::Reverse(client.activity));

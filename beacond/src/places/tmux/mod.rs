@@ -1,8 +1,10 @@
 //! tmux as a place.
 
+mod badges;
 mod command;
 mod console;
 mod layout;
+mod options;
 mod publish;
 mod segment;
 mod setup;

@@ -11,7 +11,7 @@ use beacon_system::process;
 use tokio::process::Command;
 
 use super::segment::{self, MARKS};
-use super::{Tmux, command};
+use super::{Tmux, badges, command};
 use crate::lock;
 use crate::places::layout::Indicators;
 use crate::places::place::{InboxStatus, StatusLine};
@@ -29,6 +29,11 @@ const CLEANER: &str = r#"trap '' TERM INT HUP; read _
 impl StatusLine for Tmux {
     async fn publish(&self, server: &Server, current: &[Indicators], inbox: &InboxStatus) {
         self.start_cleaner(server);
+        if current.iter().any(|row| row.has_lost_badge)
+            && let Err(error) = badges::restore(server).await
+        {
+            tracing::debug!(%error, "cannot restore the badges");
+        }
         for batch in changes(current, inbox).chunks(COMMANDS_A_CALL) {
             let batch: Vec<Vec<_>> =
                 batch.iter().map(|words| words.iter().map(String::as_str).collect()).collect();

@@ -2,11 +2,13 @@
 //! it outlives the daemon and dies with the server.
 
 use beacon_core::Server;
-use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, TmuxAction};
+use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, TmuxAction};
+use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use super::layout::CLICKABLE;
-use super::{command, publish};
+use super::options::{Done, option, set};
+use super::{badges, command, publish};
 use crate::places::Places;
 use crate::places::place::Place;
 use crate::places::refusal::Refusal;
@@ -18,9 +20,6 @@ const OURS: &str = " tmux key ";
 const FOR_CLIENT: &str = "'#{client_name}' >/dev/null 2>&1 || true";
 const CLICK: &str = "MouseDown1Status";
 const SPARE_TABLE: &str = "beacon-spare";
-const BADGE: &str = "#{@beacon_badge}";
-
-type Done<T = ()> = Result<T, command::Error>;
 
 impl Places {
     pub async fn configure_tmux(
@@ -40,11 +39,16 @@ impl Places {
         match request.action() {
             TmuxAction::Init => notes = init(server, &request.program).await?,
             TmuxAction::Undo => self.undo(server).await?,
-            TmuxAction::EnableBadges => enable_badges(server).await?,
+            TmuxAction::EnableBadges => badges::enable(server).await?,
             TmuxAction::DisableBadges if option(server, "@beacon_init").await?.is_empty() => {
                 self.undo(server).await?
             }
-            TmuxAction::DisableBadges => disable_badges(server).await?,
+            TmuxAction::DisableBadges => {
+                // A listing in the middle of this would restore them.
+                let listing = self.last_listing(server);
+                let _listing = listing.lock().await;
+                badges::disable(server).await?
+            }
             TmuxAction::Unspecified | TmuxAction::UndoEverywhere => {}
         }
         self.list(server, Instant::now()).await;
@@ -56,9 +60,16 @@ impl Places {
         }
         Ok(ConfigureTmuxResponse {
             initialised: !option(server, "@beacon_init").await?.is_empty(),
-            badges: option(server, "pane-border-format").await?.starts_with(BADGE),
+            badges: badges::are_on(server).await?,
             notes,
         })
+    }
+
+    /// The keys that `init` could not bind, or that have been bound to something else since.
+    pub async fn key_findings(&self) -> Vec<Finding> {
+        let mut servers = self.known_servers();
+        servers.retain(|server| self.tmux.serves(server));
+        join_all(servers.iter().map(missing_keys)).await.into_iter().flatten().flatten().collect()
     }
 
     async fn undo(&self, server: &Server) -> Done {
@@ -71,7 +82,7 @@ impl Places {
         {
             return Ok(());
         }
-        disable_badges(server).await?;
+        badges::disable(server).await?;
         unbind(server).await?;
         set(server, &[("@beacon_init", ""), ("@beacon_status", "")]).await?;
         for line in
@@ -91,8 +102,7 @@ async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
     let shell = |action: &str| format!("{}{OURS}{action} {FOR_CLIENT}", program.replace('#', "##"));
     let mut notes = Vec::new();
     for (action, usual) in KEYS {
-        let chosen = option(server, &format!("@beacon_{action}_key")).await?;
-        let key = if chosen.is_empty() { usual } else { &chosen };
+        let key = &key_for(server, action, usual).await?;
         if is_taken(server, key).await? {
             notes.push(format!("prefix {key} is taken, so {action} has no key; choose one with @beacon_{action}_key"));
         } else {
@@ -141,6 +151,34 @@ async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
     Ok(notes)
 }
 
+async fn key_for(server: &Server, action: &str, usual: &str) -> Done<String> {
+    let chosen = option(server, &format!("@beacon_{action}_key")).await?;
+    Ok(if chosen.is_empty() { usual.to_owned() } else { chosen })
+}
+
+async fn missing_keys(server: &Server) -> Done<Vec<Finding>> {
+    let mut findings = Vec::new();
+    if option(server, "@beacon_init").await?.is_empty() {
+        return Ok(findings);
+    }
+    let mut bound = bindings(server).await?;
+    bound.retain(|one| one.key != CLICK);
+    for (action, usual) in KEYS {
+        if bound.iter().any(|one| one.command.contains(&format!("{OURS}{action}"))) {
+            continue;
+        }
+        let key = key_for(server, action, usual).await?;
+        let socket = server.socket.display();
+        let message =
+            format!("prefix {key} is taken or unbound, so {action} has no key at {socket}");
+        let fix = format!(
+            "name a free key with `set -g @beacon_{action}_key KEY`, then run `beacon tmux init`"
+        );
+        findings.push(Finding::notice("tmux", message).with_fix(fix));
+    }
+    Ok(findings)
+}
+
 async fn unbind(server: &Server) -> Done {
     let bound = bindings(server).await?;
     for ours in bound.iter().filter(|one| {
@@ -186,55 +224,4 @@ async fn is_taken(server: &Server, key: &str) -> Done<bool> {
 
 fn click_command(bound: &[KeyBinding]) -> Option<String> {
     Some(bound.iter().find(|one| one.table == "root" && one.key == CLICK)?.command.clone())
-}
-
-async fn enable_badges(server: &Server) -> Done {
-    let format = option(server, "pane-border-format").await?;
-    let position = option(server, "pane-border-status").await?;
-    if format.starts_with(BADGE) {
-        return Ok(());
-    }
-    // If only the format was changed since, the position that was saved is still the user's.
-    let saved = option(server, "@beacon_saved_border").await?;
-    let position = if saved.is_empty() || position != "top" { position } else { saved };
-    set(
-        server,
-        &[
-            ("@beacon_saved_border", &position),
-            ("pane-border-format", &format!("{BADGE}{format}")),
-            ("pane-border-status", "top"),
-        ],
-    )
-    .await
-}
-
-/// Whatever the user has changed in the meantime stays as they have it.
-async fn disable_badges(server: &Server) -> Done {
-    if let Some(format) = option(server, "pane-border-format").await?.strip_prefix(BADGE) {
-        command::run(server, &[&["set", "-g", "pane-border-format", format]]).await?;
-    }
-    let saved = option(server, "@beacon_saved_border").await?;
-    if !saved.is_empty() && option(server, "pane-border-status").await? == "top" {
-        set(server, &[("pane-border-status", &saved)]).await?;
-    }
-    set(server, &[("@beacon_saved_border", "")]).await
-}
-
-/// A global option as it was set. Empty if it is not.
-async fn option(server: &Server, name: &str) -> Done<String> {
-    let value = command::run(server, &[&["show-options", "-gqv", name]]).await?;
-    Ok(value.strip_suffix('\n').unwrap_or(&value).to_owned())
-}
-
-/// An empty value unsets the option.
-async fn set(server: &Server, options: &[(&str, &str)]) -> Done {
-    let words = |&(name, value): &(_, _)| {
-        if str::is_empty(value) {
-            vec!["set", "-gqu", name]
-        } else {
-            vec!["set", "-g", name, value]
-        }
-    };
-    let commands: Vec<_> = options.iter().map(words).collect();
-    command::run(server, &commands.iter().map(Vec::as_slice).collect::<Vec<_>>()).await.map(drop)
 }
