@@ -61,8 +61,13 @@ pub fn claim(paths: &Paths) -> Result<[File; 2], Error> {
         limit.current.max(Some(limit.maximum.map_or(DESCRIPTORS, |most| most.min(DESCRIPTORS))));
     let _ = setrlimit(Resource::Nofile, limit);
 
-    for dir in [&paths.data, &paths.state, &paths.spool()] {
+    for dir in [&paths.data, &paths.state] {
         make_private(dir, paths).map_err(|error| Error::File(dir.clone(), error))?;
+    }
+    match make_private(&paths.spool(), paths) {
+        // Hooks make it when they need it.
+        Err(error) if error.kind() == io::ErrorKind::StorageFull => {}
+        other => other.map_err(|error| Error::File(paths.spool(), error))?,
     }
     let socket_dir = paths.socket.parent().unwrap_or(Path::new("/"));
     let folder = files::create_private_dir(socket_dir).and_then(|()| fs::metadata(socket_dir));

@@ -81,6 +81,10 @@ pub async fn start_and_wait(paths: &Paths) -> Result<PingResponse, ConnectError>
             return Err(ConnectError::StartFailed(reason));
         }
         if tokio::time::Instant::now() >= deadline {
+            // A daemon on a full disk cannot write down why it failed.
+            if files::is_disk_full(&paths.state) {
+                return Err(ConnectError::StartFailed("the disk is full".to_owned()));
+            }
             return Err(ConnectError::StartFailed(format!("see {}", paths.log().display())));
         }
         tokio::time::sleep(Duration::from_millis(15)).await;

@@ -2,15 +2,83 @@
 
 use std::time::Duration;
 
+use jiff::{Span, SpanRelativeTo};
+
+/// The longest that each can be, so that nothing is let go early.
+const DAYS_IN_MONTH: i64 = 31;
+const DAYS_IN_YEAR: i64 = 366;
+
 #[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not a length of time: write it like 30s, 5m, 2h or 7d")]
-pub struct NotADuration(String);
+#[error(transparent)]
+pub struct NotADuration(Reason);
+
+#[derive(Debug, thiserror::Error)]
+enum Reason {
+    #[error("`{0}` is not a length of time: write it like 30s, 5m, 2h or 7d")]
+    Unreadable(String),
+    #[error("that could be {0}min or {0}mo")]
+    MinutesOrMonths(i64),
+}
+
+impl NotADuration {
+    #[doc(hidden)]
+    pub fn is_ambiguous(&self) -> bool {
+        matches!(self.0, Reason::MinutesOrMonths(_))
+    }
+}
+
+/// What a length is for, which decides whether a lone `m` could mean months.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Scale {
+    /// A wait. It is minutes.
+    Short,
+    /// How far back something reaches. Up to `12m` could be either.
+    Age,
+    /// Usually months or years. Any number could be either.
+    Long,
+}
 
 pub fn parse(text: &str) -> Result<Duration, NotADuration> {
-    let span = text.trim().to_lowercase().parse::<jiff::Span>();
-    span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
+    parse_as(text, Scale::Short)
+}
+
+#[doc(hidden)]
+pub fn parse_as(text: &str, scale: Scale) -> Result<Duration, NotADuration> {
+    let span = span(text, scale)?;
+    let days = i64::from(span.get_years()) * DAYS_IN_YEAR
+        + i64::from(span.get_months()) * DAYS_IN_MONTH
+        + i64::from(span.get_days());
+    let plain = span.years(0).months(0).try_days(days);
+    plain
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
         .and_then(Duration::try_from)
-        .map_err(|_| NotADuration(text.to_owned()))
+        .map_err(|_| NotADuration(Reason::Unreadable(text.to_owned())))
+}
+
+/// The one reader of lengths. It keeps months and years as they are, for use with a calendar.
+#[doc(hidden)]
+pub fn span(text: &str, scale: Scale) -> Result<Span, NotADuration> {
+    let lower = text.trim().to_lowercase();
+    let span: Span =
+        lower.parse().map_err(|_| NotADuration(Reason::Unreadable(text.to_owned())))?;
+    let units =
+        Vec::from_iter(text.split(|c: char| !c.is_alphabetic()).filter(|unit| !unit.is_empty()));
+    let minutes = span.get_minutes().abs();
+    let is_alone = units.iter().filter(|unit| !unit.eq_ignore_ascii_case("ago")).count() == 1;
+    let follows_years = span.get_years() != 0 && span.get_months() == 0 && span.get_hours() == 0;
+    let could_be_months = |unit: &&str| match (*unit, scale) {
+        // ISO 8601 tells the two apart itself.
+        _ if lower.trim_start_matches(['+', '-']).starts_with('p') => false,
+        ("m" | "M", _) if !is_alone => follows_years,
+        ("M", _) | ("m", Scale::Long) => true,
+        ("m", Scale::Age) => minutes <= 12,
+        _ => false,
+    };
+    if minutes > 0 && units.iter().any(could_be_months) {
+        return Err(NotADuration(Reason::MinutesOrMonths(minutes)));
+    }
+    Ok(span)
 }
 
 /// A short deadline, or `BEACON_PATIENCE` if that is longer.
@@ -60,9 +128,30 @@ mod tests {
     }
 
     #[test]
-    fn a_bare_number_or_a_month_is_refused() {
-        for text in ["30", "", "-5s", "1 month"] {
+    fn a_bare_number_or_a_negative_length_is_refused() {
+        for text in ["30", "", "-5s", "-1mo", "2 days ago", "19998y 239976mo"] {
             assert!(parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn months_and_years_are_taken_and_what_could_be_minutes_is_refused() {
+        for (text, days) in
+            [("6mo", 186), ("6 Months", 186), ("P6M", 186), ("1Y", 366), ("1y 1mo 1w 1d", 405)]
+        {
+            assert_eq!(exact(parse_as(text, Scale::Long).unwrap()), format!("{days}d"), "{text}");
+        }
+        let refusals = |text| {
+            let is_refused = |scale| parse_as(text, scale).is_err_and(|error| error.is_ambiguous());
+            [Scale::Short, Scale::Age, Scale::Long].map(is_refused)
+        };
+        for text in ["6M", " 18 M ", "1y6m", "1Y 6M"] {
+            assert_eq!(refusals(text), [true; 3], "{text}");
+        }
+        assert_eq!(refusals("6 m"), [false, true, true]);
+        assert_eq!(refusals("18m"), [false, false, true]);
+        for text in ["6min", "6MIN", "1H 6M", "6M 30S", "PT6M", "0m"] {
+            assert_eq!(refusals(text), [false; 3], "{text}");
         }
     }
 }

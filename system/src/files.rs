@@ -12,6 +12,17 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)
 }
 
+/// Whether this folder's disk has next to no room, or can hold no more files.
+#[doc(hidden)]
+pub fn is_disk_full(dir: &Path) -> bool {
+    const LITTLE: u64 = 256 << 10;
+    let nearest = dir.ancestors().find_map(|dir| rustix::fs::statvfs(dir).ok());
+    nearest.is_some_and(|disk| {
+        disk.f_bavail.saturating_mul(disk.f_frsize) < LITTLE
+            || disk.f_files > 0 && disk.f_favail == 0
+    })
+}
+
 /// The file's text, or `None` if there is no such file.
 pub fn read_optional(path: &Path) -> io::Result<Option<String>> {
     match fs::read_to_string(path) {

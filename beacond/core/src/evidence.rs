@@ -43,6 +43,8 @@ impl Tracked {
 pub(crate) struct Evidence {
     pub turn: TurnEvidence,
     /// The turns before the latest, for reports that come late.
+    /// How far its times have been moved back with the clock, in milliseconds.
+    pub set_back: i64,
     pub earlier_turns: Recent<Turn, 4>,
     /// The latest reading that was believed.
     pub reading: Option<ActivityReading>,

@@ -28,6 +28,9 @@ pub fn remote(document: &mut DocumentMut, host: &str, remote: Option<&Remote>) {
 pub fn settings(document: &mut DocumentMut, settings: &v1::Settings) {
     let flag = |flag: Option<bool>| flag.map(Value::from);
     let length = |span| time::duration(span).map(|length| Value::from(duration::exact(length)));
+    let age = |span| {
+        time::duration(span).map(|age| Value::from(duration::exact(age).replace('m', "min")))
+    };
     let changes = [
         (None, "previews", flag(settings.previews)),
         (None, "answering", flag(settings.answering)),
@@ -39,8 +42,8 @@ pub fn settings(document: &mut DocumentMut, settings: &v1::Settings) {
         (Some("alerts"), "sound", flag(settings.sound)),
         (Some("alerts"), "skip_watched", flag(settings.skip_watched)),
         (Some("alerts"), "background_hold", length(settings.background_hold)),
-        (Some("retention"), "history", length(settings.history_retention)),
-        (Some("retention"), "time", length(settings.time_retention)),
+        (Some("retention"), "history", age(settings.history_retention)),
+        (Some("retention"), "time", age(settings.time_retention)),
     ];
     for (table, key, value) in changes {
         let Some(mut value) = value else { continue };

@@ -91,6 +91,14 @@ impl ConfigFile {
     }
 
     pub fn update(&self, settings: &v1::Settings) -> Result<(), Error> {
+        let lengths =
+            [settings.background_hold, settings.history_retention, settings.time_retention];
+        if lengths
+            .iter()
+            .any(|span| span.is_some() && beacon_proto::time::duration(*span).is_none())
+        {
+            return Err(self.error("a length of time cannot be negative"));
+        }
         self.edit(|document| edit::settings(document, settings))
     }
 
@@ -120,7 +128,9 @@ impl ConfigFile {
 
     fn adopt(&self, config: Config, text: &str) {
         if std::fs::read_to_string(&self.last_good).unwrap_or_default() != text {
-            let _ = files::replace(&self.last_good, text.as_bytes());
+            // A copy that cannot be renewed could bring back what the user has switched off.
+            let renewed = files::replace(&self.last_good, text.as_bytes());
+            let _ = renewed.or_else(|_| files::remove_optional(&self.last_good));
         }
         let path = self.path.display();
         let message = if self.path.exists() {

@@ -145,9 +145,9 @@ impl Remote {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
-    #[serde(deserialize_with = "length")]
+    #[serde(deserialize_with = "age")]
     pub history: Duration,
-    #[serde(deserialize_with = "length")]
+    #[serde(deserialize_with = "age_of_records")]
     pub time: Duration,
 }
 
@@ -176,6 +176,16 @@ impl TryFrom<String> for AgentName {
 
 fn length<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     duration::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    duration::parse_as(&text, duration::Scale::Age).map_err(serde::de::Error::custom)
+}
+
+fn age_of_records<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    duration::parse_as(&text, duration::Scale::Long).map_err(serde::de::Error::custom)
 }
 
 fn length_or_off<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {

@@ -11,7 +11,7 @@ use super::mutes::MuteChange;
 use super::watchers::{Full, Reach, Stream};
 use crate::api_error::status;
 use crate::follow_up::FollowUp;
-use crate::store::{self, TurnQuery, TurnRecord};
+use crate::store;
 
 const QUEUE: usize = 1024;
 
@@ -36,7 +36,6 @@ pub enum Command {
     },
     /// Runs once everything before it has been committed.
     Read(Box<dyn FnOnce(&Tracker) + Send>),
-    Turns(TurnQuery, Reply<Result<Vec<TurnRecord>, Error>>),
     Watch(Reach, Reply<Result<Stream, Full>>),
     Mute(MuteChange, Reply<Result<(), Error>>),
     Mirrored(RemoteChanges, Reply<Result<(), Error>>),
@@ -45,7 +44,7 @@ pub enum Command {
     MarkLogged(BTreeSet<TurnId>, bool, Reply<Result<u64, Error>>),
     /// Every route has been tried, with this result.
     Delivered(Alert, String),
-    /// Applies retention, and says when each agent was last heard from.
+    /// Applies retention, checks the database, and says when each agent was last heard from.
     Sweep(Reply<BTreeMap<Agent, Moment>>),
     Stop(Reply<()>),
 }
@@ -120,8 +119,12 @@ impl Handle {
             .await
     }
 
-    pub async fn turns(&self, query: TurnQuery) -> Result<Vec<TurnRecord>, Error> {
-        self.ask(|reply| Command::Turns(query, reply)).await?
+    /// Takes the error of a query that ran elsewhere, and has any damage that it met seen to.
+    pub fn query_failed(&self, error: store::Error) -> Error {
+        if error.is_damage() {
+            let _ = self.0.try_send(Command::Sweep(oneshot::channel().0));
+        }
+        error.into()
     }
 
     pub async fn change_mutes(&self, change: MuteChange) -> Result<(), Error> {

@@ -1,22 +1,22 @@
 //! The one loop that owns the state: decide, commit, then publish and reply.
 //!
-//! It waits on nothing but SQLite. Panes, D-Bus and the agents' files are dealt with elsewhere,
-//! and report back.
+//! It waits on nothing but SQLite's writes. Queries, panes, D-Bus and the agents' files are dealt
+//! with elsewhere, and report back.
 
 mod catch_up;
 mod clocks;
 mod handle;
 mod mutes;
 mod repeats;
+mod storing;
+mod upkeep;
 mod watchers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{
-    Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, Session, SessionId, Tracker,
-};
+use beacon_core::{Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
 
 use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
@@ -32,10 +32,9 @@ pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
 use crate::config::{self, Config};
 use crate::health::Health;
 use crate::now;
-use crate::store::{self, Batch, Sessions, Store, Stored};
+use crate::store::{Batch, Store, Stored, TrustedClock};
 
 const SWEEP: Duration = Duration::from_secs(30);
-const RETRY: Duration = Duration::from_secs(2);
 /// Commands that arrive together share a commit.
 const MAX_BATCH: usize = 256;
 
@@ -69,8 +68,9 @@ pub struct Engine {
     watchers: watchers::Watchers,
     repeats: repeats::Repeats,
     clocks: clocks::Clocks,
-    /// How far the clock has been set forward in this run. That ages nothing, as it may be a mistake.
-    set_forward: i64,
+    trusted_clock: TrustedClock,
+    upkeep: upkeep::Upkeep,
+    refusal: Option<storing::Refusal>,
     uncommitted: Batch,
     undelivered: Vec<Alert>,
     heard: BTreeMap<Agent, Moment>,
@@ -87,7 +87,7 @@ impl Engine {
         effects: Box<dyn Effects>,
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
-        let uncommitted = first_batch(&stored, config.previews());
+        let uncommitted = storing::first_batch(&stored, config.previews());
         let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
         let built_in = beacon_agents::PROFILES.iter().map(|profile| Agent::named(profile.name));
         tracker.set_agent_traits(
@@ -112,7 +112,9 @@ impl Engine {
             config,
             repeats,
             clocks: clocks::Clocks::read(),
-            set_forward: 0,
+            trusted_clock: stored.clock,
+            upkeep: upkeep::Upkeep::new(),
+            refusal: None,
             uncommitted,
             undelivered: stored.undelivered,
             heard: stored.heard.into_iter().collect(),
@@ -123,15 +125,18 @@ impl Engine {
     pub async fn run(mut self, mut receiver: mpsc::Receiver<Command>) {
         let mut commands = Vec::new();
         loop {
+            self.start_survey_if_due();
             let due = self
                 .tracker
                 .next_deadline()
                 .map(|due| Instant::now() + due.since(now()).min(SWEEP));
-            let retry = (!self.uncommitted.is_empty()).then(|| Instant::now() + RETRY);
+            let retry = self.must_retry().then(|| Instant::now() + storing::RETRY);
             let wake = due.into_iter().chain(retry).fold(self.swept_at + SWEEP, Instant::min);
+            let mut surveyed = None;
             tokio::select! {
                 _ = receiver.recv_many(&mut commands, MAX_BATCH) => {}
                 Ok(()) = self.settings.changed() => self.settings.mark_changed(),
+                found = self.upkeep.surveyed() => surveyed = Some(found),
                 () = self.health.faults_changed() => {}
                 () = tokio::time::sleep_until(wake) => {}
             }
@@ -139,9 +144,16 @@ impl Engine {
             if self.settings.has_changed().unwrap_or(false) {
                 self.reconfigure().await;
             }
+            if let Some(found) = surveyed {
+                self.finish_survey(found).await;
+            }
             if let Some(stopped) = self.handle(commands.drain(..)).await {
                 self.uncommitted.heard.append(&mut self.heard);
+                self.trusted_clock.advance(self.clocks.take_passed(), now());
+                self.uncommitted.clock = Some(self.trusted_clock);
+                self.refusal = None;
                 let _ = self.commit().await;
+                self.upkeep.stop().await;
                 self.store.close().await;
                 return stopped.send(()).unwrap_or_default();
             }
@@ -152,7 +164,6 @@ impl Engine {
         let clocks::Jumps { slept, stepped } = self.clocks.jumps();
         if let Some(milliseconds) = stepped {
             tracing::info!(milliseconds, "the clock was set");
-            self.set_forward += milliseconds;
             self.tracker.apply(Input::ClockStepped(milliseconds), now());
         }
         if let Some(duration) = slept {
@@ -208,15 +219,18 @@ impl Engine {
                     }
                     let _ = reply.send(changed.map_err(Error::from));
                 }
-                other => {
-                    sweep |= matches!(other, Command::Sweep(_));
-                    after_commit.push(other);
+                Command::Sweep(reply) => {
+                    sweep = true;
+                    self.upkeep.ask(reply);
                 }
+                other => after_commit.push(other),
             }
         }
-        let aged = Moment(now().0 - self.set_forward.max(0));
         if sweep {
-            self.tracker.apply(Input::Sweep, aged);
+            self.swept_at = Instant::now();
+            self.refusal = None;
+            self.tracker.apply(Input::Sweep, self.clocks.aged(now()));
+            self.begin_sweep();
         }
         let committed = self.commit_and_publish(ids).await;
         for (done, refused) in waiting {
@@ -226,26 +240,13 @@ impl Engine {
                 Ok(())
             }));
         }
-        if sweep {
-            self.swept_at = Instant::now();
-            self.store.report_set_aside();
-            if let Err(error) = self.store.prune(&self.config, aged).await {
-                tracing::warn!(%error, "cannot prune");
-            }
-        }
         let mut stop = None;
         for command in after_commit {
             match command {
                 Command::Read(read) => read(&self.tracker),
-                Command::Turns(query, reply) => {
-                    drop(reply.send(self.store.turns(&query).await.map_err(Error::from)))
-                }
                 Command::Watch(reach, reply) => {
                     let settings = self.config.settings();
                     let _ = reply.send(self.watchers.subscribe(reach, &self.tracker, settings));
-                }
-                Command::Sweep(reply) => {
-                    let _ = reply.send(self.heard.clone());
                 }
                 Command::Stop(reply) => stop = Some(reply),
                 _ => {}
@@ -283,10 +284,8 @@ impl Engine {
             self.uncommitted.events.extend(event_ids.into_iter().filter(|id| !id.is_empty()));
         }
         self.uncommitted.sessions.extend(changed.iter().cloned());
-        // A time record holds no text, and another host's text is never stored here.
-        for (id, turn) in earlier_turns {
-            self.uncommitted.earlier_turns.push((id, Previews::Off.screen(turn)));
-        }
+        self.gather_turns(&changed, earlier_turns);
+        // Another host's text is never stored here.
         for (id, session) in &self.remote_changes {
             self.uncommitted
                 .mirrored
@@ -314,62 +313,14 @@ impl Engine {
         committed
     }
 
-    async fn commit(&mut self) -> Result<(), Error> {
-        if self.uncommitted.is_empty() {
-            return Ok(());
-        }
-        if self.store.replace_deleted().await.unwrap_or(false) {
-            self.store_everything();
-        }
-        let mut result = self.write().await;
-        if result.as_ref().is_err_and(|error| error.is_damage())
-            && self.store.replace_damaged().await.is_ok()
-        {
-            self.store_everything();
-            result = self.write().await;
-        }
-        Ok(result.map(|()| self.uncommitted = Batch::default())?)
-    }
-
-    async fn write(&mut self) -> Result<(), store::Error> {
-        let previews = self.config.previews();
-        let named = self.uncommitted.session_ids().filter_map(|id| self.tracker.get(id));
-        let current: Sessions =
-            named.map(|session| (session.id.clone(), previews.screen(session.clone()))).collect();
-        self.store.commit(&self.uncommitted, &current).await
-    }
-
-    fn store_everything(&mut self) {
-        self.uncommitted.sessions.extend(self.tracker.sessions().map(|session| session.id.clone()));
-        self.uncommitted.new_boot = true;
-        self.uncommitted.mutes = Some(self.mutes.current());
-    }
-
     async fn reconfigure(&mut self) {
         let last = std::mem::replace(&mut self.config, self.settings.borrow_and_update().clone());
         self.tracker.set_policy(self.config.policy(), now());
         self.watchers.publish(|| Update::Settings(self.config.settings()));
         self.effects.status_changed();
+        self.upkeep.settings_changed();
         if last.previews() != self.config.previews() {
             self.store_everything();
-            self.uncommitted.empty_the_wal = self.config.previews() == Previews::Off;
         }
-    }
-}
-
-/// What must be written before anything else has happened.
-fn first_batch(stored: &Stored, previews: Previews) -> Batch {
-    // Previews may have been switched off while no daemon ran.
-    let holds_too_much = |session: &&Session| *previews.screen((*session).clone()) != **session;
-    Batch {
-        sessions: stored
-            .sessions
-            .iter()
-            .filter(holds_too_much)
-            .map(|session| session.id.clone())
-            .collect(),
-        new_boot: stored.rebooted,
-        empty_the_wal: previews == Previews::Off,
-        ..Batch::default()
     }
 }

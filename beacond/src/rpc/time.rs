@@ -12,9 +12,9 @@ use tonic::Code;
 use super::{Reply, Service, Stream};
 use crate::api_error::{invalid, status};
 use crate::convert::view;
+use crate::remote;
 use crate::store::{TurnQuery, TurnReader};
 use crate::time::{Entries, Hosts, Tally};
-use crate::{engine, remote};
 
 impl Service {
     pub(super) async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
@@ -38,8 +38,10 @@ impl Service {
         if before.is_none() && !page_token.is_empty() {
             return Err(invalid("the page token is not one that ListTurns gave"));
         }
-        let mut records =
-            self.engine.turns(TurnQuery { session, before, limit: limit + 1 }).await?;
+        let failed = |error| self.engine.query_failed(error);
+        let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
+        let query = TurnQuery { session, before, limit: limit + 1 };
+        let mut records = reader.turns(&query).await.map_err(failed)?;
         let more = records.len() > limit as usize;
         records.truncate(limit as usize);
         let next = records
@@ -60,7 +62,7 @@ impl Service {
         &self,
         request: ExportTimeRequest,
     ) -> Reply<Stream<ExportTimeResponse>> {
-        let entries = Entries::open(request, &self.database, &self.remotes).await?;
+        let entries = Entries::open(request, &self.database, &self.engine, &self.remotes).await?;
         let pages = stream::try_unfold(entries, async |mut source| {
             let entries = source.page().await?;
             Ok((!entries.is_empty()).then_some((ExportTimeResponse { entries }, source)))
@@ -80,6 +82,7 @@ impl Service {
         let mut entries = Entries::open(
             ExportTimeRequest { filter: request.filter, overlapping: true },
             &self.database,
+            &self.engine,
             &self.remotes,
         )
         .await?;
@@ -127,6 +130,7 @@ impl Service {
             let mut entries = Entries::open(
                 ExportTimeRequest { filter, overlapping: false },
                 &self.database,
+                &self.engine,
                 &self.remotes,
             )
             .await?;
@@ -139,9 +143,10 @@ impl Service {
                     .await?;
             }
         } else {
-            let mut reader = TurnReader::open(&self.database).await.map_err(engine::Error::from)?;
+            let failed = |error| self.engine.query_failed(error);
+            let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
             for id in &own {
-                if !reader.is_finished(id).await.map_err(engine::Error::from)? {
+                if !reader.is_finished(id).await.map_err(failed)? {
                     let message = format!("no finished turn has the id `{}`", text::fit(&id.0, 60));
                     return Err(status(
                         Code::NotFound,

@@ -91,10 +91,27 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
 }
 
 pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
+    turn_with(row, TurnKind::from_word, Outcome::from_word)
+}
+
+/// For a report, which writes nothing back: an unknown kind or outcome does not cost a turn its time.
+pub fn reported_turn(row: &SqliteRow) -> Result<TurnRecord, Error> {
+    turn_with(
+        row,
+        |kind| TurnKind::from_word(kind).or(Some(TurnKind::Prompted)),
+        |outcome| Outcome::from_word(outcome).or(Some(Outcome::Ended)),
+    )
+}
+
+fn turn_with(
+    row: &SqliteRow,
+    kind: fn(&str) -> Option<TurnKind>,
+    outcome: fn(&str) -> Option<Outcome>,
+) -> Result<TurnRecord, Error> {
     let end = || -> Result<End, Error> {
         let reason = row.try_get::<Option<String>, _>("failure_reason")?;
         Ok(End {
-            outcome: word(row, "outcome", Outcome::from_word)?,
+            outcome: word(row, "outcome", outcome)?,
             at: moment(row, "phase_at")?,
             failure: reason.map(|reason| Failure { reason, message: None }),
             presumed: row.try_get("presumed")?,
@@ -109,7 +126,7 @@ pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
     };
     let turn = Turn {
         id: TurnId(row.try_get("id")?),
-        kind: word(row, "kind", TurnKind::from_word)?,
+        kind: word(row, "kind", kind)?,
         keys: row.try_get::<&str, _>("agent_ids")?.lines().map(str::to_owned).collect(),
         started_at: moment(row, "started_at")?,
         phase,

@@ -1,11 +1,12 @@
 //! Writes sessions, turns and alerts, many to a statement, as each is a trip to SQLite's thread.
 
-use beacon_core::{Alert, Binding, Hosting, Phase, ProcessId, Session, Turn};
+use beacon_core::{Alert, Binding, Phase, ProcessId, Session};
 use beacon_privacy::Screened;
 use sqlx::query_builder::Separated;
 use sqlx::{QueryBuilder, Sqlite, SqliteConnection, query};
 
 use super::Error;
+use super::batch::TurnRow;
 
 /// Well within SQLite's limit on a statement's parameters.
 const MAX_ROWS: usize = 128;
@@ -42,7 +43,8 @@ pub async fn write(
             viewer_pid = excluded.viewer_pid, viewer_stamp = excluded.viewer_stamp,
             socket = excluded.socket, server_pid = excluded.server_pid,
             server_stamp = excluded.server_stamp, pane = excluded.pane, binding = excluded.binding,
-            latest_turn = excluded.latest_turn, unread_outcome = excluded.unread_outcome,
+            latest_turn = coalesce(excluded.latest_turn, latest_turn),
+            unread_outcome = excluded.unread_outcome,
             unread_at = excluded.unread_at, changed_at = excluded.changed_at,
             cleared_at = excluded.cleared_at, ended_at = excluded.ended_at,
             person_title = excluded.person_title, agent_title = excluded.agent_title,
@@ -88,46 +90,54 @@ pub async fn write(
     .await
 }
 
-pub async fn write_turns(
-    db: &mut SqliteConnection,
-    turns: &[(&Screened<Session>, &Turn)],
-) -> Result<(), Error> {
+pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Result<(), Error> {
+    // A finished turn keeps its date. The rules move theirs with the clock, which may be wrong.
     const SQL: [&str; 2] = [
         "INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
-            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms) ",
+            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged) ",
         " ON CONFLICT DO UPDATE SET project = excluded.project, scope = excluded.scope,
-            kind = excluded.kind, agent_ids = excluded.agent_ids, started_at = excluded.started_at,
-            phase = excluded.phase, phase_at = excluded.phase_at, outcome = excluded.outcome,
+            kind = excluded.kind, agent_ids = excluded.agent_ids,
+            started_at = iif(phase = 'done', started_at, excluded.started_at),
+            phase_at = excluded.phase_at + iif(phase = 'done', started_at - excluded.started_at, 0),
+            phase = excluded.phase, outcome = excluded.outcome,
             presumed = excluded.presumed, failure_reason = excluded.failure_reason,
             waited_ms = excluded.waited_ms, asleep_ms = excluded.asleep_ms",
     ];
-    insert(db, SQL, turns, |mut row, (session, turn)| {
-        let (phase, at, end) = match &turn.phase {
-            Phase::Working => ("working", None, None),
-            Phase::Closing(end) => ("closing", Some(end.at), Some(end)),
-            Phase::Held { since } => ("held", Some(*since), None),
-            Phase::Done(end) => ("done", Some(end.at), Some(end)),
-        };
-        let scope = match session.hosting {
-            _ if session.is_demo() => "demo",
-            Hosting::Nested => "nested",
-            _ => "own",
-        };
-        row.push_bind(&turn.id.0)
-            .push_bind(&session.id.0)
-            .push_bind(session.agent.name())
-            .push_bind(session.project())
-            .push_bind(scope)
-            .push_bind(turn.kind.word())
-            .push_bind(turn.keys.join("\n"))
-            .push_bind(turn.started_at.0)
-            .push_bind(phase)
-            .push_bind(at.map(|at| at.0))
-            .push_bind(end.map(|end| end.outcome.word()))
-            .push_bind(end.is_some_and(|end| end.presumed))
-            .push_bind(end.and_then(|end| end.failure.as_ref()).map(|failure| &failure.reason))
-            .push_bind(turn.waited.as_millis() as i64)
-            .push_bind(turn.asleep.as_millis() as i64);
+    insert(
+        db,
+        SQL,
+        turns,
+        |mut row, TurnRow { turn, session, agent, project, scope, backdated: _ }| {
+            let (phase, at, end) = match &turn.phase {
+                Phase::Working => ("working", None, None),
+                Phase::Closing(end) => ("closing", Some(end.at), Some(end)),
+                Phase::Held { since } => ("held", Some(*since), None),
+                Phase::Done(end) => ("done", Some(end.at), Some(end)),
+            };
+            row.push_bind(&turn.id.0)
+                .push_bind(&session.0)
+                .push_bind(agent.name())
+                .push_bind(project)
+                .push_bind(*scope)
+                .push_bind(turn.kind.word())
+                .push_bind(turn.keys.join("\n"))
+                .push_bind(turn.started_at.0)
+                .push_bind(phase)
+                .push_bind(at.map(|at| at.0))
+                .push_bind(end.map(|end| end.outcome.word()))
+                .push_bind(end.is_some_and(|end| end.presumed))
+                .push_bind(end.and_then(|end| end.failure.as_ref()).map(|failure| &failure.reason))
+                .push_bind(turn.waited.as_millis() as i64)
+                .push_bind(turn.asleep.as_millis() as i64)
+                .push_bind(turn.logged);
+        },
+    )
+    .await?;
+    let backdated =
+        Vec::from_iter(turns.iter().filter_map(|row| Some((&row.turn.id, row.backdated?))));
+    let start = "INSERT OR IGNORE INTO backdated_turns (id, stored_at) ";
+    insert(db, [start, ""], &backdated, |mut row, (id, at)| {
+        row.push_bind(&id.0).push_bind(at.0);
     })
     .await
 }
@@ -148,21 +158,27 @@ pub fn has_children(session: &Session) -> bool {
     !session.requests.is_empty() || !session.tasks.is_empty()
 }
 
+/// `unreadable` is a JSON list of the ids of rows that must stay as they are.
 pub async fn write_children(
     db: &mut SqliteConnection,
     session: &Screened<Session>,
+    unreadable: &str,
 ) -> Result<(), Error> {
     let id = &session.id.0;
-    query("DELETE FROM requests WHERE session = ?").bind(id).execute(&mut *db).await?;
-    query("DELETE FROM tasks WHERE session = ?").bind(id).execute(&mut *db).await?;
-    for (request, position) in session.requests.iter().zip(0_u32..) {
+    for sql in [
+        "DELETE FROM requests WHERE session = ? AND id NOT IN (SELECT value FROM json_each(?))",
+        "DELETE FROM tasks WHERE session = ? AND id NOT IN (SELECT value FROM json_each(?))",
+    ] {
+        query(sql).bind(id).bind(unreadable).execute(&mut *db).await?;
+    }
+    for request in &session.requests {
         let insert =
             "INSERT INTO requests (session, position, id, kind, tool, call_id, fingerprint,
             subagent, asked_at, seen, dismissed, summary)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            VALUES (?1, (SELECT coalesce(max(position) + 1, 0) FROM requests WHERE session = ?1),
+            ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
         query(insert)
             .bind(id)
-            .bind(position)
             .bind(&request.id.0)
             .bind(request.ask.kind.word())
             .bind(&request.ask.tool)
@@ -183,11 +199,10 @@ pub async fn write_children(
             .execute(&mut *db)
             .await?;
     }
-    for (task, position) in session.tasks.iter().zip(0_u32..) {
-        let insert = query("INSERT INTO tasks (session, position, id, kind) VALUES (?, ?, ?, ?)")
-            .bind(id)
-            .bind(position);
-        insert.bind(&task.id).bind(task.kind.word()).execute(&mut *db).await?;
+    for task in &session.tasks {
+        let insert = "INSERT INTO tasks (session, position, id, kind)
+            VALUES (?1, (SELECT coalesce(max(position) + 1, 0) FROM tasks WHERE session = ?1), ?2, ?3)";
+        query(insert).bind(id).bind(&task.id).bind(task.kind.word()).execute(&mut *db).await?;
     }
     Ok(())
 }

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use beacon_core::{Moment, TurnId};
-use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Row, SqliteConnection, query, query_as, query_scalar};
 
-use super::{Error, TurnRecord, rows};
+use super::{Error, TurnQuery, TurnRecord, connect, rows};
 
 /// Each page is a read of its own, so a slow reader does not keep the write-ahead log from emptying.
 const PAGE: u32 = 500;
@@ -15,11 +14,36 @@ pub struct TurnReader(SqliteConnection);
 
 impl TurnReader {
     pub async fn open(path: &Path) -> Result<TurnReader, Error> {
-        let options = SqliteConnectOptions::new()
-            .filename(path)
-            .read_only(true)
-            .row_buffer_size(PAGE as usize);
-        Ok(TurnReader(options.disable_statement_logging().connect().await?))
+        let options = connect::options(path).read_only(true).row_buffer_size(PAGE as usize);
+        let opened = async {
+            let mut db = options.connect().await?;
+            // SQLite opens its other files at the first read.
+            query("PRAGMA user_version").execute(&mut db).await?;
+            Ok(TurnReader(db))
+        };
+        opened.await.map_err(|error: Error| error.with_cause(path))
+    }
+
+    /// Newest first.
+    pub async fn turns(&mut self, wanted: &TurnQuery) -> Result<Vec<TurnRecord>, Error> {
+        macro_rules! select {
+            ($sessions:literal) => {
+                concat!(
+                    "SELECT ",
+                    rows::turn_columns!(),
+                    " FROM turns WHERE (started_at, id) < (?1, ?2) AND ",
+                    $sessions,
+                    " AND phase IN ('working', 'closing', 'held', 'done')
+                     ORDER BY started_at DESC, id DESC LIMIT ?4"
+                )
+            };
+        }
+        // One statement for both would use no session's index.
+        let sql =
+            if wanted.session.is_some() { select!("session = ?3") } else { select!("?3 IS NULL") };
+        let (before, id) = wanted.before.as_ref().map_or((i64::MAX, ""), |(at, id)| (at.0, id));
+        let page = query(sql).bind(before).bind(id).bind(&wanted.session).bind(wanted.limit);
+        page.fetch_all(&mut self.0).await?.iter().map(rows::reported_turn).collect()
     }
 
     /// No turn that began before this was still running at `at`.
@@ -44,7 +68,7 @@ concat!("SELECT ", rows::turn_columns!(), ", coalesce(person_title, agent_title,
              ORDER BY started_at, turns.id LIMIT ?"));
         let page =
             page.bind(after.0).bind(&id.0).bind(until.0).bind(PAGE).fetch_all(&mut self.0).await?;
-        page.iter().map(|row| Ok((rows::turn_record(row)?, row.try_get("title")?))).collect()
+        page.iter().map(|row| Ok((rows::reported_turn(row)?, row.try_get("title")?))).collect()
     }
 
     pub async fn sleeps(&mut self, from: Moment, to: Moment) -> Result<Vec<(i64, i64)>, Error> {

@@ -1,89 +1,41 @@
 //! Commits a batch of changes in one transaction.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use beacon_core::{Agent, Alert, AlertId, Moment, Session, SessionId, Turn, TurnId};
-use beacon_privacy::Screened;
+use beacon_core::TurnId;
 use beacon_proto::time;
 use beacon_proto::v1::mute::Scope;
-use beacon_proto::v1::{self, Finding};
 use sqlx::{Connection, SqliteConnection, query};
 
 use super::sessions::{self, has_children};
-use super::{EVENT_MEMORY, Error, Store};
-use crate::config::Config;
+use super::{Batch, Error, Expired, Sessions, Store, private_text};
 use crate::follow_up::FollowUp;
-
-/// What has changed since the last commit that worked.
-#[derive(Debug, Default)]
-pub struct Batch {
-    /// Changed or removed.
-    pub sessions: BTreeSet<SessionId>,
-    pub earlier_turns: Vec<(SessionId, Screened<Turn>)>,
-    pub alerts: Vec<Alert>,
-    pub delivered: Vec<AlertId>,
-    pub events: Vec<String>,
-    pub heard: BTreeMap<Agent, Moment>,
-    pub sleeps: Vec<(Moment, Moment)>,
-    /// All of them, if any has changed.
-    pub mutes: Option<Vec<v1::Mute>>,
-    /// `None` removes one, here and in `sent_follow_ups`.
-    pub mirrored: BTreeMap<String, Option<Screened<v1::Session>>>,
-    pub sent_follow_ups: BTreeMap<FollowUp, Option<Moment>>,
-    pub new_boot: bool,
-    /// Private text has been taken out of rows, and must leave the write-ahead log too.
-    pub empty_the_wal: bool,
-}
-
-/// The sessions that a batch names, less those that have been removed.
-pub type Sessions = BTreeMap<SessionId, Screened<Session>>;
-
-impl Batch {
-    /// Every session that something in it belongs to.
-    pub fn session_ids(&self) -> impl Iterator<Item = &SessionId> {
-        let of_turns = self.earlier_turns.iter().map(|(id, _)| id);
-        self.sessions.iter().chain(of_turns).chain(self.alerts.iter().map(|alert| &alert.session))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.sessions.is_empty()
-            && self.earlier_turns.is_empty()
-            && self.alerts.is_empty()
-            && self.delivered.is_empty()
-            && self.heard.is_empty()
-            && self.sleeps.is_empty()
-            && self.mutes.is_none()
-            && self.mirrored.is_empty()
-            && self.sent_follow_ups.is_empty()
-            && !self.new_boot
-            && !self.empty_the_wal
-    }
-}
 
 impl Store {
     pub async fn commit(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
-        let result = self.write(batch, current).await;
-        match &result {
-            Ok(()) => {
-                for id in &batch.sessions {
-                    if current.get(id).is_none_or(|session| !has_children(session)) {
-                        self.with_children.remove(&id.0);
-                    }
-                }
-                self.report_ok();
-            }
-            Err(error) => {
-                let message = format!("cannot write to {}: {error}", self.path.display());
-                let fix = "free some space, check the file's permissions, and close programs that hold it open";
-                self.health.set("storage", Finding::fault("storage", message, fix));
+        let written = self.write(batch, current).await;
+        self.reported(written)?;
+        for id in &batch.sessions {
+            if current.get(id).is_none_or(|session| !has_children(session)) {
+                self.with_children.remove(&id.0);
             }
         }
-        result
+        if batch.erase_private_text {
+            self.has_leftovers = true;
+            self.clear_leftovers().await;
+        }
+        Ok(())
     }
 
     async fn write(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
         let now = crate::now().0;
-        let mut transaction = self.connection.begin().await?;
+        let changed = Vec::from_iter(batch.sessions.iter().filter_map(|id| current.get(id)));
+        let mut parents = changed.clone();
+        parents
+            .retain(|session| has_children(session) || self.with_children.contains(&session.id.0));
+        self.with_children.extend(parents.iter().map(|session| session.id.0.clone()));
+        let unreadable = json_list(&self.unreadable.ids);
+        let mut transaction = self.connection()?.begin().await?;
         let db = &mut *transaction;
         for id in batch.sessions.iter().filter(|id| current.get(id).is_none()) {
             let sample_turn = "DELETE FROM turns WHERE scope = 'demo'
@@ -91,18 +43,12 @@ impl Store {
             query(sample_turn).bind(&id.0).execute(&mut *db).await?;
             query("DELETE FROM sessions WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
         }
-        let changed = Vec::from_iter(batch.sessions.iter().filter_map(|id| current.get(id)));
         sessions::write(db, &changed).await?;
-        let earlier =
-            batch.earlier_turns.iter().filter_map(|(id, turn)| Some((current.get(id)?, &**turn)));
-        let latest = changed.iter().filter_map(|session| Some((*session, session.turn.as_ref()?)));
-        let turns = Vec::from_iter(earlier.chain(latest));
+        let mut turns = Vec::from_iter(batch.turns.values());
+        turns.retain(|row| row.scope != "demo" || current.contains_key(&row.session));
         sessions::write_turns(db, &turns).await?;
-        for session in changed {
-            if has_children(session) || self.with_children.contains(&session.id.0) {
-                self.with_children.insert(session.id.0.clone());
-                sessions::write_children(db, session).await?;
-            }
+        for session in parents {
+            sessions::write_children(db, session, &unreadable).await?;
         }
         let alerts = Vec::from_iter(
             batch.alerts.iter().filter(|alert| current.get(&alert.session).is_some()),
@@ -139,11 +85,10 @@ impl Store {
                 .execute(&mut *db)
                 .await?;
         }
-        transaction.commit().await?;
-        if batch.empty_the_wal {
-            query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut self.connection).await?;
+        if batch.erase_private_text {
+            private_text::erase(db).await?;
         }
-        Ok(())
+        Ok(transaction.commit().await?)
     }
 
     /// Gives the number of turns that were not so already.
@@ -156,23 +101,13 @@ impl Store {
         let mark = query(
             "UPDATE turns SET logged = ?1 WHERE logged != ?1 AND id IN (SELECT value FROM json_each(?2))",
         );
-        Ok(mark.bind(logged).bind(ids).execute(&mut self.connection).await?.rows_affected())
+        Ok(mark.bind(logged).bind(ids).execute(self.connection()?).await?.rows_affected())
     }
 
-    /// Applies retention. It writes nothing if nothing is old enough.
-    pub async fn prune(&mut self, config: &Config, now: Moment) -> Result<(), Error> {
-        let statements = [
-            ("DELETE FROM events WHERE received_at < ?", EVENT_MEMORY),
-            ("DELETE FROM alerts WHERE delivered_at < ?", config.retention.history),
-            ("DELETE FROM sleeps WHERE started_at < ?1 AND ended_at < ?1", config.retention.time),
-            (
-                "DELETE FROM turns WHERE started_at < ?1 AND phase = 'done' AND phase_at < ?1
-                 AND id NOT IN (SELECT latest_turn FROM sessions WHERE latest_turn IS NOT NULL)",
-                config.retention.time,
-            ),
-        ];
-        for (sql, age) in statements {
-            query(sql).bind((now - age).0).execute(&mut self.connection).await?;
+    /// Deletes a few rows by their keys, so it takes no longer with a long history.
+    pub async fn delete(&mut self, expired: &Expired) -> Result<(), Error> {
+        for (sql, keys) in &expired.deletions {
+            query(*sql).bind(keys).execute(self.connection()?).await?;
         }
         Ok(())
     }
@@ -187,8 +122,18 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
             .execute(&mut *db)
             .await?;
     }
+    if let Some(clock) = &batch.clock {
+        query("REPLACE INTO trusted_clock (id, counted_at, trial_ms, least_lead_ms) VALUES (1, ?, ?, ?)")
+            .bind(clock.counted.0)
+            .bind(clock.trial.as_millis() as i64)
+            .bind(clock.least_lead)
+            .execute(&mut *db)
+            .await?;
+    }
     if batch.mutes.is_some() {
-        query("DELETE FROM mutes").execute(&mut *db).await?;
+        query("DELETE FROM mutes WHERE scope IN ('everything', 'project', 'session')")
+            .execute(&mut *db)
+            .await?;
     }
     for mute in batch.mutes.iter().flatten() {
         let (scope, name) = match &mute.scope {

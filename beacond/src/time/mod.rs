@@ -41,7 +41,7 @@ impl Hosts {
 pub struct Entries(Vec<(Source, VecDeque<TimeEntry>)>);
 
 enum Source {
-    Local(Box<Local>),
+    Local(Box<Local>, engine::Handle),
     Remote(String, Box<Streaming<ExportTimeResponse>>),
 }
 
@@ -50,6 +50,7 @@ impl Entries {
     pub async fn open(
         request: ExportTimeRequest,
         database: &Path,
+        engine: &engine::Handle,
         remotes: &Remotes,
     ) -> Result<Entries, Status> {
         let filter = request.filter.unwrap_or_default();
@@ -65,11 +66,9 @@ impl Entries {
             sources.push(Source::Remote(host, Box::new(stream)));
         }
         if hosts.local {
-            sources.push(Source::Local(Box::new(
-                Local::open(database, filter, request.overlapping)
-                    .await
-                    .map_err(engine::Error::from)?,
-            )));
+            let local = Local::open(database, filter, request.overlapping).await;
+            let local = local.map_err(|error| engine.query_failed(error))?;
+            sources.push(Source::Local(Box::new(local), engine.clone()));
         }
         Ok(Entries(sources.into_iter().map(|source| (source, VecDeque::new())).collect()))
     }
@@ -105,7 +104,9 @@ impl Entries {
 impl Source {
     async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, Status> {
         match self {
-            Source::Local(local) => Ok(local.page().await.map_err(engine::Error::from)?),
+            Source::Local(local, engine) => {
+                Ok(local.page().await.map_err(|error| engine.query_failed(error))?)
+            }
             Source::Remote(host, stream) => {
                 let page = remote::within(host, stream.message()).await?;
                 Ok(page.map(|page| {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Tracker;
+use crate::evidence::Tracked;
 use crate::rules::Rules;
 use crate::{Moment, Phase, Turn};
 
@@ -23,24 +24,35 @@ impl Tracker {
     }
 
     /// Keeps open turns their true length, and leaves nothing in the future, where it would make
-    /// every new report seem late.
+    /// every new report seem late. What was moved back returns when the clock does.
     pub(super) fn clock_stepped(&mut self, step: i64) {
         let now = self.now;
-        let moved = self.sessions.values().filter(|tracked| {
-            let latest = tracked
-                .session
-                .changed_at
-                .max(tracked.evidence.heard_at)
-                .max(tracked.evidence.bound_at);
-            tracked.session.open_turn().is_some() || latest > now
+        let moves = self.sessions.values().map(|Tracked { session, evidence, .. }| {
+            let latest = session.changed_at.max(evidence.heard_at).max(evidence.bound_at);
+            let follows = session.open_turn().is_some() || latest > now;
+            (session.id.clone(), if follows { step } else { step.clamp(0, evidence.set_back) })
         });
-        for id in moved.map(|tracked| tracked.session.id.clone()).collect::<Vec<_>>() {
+        for (id, step) in moves.filter(|(_, step)| *step != 0).collect::<Vec<_>>() {
             self.update_session(&id, |rules| shift(rules, step));
         }
     }
 }
 
-pub(super) fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
+/// For a stored session, since the clock may have been set back while no daemon ran.
+pub(super) fn bring_out_of_the_future(rules: &mut Rules) {
+    let now = rules.now;
+    shift(rules, (now.0 - rules.session.changed_at.0).min(0));
+    // A finished turn is stored with its first date, wherever its session has been moved to.
+    let changed_at = rules.session.changed_at;
+    if let Some(turn) = &mut rules.session.turn
+        && let Some(ended_at) = turn.end().map(|end| end.at).filter(|at| *at > now)
+    {
+        of_turn(turn).for_each(|moment| moment.0 -= ended_at.0 - changed_at.0);
+    }
+}
+
+fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
+    evidence.set_back = evidence.set_back.saturating_sub(step).max(0);
     let mut moments = vec![
         &mut session.created_at,
         &mut session.changed_at,

@@ -88,6 +88,9 @@ pub struct Tracker {
     deadlines: BTreeSet<(Moment, SessionId)>,
     /// Each session that this batch touched, as it was before. `None` if it is new.
     touched: BTreeMap<SessionId, Option<Session>>,
+    /// The sessions that this batch has removed, and those that the last one did.
+    removing: Vec<Session>,
+    just_removed: Vec<Session>,
     changes: Changes,
     now: Moment,
 }
@@ -108,16 +111,16 @@ impl Tracker {
             listings: BTreeMap::new(),
             deadlines: BTreeSet::new(),
             touched: BTreeMap::new(),
+            removing: Vec::new(),
+            just_removed: Vec::new(),
             changes: Changes::default(),
             now,
         };
         for session in stored {
             let id = session.id.clone();
-            // The clock was set back while no daemon ran.
-            let ahead = (session.changed_at.0 - now.0).max(0);
             tracker.insert(session);
             tracker.update_session(&id, |rules| {
-                clock::shift(rules, -ahead);
+                clock::bring_out_of_the_future(rules);
                 rules.evidence.turn.accepted = true;
                 rules.evidence.turn.seen_by_hook = true;
                 rules.evidence.plan_on_screen = rules.session.waits_on_plan();
@@ -167,7 +170,14 @@ impl Tracker {
                 None => self.changes.removed.push(id),
             }
         }
+        self.just_removed = std::mem::take(&mut self.removing);
         std::mem::take(&mut self.changes)
+    }
+
+    /// The sessions that the last settled batch removed, as they were at the end.
+    #[doc(hidden)]
+    pub fn just_removed(&self) -> &[Session] {
+        &self.just_removed
     }
 
     /// How many sessions this batch has refused so far.
@@ -296,6 +306,7 @@ impl Tracker {
     fn remove(&mut self, id: &SessionId) {
         self.unindex(id);
         if let Some(tracked) = self.sessions.remove(id) {
+            self.removing.push(tracked.session.clone());
             self.touched.entry(id.clone()).or_insert(Some(tracked.session));
         }
     }
