@@ -150,7 +150,8 @@ impl Engine {
             if let Some(stopped) = self.handle(commands.drain(..)).await {
                 self.uncommitted.heard.append(&mut self.heard);
                 self.trusted_clock.advance(self.clocks.take_passed(), now());
-                self.uncommitted.clock = Some(self.trusted_clock);
+                // The clock alone is no reason to make a deleted folder again.
+                self.uncommitted.clock = self.store.path().exists().then_some(self.trusted_clock);
                 self.refusal = None;
                 let _ = self.commit().await;
                 self.upkeep.stop().await;

@@ -27,7 +27,7 @@ type Asker = Reply<BTreeMap<Agent, Moment>>;
 
 pub(super) struct Upkeep {
     running: Option<JoinHandle<Result<Expired, Error>>>,
-    /// The settings have changed since the running survey began.
+    /// The settings or the files have changed since the running survey began.
     is_outdated: bool,
     is_due: bool,
     must_erase: bool,
@@ -59,6 +59,7 @@ impl Upkeep {
 
     pub fn files_changed(&mut self) {
         self.is_due = true;
+        self.is_outdated = true;
         self.must_erase = true;
     }
 
@@ -110,7 +111,8 @@ impl Engine {
         }
         let cutoffs = self.cutoffs();
         let upkeep = &mut self.upkeep;
-        let checks = !upkeep.asking.is_empty() || upkeep.check_at <= Instant::now();
+        upkeep.served.append(&mut upkeep.asking);
+        let checks = !upkeep.served.is_empty() || upkeep.check_at <= Instant::now();
         if checks {
             upkeep.check_at = Instant::now() + CHECK_EVERY;
         }
@@ -125,14 +127,13 @@ impl Engine {
         upkeep.is_due = false;
         upkeep.is_outdated = false;
         upkeep.must_erase = false;
-        upkeep.served.append(&mut upkeep.asking);
         upkeep.running = Some(tokio::spawn(survey.run()));
     }
 
     pub(super) async fn finish_survey(&mut self, found: Result<Expired, Error>) {
         let was_open = self.store.is_open();
         let rest = match found {
-            Ok(_) if self.upkeep.is_outdated => return self.upkeep.is_due = true,
+            _ if self.upkeep.is_outdated => return self.upkeep.is_due = true,
             Ok(expired) => self.store.delete(&expired).await.map(|()| expired.rest),
             Err(error) => Err(error),
         };

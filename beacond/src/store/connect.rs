@@ -1,23 +1,17 @@
 //! Connects to the database: refuses a newer one, and backs an older one up before it is migrated.
 
 use std::path::Path;
-use std::time::Duration;
 
 use sqlx::migrate::Migrator;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteLockingMode, SqliteSynchronous};
+use sqlx::sqlite::{SqliteJournalMode, SqliteLockingMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqliteConnection, query_scalar};
 
 use super::copies::{self, Kind};
 use super::load::load;
-use super::{Error, Stored, salvage};
+use super::options::{BUSY, options};
+use super::{Error, Stored};
 
 static MIGRATIONS: Migrator = sqlx::migrate!();
-/// Under the hook's deadline, so that a locked database makes it spool and not wait.
-pub const BUSY: Duration = Duration::from_millis(100);
-
-pub fn options(path: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new().filename(path).disable_statement_logging()
-}
 
 pub async fn migrate(db: &mut SqliteConnection) -> Result<(), Error> {
     Ok(MIGRATIONS.run_direct(None, db, false).await?)
@@ -26,7 +20,6 @@ pub async fn migrate(db: &mut SqliteConnection) -> Result<(), Error> {
 /// The connection that writes, and what is stored.
 pub async fn writer(path: &Path) -> Result<(SqliteConnection, Stored), Error> {
     path.parent().map(beacon_system::files::create_private_dir).transpose()?;
-    salvage::tidy_up(path)?;
     copies::remove(&copies::draft(path))?;
     if path.exists() {
         let mut look = options(path).read_only(true).connect().await?;

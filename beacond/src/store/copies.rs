@@ -7,8 +7,9 @@ use beacon_system::files;
 use sqlx::sqlite::SqliteJournalMode;
 use sqlx::{ConnectOptions, Connection, SqliteConnection, query};
 
+use super::options::options;
 use super::pages::PageFile;
-use super::{Error, connect, private_text};
+use super::{Error, private_text};
 
 /// Of each kind.
 const MAX_COPIES: usize = 3;
@@ -97,7 +98,7 @@ async fn write_draft(db: &mut SqliteConnection, draft: &Path) -> Result<(), Erro
         .bind(draft.as_os_str().as_encoded_bytes())
         .execute(db)
         .await?;
-    let options = connect::options(draft).journal_mode(SqliteJournalMode::Off);
+    let options = options(draft).journal_mode(SqliteJournalMode::Off);
     let mut copy = options.pragma("secure_delete", "ON").connect().await?;
     let erased = private_text::erase(&mut copy).await;
     copy.close().await?;

@@ -6,6 +6,7 @@ mod copies;
 mod error;
 mod load;
 mod open;
+mod options;
 mod pages;
 mod private_text;
 mod rows;

@@ -83,6 +83,7 @@ impl Store {
     }
 
     async fn connect_or_salvage(&mut self) -> Result<(SqliteConnection, Stored), Error> {
+        salvage::tidy_up(&self.path)?;
         if !(self.is_damaged && self.path.exists()) {
             match connect::writer(&self.path).await {
                 Err(error) if error.is_damage() => self.is_damaged = true,

@@ -3,7 +3,8 @@
 use beacon_proto::v1::Finding;
 use sqlx::{SqliteConnection, query, query_scalar};
 
-use super::{Error, Store, connect};
+use super::options::BUSY;
+use super::{Error, Store};
 
 /// It reaches the rows that this release could not load, too.
 pub async fn erase(db: &mut SqliteConnection) -> Result<(), Error> {
@@ -43,7 +44,7 @@ pub async fn empty_wal(db: &mut SqliteConnection) -> Result<bool, Error> {
     query("PRAGMA busy_timeout = 0").execute(&mut *db).await?;
     let was_busy = query_scalar::<_, bool>("PRAGMA wal_checkpoint(TRUNCATE)");
     let was_busy = was_busy.fetch_one(&mut *db).await;
-    let restore = format!("PRAGMA busy_timeout = {}", connect::BUSY.as_millis());
+    let restore = format!("PRAGMA busy_timeout = {}", BUSY.as_millis());
     query(sqlx::AssertSqlSafe(restore)).execute(db).await?;
     Ok(!was_busy?)
 }

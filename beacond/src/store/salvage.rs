@@ -7,6 +7,7 @@ use futures_util::StreamExt;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection, query, query_scalar};
 
 use super::copies::{self, Kind, beside};
+use super::options::options;
 use super::pages::PageFile;
 use super::{Error, connect};
 
@@ -43,7 +44,7 @@ fn draft(path: &Path) -> PathBuf {
 }
 
 async fn write_draft(path: &Path, draft: &Path, aside: &Path) -> Result<(), Error> {
-    let mut new = connect::options(draft).create_if_missing(true).connect().await?;
+    let mut new = options(draft).create_if_missing(true).connect().await?;
     let written = async {
         connect::migrate(&mut new).await?;
         let mut transaction = new.begin().await?;
@@ -63,7 +64,7 @@ async fn save_rows(path: &Path, new: &mut SqliteConnection) -> Result<String, Er
         WHERE type = 'table' AND name != '_sqlx_migrations' ORDER BY rowid";
     let tables: Vec<String> = query_scalar(tables).fetch_all(&mut *new).await?;
     // With this pragma SQLite reads a file that is cut short, or whose schema is damaged in part.
-    let old = connect::options(path).read_only(true).pragma("writable_schema", "ON");
+    let old = options(path).read_only(true).pragma("writable_schema", "ON");
     let mut old = old.connect().await?;
     let mut short = Vec::new();
     for table in tables {

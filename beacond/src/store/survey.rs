@@ -8,8 +8,9 @@ use beacon_proto::v1::Finding;
 use beacon_system::text;
 use sqlx::{ConnectOptions, Connection, SqliteConnection, query_as, query_scalar};
 
+use super::Error;
 use super::copies::{self, Kind};
-use super::{Error, connect};
+use super::options::options;
 use crate::health::Health;
 
 /// Of each table, so that a hook never waits long for a deletion.
@@ -84,7 +85,7 @@ impl Survey {
         if self.erases {
             self.erase().await;
         }
-        let mut db = connect::options(&self.path).read_only(true).connect().await?;
+        let mut db = options(&self.path).read_only(true).connect().await?;
         let expired = self.look(&mut db).await;
         self.report_copies(&mut db).await;
         db.close().await?;
@@ -93,9 +94,8 @@ impl Survey {
 
     async fn look(&mut self, db: &mut SqliteConnection) -> Result<Expired, Error> {
         if self.checks {
-            let verdict =
-                query_scalar::<_, bool>("SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
-            if !verdict.fetch_one(&mut *db).await? {
+            let verdict = query_scalar::<_, String>("PRAGMA quick_check(1)");
+            if verdict.fetch_one(&mut *db).await? != "ok" {
                 return Err(Error::FailedCheck);
             }
             self.report_unknown_words(db).await?;

@@ -5,7 +5,8 @@ use std::path::Path;
 use beacon_core::{Moment, TurnId};
 use sqlx::{ConnectOptions, Row, SqliteConnection, query, query_as, query_scalar};
 
-use super::{Error, TurnQuery, TurnRecord, connect, rows};
+use super::options::options;
+use super::{Error, TurnQuery, TurnRecord, rows};
 
 /// Each page is a read of its own, so a slow reader does not keep the write-ahead log from emptying.
 const PAGE: u32 = 500;
@@ -14,7 +15,7 @@ pub struct TurnReader(SqliteConnection);
 
 impl TurnReader {
     pub async fn open(path: &Path) -> Result<TurnReader, Error> {
-        let options = connect::options(path).read_only(true).row_buffer_size(PAGE as usize);
+        let options = options(path).read_only(true).row_buffer_size(PAGE as usize);
         let opened = async {
             let mut db = options.connect().await?;
             // SQLite opens its other files at the first read.
