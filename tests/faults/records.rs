@@ -96,14 +96,17 @@ fn an_unusual_sweep_first_leaves_a_copy_and_a_usual_one_does_not() {
 #[test]
 #[ignore = "needs faketime, which tests/run installs"]
 fn a_wrong_clock_neither_deletes_nor_redates_a_turn_across_restarts() {
-    let bed = Bed::new();
+    let mut bed = Bed::new();
     let library = bed.sh("faketime now printenv LD_PRELOAD");
+    bed.env.extend([
+        ("LD_PRELOAD", library.trim().to_owned()),
+        ("FAKETIME_TIMESTAMP_FILE", bed.text("clock")),
+        ("FAKETIME_NO_CACHE", "1".to_owned()),
+        ("DONT_FAKE_MONOTONIC", "1".to_owned()),
+    ]);
     let start = |offset: &str| {
         bed.write("clock", offset);
-        let mut command = bed.command("beacond");
-        command.env("LD_PRELOAD", library.trim()).env("FAKETIME_TIMESTAMP_FILE", bed.path("clock"));
-        command.envs([("FAKETIME_NO_CACHE", "1"), ("DONT_FAKE_MONOTONIC", "1")]);
-        let daemon = Running(command.spawn().unwrap());
+        let daemon = Running(bed.command("beacond").spawn().unwrap());
         until(|| bed.beacon(&["health"]).code, |code| *code == 0);
         daemon
     };
