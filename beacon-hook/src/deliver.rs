@@ -5,7 +5,7 @@ use std::time::Duration;
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::spool;
 use beacon_proto::v1::{Answer, AwaitAnswerRequest, Event, ReportEventRequest};
-use beacon_system::{Paths, duration, start};
+use beacon_system::{Paths, duration, machine, start};
 use tokio::time::timeout;
 use tonic::Code;
 
@@ -25,6 +25,10 @@ pub fn deliver(paths: &Paths, event: Event, can_hold: bool) -> Option<Answer> {
         Ok(answer) => return answer,
         Err(miss) => miss,
     };
+    if !paths.database().exists() {
+        // No daemon has said yet whose spool this is.
+        let _ = machine::claim(&paths.state);
+    }
     // There is nobody left to tell if this fails too.
     let _ = spool::write(&paths.spool(), event);
     if matches!(miss, Miss::Absent) && start::is_allowed(paths) {

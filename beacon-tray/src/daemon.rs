@@ -8,7 +8,7 @@ use beacon_proto::time;
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
-use beacon_system::{Paths, start, text};
+use beacon_system::{Paths, desktop, start, text};
 use tonic::{Code, Status};
 
 use crate::programs;
@@ -93,7 +93,11 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
     }
     let mut daemon =
         client::connect(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
-    let caller = Some(Caller { desktop: true, ..Caller::default() });
+    let caller = Some(Caller {
+        desktop: true,
+        desktop_variables: desktop::own_variables(),
+        ..Caller::default()
+    });
     if let Call::JumpExactly(id) = &call {
         let request = GetSessionRequest { target: Some(Target { name: id.clone() }), caller: None };
         let found = daemon.get_session(request).await?.into_inner().session;

@@ -2,13 +2,22 @@
 
 use std::io;
 use std::process::{Output, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::time::timeout;
+
+use crate::lock;
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+const MAX_COMPLAINT_BYTES: usize = 4096;
+/// How long the last of a failed program's words get to arrive.
+const COMPLAINT_DEADLINE: Duration = Duration::from_millis(250);
+/// How long what a program leaves running can go on writing to its standard error.
+const LEFTOVER_DEADLINE: Duration = Duration::from_secs(600);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,44 +39,87 @@ impl Error {
             other => other.to_string(),
         }
     }
+
+    /// How it failed, and the last line that it wrote about that.
+    pub fn in_full(&self) -> String {
+        let Error::Failed(output) = self else { return self.to_string() };
+        match String::from_utf8_lossy(&output.stderr).trim().lines().next_back() {
+            Some(line) => format!("{self}, and said: {}", beacon_system::text::fit(line, 200)),
+            None => self.to_string(),
+        }
+    }
+}
+
+/// A child that leads a process group. If it is dropped while it runs, the whole group is killed.
+pub struct Group(pub Child);
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Group> {
+        command.process_group(0).kill_on_drop(true).spawn().map(Group)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // It has an id only until it is collected, and for that long no stranger can have it.
+        if let Some(leader) = self.0.id().and_then(|pid| Pid::from_raw(pid as i32)) {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
 }
 
 /// Runs it for its output.
 pub async fn output(command: &mut Command, deadline: Duration) -> Result<String, Error> {
-    let output = run(command.stdout(Stdio::piped()).stderr(Stdio::piped()), b"", deadline).await?;
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(String::from_utf8_lossy(&run(command, deadline).await?.stdout).into_owned())
 }
 
-/// Runs it with `input`. It has no pipes out, so it may leave something running behind it.
+/// Runs it for what it writes to standard error.
+pub async fn remarks(command: &mut Command, deadline: Duration) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&run(command, deadline).await?.stderr).into_owned())
+}
+
+/// Runs it with `input`. Only its exit is waited for, so it may leave something running behind it.
 pub async fn feed(command: &mut Command, input: &[u8], deadline: Duration) -> Result<(), Error> {
-    run(command.stdout(Stdio::null()).stderr(Stdio::null()), input, deadline).await.map(drop)
-}
-
-async fn run(command: &mut Command, input: &[u8], deadline: Duration) -> Result<Output, Error> {
-    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let mut child = command.stdin(stdin).process_group(0).kill_on_drop(true).spawn()?;
-    let group = child.id().and_then(|pid| Pid::from_raw(pid as i32));
-    let stdin = child.stdin.take();
-    let stdout = child.stdout.take();
-    let stderr = child.stderr.take();
-    let write = async {
-        if let Some(mut stdin) = stdin {
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let Group(child) = &mut Group::spawn(command)?;
+    let complaint = Arc::default();
+    let listen = keep_last(child.stderr.take(), Arc::clone(&complaint));
+    let listening = tokio::spawn(timeout(LEFTOVER_DEADLINE, listen));
+    let finished = async {
+        if let Some(mut stdin) = child.stdin.take() {
             // It is free not to read.
             let _ = stdin.write_all(input).await;
         }
+        child.wait().await
     };
+    let status = timeout(deadline, finished).await.map_err(|_| Error::TimedOut(deadline))??;
+    if status.success() {
+        return Ok(());
+    }
+    let _ = timeout(COMPLAINT_DEADLINE, listening).await;
+    Err(Error::Failed(Output { status, stdout: Vec::new(), stderr: lock(&complaint).clone() }))
+}
+
+async fn keep_last(pipe: Option<ChildStderr>, kept: Arc<Mutex<Vec<u8>>>) {
+    let Some(mut pipe) = pipe else { return };
+    let mut chunk = vec![0; MAX_COMPLAINT_BYTES];
+    while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
+        let mut kept = lock(&kept);
+        kept.extend(&chunk[..length]);
+        let excess = kept.len().saturating_sub(MAX_COMPLAINT_BYTES);
+        kept.drain(..excess);
+    }
+}
+
+async fn run(command: &mut Command, deadline: Duration) -> Result<Output, Error> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let Group(child) = &mut Group::spawn(command)?;
     let finished = async {
-        let ((), stdout, stderr) = tokio::join!(write, read(stdout), read(stderr));
+        let (stdout, stderr) = tokio::join!(read(child.stdout.take()), read(child.stderr.take()));
         io::Result::Ok(Output { status: child.wait().await?, stdout, stderr })
     };
-    match tokio::time::timeout(deadline, finished).await {
-        Ok(Ok(output)) if output.status.success() => Ok(output),
-        Ok(output) => Err(Error::Failed(output?)),
-        Err(_) => {
-            let _ = group.map(|group| kill_process_group(group, Signal::KILL));
-            Err(Error::TimedOut(deadline))
-        }
-    }
+    let output = timeout(deadline, finished).await.map_err(|_| Error::TimedOut(deadline))??;
+    if output.status.success() { Ok(output) } else { Err(Error::Failed(output)) }
 }
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {

@@ -46,6 +46,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let health = Health::default();
+    startup::report_shared_home(paths, &health);
     let config = Arc::new(ConfigFile::load(paths, health.clone()));
     let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
     for marker in [paths.stop_marker(), paths.start_failure()] {
@@ -81,7 +82,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         presenter: alerts::Presenter::default(),
         health: health.clone(),
     };
-    let (alerts, delivering) = alerts::spawn(delivery.clone());
+    let (alerts, delivering) = alerts::spawn(delivery.clone(), paths);
     tokio::spawn(alerts::follow_ups::run(
         delivery.clone(),
         alerts.clone(),

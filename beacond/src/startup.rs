@@ -6,7 +6,8 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use beacon_system::{Paths, PathsError, files};
+use beacon_proto::v1::Finding;
+use beacon_system::{Paths, PathsError, files, machine};
 use file_rotate::compression::Compression;
 use file_rotate::suffix::AppendCount;
 use file_rotate::{ContentLimit, FileRotate};
@@ -15,6 +16,7 @@ use tokio::net::UnixListener;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::health::Health;
 use crate::store;
 
 const LOG_BYTES: usize = 2 << 20;
@@ -71,7 +73,24 @@ pub fn claim(paths: &Paths) -> Result<[File; 2], Error> {
     if foreign || folder.mode() & 0o1002 == 0o002 {
         return Err(Error::OpenFolder(socket_dir.to_owned()));
     }
-    Ok([lock(&paths.socket_lock())?, lock(&paths.data.join("beacon.db.lock"))?])
+    let locks = [lock(&paths.socket_lock())?, lock(&paths.data.join("beacon.db.lock"))?];
+    // A full disk may refuse it, which is no reason not to run.
+    let _ = machine::claim(&paths.state);
+    Ok(locks)
+}
+
+/// Says where this machine's files are, if the usual folders are another's.
+pub fn report_shared_home(paths: &Paths, health: &Health) {
+    let Some(shared) = machine::shared_folder(&paths.state) else { return };
+    let message = format!(
+        "another machine or container used this home first, so this one's history is in {}",
+        paths.data.display()
+    );
+    let fix = format!(
+        "if that one is gone for good and you want its history, run `beacon daemon stop`, delete {} and start again",
+        machine::owner_file(shared).display()
+    );
+    health.set("shared home", Finding::notice("daemon", message).with_fix(&fix));
 }
 
 fn make_private(dir: &Path, paths: &Paths) -> io::Result<()> {

@@ -7,10 +7,18 @@
 pub mod ancestry;
 #[doc(hidden)]
 pub mod clock;
+#[doc(hidden)]
+pub mod desktop;
+#[doc(hidden)]
+pub mod digest;
 pub mod duration;
 pub mod files;
 #[doc(hidden)]
 pub mod json;
+#[doc(hidden)]
+pub mod lock_holder;
+#[doc(hidden)]
+pub mod machine;
 mod paths;
 #[doc(hidden)]
 pub mod places;

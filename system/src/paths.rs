@@ -3,6 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
+use crate::machine;
+
 /// What fits in `sun_path` on both platforms.
 const MAX_SOCKET_BYTES: usize = if cfg!(target_os = "macos") { 103 } else { 107 };
 
@@ -40,6 +42,10 @@ impl Paths {
                 base.data_dir().join("beacon"),
                 home.join(".local/state/beacon"),
             ),
+        };
+        let (data, state) = match machine::guest_folder(&state) {
+            Some(guest) => (data.join(&guest), state.join(&guest)),
+            None => (data, state),
         };
         let socket = path_from_env("BEACON_SOCKET").unwrap_or_else(|| state.join("beacon.sock"));
         Ok(Paths { home, config: config.join("config.toml"), data, state, socket })
@@ -87,6 +93,18 @@ impl Paths {
     /// Holds the path of the SSH agent's socket, which a service may not be given.
     pub fn ssh_agent(&self) -> PathBuf {
         self.state.join("ssh-agent")
+    }
+
+    /// Its time is that of the last login that a host refused.
+    #[doc(hidden)]
+    pub fn ssh_refusal(&self) -> PathBuf {
+        self.state.join("ssh-refused")
+    }
+
+    /// Names the latest alerts that were put on the screen.
+    #[doc(hidden)]
+    pub fn shown_alerts(&self) -> PathBuf {
+        self.state.join("shown.json")
     }
 
     /// The installer's record, which names the agents' folders that it has wired up.

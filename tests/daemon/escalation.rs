@@ -70,6 +70,7 @@ fn the_manuals_recipes_reach_a_server_and_keep_names_as_text() {
         let (before, after) = recipe.split_once("https://").unwrap();
         let local = format!("{before}http://{}/{after}", server.server_addr());
         let bed = Bed::new();
+        bed.write("home/.ntfy-topic", "my-agents\n");
         bed.configure("", &local.replace("\"15m\"", "\"1s\""));
         bed.ok(&["daemon", "start"]);
         let fields = json!({"tool_name": "Bash", "cwd": "/<!here> $(x) 'é\""});

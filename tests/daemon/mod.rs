@@ -2,6 +2,7 @@
 
 mod alerts;
 mod api;
+mod commands;
 mod escalation;
 mod follow;
 mod hook;

@@ -2,4 +2,5 @@
 
 mod banners;
 mod mac_terminals;
+mod repeats;
 mod terminals;

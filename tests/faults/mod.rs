@@ -7,5 +7,7 @@ mod kills;
 mod limits;
 #[cfg(target_os = "linux")]
 mod machine;
+#[cfg(target_os = "linux")]
+mod shared_home;
 
 pub use fuzz::{garble, twist};

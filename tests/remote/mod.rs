@@ -1,6 +1,7 @@
 //! Two beds, joined by a real `sshd` on loopback.
 
 mod faults;
+mod manners;
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,5 @@
 //! Beacon inside tmux, through real attached clients.
 
+mod hung;
 mod options;
 mod popup;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::time;
 use beacon_proto::v1::PingResponse;
-use beacon_system::{Paths, duration, files, text};
+use beacon_system::{Paths, duration, files, lock_holder, text};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 
 /// How long the daemon gets to act on each signal.
 const SIGNAL_DEADLINE: Duration = Duration::from_secs(5);
+/// How long a daemon that has just taken its lock gets to say who it is.
+const PROOF_DEADLINE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(10);
 
 pub async fn run(context: &Context, command: DaemonCommand) -> Result {
     let paths = &context.paths;
@@ -96,34 +99,62 @@ pub async fn start(paths: &Paths) -> Result<PingResponse> {
 
 /// Returns whether one was running. A service leaves it stopped, as it exits cleanly.
 pub async fn stop(paths: &Paths) -> Result<bool> {
+    let holder = holder(paths).await?;
     let marked = files::replace(&paths.stop_marker(), b"");
-    let Some(pid) = holder(paths) else {
+    let Some(pid) = holder else {
         return marked.map(|()| false).map_err(|error| Error::file(&paths.stop_marker(), error));
     };
+    let number = pid.as_raw_nonzero().get() as u32;
     for signals in [[Signal::TERM, Signal::CONT], [Signal::KILL; 2]] {
-        for signal in signals {
+        for signal in signals.into_iter().filter(|_| lock_holder::is(number, &paths.socket_lock()))
+        {
             let _ = kill_process(pid, signal);
         }
         let deadline = tokio::time::Instant::now() + SIGNAL_DEADLINE;
         while tokio::time::Instant::now() < deadline {
-            if holder(paths) != Some(pid) {
+            if !is_locked(paths) || written_pid(paths).is_some_and(|other| other != number) {
                 return Ok(true);
             }
-            tokio::time::sleep(Duration::from_millis(10)).await;
+            tokio::time::sleep(POLL).await;
         }
     }
     Err(Error::new(
-        format!("the daemon, pid {}, does not stop", pid.as_raw_nonzero()),
+        format!("the daemon, pid {number}, does not stop"),
         "its disk may have stopped answering",
     ))
 }
 
-/// The pid in the lock file counts only while the lock is held.
-fn holder(paths: &Paths) -> Option<Pid> {
-    let lock = File::open(paths.socket_lock()).ok()?;
-    if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
-        return None;
+/// The daemon that holds the lock, once that is proved. `None` if the lock is free.
+async fn holder(paths: &Paths) -> Result<Option<Pid>> {
+    let proved = |pid: Option<u32>| {
+        let pid = pid.filter(|pid| lock_holder::is(*pid, &paths.socket_lock()))?;
+        Pid::from_raw(i32::try_from(pid).ok()?)
+    };
+    let deadline = tokio::time::Instant::now() + PROOF_DEADLINE;
+    while tokio::time::Instant::now() < deadline {
+        if !is_locked(paths) {
+            return Ok(None);
+        }
+        if let Some(pid) = proved(written_pid(paths)) {
+            return Ok(Some(pid));
+        }
+        // A full disk may have refused the pid.
+        if let Some(pid) = proved(client::ping(paths).await.ok().map(|daemon| daemon.pid)) {
+            return Ok(Some(pid));
+        }
+        tokio::time::sleep(POLL).await;
     }
-    let pid: i32 = std::io::read_to_string(lock).ok()?.trim().parse().ok()?;
-    if pid > 1 { Pid::from_raw(pid) } else { None }
+    Err(Error::new(
+        "the daemon runs outside this container, or on another machine that shares this home, so it was not stopped",
+        "stop it there, or set BEACON_HOME here to have a daemon of your own",
+    ))
+}
+
+fn is_locked(paths: &Paths) -> bool {
+    File::open(paths.socket_lock())
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn written_pid(paths: &Paths) -> Option<u32> {
+    std::fs::read_to_string(paths.socket_lock()).ok()?.trim().parse().ok()
 }

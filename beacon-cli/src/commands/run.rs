@@ -29,13 +29,19 @@ pub async fn run(context: &Context, RunArgs { name, command }: RunArgs) -> Resul
     let mut signals =
         SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let pid = Pid::from_child(&child);
+    let stamp = move || process::info(pid.as_raw_nonzero().get() as u32).map(|info| info.stamp);
+    let started_as = stamp();
     let forwarding = signals.handle();
     std::thread::spawn(move || {
         for sent in signals.forever() {
             // The terminal sends its keys' signals to the command itself.
             let is_from_key = matches!(sent.signal, SIGINT | SIGQUIT)
                 && sent.process.is_none_or(|from| from.pid == 0);
-            if !is_from_key && let Some(signal) = Signal::from_named_raw(sent.signal) {
+            // Once the command has been collected, its pid may be a stranger's.
+            if !is_from_key
+                && stamp() == started_as
+                && let Some(signal) = Signal::from_named_raw(sent.signal)
+            {
                 let _ = kill_process(pid, signal);
             }
         }

@@ -1,6 +1,7 @@
 //! Passes the person's decision to an agent. Every doubt or failure means no decision.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -35,6 +36,8 @@ pub enum Error {
     NoReason(String),
     #[error("the answer was sent, but the agent has not been seen to take it")]
     Unconfirmed,
+    #[error("an answer may have been sent already, and the request still waits")]
+    MaybeSent,
     #[error(transparent)]
     Refused(#[from] Refusal),
 }
@@ -50,7 +53,7 @@ impl From<Error> for Status {
                 &error,
                 "`beacon status --json` lists those that wait",
             ),
-            Error::PaneOnly | Error::Unconfirmed => {
+            Error::PaneOnly | Error::Unconfirmed | Error::MaybeSent => {
                 refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
             }
             Error::NoReason(_) => {
@@ -67,7 +70,32 @@ pub struct Answers {
     config: config::Current,
     /// The hooks that wait, by their event's id.
     held: Mutex<HashMap<String, oneshot::Sender<Answer>>>,
-    answered: Mutex<HashSet<RequestId>>,
+    /// The requests that are being answered, or have been and may still wait.
+    answered: Mutex<HashMap<RequestId, Answering>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Answering {
+    UnderWay,
+    /// Nobody saw the agent take it. A second key could land in the next dialog.
+    MaybeSent,
+}
+
+/// The right to answer one request. However the call ends, it is given back if nothing was sent.
+struct Claim<'a> {
+    answers: &'a Answers,
+    request: &'a RequestId,
+    may_be_sent: bool,
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        let mut answered = lock(&self.answers.answered);
+        match self.may_be_sent {
+            true => answered.insert(self.request.clone(), Answering::MaybeSent),
+            false => answered.remove(self.request),
+        };
+    }
 }
 
 impl Answers {
@@ -121,35 +149,26 @@ impl Answers {
         if !self.config.borrow().answering {
             return Err(Error::Off);
         }
+        self.forget_those_gone().await?;
         let (session, request) = self.find(&id).await?.ok_or(Error::Gone)?;
         let method = view::answer_route(&session, &request);
         if method == AnswerRoute::Keys && answer.reason.is_some() {
             return Err(Error::NoReason(beacon_agents::label(session.agent.name())));
         }
-        if !lock(&self.answered).insert(id.clone()) {
-            return Err(Error::Gone);
-        }
+        let mut claim = self.claim(&id)?;
         let approve = answer.approve;
-        let sent = match (method, &request.ask.body) {
-            (AnswerRoute::Keys, Some(body)) => self
-                .places
-                .answer_dialog(&session.id, &body.text, approve)
-                .await
-                .map_err(Error::from),
+        match (method, &request.ask.body) {
+            (AnswerRoute::Keys, Some(body)) => {
+                let pressing = || claim.may_be_sent = true;
+                self.places.answer_dialog(&session.id, &body.text, approve, pressing).await?;
+            }
             (AnswerRoute::Hook, _) => {
                 let hook = request.ask.ticket.and_then(|hook_id| lock(&self.held).remove(&hook_id));
-                hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)
+                hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)?;
+                claim.may_be_sent = true;
             }
-            _ => Err(Error::PaneOnly),
-        };
-        // A server that did not answer may still have sent the key, so that is never tried again.
-        if sent
-            .as_ref()
-            .is_err_and(|error| !matches!(error, Error::Refused(Refusal::ServerFailed { .. })))
-        {
-            lock(&self.answered).remove(&id);
+            _ => return Err(Error::PaneOnly),
         }
-        sent?;
         tracing::info!(session = %session.id, request = %id, approve, "answered");
         let deadline = Instant::now() + CONFIRM_DEADLINE;
         while self.find(&id).await?.is_some() {
@@ -158,7 +177,29 @@ impl Answers {
             }
             sleep(Duration::from_millis(50)).await;
         }
-        lock(&self.answered).remove(&id);
+        Ok(())
+    }
+
+    fn claim<'a>(&'a self, request: &'a RequestId) -> Result<Claim<'a>, Error> {
+        match lock(&self.answered).entry(request.clone()) {
+            Entry::Vacant(free) => free.insert(Answering::UnderWay),
+            Entry::Occupied(taken) if *taken.get() == Answering::UnderWay => {
+                return Err(Error::Gone);
+            }
+            Entry::Occupied(_) => return Err(Error::MaybeSent),
+        };
+        Ok(Claim { answers: self, request, may_be_sent: false })
+    }
+
+    async fn forget_those_gone(&self) -> Result<(), Refusal> {
+        let mut ids = Vec::from_iter(lock(&self.answered).keys().cloned());
+        let gone = self.engine.read(move |tracker| {
+            ids.retain(|id| tracker.request(id).is_none());
+            ids
+        });
+        for id in gone.await? {
+            lock(&self.answered).remove(&id);
+        }
         Ok(())
     }
 

@@ -121,7 +121,9 @@ impl RemoteJump<'_> {
             .map_err(|refusal| refusal.to_string())?
         {
             true => Ok(()),
-            false => terminals::open(&config.terminal.command, &words),
+            false => {
+                terminals::open(&config.terminal.command, &words, &caller.desktop_variables).await
+            }
         }
     }
 }

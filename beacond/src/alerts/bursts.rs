@@ -1,6 +1,6 @@
 //! Which sessions each banner stands for: one banner to a session, and one to a burst.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use beacon_core::AlertKind;
@@ -12,10 +12,13 @@ use super::Message;
 /// Alerts this soon after a banner went up join it.
 const BURST: Duration = Duration::from_secs(2);
 const MAX_LINES: usize = 5;
+const MAX_BANNERS: usize = 100;
 
 #[derive(Default)]
 pub struct Bursts {
     up: BTreeMap<String, Vec<Message>>,
+    /// The keys in `up`, the oldest first.
+    order: VecDeque<String>,
     latest: Option<(String, Instant)>,
 }
 
@@ -51,8 +54,30 @@ impl Bursts {
         }
         members.sort_by_key(|message| beacon_proto::inbox_order(&message.session));
         let banner = Banner { key: key.clone(), sound, ..merged(members) };
+        emptied.extend(self.make_room_for(&key));
         self.latest = Some((key, since));
         (banner, emptied)
+    }
+
+    /// As [`Bursts::add`], for alerts that the last daemon put on the banner `key`.
+    pub fn add_again(
+        &mut self,
+        messages: &[Message],
+        key: &str,
+        now: Instant,
+    ) -> (Banner, Vec<String>) {
+        self.up.entry(key.to_owned()).or_default();
+        self.latest = Some((key.to_owned(), now));
+        self.add(messages, true, now)
+    }
+
+    /// Gives the oldest banner, if there are too many.
+    fn make_room_for(&mut self, newest: &str) -> Option<String> {
+        self.order.retain(|key| key != newest && self.up.contains_key(key));
+        self.order.push_back(newest.to_owned());
+        let oldest = (self.order.len() > MAX_BANNERS).then(|| self.order.pop_front())??;
+        self.up.remove(&oldest);
+        Some(oldest)
     }
 
     /// Takes a session that needs nobody off its banner, and gives that banner's key. News that was
@@ -126,6 +151,7 @@ mod tests {
     fn ready(id: &str) -> Message {
         let session = beacon_proto::v1::Session { id: id.to_owned(), ..Default::default() };
         Message {
+            id: id.to_owned(),
             kind: AlertKind::Ready,
             stage: Stage::First,
             title: format!("{id} · ready"),
@@ -148,6 +174,16 @@ mod tests {
         assert_eq!((later.key == first.key, later.title.as_str()), (false, "b · ready"));
         assert_eq!([bursts.remove("a"), bursts.remove("c")], [None, Some(first.key)]);
         assert_eq!(bursts.add(&[ready("b")], true, start + BURST * 9).0.key, later.key);
+    }
+
+    #[test]
+    fn past_the_limit_the_oldest_banner_goes() {
+        let mut bursts = Bursts::default();
+        let mut add =
+            |number: usize| bursts.add(&[ready(&number.to_string())], false, Instant::now());
+        let (oldest, _) = add(0);
+        assert!((1..MAX_BANNERS).all(|number| add(number).1.is_empty()));
+        assert_eq!(add(MAX_BANNERS).1, [oldest.key]);
     }
 
     #[test]

@@ -27,6 +27,7 @@ struct Run {
     done: oneshot::Sender<Sent>,
 }
 
+/// The dispatcher bounds how many wait.
 pub struct Commands(mpsc::UnboundedSender<Run>);
 
 impl Commands {
@@ -70,14 +71,15 @@ impl Run {
                     Sent::By("command"),
                 ),
                 Err(error) => {
-                    let message = format!("the command `{}` did not work: {error}", words[0]);
+                    let message =
+                        format!("the command `{}` did not work: {}", words[0], error.in_full());
                     (
                         Finding::fault(
                             "alerts",
                             message,
                             format!("check `command` under [{table}] in config.toml"),
                         ),
-                        Sent::Failed("command", error.to_string()),
+                        Sent::Failed("command", error.in_full()),
                     )
                 }
             };

@@ -14,6 +14,7 @@ use zbus::message::Type;
 use zbus::zvariant::Value;
 use zbus::{Connection, MatchRule, MessageStream, Proxy};
 
+use super::shown::Handle;
 use super::{Alerts, Click};
 
 const SERVER: &str = "org.freedesktop.Notifications";
@@ -24,10 +25,12 @@ pub struct Banners {
     alerts: Alerts,
     server: Option<Proxy<'static>>,
     shown: HashMap<String, Shown>,
+    /// A banner of the last daemon's that the next one with this key is to replace.
+    twin: Option<(String, Handle)>,
 }
 
 struct Shown {
-    id: u32,
+    handle: Handle,
     /// Sending closes the banner. Dropping only stops listening to it.
     close: oneshot::Sender<()>,
 }
@@ -36,7 +39,7 @@ impl Banners {
     pub const CAN_REPLACE: bool = true;
 
     pub fn new(alerts: Alerts) -> Banners {
-        Banners { alerts, server: None, shown: HashMap::new() }
+        Banners { alerts, server: None, shown: HashMap::new(), twin: None }
     }
 
     /// Replaces the last banner with that key, if it is still up.
@@ -48,17 +51,24 @@ impl Banners {
     }
 
     async fn notify(&mut self, banner: &Banner) -> zbus::Result<()> {
-        let (server, capabilities) = self.reach().await?;
+        let (server, answer) = self.reach().await?;
+        let capabilities: Vec<String> = answer.body().deserialize()?;
+        let owner = answer.header().sender().map(ToString::to_string).unwrap_or_default();
+        let run = format!("{}{owner}", server.connection().server_guid().as_str());
         let markup = capabilities.iter().any(|can| can == "body-markup");
         let body = if markup { text::for_markup(&banner.body) } else { banner.body.clone() };
-        let hints = HashMap::from([match banner.sound {
+        let sound = match banner.sound {
             true => ("sound-name", Value::from("message-new-instant")),
             false => ("suppress-sound", Value::from(true)),
-        }]);
+        };
+        // dunst, mako and swaync replace by this tag too, which covers a kill before the id came back.
+        let hints = HashMap::from([sound, ("x-dunst-stack-tag", Value::from(banner.key.as_str()))]);
         // Never, or when the server likes.
         let expiry: i32 = if banner.sticky { 0 } else { -1 };
         self.shown.retain(|_, shown| !shown.close.is_closed());
-        let last = self.shown.remove(&banner.key).map_or(0, |last| last.id);
+        let twin = self.twin.take().filter(|(key, _)| *key == banner.key).map(|(_, twin)| twin);
+        let last = self.shown.remove(&banner.key).map(|last| last.handle).or(twin);
+        let last = last.filter(|last| last.server == run).map_or(0, |last| last.id);
 
         let rule = MatchRule::builder().msg_type(Type::Signal).interface(SERVER)?.build();
         let signals = MessageStream::for_match_rule(rule, server.connection(), None).await?;
@@ -67,9 +77,9 @@ impl Banners {
         let id: u32 = server.call("Notify", &words).await?;
 
         // A server that has restarted gives out its ids again.
-        self.shown.retain(|_, shown| shown.id != id);
+        self.shown.retain(|_, shown| shown.handle.id != id);
         let (close, closing) = oneshot::channel();
-        self.shown.insert(banner.key.clone(), Shown { id, close });
+        self.shown.insert(banner.key.clone(), Shown { handle: Handle { server: run, id }, close });
         let key = banner.key.clone();
         let alerts = self.alerts.clone();
         tokio::spawn(async move {
@@ -89,15 +99,23 @@ impl Banners {
         Ok(())
     }
 
-    /// The server and what it can do. A connection that has broken is made again.
-    async fn reach(&mut self) -> zbus::Result<(Proxy<'static>, Vec<String>)> {
+    /// The server and its word on what it can do. A connection that has broken is made again.
+    async fn reach(&mut self) -> zbus::Result<(Proxy<'static>, zbus::Message)> {
         if let Some(server) = &self.server
-            && let Ok(capabilities) = server.call("GetCapabilities", &()).await
+            && let Ok(capabilities) = server.call_method("GetCapabilities", &()).await
         {
             return Ok((server.clone(), capabilities));
         }
         let server = self.server.insert(connect().await?);
-        Ok((server.clone(), server.call("GetCapabilities", &()).await?))
+        Ok((server.clone(), server.call_method("GetCapabilities", &()).await?))
+    }
+
+    pub fn handle(&self, key: &str) -> Option<Handle> {
+        self.shown.get(key).map(|shown| shown.handle.clone())
+    }
+
+    pub fn inherit(&mut self, key: &str, twin: Option<Handle>) {
+        self.twin = twin.map(|twin| (key.to_owned(), twin));
     }
 
     pub fn is_up(&self, key: &str) -> bool {
@@ -107,7 +125,7 @@ impl Banners {
     pub async fn close(&mut self) {
         let Some(server) = &self.server else { return };
         for (_, shown) in self.shown.drain().filter(|(_, shown)| !shown.close.is_closed()) {
-            let _ = server.call_method("CloseNotification", &shown.id).await;
+            let _ = server.call_method("CloseNotification", &shown.handle.id).await;
         }
     }
 

@@ -18,14 +18,17 @@ const UNDERSTOOD: [(&str, Escape); 7] = [
     ("rxvt", Escape::Osc777),
 ];
 
-/// `None` if this route is not to be taken.
+/// `None` if this route is not to be taken. A terminal may make a sound for any sequence, so
+/// unless it `may_sound`, it gets only a message.
 pub async fn send(
     inbox: &Inbox,
     setting: Escape,
     has_desktop: bool,
     banner: &Banner,
+    may_sound: impl FnOnce() -> bool,
 ) -> Option<Result<(), String>> {
     why_not(inbox, setting, has_desktop).is_none().then_some(())?;
+    let setting = if may_sound() { setting } else { Escape::Message };
     let title = text::fit(&banner.title, 100);
     let body = text::fit(&banner.body.replace('\n', " · "), 300);
     let mut result = Err("no tmux client is attached".to_owned());

@@ -9,10 +9,13 @@ use std::time::Duration;
 use beacon_core::{Alert, AlertId, AlertKind, Moment, RequestId, SessionId};
 use beacon_proto::v1::{Outcome, Session, State, WatchResponse};
 use beacon_proto::{Mirror, time};
+use beacon_system::digest;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
+use tokio::sync::{Mutex, mpsc};
+use tokio::time::Instant;
 
-use super::{Alerts, Parts, Receipt};
+use super::{Alerts, MAX_WAITING, Parts, Receipt};
 use crate::config::Config;
 use crate::engine::Reach;
 use crate::follow_up::{FollowUp, Stage};
@@ -21,6 +24,51 @@ use crate::{now, remote};
 /// Bounds the wait, since timers stand still while the machine sleeps.
 const RECHECK: Duration = Duration::from_secs(30);
 const MUTED_RECHECK: Duration = Duration::from_secs(1);
+/// After each failure of an escalation, but the last.
+const RETRY_PAUSES: [Duration; 4] = [
+    Duration::from_secs(2),
+    Duration::from_secs(10),
+    Duration::from_secs(60),
+    Duration::from_secs(300),
+];
+
+/// Outlasts a run of [`run`], so that the next one repeats nothing.
+pub(super) type Progress = Arc<Mutex<Option<Steps>>>;
+
+/// What has been done about the needs that stand.
+pub(super) struct Steps {
+    sent: BTreeMap<FollowUp, Moment>,
+    retries: BTreeMap<FollowUp, Retry>,
+    report_failure: mpsc::Sender<FollowUp>,
+    failures: mpsc::Receiver<FollowUp>,
+}
+
+struct Retry {
+    failures: usize,
+    due: Instant,
+}
+
+impl Steps {
+    fn new(sent: Vec<(FollowUp, Moment)>) -> Steps {
+        let (report_failure, failures) = mpsc::channel(MAX_WAITING);
+        Steps {
+            sent: sent.into_iter().collect(),
+            retries: BTreeMap::new(),
+            report_failure,
+            failures,
+        }
+    }
+
+    fn retry_later(&mut self, follow_up: FollowUp) {
+        let earlier = self.retries.get(&follow_up).map_or(0, |retry| retry.failures);
+        if let Some(pause) = RETRY_PAUSES.get(earlier)
+            && self.sent.remove(&follow_up).is_some()
+        {
+            self.retries
+                .insert(follow_up, Retry { failures: earlier + 1, due: Instant::now() + *pause });
+        }
+    }
+}
 
 struct Need<'a> {
     key: String,
@@ -29,8 +77,10 @@ struct Need<'a> {
     since: Moment,
 }
 
+/// `sent` is what the database holds, which counts only for the first call.
 pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>) {
-    let mut sent: BTreeMap<_, _> = sent.into_iter().collect();
+    let mut progress = alerts.follow_ups.lock().await;
+    let steps = progress.get_or_insert_with(|| Steps::new(sent));
     loop {
         let config = parts.config.borrow_and_update().clone();
         let escalates =
@@ -48,10 +98,14 @@ pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>
         let mut inbox = Mirror::default();
         inbox.apply(stream.snapshot);
         loop {
-            let wait = review(&inbox, &config, &parts, &alerts, &mut sent).await;
+            let wait = review(&inbox, &config, &parts, &alerts, steps).await;
             let change = tokio::select! {
                 change = stream.changes.recv() => change,
                 _ = parts.config.changed() => break,
+                Some(failed) = steps.failures.recv() => {
+                    steps.retry_later(failed);
+                    continue;
+                }
                 () = tokio::time::sleep(wait) => continue,
             };
             let Ok(change) = change else { break };
@@ -82,8 +136,9 @@ async fn review(
     config: &Config,
     parts: &Parts,
     alerts: &Alerts,
-    sent: &mut BTreeMap<FollowUp, Moment>,
+    steps: &mut Steps,
 ) -> Duration {
+    let Steps { sent, retries, report_failure, .. } = steps;
     let now = now();
     let kinds = config.policy().alerts;
     let mut wait = RECHECK;
@@ -92,16 +147,20 @@ async fn review(
     for session in inbox.unordered().filter(|session| !session.demo) {
         for need in needs(session) {
             let follow_up = |stage| FollowUp { need: need.key.clone(), stage };
-            let send = |stage| {
+            let send = |stage: Stage| {
                 let request = need.request.map(|id| RequestId(id.to_owned()));
                 let alert = Alert {
-                    id: AlertId(String::new()),
+                    id: AlertId(format!("a{}", digest::of(&[&need.key, stage.word()]))),
                     session: SessionId(session.id.clone()),
                     kind: need.kind,
                     request,
                     at: now,
                 };
-                alerts.queue(alert, session.clone(), Receipt::FollowUp(follow_up(stage)));
+                let failures = retries.get(&follow_up(stage)).map_or(0, |retry| retry.failures);
+                let may_retry = stage == Stage::Escalation && failures < RETRY_PAUSES.len();
+                let receipt =
+                    Receipt::FollowUp(follow_up(stage), may_retry.then(|| report_failure.clone()));
+                alerts.queue(alert, session.clone(), receipt);
             };
             let is_on = kinds.contains(&need.kind);
             // Another host's clock may be wrong, so its needs are timed from when they were first seen.
@@ -125,12 +184,16 @@ async fn review(
                 .into_iter()
                 .filter(|_| is_on && matches!(need.kind, AlertKind::Attention | AlertKind::Failed))
             {
+                let pause = retries
+                    .get(&follow_up(stage))
+                    .map_or(Duration::ZERO, |retry| retry.due - Instant::now());
                 match after
                     .map(|after| since + after)
                     .filter(|_| !sent.contains_key(&follow_up(stage)))
                 {
                     None => {}
                     Some(due) if due > now => wait = wait.min(due.since(now)),
+                    Some(_) if !pause.is_zero() => wait = wait.min(pause),
                     Some(_) if parts.mutes.cover(session) => wait = wait.min(MUTED_RECHECK),
                     Some(_) => {
                         sent.insert(follow_up(stage), now);
@@ -147,6 +210,7 @@ async fn review(
         !standing.contains(&follow_up.need)
             && remote::split(&follow_up.need).is_none_or(|(_, host)| !lost.contains(host))
     };
+    retries.retain(|follow_up, _| !is_over(follow_up));
     records.extend(
         sent.extract_if(.., |follow_up, _| is_over(follow_up))
             .map(|(follow_up, _)| (follow_up, None)),

@@ -10,6 +10,8 @@ use crate::follow_up::Stage;
 
 #[derive(Clone, Debug)]
 pub struct Message {
+    /// The same each time that this alert is sent.
+    pub id: String,
     pub kind: AlertKind,
     pub stage: Stage,
     pub title: String,
@@ -54,13 +56,14 @@ impl Message {
             .map(|line| text::fit(&line, 160))
             .collect::<Vec<_>>()
             .join("\n");
-        Message { kind: alert.kind, stage, title, body, session }
+        Message { id: alert.id.0.clone(), kind: alert.kind, stage, title, body, session }
     }
 
     /// What the alert command reads.
     pub fn json_line(&self) -> Vec<u8> {
         #[derive(Serialize)]
         struct Line<'a> {
+            id: &'a str,
             kind: &'a str,
             stage: &'a str,
             title: &'a str,
@@ -68,6 +71,7 @@ impl Message {
             session: json::Session<'a>,
         }
         let line = Line {
+            id: &self.id,
             kind: self.kind.word(),
             stage: self.stage.word(),
             title: &self.title,

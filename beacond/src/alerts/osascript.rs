@@ -6,6 +6,7 @@ use beacon_proto::v1::{Banner, Finding};
 use tokio::process::Command;
 
 use super::Alerts;
+use super::shown::Handle;
 use crate::child;
 
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(5);
@@ -30,6 +31,12 @@ impl Banners {
 
     /// Notification Centre gives a script no way to take a banner back.
     pub fn withdraw(&mut self, _key: &str) {}
+
+    pub fn handle(&self, _key: &str) -> Option<Handle> {
+        None
+    }
+
+    pub fn inherit(&mut self, _key: &str, _twin: Option<Handle>) {}
 
     pub fn is_up(&self, _key: &str) -> bool {
         false

@@ -1,6 +1,7 @@
 //! Puts alerts in front of the person: as a banner, or else in their terminals.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use beacon_core::SessionId;
@@ -10,7 +11,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::banners::Banners;
 use super::bursts::{self, Bursts};
-use super::{Alerts, Click, Message, Parts, Sent, escapes};
+use super::shown::Shown;
+use super::sounds::Sounds;
+use super::{Alerts, Click, MAX_JOBS, Message, Parts, Sent, escapes};
 use crate::config::Escape;
 use crate::places::Caller;
 
@@ -30,43 +33,58 @@ enum Job {
     Close(oneshot::Sender<()>),
 }
 
+#[derive(PartialEq)]
+enum Showing {
+    First,
+    /// The last daemon showed these, on this banner, and was killed before it had recorded that.
+    Again {
+        banner: Option<String>,
+    },
+}
+
 #[derive(Clone)]
-pub struct Screen(mpsc::UnboundedSender<Job>);
+pub struct Screen(mpsc::Sender<Job>);
 
 impl Screen {
-    pub fn spawn(parts: Parts, alerts: Alerts) -> Screen {
-        let (jobs, queue) = mpsc::unbounded_channel();
-        let worker = Worker {
-            parts,
-            banners: Banners::new(alerts),
-            bursts: Bursts::default(),
-            screen: Screen(jobs.clone()),
-            explained: None,
-        };
-        tokio::spawn(worker.run(queue));
+    pub fn spawn(parts: Parts, alerts: Alerts, shown_file: PathBuf) -> Screen {
+        let (jobs, queue) = mpsc::channel(MAX_JOBS);
+        let screen = Screen(jobs.clone());
+        tokio::spawn(async move {
+            let worker = Worker {
+                parts,
+                banners: Banners::new(alerts),
+                bursts: Bursts::default(),
+                shown: Shown::load(shown_file).await,
+                sounds: Sounds::default(),
+                bells: (Escape::Off, Sounds::default()),
+                screen,
+                explained: None,
+            };
+            worker.run(queue).await
+        });
         Screen(jobs)
     }
 
     /// Queues it at once. The future tells what became of it.
     pub fn show(&self, message: Message) -> impl Future<Output = Vec<Sent>> + use<> {
         let (done, result) = oneshot::channel();
-        let _ = self.0.send(Job::Show(Box::new(message), done));
+        let _ = self.0.try_send(Job::Show(Box::new(message), done));
         async { result.await.unwrap_or_default() }
     }
 
     pub fn withdraw(&self, session: SessionId, state: State) {
-        let _ = self.0.send(Job::Withdraw(session, state));
+        let _ = self.0.try_send(Job::Withdraw(session, state));
     }
 
     /// Takes down the banners whose clicks nobody will hear once the daemon has gone.
     pub async fn close(&self) {
         let (done, closed) = oneshot::channel();
-        let _ = self.0.send(Job::Close(done));
+        let _ = self.0.send(Job::Close(done)).await;
         let _ = closed.await;
     }
 
     pub fn clicked(&self, banner: String, click: Click) {
-        let _ = self.0.send(Job::Clicked(banner, click));
+        let _ = self.0.try_send(Job::Clicked(banner, click));
     }
 }
 
@@ -74,13 +92,17 @@ struct Worker {
     parts: Parts,
     banners: Banners,
     bursts: Bursts,
+    shown: Shown,
+    sounds: Sounds,
+    /// With the setting that they were rung under. A new one is heard at once.
+    bells: (Escape, Sounds),
     screen: Screen,
     /// The last reason given for a window that was not raised. Once is enough.
     explained: Option<String>,
 }
 
 impl Worker {
-    async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
+    async fn run(mut self, mut queue: mpsc::Receiver<Job>) {
         while let Some(first) = queue.recv().await {
             if matches!(first, Job::Show(..)) && !self.can_replace() {
                 tokio::time::sleep(GATHER).await;
@@ -157,29 +179,59 @@ impl Worker {
                 let _ = done.send(vec![Sent::Skipped("you were looking at its pane".to_owned())]);
             }
         }
-        let (messages, waiting): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        if messages.is_empty() {
-            return;
+        let mut repeats: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut fresh = Vec::new();
+        for (message, done) in batch {
+            match self.shown.find(&message.id) {
+                Some(twin) => repeats.entry(twin.banner.clone()).or_default().push((message, done)),
+                None => fresh.push((message, done)),
+            }
         }
+        for (banner, batch) in repeats {
+            self.show_together(batch, Showing::Again { banner }).await;
+        }
+        self.show_together(fresh, Showing::First).await;
+    }
+
+    async fn show_together(&mut self, batch: Vec<(Message, Done)>, showing: Showing) {
+        let config = self.parts.config.borrow().clone();
+        let settings = &config.alerts;
+        let (messages, waiting): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+        let Some(first) = messages.first() else { return };
+        let is_news = showing == Showing::First;
+        let ids = messages.iter().map(|message| message.id.as_str());
         let mut results = Vec::new();
         if settings.banners {
-            let (banner, emptied) = self.bursts.add(&messages, self.can_replace(), Instant::now());
+            let (banner, emptied) = match &showing {
+                Showing::Again { banner: Some(key) } => {
+                    let twin = self.shown.find(&first.id).and_then(|twin| twin.handle.clone());
+                    self.banners.inherit(key, twin);
+                    self.bursts.add_again(&messages, key, Instant::now())
+                }
+                _ => self.bursts.add(&messages, self.can_replace(), Instant::now()),
+            };
             for key in &emptied {
                 self.take_down(key);
             }
-            let shown = self
-                .put_up(&Banner { sound: banner.sound && settings.sound, ..banner.clone() })
-                .await;
+            self.shown.add(ids, Some(&banner.key)).await;
+            let sound =
+                is_news && banner.sound && settings.sound && self.sounds.take_for(&messages);
+            let shown = self.put_up(&Banner { sound, ..banner.clone() }).await;
             if shown.is_err() {
                 self.bursts.take(&banner.key);
             }
-
+            self.shown.set_handle(&banner.key, self.banners.handle(&banner.key)).await;
             self.parts.health.count(
                 "banners",
                 "banners that could not be shown",
                 u64::from(shown.is_err()),
             );
             results.push(("banner", shown));
+        } else if settings.terminal != Escape::Off {
+            self.shown.add(ids, None).await;
+        }
+        if self.bells.0 != settings.terminal {
+            self.bells = (settings.terminal, Sounds::default());
         }
         let is_shown = results.iter().any(|(_, result)| result.is_ok());
         if let Some(sent) = escapes::send(
@@ -187,6 +239,7 @@ impl Worker {
             settings.terminal,
             is_shown,
             &bursts::merged(&messages),
+            || is_news && self.bells.1.take_for(&messages),
         )
         .await
         {
@@ -234,7 +287,7 @@ impl Worker {
                         Err(refusal) => Some(Job::Refused(refusal.message().to_owned())),
                     };
                     if let Some(remark) = remark {
-                        let _ = screen.0.send(remark);
+                        let _ = screen.0.try_send(remark);
                     }
                 }
                 _ => {

@@ -16,6 +16,8 @@ pub struct Caller {
     pub client: Option<String>,
     /// It is a click on the desktop.
     pub desktop: bool,
+    /// What leads to that desktop, each as `NAME=value`.
+    pub desktop_variables: Vec<String>,
 }
 
 impl From<Option<v1::Caller>> for Caller {
@@ -26,6 +28,7 @@ impl From<Option<v1::Caller>> for Caller {
             pane: caller.tmux_pane.as_deref().and_then(PaneId::parse),
             client: caller.tmux_client,
             desktop: caller.desktop,
+            desktop_variables: caller.desktop_variables,
         }
     }
 }

@@ -20,8 +20,15 @@ impl Places {
         self.console(&pane)?.send(&pane, input).await
     }
 
-    /// Presses one key in an agent's approval dialog, if that shows this very command.
-    pub async fn answer_dialog(&self, id: &SessionId, command: &str, approve: bool) -> Result {
+    /// Presses one key in an agent's approval dialog, if that shows this very command. Until it
+    /// calls `pressing`, nothing has been sent.
+    pub async fn answer_dialog(
+        &self,
+        id: &SessionId,
+        command: &str,
+        approve: bool,
+        pressing: impl FnOnce(),
+    ) -> Result {
         let (pane, occupant) = self.safe_pane(id).await?;
         let console = self.console(&pane)?;
         let text = console.text(&pane).await?;
@@ -31,6 +38,7 @@ impl Places {
         let key = key
             .filter(|_| is_waiting)
             .ok_or(Refusal::Unsafe("the pane does not show that request whole"))?;
+        pressing();
         console.send(&pane, Input::Key(key.to_owned())).await?;
         self.list_soon();
         Ok(())

@@ -32,7 +32,7 @@ impl Places {
                     && caller.desktop
                     && !self.config.borrow().terminal.command.is_empty() =>
             {
-                self.open_terminal(&pane).await?
+                self.open_terminal(&pane, caller).await?
             }
             other => other?,
         };
@@ -87,9 +87,11 @@ impl Places {
         terminals::raise(&client.process()).await
     }
 
-    async fn open_terminal(&self, pane: &Pane) -> Result<Client, Refusal> {
+    async fn open_terminal(&self, pane: &Pane, caller: &Caller) -> Result<Client, Refusal> {
         let words = self.place_of(&pane.server).attach_command(pane);
-        terminals::open(&self.config.borrow().terminal.command, &words)
+        let terminal = self.config.borrow().terminal.command.clone();
+        terminals::open(&terminal, &words, &caller.desktop_variables)
+            .await
             .map_err(Refusal::CannotLaunch)?;
         let deadline = Instant::now() + TERMINAL_START;
         loop {

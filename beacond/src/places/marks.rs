@@ -54,9 +54,10 @@ impl Places {
         if let Some(found) = panes.min() {
             return Some(found);
         }
-        let title =
-            terminals::raise_titled(&ClientProcess::of_daemon(), |title| number(title).is_some())
-                .await?;
+        let title = terminals::raise_titled(&ClientProcess::of_daemon().await, |title| {
+            number(title).is_some()
+        })
+        .await?;
         Some((number(&title)?, None))
     }
 

@@ -1,7 +1,6 @@
 //! One host's link: gRPC over the standard streams of `ssh`, made again whenever it is lost.
 
 use std::fs;
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,12 +12,18 @@ use beacon_system::text;
 use futures_util::FutureExt;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{Child, ChildStderr};
+use tokio::net::UnixStream;
+use tokio::process::ChildStderr;
+use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::Streaming;
 use tonic::transport::Endpoint;
 
-use super::{Remotes, ssh};
+use super::Remotes;
+use super::pace::{Backoff, Progress};
+use super::route::{self, Login, Route};
+use super::ssh::{self, Failure};
+use crate::child::Group;
 use crate::config::Remote;
 use crate::engine::INSTANCE;
 
@@ -26,10 +31,9 @@ const CONNECT: Duration = Duration::from_secs(25);
 /// A link is pinged when it has been quiet this long, and lost if no answer comes in the same time.
 const QUIET: Duration = Duration::from_secs(10);
 const ON_WAKE: Duration = Duration::from_secs(3);
+/// After the loss of a link that had stayed up for [`STEADY`].
 const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LAST_RETRY: Duration = Duration::from_secs(30);
-/// Servers ban a client that keeps failing to log in.
-const REFUSED_RETRY: Duration = Duration::from_secs(300);
+const STEADY: Duration = Duration::from_secs(30);
 /// Changes are taken in at most this often, and this many at a time.
 const PACE: (Duration, usize) = (Duration::from_millis(20), 200);
 const MAX_GREETING_BYTES: u64 = 256 << 10;
@@ -42,46 +46,46 @@ pub struct Link {
     pub instance: String,
     pub snapshot: Snapshot,
     changes: Streaming<WatchResponse>,
-    _ssh: Child,
+    login: Login,
+    _ssh: Group,
 }
 
 impl Remotes {
     pub(super) async fn keep_linked(self: Arc<Self>, remote: Remote, mut link: Option<Link>) {
         let host = &remote.host;
-        let mut retry = FIRST_RETRY;
+        let mut backoff = Backoff::default();
+        let mut login = Login::Own;
         loop {
             let linked = match link.take() {
                 Some(link) => Ok(link),
                 None => self
-                    .connect(&remote, None)
+                    .connect_in_turn(&remote, login)
                     .await
                     .inspect(|link| self.mirrors.connected(host, link)),
             };
             let since = Instant::now();
-            let fault = match linked {
+            let Failure { fault, progress } = match linked {
                 Ok(link) => {
                     tracing::info!(host, "linked");
-                    self.mirror(host, link).await
+                    login = link.login;
+                    Failure { fault: self.mirror(host, link).await, progress: Progress::LoggedIn }
                 }
-                Err(fault) => fault,
+                Err(failure) => failure,
             };
-            if since.elapsed() > QUIET {
-                retry = FIRST_RETRY;
-            }
-            let most = if matches!(&*fault.reason, "SSH_KEY" | "HOST_KEY") {
-                REFUSED_RETRY
+            let pause = if since.elapsed() > STEADY {
+                backoff = Backoff::default();
+                FIRST_RETRY
             } else {
-                LAST_RETRY
+                backoff.pause_after(progress)
             };
             self.mirrors.lost(host, fault);
             let _ = self.publish().await;
-            if timeout(retry.mul_f32(0.75 + fastrand::f32() / 4.0), self.mirrors.waking())
-                .await
-                .is_ok()
-            {
-                retry = FIRST_RETRY;
-            } else {
-                retry = (retry * 2).min(most);
+            let pause = pause.mul_f32(1.0 + fastrand::f32() / 10.0);
+            // Sleep changes the network, but not a key.
+            if progress == Progress::Refused {
+                sleep(pause).await;
+            } else if timeout(pause, self.mirrors.waking()).await.is_ok() {
+                backoff = Backoff::default();
             }
         }
     }
@@ -119,43 +123,79 @@ impl Remotes {
         }
     }
 
+    async fn connect_in_turn(&self, remote: &Remote, login: Login) -> Result<Link, Failure> {
+        let route = route::to(&remote.host, login).await;
+        let turn = self.servers.turn_at(&route.first_server).await;
+        let linked = self.connect(remote, &route, None).await;
+        if let Err(Failure { progress: Progress::Refused | Progress::Dropped, .. }) = linked {
+            turn.failed_to_log_in(route.first_server).await;
+        }
+        linked
+    }
+
     pub(super) async fn connect(
         &self,
         remote: &Remote,
+        route: &Route,
         agent: Option<String>,
-    ) -> Result<Link, LinkFault> {
-        // One from an earlier login must not hide the daemon's own.
-        let remembered = || {
-            fs::read_to_string(&self.ssh_agent)
-                .ok()
-                .filter(|socket| UnixStream::connect(socket).is_ok())
-        };
+    ) -> Result<Link, Failure> {
         let host = &remote.host;
-        let agent = agent.or_else(remembered);
-        let link = timeout(CONNECT, open(remote, agent))
-            .await
-            .map_err(|_| ssh::unreachable(host, "it does not answer"))??;
+        let agent = match agent {
+            None => self.remembered_agent().await,
+            given => given,
+        };
+        let link = match open(remote, route, agent.as_deref()).await {
+            // A host that wants a password or a second factor can be reached in no other way.
+            Err(refused) if refused.fault.reason == "SSH_KEY" && !route.borrows => {
+                let shared = route::to(host, Login::Borrowed).await;
+                if !shared.borrows {
+                    return Err(refused);
+                }
+                open(remote, &shared, agent.as_deref()).await?
+            }
+            opened => opened?,
+        };
         let twin = if link.instance == *INSTANCE {
             Some("this machine".to_owned())
         } else {
             self.mirrors.twin(host, &link.instance)
         };
-        match twin {
-            Some(twin) => Err(ssh::fault(
-                "SAME_HOST",
-                format!("{host} leads to the same daemon as {twin}"),
-                "its sessions are in the inbox already",
-            )),
-            None => Ok(link),
-        }
+        let Some(twin) = twin else { return Ok(link) };
+        let fault = ssh::fault(
+            "SAME_HOST",
+            format!("{host} leads to the same daemon as {twin}"),
+            "its sessions are in the inbox already",
+        );
+        Err(Failure { fault, progress: Progress::Unusable })
+    }
+
+    /// `None` once it has gone: one from an earlier login must not hide the daemon's own.
+    async fn remembered_agent(&self) -> Option<String> {
+        let file = self.ssh_agent.clone();
+        let socket = spawn_blocking(move || fs::read_to_string(file)).await.ok()?.ok()?;
+        UnixStream::connect(&socket).await.is_ok().then_some(socket)
     }
 }
 
-async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault> {
+async fn open(remote: &Remote, route: &Route, agent: Option<&str>) -> Result<Link, Failure> {
+    let silent = |_| Failure {
+        fault: ssh::unreachable(&remote.host, "it does not answer"),
+        progress: Progress::Dropped,
+    };
+    timeout(CONNECT, log_in(remote, route, agent)).await.map_err(silent)?
+}
+
+async fn log_in(remote: &Remote, route: &Route, agent: Option<&str>) -> Result<Link, Failure> {
     let host = &remote.host;
-    let mut ssh = ssh::bridge(remote, agent)
-        .spawn()
-        .map_err(|error| ssh::unreachable(host, &format!("cannot run ssh: {error}")))?;
+    let unusable = |fault| Failure { fault, progress: Progress::Unusable };
+    let lost =
+        |why: &str| Failure { fault: ssh::unreachable(host, why), progress: Progress::LoggedIn };
+    let mut group =
+        Group::spawn(&mut ssh::bridge(remote, &route.options, agent)).map_err(|error| Failure {
+            fault: ssh::unreachable(host, &format!("cannot run ssh: {error}")),
+            progress: Progress::Unheard,
+        })?;
+    let ssh = &mut group.0;
     let (Some(input), Some(output), Some(errors)) =
         (ssh.stdin.take(), ssh.stdout.take(), ssh.stderr.take())
     else {
@@ -172,7 +212,7 @@ async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault>
             continue;
         }
         if output.limit() == 0 {
-            return Err(ssh::unreachable(host, "its shell prints more than 256 KiB"));
+            return Err(unusable(ssh::unreachable(host, "its shell prints more than 256 KiB")));
         }
         drop(input);
         let code = ssh.wait().await.ok().and_then(|status| status.code());
@@ -184,7 +224,7 @@ async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault>
         return Err(ssh::diagnose(host, code, &errors));
     }
     if line.trim_ascii_end() != format!("{BRIDGE_GREETING} v1").as_bytes() {
-        return Err(ssh::version_gap(host));
+        return Err(unusable(ssh::version_gap(host)));
     }
 
     let mut pipe = Some(TokioIo::new(tokio::io::join(output.into_inner(), input)));
@@ -195,12 +235,12 @@ async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault>
         .http2_keep_alive_interval(QUIET)
         .keep_alive_timeout(QUIET)
         .keep_alive_while_idle(true);
-    let silent = || ssh::unreachable(host, "its daemon does not answer");
+    let silent = || lost("its daemon does not answer");
     let channel = endpoint.connect_with_connector(once).await.map_err(|_| silent())?;
     let mut client = Client::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let refused = |status: tonic::Status| match status.code() {
-        tonic::Code::Unimplemented => ssh::version_gap(host),
-        _ => ssh::unreachable(host, status.message()),
+        tonic::Code::Unimplemented => unusable(ssh::version_gap(host)),
+        _ => lost(status.message()),
     };
     let version =
         text::fit(&client.ping(PingRequest {}).await.map_err(refused)?.get_ref().version, 40);
@@ -214,7 +254,8 @@ async fn open(remote: &Remote, agent: Option<String>) -> Result<Link, LinkFault>
                 instance: text::fit(&instance, 64),
                 snapshot,
                 changes,
-                _ssh: ssh,
+                login: if route.borrows { Login::Borrowed } else { Login::Own },
+                _ssh: group,
             })
         }
         _ => Err(silent()),

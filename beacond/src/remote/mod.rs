@@ -3,6 +3,8 @@
 mod adopt;
 mod link;
 mod mirrors;
+mod pace;
+mod route;
 pub mod ssh;
 
 use std::collections::BTreeMap;
@@ -13,7 +15,7 @@ use std::time::Duration;
 use beacon_proto::client::{self, Client};
 use beacon_proto::v1::{AddHostRequest, Host};
 use beacon_system::{Paths, files, text};
-use tokio::task::AbortHandle;
+use tokio::task::{AbortHandle, spawn_blocking};
 use tonic::{Code, Status};
 
 pub use adopt::{adopt, adopt_entry, qualify, split};
@@ -35,6 +37,7 @@ pub struct Remotes {
     links: Mutex<BTreeMap<String, (Remote, AbortHandle)>>,
     /// The file that names the last `SSH_AUTH_SOCK` with which a host was added.
     ssh_agent: PathBuf,
+    servers: pace::Servers,
 }
 
 impl Remotes {
@@ -44,7 +47,14 @@ impl Remotes {
         config: Arc<ConfigFile>,
         paths: &Paths,
     ) -> Remotes {
-        Remotes { mirrors, engine, config, links: Mutex::default(), ssh_agent: paths.ssh_agent() }
+        Remotes {
+            mirrors,
+            engine,
+            config,
+            links: Mutex::default(),
+            ssh_agent: paths.ssh_agent(),
+            servers: pace::Servers::new(paths.ssh_refusal()),
+        }
     }
 
     /// Keeps a link to each host in `config.toml`.
@@ -74,7 +84,9 @@ impl Remotes {
             host: request.name,
             program: request.program.or(known.and_then(|known| known.program)),
         };
-        let link = self.connect(&remote, request.ssh_agent.clone()).await.map_err(|fault| {
+        let route = route::to(&remote.host, route::Login::Own).await;
+        let link = self.connect(&remote, &route, request.ssh_agent.clone()).await;
+        let link = link.map_err(|ssh::Failure { fault, .. }| {
             let code = if fault.reason == "HOST_UNREACHABLE" {
                 Code::Unavailable
             } else {
@@ -82,12 +94,14 @@ impl Remotes {
             };
             status(code, &fault.reason, fault.message, &fault.fix)
         })?;
-        if let Some(Err(error)) =
-            request.ssh_agent.map(|agent| files::replace(&self.ssh_agent, agent.as_bytes()))
-        {
-            tracing::warn!("cannot remember the SSH agent: {error}");
+        if let Some(agent) = request.ssh_agent {
+            let file = self.ssh_agent.clone();
+            let saved = spawn_blocking(move || files::replace(&file, agent.as_bytes())).await;
+            if let Ok(Err(error)) = saved {
+                tracing::warn!("cannot remember the SSH agent: {error}");
+            }
         }
-        self.config.replace_remote(&remote.host, Some(&remote)).map_err(bad_config)?;
+        self.save(&remote.host, Some(remote.clone())).await?;
         self.mirrors.keep_only(&self.config.get().remotes);
         self.mirrors.connected(&remote.host, &link);
         self.start(&remote, Some(link));
@@ -104,9 +118,17 @@ impl Remotes {
         if !self.mirrors.has(host) {
             return Err(unknown(host));
         }
-        self.config.replace_remote(host, None).map_err(bad_config)?;
+        self.save(host, None).await?;
         self.reconcile().await;
         Ok(())
+    }
+
+    /// Edits `config.toml`, which waits for the disk.
+    async fn save(&self, host: &str, remote: Option<Remote>) -> Result<(), Status> {
+        let config = self.config.clone();
+        let host = host.to_owned();
+        let saved = spawn_blocking(move || config.replace_remote(&host, remote.as_ref())).await;
+        saved.map_err(|error| Status::internal(error.to_string()))?.map(drop).map_err(bad_config)
     }
 
     /// Has the engine commit and publish what has changed in the mirrors.

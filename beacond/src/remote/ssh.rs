@@ -6,12 +6,43 @@ use beacon_proto::v1::LinkFault;
 use beacon_system::text;
 use tokio::process::Command;
 
+use super::pace::Progress;
 use crate::config::Remote;
 
 /// Finds `beacon` where a shell that is not interactive would not. It is one line with no single
 /// quote, backslash or `!`, so that any login shell passes it to `sh` whole.
 const FIND: &str = "PATH=$PATH:$HOME/.cargo/bin:$HOME/.local/bin:$HOME/bin:$HOME/.nix-profile/bin:/usr/local/bin:/opt/homebrew/bin:/home/linuxbrew/.linuxbrew/bin; \
 command -v beacon >/dev/null && exec beacon WORDS; exec \"$SHELL\" -l -c \"exec beacon WORDS\"";
+
+/// An older `ssh` lacks some of these options. The first list of such names is the only one that
+/// counts, so this one has to cover the user's own too.
+pub const IGNORE_UNKNOWN: &str = "IgnoreUnknown=*";
+/// Whatever the user's settings say, it runs Beacon's command on its own streams, and no other
+/// login comes to depend on it.
+const PLAIN_SESSION: [&str; 6] = [
+    IGNORE_UNKNOWN,
+    "ControlMaster=no",
+    "ForkAfterAuthentication=no",
+    "RemoteCommand=none",
+    "SessionType=default",
+    "StdinNull=no",
+];
+/// It never prompts, lends the host no port, and says why it fails without burying that.
+const UNATTENDED: [&str; 7] = [
+    "BatchMode=yes",
+    "ClearAllForwardings=yes",
+    "ConnectionAttempts=1",
+    "ConnectTimeout=10",
+    "LogLevel=INFO",
+    "PermitLocalCommand=no",
+    "Tunnel=no",
+];
+
+/// The options for each hop of a link, which lends no keys or display either.
+pub fn unattended() -> Vec<String> {
+    let named = PLAIN_SESSION.into_iter().chain(UNATTENDED).flat_map(|option| ["-o", option]);
+    ["-T", "-a", "-x"].into_iter().chain(named).map(str::to_owned).collect()
+}
 
 /// `words` are Beacon's own, or a plain id.
 fn remote_command(remote: &Remote, words: &str) -> String {
@@ -28,31 +59,14 @@ fn remote_command(remote: &Remote, words: &str) -> String {
 }
 
 /// It never prompts, and leaves host-key checking as the user has it.
-pub fn bridge(remote: &Remote, agent: Option<String>) -> Command {
+pub fn bridge(remote: &Remote, options: &[String], agent: Option<&str>) -> Command {
     let mut ssh = Command::new("ssh");
-    // A link that is always up lends that host no keys, display or ports. It uses a shared
-    // connection if there is one, but is never the one that the user's own logins depend on.
-    ssh.args(["-T", "-a", "-x"]);
-    for option in [
-        "BatchMode=yes",
-        "ClearAllForwardings=yes",
-        "ControlMaster=no",
-        "PermitLocalCommand=no",
-        "RemoteCommand=none",
-        "ConnectTimeout=10",
-    ] {
-        ssh.args(["-o", option]);
-    }
-    ssh.args(["--", &remote.host, &remote_command(remote, "bridge")]);
-    // The ssh for a jump host gets none of those options.
+    ssh.args(options).args(["--", &remote.host, &remote_command(remote, "bridge")]);
+    // A proxy may run an `ssh` that gets none of those options.
     ssh.env("SSH_ASKPASS_REQUIRE", "force")
         .env("SSH_ASKPASS", "false")
         .envs(agent.map(|socket| ("SSH_AUTH_SOCK", socket)));
-    ssh.stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .process_group(0)
-        .kill_on_drop(true);
+    ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     ssh
 }
 
@@ -60,17 +74,18 @@ pub fn bridge(remote: &Remote, agent: Option<String>) -> Command {
 pub fn attach(remote: &Remote, id: &str) -> Vec<String> {
     let ssh =
         which::which("ssh").map_or("ssh".to_owned(), |path| path.to_string_lossy().into_owned());
-    [
-        &ssh,
-        "-t",
-        "-o",
-        "RemoteCommand=none",
-        "--",
-        &remote.host,
-        &remote_command(remote, &format!("attach {id}")),
-    ]
-    .map(str::to_owned)
-    .into()
+    let options = PLAIN_SESSION.into_iter().flat_map(|option| ["-o", option]);
+    let command = remote_command(remote, &format!("attach {id}"));
+    let mut words = vec![ssh, "-t".to_owned()];
+    words.extend(options.map(str::to_owned));
+    words.extend(["--".to_owned(), remote.host.clone(), command]);
+    words
+}
+
+/// Why there is no link, and how far the attempt got.
+pub struct Failure {
+    pub fault: LinkFault,
+    pub progress: Progress,
 }
 
 pub fn fault(reason: &str, message: String, fix: impl Into<String>) -> LinkFault {
@@ -94,7 +109,23 @@ pub fn version_gap(host: &str) -> LinkFault {
 }
 
 /// Why `ssh` ended before the bridge spoke.
-pub fn diagnose(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
+pub fn diagnose(host: &str, code: Option<i32>, errors: &str) -> Failure {
+    let fault = explain(host, code, errors);
+    let unheard = ["ssh: connect to host", "Could not resolve hostname", "Network is unreachable"];
+    // A jump host passes on such words about the next hop, and has had a login by then.
+    let is_unheard =
+        unheard.iter().any(|words| errors.contains(words)) && !errors.contains("open failed");
+    let progress = match (&*fault.reason, code) {
+        ("HOST_KEY" | "SSH_KEY", _) => Progress::Refused,
+        ("NO_BEACON" | "VERSION_GAP", _) => Progress::Unusable,
+        (_, Some(255)) if is_unheard => Progress::Unheard,
+        (_, Some(255) | None) => Progress::Dropped,
+        (_, Some(_)) => Progress::LoggedIn,
+    };
+    Failure { fault, progress }
+}
+
+fn explain(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
     let says = |words: &str| errors.contains(words);
     match code {
         Some(255) if says("IDENTIFICATION HAS CHANGED") => fault(
@@ -111,7 +142,9 @@ pub fn diagnose(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
             fault(
                 "SSH_KEY",
                 format!("{host} accepts no key that works without a prompt"),
-                format!("run `ssh-add`, or `ssh-copy-id {host}`; then `beacon remote add {host}`"),
+                format!(
+                    "run `ssh-add`, or `ssh-copy-id {host}`; or share a login, with `ControlPersist`; then `beacon remote add {host}`"
+                ),
             )
         }
         Some(255) if cfg!(target_os = "macos") && says("No route to host") => fault(

@@ -32,7 +32,7 @@ impl Service {
         let session = demo::sample(kind, agent, now())
             .ok_or_else(|| Status::internal("no sample was made"))?;
         let alert = Alert {
-            id: AlertId(String::new()),
+            id: AlertId(format!("a{:016x}", fastrand::u64(..))),
             session: session.id.clone(),
             kind,
             request: None,

@@ -60,11 +60,11 @@ impl ClientProcess {
         client
     }
 
-    /// The desktop that the daemon itself was started from.
-    pub fn of_daemon() -> ClientProcess {
-        let variables =
-            VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
-        ClientProcess { variables: variables.collect(), ..ClientProcess::default() }
+    /// The desktop that the daemon itself belongs to.
+    pub async fn of_daemon() -> ClientProcess {
+        let own = VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        let variables = own.chain(super::desktop::find(&[]).await).collect();
+        ClientProcess { variables, ..ClientProcess::default() }
     }
 
     /// The process that provides the client's terminal.

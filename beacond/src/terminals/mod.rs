@@ -6,6 +6,7 @@
 mod apple_terminal;
 mod applescript;
 mod client;
+mod desktop;
 mod ghostty;
 mod iterm;
 mod kitty;
@@ -208,12 +209,13 @@ pub async fn probe(client: &ClientProcess) -> Finding {
     Finding { fix: no_tabs, ..finding }
 }
 
-/// Starts the user's terminal, with `words` as the program to run in it.
-pub fn open(terminal: &[String], words: &[String]) -> Attempt {
+/// Starts the user's terminal, with `words` as the program to run in it. `stated` has the
+/// variables of the caller's desktop, if it gave any.
+pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> Attempt {
     let (program, arguments) =
         terminal.split_first().ok_or("no terminal is set under [terminal] in config.toml")?;
     let mut command = Command::new(program);
-    command.args(arguments).args(words).process_group(0);
+    command.args(arguments).args(words).envs(desktop::find(stated).await).process_group(0);
     for variable in places::PANE_VARIABLES {
         command.env_remove(variable);
     }
