@@ -50,6 +50,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let health = Health::default();
     supervisor::report_panics(health.clone());
     tokio::spawn(supervisor::report_stuck_folders(health.clone()));
+    startup::report_shared_home(paths, &health);
     let config = Arc::new(ConfigFile::load(paths, health.clone()));
     let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
     for marker in [paths.stop_marker(), paths.start_failure()] {
@@ -85,7 +86,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         presenter: alerts::Presenter::default(),
         health: health.clone(),
     };
-    let (alerts, delivering) = alerts::spawn(delivery.clone());
+    let (alerts, delivering) = alerts::spawn(delivery.clone(), paths);
     tokio::spawn(alerts::follow_ups::run(
         delivery.clone(),
         alerts.clone(),

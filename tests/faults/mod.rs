@@ -10,6 +10,8 @@ mod machine;
 #[cfg(target_os = "linux")]
 mod records;
 #[cfg(target_os = "linux")]
+mod shared_home;
+#[cfg(target_os = "linux")]
 mod stalls;
 
 pub use fuzz::{garble, twist};
