@@ -1,9 +1,12 @@
 //! Looks at a user's files from the runtime, which must never wait on one itself.
 
+use std::ffi::OsStr;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use beacon_system::touch::{self, LOOK_DEADLINE};
+
+const PATIENT_LOOKS: u32 = 10;
 
 /// Runs `look`, which reads `path`, on another thread. It fails with `TimedOut` if that does not
 /// return in time, and the thread is then left to itself.
@@ -30,13 +33,38 @@ pub async fn look<T: Send + 'static>(
 
 /// Whether a program is on a search path. A folder there that does not answer is passed over.
 pub async fn is_on_path(program: &str, search_path: &str) -> bool {
-    for folder in std::env::split_paths(search_path) {
-        let program = program.to_owned();
-        let search =
-            look(&folder, move |folder| Ok(which::which_in(program, Some(folder), "/").is_ok()));
-        if search.await.unwrap_or(false) {
-            return true;
+    find_program(program.as_ref(), search_path.as_ref()).await.is_ok()
+}
+
+/// Where a program is, by its path or on a search path. A folder there that does not answer is
+/// passed over.
+pub async fn find_program(program: &OsStr, search_path: &OsStr) -> io::Result<PathBuf> {
+    let executable = |path: &Path| Ok(which::which(path).ok());
+    if program.as_encoded_bytes().contains(&b'/') {
+        let found = look(program.as_ref(), executable).await?;
+        return found.ok_or(io::ErrorKind::NotFound.into());
+    }
+    for folder in std::env::split_paths(search_path).filter(|folder| folder.is_absolute()) {
+        if let Ok(Some(found)) = look(&folder.join(program), executable).await {
+            return Ok(found);
         }
     }
-    false
+    Err(io::ErrorKind::NotFound.into())
+}
+
+/// As [`find_program`], on the daemon's own search path.
+pub async fn find_own_program(program: impl AsRef<OsStr>) -> io::Result<PathBuf> {
+    find_program(program.as_ref(), &std::env::var_os("PATH").unwrap_or_default()).await
+}
+
+/// For work that may rightly take longer than a look, such as a write that waits for the disk.
+pub async fn patiently<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    let deadline = *LOOK_DEADLINE * PATIENT_LOOKS;
+    match tokio::time::timeout(deadline, tokio::task::spawn_blocking(work)).await {
+        Ok(returned) => returned.map_err(io::Error::other)?,
+        Err(_) => Err(touch::no_answer(path)),
+    }
 }

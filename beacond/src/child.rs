@@ -1,16 +1,19 @@
 //! Runs other programs, always with a deadline.
 
+use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 use std::process::{Output, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use beacon_system::touch;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, Command};
 use tokio::time::timeout;
 
-use crate::lock;
+use crate::{blocking, lock};
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const MAX_COMPLAINT_BYTES: usize = 4096;
@@ -54,9 +57,38 @@ impl Error {
 pub struct Group(pub Child);
 
 impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<Group> {
-        command.process_group(0).kill_on_drop(true).spawn().map(Group)
+    pub async fn spawn(command: &mut Command) -> io::Result<Group> {
+        start(command.process_group(0).kill_on_drop(true)).await.map(Group)
     }
+}
+
+/// Starts it from another thread, since a start waits for the program's folder. The command is
+/// used up.
+pub async fn start(command: &mut Command) -> io::Result<Child> {
+    let mut command = std::mem::replace(command, Command::new(""));
+    let program = PathBuf::from(command.as_std().get_program());
+    // One that is missing, or may not be run, is for the start itself to name.
+    if let Err(error) = blocking::find_own_program(&program).await
+        && error.kind() == io::ErrorKind::TimedOut
+    {
+        return Err(error);
+    }
+    if let Some(answering) = search_path_without_silent_folders() {
+        command.env("PATH", answering);
+    }
+    blocking::patiently(&program, move || command.spawn()).await
+}
+
+/// `None` if no folder on the search path is known to be silent.
+fn search_path_without_silent_folders() -> Option<OsString> {
+    let silent = touch::stuck();
+    let is_silent = |folder: &PathBuf| {
+        silent.iter().any(|(_, path)| folder.starts_with(path) || path.parent() == Some(folder))
+    };
+    let search_path = std::env::var_os("PATH")?;
+    let (left_out, kept): (Vec<_>, Vec<_>) =
+        std::env::split_paths(&search_path).partition(is_silent);
+    std::env::join_paths(kept).ok().filter(|_| !left_out.is_empty())
 }
 
 impl Drop for Group {
@@ -81,7 +113,7 @@ pub async fn remarks(command: &mut Command, deadline: Duration) -> Result<String
 /// Runs it with `input`. Only its exit is waited for, so it may leave something running behind it.
 pub async fn feed(command: &mut Command, input: &[u8], deadline: Duration) -> Result<(), Error> {
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let Group(child) = &mut Group::spawn(command)?;
+    let Group(child) = &mut Group::spawn(command).await?;
     let complaint = Arc::default();
     let listen = keep_last(child.stderr.take(), Arc::clone(&complaint));
     let listening = tokio::spawn(timeout(LEFTOVER_DEADLINE, listen));
@@ -113,7 +145,7 @@ async fn keep_last(pipe: Option<ChildStderr>, kept: Arc<Mutex<Vec<u8>>>) {
 
 async fn run(command: &mut Command, deadline: Duration) -> Result<Output, Error> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let Group(child) = &mut Group::spawn(command)?;
+    let Group(child) = &mut Group::spawn(command).await?;
     let finished = async {
         let (stdout, stderr) = tokio::join!(read(child.stdout.take()), read(child.stderr.take()));
         io::Result::Ok(Output { status: child.wait().await?, stdout, stderr })

@@ -51,7 +51,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     supervisor::report_panics(health.clone());
     tokio::spawn(supervisor::report_stuck_folders(health.clone()));
     startup::report_shared_home(paths, &health);
-    let config = Arc::new(ConfigFile::load(paths, health.clone()));
+    let config = Arc::new(ConfigFile::load(paths, health.clone()).await);
     let (store, mut stored) = Store::open(paths.database(), health.clone()).await?;
     for marker in [paths.stop_marker(), paths.start_failure()] {
         files::remove_optional(&marker)?;
@@ -87,11 +87,10 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         health: health.clone(),
     };
     let (alerts, delivering) = alerts::spawn(delivery.clone(), paths);
-    tokio::spawn(alerts::follow_ups::run(
-        delivery.clone(),
-        alerts.clone(),
-        take(&mut stored.sent_follow_ups),
-    ));
+    let following_up = (delivery.clone(), alerts.clone(), take(&mut stored.sent_follow_ups));
+    keep_running("sends reminders", &health, following_up, |(delivery, alerts, sent)| {
+        alerts::follow_ups::run(delivery, alerts, sent)
+    });
     let effects = effects::Parts {
         sources: sources.clone(),
         places: places.clone(),

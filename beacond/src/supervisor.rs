@@ -1,9 +1,11 @@
 //! Makes every panic and every stuck folder a fault in `doctor`, and starts a fallen part again.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use beacon_proto::v1::Finding;
 use beacon_system::touch::{self, LOOK_DEADLINE};
+use futures_util::FutureExt;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
@@ -42,14 +44,31 @@ pub fn keep_running<P: Clone + Send + 'static, F: Future<Output = ()> + Send + '
     parts: P,
     start: fn(P) -> F,
 ) -> tokio::task::JoinHandle<()> {
-    let health = health.clone();
-    tokio::spawn(async move {
-        let mut backoff = Backoff::new();
-        while tokio::spawn(start(parts.clone())).await.is_err_and(|error| error.is_panic()) {
-            report_restart(what, "failed", &health);
-            backoff.pause().await;
+    let mut restarts = Restarts::new(what, health);
+    tokio::spawn(async move { while restarts.fell(start(parts.clone())).await {} })
+}
+
+/// For a part whose queue must outlast each of its runs.
+pub struct Restarts {
+    what: &'static str,
+    health: Health,
+    backoff: Backoff,
+}
+
+impl Restarts {
+    pub fn new(what: &'static str, health: &Health) -> Restarts {
+        Restarts { what, health: health.clone(), backoff: Backoff::new() }
+    }
+
+    /// Runs the part once. After a panic it reports that, pauses, and returns true.
+    pub async fn fell(&mut self, run: impl Future<Output = ()>) -> bool {
+        let has_fallen = AssertUnwindSafe(run).catch_unwind().await.is_err();
+        if has_fallen {
+            report_restart(self.what, "failed", &self.health);
+            self.backoff.pause().await;
         }
-    })
+        has_fallen
+    }
 }
 
 pub fn report_restart(what: &str, how: &str, health: &Health) {

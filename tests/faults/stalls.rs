@@ -158,6 +158,32 @@ fn launching_in_a_dead_folder_is_refused_and_a_dead_folder_on_path_is_passed_ove
 }
 
 #[test]
+#[ignore = "needs FUSE"]
+fn alerts_go_on_when_the_settings_and_a_folder_on_the_daemons_path_are_dead() {
+    if !isolated("--mount") {
+        return;
+    }
+    let bed = Bed::new().impatient();
+    bed.sh("mkdir -p nfs");
+    bed.write(
+        "home/nfs/config.toml",
+        "[alerts]\ncommand = [\"sh\", \"-c\", \"echo sent > ~/sent\"]\n",
+    );
+    bed.sh("ln -sf ~/nfs/config.toml \"$BEACON_HOME/config.toml\"");
+    let mut start = bed.command("beacon");
+    let search_path = format!("{}:{}", bed.text("home/nfs/bin"), bed.env["PATH"]);
+    assert!(start.env("PATH", search_path).args(["daemon", "start"]).status().unwrap().success());
+    let mount = dead_mount(&bed, "home/nfs");
+
+    until(|| faults(&bed), |faults| faults.contains("config.toml"));
+    bed.ok(&["report", "attention", "--agent", "job", "--session", "s"]);
+    until(|| bed.path("home/sent").exists(), |sent| *sent);
+    bed.sh("umount -l -c nfs");
+    drop(mount);
+    until(|| faults(&bed), |faults| !faults.contains("config.toml"));
+}
+
+#[test]
 fn an_event_is_taken_from_a_spool_whose_folder_was_deleted() {
     let bed = Bed::started();
     for round in 0..3 {

@@ -113,7 +113,7 @@ impl RemoteJump<'_> {
             .iter()
             .find(|remote| remote.host == host)
             .ok_or("the host has been removed")?;
-        let words = ssh::attach(remote, id);
+        let words = ssh::attach(remote, id).await;
         match self
             .places
             .open_window(host, &words, caller)

@@ -88,14 +88,14 @@ impl Run {
     }
 }
 
-pub fn probe(config: &Config, health: &Health) -> Vec<Finding> {
+pub async fn probe(config: &Config, health: &Health) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (table, words) in
         [("alerts", &config.alerts.command), ("escalation", &config.escalation.command)]
     {
         match words.first() {
             None => health.clear(table),
-            Some(program) if which::which(program).is_ok() => {}
+            Some(program) if crate::blocking::find_own_program(program).await.is_ok() => {}
             Some(program) => findings.push(Finding::fault(
                 "alerts",
                 format!("the command `{program}` was not found"),

@@ -36,6 +36,7 @@ use crate::config::{self, Config};
 use crate::engine::Mutes;
 use crate::follow_up::FollowUp;
 use crate::health::Health;
+use crate::supervisor::Restarts;
 
 /// Bounds what a command that hangs can hold up.
 const MAX_WAITING: usize = beacon_core::MAX_LIVE_SESSIONS;
@@ -124,7 +125,11 @@ pub fn spawn(parts: Parts, paths: &Paths) -> (Alerts, JoinHandle<()>) {
     let (jobs, mut queue) = mpsc::channel(MAX_JOBS);
     let alerts = Alerts { jobs, health: parts.health.clone(), follow_ups: Default::default() };
     let screen = screen::Screen::spawn(parts.clone(), alerts.clone(), paths.shown_alerts());
-    (alerts, tokio::spawn(async move { dispatch::run(parts, screen, &mut queue).await }))
+    let dispatching = async move {
+        let mut restarts = Restarts::new("sends alerts", &parts.health);
+        while restarts.fell(dispatch::run(parts.clone(), screen.clone(), &mut queue)).await {}
+    };
+    (alerts, tokio::spawn(dispatching))
 }
 
 fn count_dropped(health: &Health) {
@@ -133,7 +138,7 @@ fn count_dropped(health: &Health) {
 
 /// Which way an alert would go.
 pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
-    let mut findings = command::probe(config, &parts.health);
+    let mut findings = command::probe(config, &parts.health).await;
     let banners = match parts.presenter.probe() {
         _ if !config.alerts.banners => Finding::ok("banners", "switched off"),
         Some(finding) => finding,

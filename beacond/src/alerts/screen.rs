@@ -47,20 +47,25 @@ pub struct Screen(mpsc::Sender<Job>);
 
 impl Screen {
     pub fn spawn(parts: Parts, alerts: Alerts, shown_file: PathBuf) -> Screen {
-        let (jobs, queue) = mpsc::channel(MAX_JOBS);
+        let (jobs, mut queue) = mpsc::channel(MAX_JOBS);
         let screen = Screen(jobs.clone());
         tokio::spawn(async move {
-            let worker = Worker {
-                parts,
-                banners: Banners::new(alerts),
-                bursts: Bursts::default(),
-                shown: Shown::load(shown_file).await,
-                sounds: Sounds::default(),
-                bells: (Escape::Off, Sounds::default()),
-                screen,
-                explained: None,
-            };
-            worker.run(queue).await
+            let mut restarts = crate::supervisor::Restarts::new("shows banners", &parts.health);
+            loop {
+                let worker = Worker {
+                    parts: parts.clone(),
+                    banners: Banners::new(alerts.clone()),
+                    bursts: Bursts::default(),
+                    shown: Shown::load(shown_file.clone()).await,
+                    sounds: Sounds::default(),
+                    bells: (Escape::Off, Sounds::default()),
+                    screen: screen.clone(),
+                    explained: None,
+                };
+                if !restarts.fell(worker.run(&mut queue)).await {
+                    return;
+                }
+            }
         });
         Screen(jobs)
     }
@@ -102,7 +107,7 @@ struct Worker {
 }
 
 impl Worker {
-    async fn run(mut self, mut queue: mpsc::Receiver<Job>) {
+    async fn run(mut self, queue: &mut mpsc::Receiver<Job>) {
         while let Some(first) = queue.recv().await {
             if matches!(first, Job::Show(..)) && !self.can_replace() {
                 tokio::time::sleep(GATHER).await;

@@ -3,19 +3,19 @@
 mod edit;
 mod parse;
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_proto::v1::{self, Finding};
 use beacon_system::{Paths, files};
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 
 pub use parse::{Config, Escape, Remote};
 
+use crate::blocking;
 use crate::file_changes::Changes;
 use crate::health::Health;
-use crate::lock;
 
 /// An editor may empty the file before it writes it.
 const SAVE_TIME: Duration = Duration::from_millis(50);
@@ -39,7 +39,7 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn load(paths: &Paths, health: Health) -> ConfigFile {
+    pub async fn load(paths: &Paths, health: Health) -> ConfigFile {
         let last_good = paths.data.join("last-good.toml");
         let copy =
             std::fs::read_to_string(&last_good).ok().and_then(|text| Config::parse(&text).ok());
@@ -51,7 +51,7 @@ impl ConfigFile {
             health,
             writing: Mutex::default(),
         };
-        file.reload();
+        file.reload().await;
         file
     }
 
@@ -64,25 +64,33 @@ impl ConfigFile {
     }
 
     pub async fn follow(self: Arc<Self>) {
-        let _ = self.path.parent().map(files::create_private_dir);
+        if let Some(folder) = self.path.parent() {
+            let _ = blocking::look(folder, files::create_private_dir).await;
+        }
         loop {
-            let target = files::link_target(&self.path);
+            let target = self.link_target().await;
             let changes = Changes::of(&[self.path.clone(), target.clone()]);
-            while files::link_target(&self.path) == target {
-                let file = self.clone();
-                let _ = tokio::task::spawn_blocking(move || file.reload()).await;
+            while self.link_target().await == target {
+                self.reload().await;
                 changes.next().await;
                 tokio::time::sleep(SAVE_TIME).await;
             }
         }
     }
 
-    pub fn reload(&self) {
-        let _writing = lock(&self.writing);
-        let parsed =
-            |text: String| Ok((Config::parse(&text).map_err(|reason| self.error(reason))?, text));
-        match self.read().and_then(parsed) {
-            Ok((config, text)) => self.adopt(config, &text),
+    async fn link_target(&self) -> PathBuf {
+        let target = blocking::look(&self.path, |path| Ok(files::link_target(path))).await;
+        target.unwrap_or_else(|_| self.path.clone())
+    }
+
+    pub async fn reload(&self) {
+        let _writing = self.writing.lock().await;
+        let parsed = |text: Option<String>| {
+            let config = Config::parse(text.as_deref().unwrap_or_default());
+            Ok((config.map_err(|reason| self.error(reason))?, text))
+        };
+        match self.read().await.and_then(parsed) {
+            Ok((config, text)) => self.adopt(config, text).await,
             Err(error) => {
                 let fix = "correct the file; the last good settings stay in force until then";
                 self.health.set("settings", Finding::fault("settings", error.to_string(), fix));
@@ -90,7 +98,7 @@ impl ConfigFile {
         }
     }
 
-    pub fn update(&self, settings: &v1::Settings) -> Result<(), Error> {
+    pub async fn update(&self, settings: &v1::Settings) -> Result<(), Error> {
         let lengths =
             [settings.background_hold, settings.history_retention, settings.time_retention];
         if lengths
@@ -99,45 +107,45 @@ impl ConfigFile {
         {
             return Err(self.error("a length of time cannot be negative"));
         }
-        self.edit(|document| edit::settings(document, settings))
+        self.edit(|document| edit::settings(document, settings)).await
     }
 
     /// Takes a host out, and puts `remote` in its place.
-    pub fn replace_remote(&self, host: &str, remote: Option<&Remote>) -> Result<(), Error> {
-        self.edit(|document| edit::remote(document, host, remote))
+    pub async fn replace_remote(&self, host: &str, remote: Option<&Remote>) -> Result<(), Error> {
+        self.edit(|document| edit::remote(document, host, remote)).await
     }
 
-    fn edit(&self, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<(), Error> {
-        let _writing = lock(&self.writing);
-        let text = self.read()?;
+    async fn edit(&self, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<(), Error> {
+        let _writing = self.writing.lock().await;
+        let text = self.read().await?.unwrap_or_default();
         let edited = Config::parse(&text).and_then(|_| edit::apply(&text, change));
         let edited = edited.map_err(|reason| self.error(reason))?;
         let config = Config::parse(&edited).map_err(|reason| self.error(reason))?;
         if edited != text {
-            files::replace(&self.path, edited.as_bytes()).map_err(|error| self.error(error))?;
+            let path = self.path.clone();
+            let contents = edited.clone();
+            let written =
+                blocking::patiently(&self.path, move || files::replace(&path, contents.as_bytes()));
+            written.await.map_err(|error| self.error(error))?;
         }
-        self.adopt(config, &edited);
+        self.adopt(config, Some(edited)).await;
         Ok(())
     }
 
-    fn read(&self) -> Result<String, Error> {
-        files::read_optional(&self.path)
-            .map(Option::unwrap_or_default)
-            .map_err(|error| self.error(error))
+    /// `None` if there is no such file.
+    async fn read(&self) -> Result<Option<String>, Error> {
+        blocking::look(&self.path, files::read_optional).await.map_err(|error| self.error(error))
     }
 
-    fn adopt(&self, config: Config, text: &str) {
-        if std::fs::read_to_string(&self.last_good).unwrap_or_default() != text {
-            // A copy that cannot be renewed could bring back what the user has switched off.
-            let renewed = files::replace(&self.last_good, text.as_bytes());
-            let _ = renewed.or_else(|_| files::remove_optional(&self.last_good));
-        }
+    async fn adopt(&self, config: Config, text: Option<String>) {
         let path = self.path.display();
-        let message = if self.path.exists() {
-            path.to_string()
-        } else {
-            format!("defaults; there is no {path}")
+        let message = match text {
+            Some(_) => path.to_string(),
+            None => format!("defaults; there is no {path}"),
         };
+        let copy = self.last_good.clone();
+        let text = text.unwrap_or_default();
+        let _ = blocking::patiently(&self.last_good, move || renew_copy(&copy, &text)).await;
         self.health.set("settings", Finding::ok("settings", message));
         self.current.send_if_modified(|current| {
             let changed = **current != config;
@@ -149,4 +157,12 @@ impl ConfigFile {
     fn error(&self, reason: impl ToString) -> Error {
         Error { file: self.path.clone(), reason: reason.to_string() }
     }
+}
+
+fn renew_copy(copy: &Path, text: &str) -> std::io::Result<()> {
+    if std::fs::read_to_string(copy).unwrap_or_default() == text {
+        return Ok(());
+    }
+    // A copy that cannot be renewed could bring back what the user has switched off.
+    files::replace(copy, text.as_bytes()).or_else(|_| files::remove_optional(copy))
 }

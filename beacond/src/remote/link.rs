@@ -191,9 +191,11 @@ async fn log_in(remote: &Remote, route: &Route, agent: Option<&str>) -> Result<L
     let lost =
         |why: &str| Failure { fault: ssh::unreachable(host, why), progress: Progress::LoggedIn };
     let mut group =
-        Group::spawn(&mut ssh::bridge(remote, &route.options, agent)).map_err(|error| Failure {
-            fault: ssh::unreachable(host, &format!("cannot run ssh: {error}")),
-            progress: Progress::Unheard,
+        Group::spawn(&mut ssh::bridge(remote, &route.options, agent)).await.map_err(|error| {
+            Failure {
+                fault: ssh::unreachable(host, &format!("cannot run ssh: {error}")),
+                progress: Progress::Unheard,
+            }
         })?;
     let ssh = &mut group.0;
     let (Some(input), Some(output), Some(errors)) =

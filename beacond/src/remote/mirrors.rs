@@ -55,6 +55,10 @@ struct Mirrored {
 }
 
 impl Mirrors {
+    pub(super) fn health(&self) -> &Health {
+        &self.0.health
+    }
+
     pub fn new(stored: Vec<Session>, remotes: &[Remote], health: Health) -> Mirrors {
         let mut board = Board::default();
         for session in stored {

@@ -25,6 +25,7 @@ use crate::api_error::{bad_config, invalid, status};
 use crate::config::{ConfigFile, Remote};
 use crate::engine::Handle;
 use crate::lock;
+use crate::supervisor::Restarts;
 
 /// Longer than anything that the far daemon waits for, and shorter than a client's patience.
 const CALL_DEADLINE: Duration = Duration::from_secs(8);
@@ -123,12 +124,8 @@ impl Remotes {
         Ok(())
     }
 
-    /// Edits `config.toml`, which waits for the disk.
     async fn save(&self, host: &str, remote: Option<Remote>) -> Result<(), Status> {
-        let config = self.config.clone();
-        let host = host.to_owned();
-        let saved = spawn_blocking(move || config.replace_remote(&host, remote.as_ref())).await;
-        saved.map_err(|error| Status::internal(error.to_string()))?.map(drop).map_err(bad_config)
+        self.config.replace_remote(host, remote.as_ref()).await.map_err(bad_config)
     }
 
     /// Has the engine commit and publish what has changed in the mirrors.
@@ -160,8 +157,14 @@ impl Remotes {
         let _ = self.publish().await;
     }
 
-    fn start(self: &Arc<Self>, remote: &Remote, link: Option<link::Link>) {
-        let task = tokio::spawn(self.clone().keep_linked(remote.clone(), link)).abort_handle();
+    fn start(self: &Arc<Self>, remote: &Remote, mut link: Option<link::Link>) {
+        let remotes = self.clone();
+        let host = remote.clone();
+        let task = tokio::spawn(async move {
+            let mut restarts = Restarts::new("follows a host", remotes.mirrors.health());
+            while restarts.fell(remotes.clone().keep_linked(host.clone(), link.take())).await {}
+        });
+        let task = task.abort_handle();
         if let Some((_, last)) =
             lock(&self.links).insert(remote.host.clone(), (remote.clone(), task))
         {

@@ -71,9 +71,9 @@ pub fn bridge(remote: &Remote, options: &[String], agent: Option<&str>) -> Comma
 }
 
 /// The words that attach a terminal to a session's pane there.
-pub fn attach(remote: &Remote, id: &str) -> Vec<String> {
-    let ssh =
-        which::which("ssh").map_or("ssh".to_owned(), |path| path.to_string_lossy().into_owned());
+pub async fn attach(remote: &Remote, id: &str) -> Vec<String> {
+    let found = crate::blocking::find_own_program("ssh").await;
+    let ssh = found.map_or("ssh".to_owned(), |path| path.to_string_lossy().into_owned());
     let options = PLAIN_SESSION.into_iter().flat_map(|option| ["-o", option]);
     let command = remote_command(remote, &format!("attach {id}"));
     let mut words = vec![ssh, "-t".to_owned()];

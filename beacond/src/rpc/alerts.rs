@@ -27,7 +27,7 @@ impl Service {
         } else {
             &request.agent
         });
-        self.reload_settings().await;
+        self.config.reload().await;
         let switched_off = !self.config.get().policy().alerts.contains(&kind);
         let session = demo::sample(kind, agent, now())
             .ok_or_else(|| Status::internal("no sample was made"))?;

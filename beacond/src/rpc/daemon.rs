@@ -20,7 +20,7 @@ const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 
 impl Service {
     pub(super) async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
-        self.reload_settings().await;
+        self.config.reload().await;
         Ok(GetSettingsResponse { settings: Some(self.config.get().settings()) })
     }
 
@@ -28,10 +28,7 @@ impl Service {
         &self,
         request: UpdateSettingsRequest,
     ) -> Reply<UpdateSettingsResponse> {
-        let config = self.config.clone();
-        let settings = request.settings.unwrap_or_default();
-        let updated = tokio::task::spawn_blocking(move || config.update(&settings)).await;
-        updated.map_err(|error| Status::internal(error.to_string()))?.map_err(bad_config)?;
+        self.config.update(&request.settings.unwrap_or_default()).await.map_err(bad_config)?;
         // The engine takes new settings before its next command.
         self.engine.read(|_| ()).await?;
         Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
@@ -60,7 +57,7 @@ impl Service {
     }
 
     pub(super) async fn check_health(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
-        self.reload_settings().await;
+        self.config.reload().await;
         if tokio::time::timeout(duration::patience(ENGINE_DEADLINE), self.engine.read(|_| ()))
             .await
             .is_err()
@@ -98,11 +95,6 @@ Finding::fault("limits", message, "stop what makes them; `beacon status` lists t
             live_sessions: self.count(|session| session.is_live() && session.is_listed()).await?,
             unread_sessions: self.count(Session::is_unread).await?,
         })
-    }
-
-    pub(super) async fn reload_settings(&self) {
-        let config = self.config.clone();
-        let _ = tokio::task::spawn_blocking(move || config.reload()).await;
     }
 
     async fn count(&self, matches: fn(&Session) -> bool) -> Reply<u32> {

@@ -8,7 +8,7 @@ use crate::api_error::invalid;
 
 impl Service {
     pub(super) async fn add_host(&self, request: AddHostRequest) -> Reply<AddHostResponse> {
-        self.reload_settings().await;
+        self.config.reload().await;
         Ok(AddHostResponse { host: Some(self.remotes.add(request).await?) })
     }
 

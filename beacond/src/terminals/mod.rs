@@ -219,8 +219,9 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
     for variable in places::PANE_VARIABLES {
         command.env_remove(variable);
     }
-    let started = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    started
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    crate::child::start(&mut command)
+        .await
         .map(drop)
         .map_err(|error| format!("the terminal `{program}` could not be started: {error}"))
 }
