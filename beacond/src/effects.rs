@@ -42,7 +42,9 @@ impl Effects for Parts {
                 self.alerts.raise(alert, view::session(session));
             }
         }
-        self.sources.sessions_changed(sessions.iter().filter_map(|id| tracker.get(id)));
+        // A conversation's files are followed until the last session that holds it has ended.
+        let changed = sessions.iter().filter_map(|id| tracker.get(id));
+        self.sources.sessions_changed(changed.filter(|session| !tracker.is_outlived(session)));
         self.places.reschedule(tracker, !sessions.is_empty() || !remote.is_empty());
     }
 

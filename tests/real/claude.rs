@@ -27,6 +27,33 @@ pub fn block_first_stop(rig: &Rig) {
 }
 
 real! {
+    fn two_panes_on_one_conversation_each_show_their_own_state(rig) {
+        rig.install();
+        let first = rig.claude("");
+        first.is_idle();
+        first.prompt("OPENING words", [after("opening", say("Hello."))]);
+        first.goes("working", "");
+        rig.open("opening");
+        first.goes("ready", "ready");
+        let second = rig.claude("--continue");
+        until(|| second.session(), |session| session["session_id"] == first.session()["session_id"]);
+        second.is_idle();
+
+        first.prompt("ASKER one", [bash("asking build")]);
+        first.goes("working attention", "attention");
+        second.prompt("OTHER pane", [after("other", say("Done."))]);
+        second.goes("working", "");
+        rig.open("other");
+        second.goes("ready", "ready");
+        second.enter("/exit", "Enter");
+        until(|| second.session(), |session| session.is_null() || session["state"] == "ended");
+
+        first.answer(DIALOG, "1");
+        first.goes("working", "");
+        rig.open("build");
+        first.goes("ready", "ready");
+    }
+
     fn dialogs_clear_as_soon_as_they_are_answered(rig) {
         rig.install();
         let claude = rig.claude("");

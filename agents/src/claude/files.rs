@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use beacon_core::{Moment, Observation, Origin};
+use beacon_core::{Fact, Moment, Observation, Origin};
 use beacon_proto::v1::Finding;
 use beacon_system::text::count;
 
@@ -73,7 +73,7 @@ impl ClaudeReader {
             last.filter(|(_, last)| last.process.map(|p| p.id) == origin.process.map(|p| p.id));
         let mut found = status.observations(last.as_ref().map(|(last, _)| last), &origin, context);
         // The transcript says why, so it goes before the status that says whether.
-        let opening = found.iter().take_while(|seen| seen.origin.is_some()).count();
+        let opening = found.iter().take_while(|seen| seen.fact == Fact::Opened).count();
         context.found.extend(found.drain(..opening));
         if status.is_conversation() {
             self.read_transcript(status.session_id.or_empty(), context);

@@ -7,7 +7,9 @@ mod prompt;
 mod status;
 mod switches;
 mod transcript;
+mod viewer;
 
+use beacon_core::ParsedTitle;
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile, Screen};
@@ -38,7 +40,6 @@ impl Claude {
                 "-V",
                 "-h",
                 "-v",
-                "agents",
                 "auth",
                 "config",
                 "daemon",
@@ -64,4 +65,8 @@ impl BuiltIn for Claude {
 }
 
 /// Its title says nothing inside a multiplexer, and a waiting hook answers its dialogs.
-impl Screen for Claude {}
+impl Screen for Claude {
+    fn viewer_title(&self, arguments: &[String], title: &str) -> Option<ParsedTitle> {
+        viewer::title(arguments, title)
+    }
+}

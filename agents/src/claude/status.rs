@@ -54,8 +54,11 @@ impl Status {
         context: &ReadContext,
     ) -> Vec<Observation> {
         let key = self.session_id.or_empty();
-        let seen =
-            |at, fact| Observation::new(at, Source::StatusFile, Agent::named(NAME), key, fact);
+        // Another process may hold the same conversation.
+        let seen = |at, fact| Observation {
+            origin: Some(origin.clone()),
+            ..Observation::new(at, Source::StatusFile, Agent::named(NAME), key, fact)
+        };
         if let Some(job) = self.parked_job_id.truncated() {
             return vec![seen(context.now, Fact::Parked { job })];
         }
@@ -72,7 +75,6 @@ impl Status {
                 origin.process.filter(|_| last.is_none()).map(|process| process.launched_at);
             found.push(Observation {
                 folder: self.cwd.get().map(|cwd| (context.folder_of)(cwd)),
-                origin: Some(origin.clone()),
                 ..seen(launched.unwrap_or(context.now), Fact::Opened)
             });
         }

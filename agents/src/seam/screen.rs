@@ -16,6 +16,12 @@ pub trait Screen: BuiltIn {
         None
     }
 
+    /// Which conversation of the agent's service a program with these arguments shows. `None` if it
+    /// is no viewer.
+    fn viewer_title(&self, _arguments: &[String], _title: &str) -> Option<ParsedTitle> {
+        None
+    }
+
     /// Whether the screen shows the question about a proposed plan.
     fn shows_plan(&self, _screen: &str) -> bool {
         false

@@ -27,8 +27,10 @@ impl Agent {
 
 /// How an agent behaves. The rules go by these, and never by its name.
 #[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AgentTraits {
     /// Several may report from one pane, and each says itself when it is over.
     pub shares_pane: bool,
+    /// A pane has a title only while it views a conversation that the agent's service runs.
+    pub has_service_viewers: bool,
 }

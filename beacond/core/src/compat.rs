@@ -7,6 +7,6 @@ pub use crate::{Binding as Seat, PaneNames as Place, ParsedTitle as Caption};
 
 /// What a tracker goes by until it is given a table.
 pub(crate) fn released_agent_traits() -> BTreeMap<Agent, AgentTraits> {
-    let traits = AgentTraits { shares_pane: false };
+    let traits = AgentTraits::default();
     BTreeMap::from([(Agent::Claude, traits), (Agent::Codex, traits)])
 }

@@ -89,10 +89,11 @@ impl Engine {
         let config = settings.borrow_and_update().clone();
         let uncommitted = first_batch(&stored, config.previews());
         let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
-        let built_in = beacon_agents::PROFILES.iter().map(|profile| Agent::named(profile.name));
-        tracker.set_agent_traits(
-            built_in.map(|agent| (agent, AgentTraits { shares_pane: false })).collect(),
-        );
+        let built_in = beacon_agents::PROFILES.iter().map(|profile| {
+            let has_service_viewers = profile.service_command.is_some();
+            (Agent::named(profile.name), AgentTraits { shares_pane: false, has_service_viewers })
+        });
+        tracker.set_agent_traits(built_in.collect());
         if stored.rebooted {
             tracker.apply(Input::Rebooted(catch_up::last_change(&tracker)), now());
         }

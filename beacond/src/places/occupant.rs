@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use beacon_core::{Agent, Moment, Occupant, Process, ProcessId};
+use beacon_core::{Agent, Moment, Occupant, ParsedTitle, Process, ProcessId};
 use beacon_system::process::{self, Info};
 use beacon_system::recognise::Role;
 
@@ -33,7 +33,8 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
         let occupant = &mut found.occupant;
         occupant.folder =
             process::cwd(occupant.process.id.pid).map(|cwd| folders.get(&cwd.to_string_lossy()));
-        occupant.caption = agents::parse_title(&occupant.agent, title);
+        occupant.caption = agents::parse_title(&occupant.agent, title)
+            .or_else(|| viewer_title(&occupant.agent, occupant.process.id.pid, title));
         return Some(found);
     }
     let leader = root.foreground.and_then(process::info).unwrap_or(root);
@@ -48,11 +49,17 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
         },
         is_wrapper,
         folder: cwd.as_ref().map(|cwd| folders.get(&cwd.to_string_lossy())),
-        caption: agents::parse_title(&agent, title),
+        caption: agents::parse_title(&agent, title)
+            .or_else(|| viewer_title(&agent, info.pid, title)),
         shows_plan: None,
         agent,
     };
     Some(Found { occupant, home: home.map(|home| cwd.unwrap_or_default().join(home)) })
+}
+
+/// The arguments are read each time, since a viewer changes them as it moves between conversations.
+fn viewer_title(agent: &Agent, pid: u32, title: &str) -> Option<ParsedTitle> {
+    agents::screen(agent)?.viewer_title(&process::arguments(pid), title)
 }
 
 /// The agent's real program if it can be found, else the nearest thing that stands for it.

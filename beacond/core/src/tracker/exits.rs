@@ -85,10 +85,7 @@ impl Tracker {
             let meta = FactMeta::new(at.max(evidence.heard_at), Source::Process);
             let was_host = session.process == Some(process);
             match session.hosting {
-                Hosting::Service if !was_host => {
-                    self.unbind(&id, NoPane::Unproved);
-                    self.update_session(&id, |rules| rules.session.viewer = None);
-                }
+                Hosting::Service if !was_host => self.lose_viewer(&id),
                 // The viewer starts a new server, and its title tells what became of the turn.
                 Hosting::Shared if was_host && session.viewer.is_some() => {
                     self.update_session(&id, |rules| {

@@ -55,6 +55,9 @@ impl Tracker {
     }
 
     fn occupied(&mut self, pane: &Pane, occupant: &Occupant, at: Moment) {
+        if let Some(title) = self.service_viewer_title(occupant) {
+            return self.service_viewer_listed(pane, occupant, title);
+        }
         let process = occupant.process.id;
         match self.shown_in(pane) {
             Some(shown) if shown.runs_in(process) => {}

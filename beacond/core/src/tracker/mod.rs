@@ -6,17 +6,19 @@ mod claims;
 mod clock;
 mod exits;
 mod folders;
+mod holders;
 mod listings;
 mod observations;
 mod requests;
 mod retention;
+mod service_viewers;
 mod target;
 mod title_activity;
 mod title_cases;
 mod title_matching;
 mod title_polling;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map};
 use std::time::Duration;
 
 pub use folders::CorrectedProject;
@@ -80,7 +82,8 @@ pub struct Tracker {
     agent_traits: BTreeMap<Agent, AgentTraits>,
     rng: fastrand::Rng,
     sessions: BTreeMap<SessionId, Tracked>,
-    by_key: HashMap<(Agent, String), SessionId>,
+    /// The sessions that hold each conversation: more than one if processes have shared it.
+    by_key: HashMap<(Agent, String), BTreeSet<SessionId>>,
     live: BTreeSet<SessionId>,
     /// The live sessions that each process runs or draws.
     by_process: BTreeSet<(ProcessId, SessionId)>,
@@ -219,8 +222,11 @@ impl Tracker {
         self.sessions.get(id).map(|tracked| &tracked.session)
     }
 
+    /// Of several sessions that hold the conversation, the one that the person is likeliest to mean.
     pub fn by_key(&self, agent: &Agent, key: &str) -> Option<&Session> {
-        self.get(self.by_key.get(&(agent.clone(), key.to_owned()))?)
+        self.holders(agent, key).map(|tracked| &tracked.session).max_by_key(|session| {
+            (session.is_live(), session.is_listed(), session.pane().is_some(), session.changed_at)
+        })
     }
 
     pub fn shown_in(&self, pane: &Pane) -> Option<&Session> {
@@ -322,7 +328,7 @@ impl Tracker {
             return;
         };
         if let Some(key) = &session.key {
-            self.by_key.insert((session.agent.clone(), key.clone()), id.clone());
+            self.by_key.entry((session.agent.clone(), key.clone())).or_default().insert(id.clone());
         }
         if let Some(pane) = session.pane() {
             self.shown.insert(pane.clone(), id.clone());
@@ -346,8 +352,14 @@ impl Tracker {
         let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
             return;
         };
-        if let Some(key) = &session.key {
-            self.by_key.remove(&(session.agent.clone(), key.clone()));
+        if let Some(key) = &session.key
+            && let hash_map::Entry::Occupied(mut holders) =
+                self.by_key.entry((session.agent.clone(), key.clone()))
+        {
+            holders.get_mut().remove(id);
+            if holders.get().is_empty() {
+                holders.remove();
+            }
         }
         if let Some(pane) = session.pane() {
             self.shown.remove(pane);

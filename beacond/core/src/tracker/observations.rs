@@ -1,5 +1,6 @@
 //! Which session an observation is about: a known one, a new one, or one opened again.
 
+use super::holders::Holder;
 use super::{MAX_LIVE_SESSIONS, Tracker};
 use crate::{
     Agent, Binding, Claim, Fact, Hosting, Moment, NoPane, Observation, Origin, Prompter, Session,
@@ -14,9 +15,18 @@ impl Tracker {
         {
             observation.folder = Some(late);
         }
-        let known = self.find(&observation);
+        let known = match self.holder_of(&observation) {
+            Holder::Known(id) => Some(id),
+            Holder::Missing => self.arrived_at_service(&observation),
+            Holder::Unclear => return,
+        };
         let is_new = known.is_none();
+        let other_holder = self.by_key(&observation.agent, &observation.key).filter(|_| is_new);
+        let other_holder = other_holder.map(|other| other.id.clone());
         let Some(id) = known.or_else(|| self.create(&observation)) else { return };
+        if let Some(other) = &other_holder {
+            self.share_titles(other);
+        }
         let Some(session) = self.get(&id) else { return };
 
         // Only these show that the person has this conversation in front of them.
@@ -41,12 +51,18 @@ impl Tracker {
                 rules.session.log.clone_from(&observation.log);
             }
         });
-        if let Some(origin) = &observation.origin {
+        // A reading names its process only to say whose it is.
+        let is_reading =
+            observation.source == Source::StatusFile && observation.fact != Fact::Opened;
+        if let Some(origin) = observation.origin.as_ref().filter(|_| !is_reading) {
             self.record_origin(&id, origin, observation.at, is_new || revives);
         }
         match observation.fact {
             Fact::Closed(closure) => self.closed(&id, &observation, closure),
             _ => self.update_session(&id, |rules| rules.observe(&observation)),
+        }
+        if matches!(observation.fact, Fact::Titled(..)) {
+            self.share_titles(&id);
         }
     }
 
@@ -65,7 +81,9 @@ impl Tracker {
     }
 
     pub(super) fn demo(&mut self, observation: Observation) {
-        if let Some(id) = self.find(&observation).or_else(|| self.create(&observation)) {
+        let known =
+            self.by_key(&observation.agent, &observation.key).map(|session| session.id.clone());
+        if let Some(id) = known.or_else(|| self.create(&observation)) {
             self.update_session(&id, |rules| {
                 *rules.session.binding_mut() = Binding::None(NoPane::Demo);
                 rules.session.folder.clone_from(&observation.folder);
@@ -74,10 +92,8 @@ impl Tracker {
         }
     }
 
-    fn find(&mut self, observation: &Observation) -> Option<SessionId> {
-        if let Some(session) = self.by_key(&observation.agent, &observation.key) {
-            return Some(session.id.clone());
-        }
+    /// The session that was moving to a service under this key.
+    fn arrived_at_service(&mut self, observation: &Observation) -> Option<SessionId> {
         let id = self
             .moving_to_service
             .iter()

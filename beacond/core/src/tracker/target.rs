@@ -60,8 +60,9 @@ impl Tracker {
             let key = names.key.filter(|_| target.len() >= 8);
             names.id.starts_with(target) || key.is_some_and(|key| key.starts_with(target))
         };
-        let matchers: [&dyn Fn(&Names) -> bool; 7] = [
-            &|names| is(names.id) || names.key.is_some_and(is),
+        let matchers: [&dyn Fn(&Names) -> bool; 8] = [
+            &|names| is(names.id) || names.is_listed && names.key.is_some_and(is),
+            &|names| names.key.is_some_and(is),
             &|names| {
                 let on_server = |at| {
                     host.is_some()

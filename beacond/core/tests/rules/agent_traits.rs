@@ -34,7 +34,9 @@ fn the_table_decides_who_shares_a_pane() {
     for agent in [Agent::Claude, Agent::named("build")] {
         for shares_pane in [true, false] {
             let mut world = World::new();
-            world.tracker.set_agent_traits([(agent.clone(), AgentTraits { shares_pane })].into());
+            world.tracker.set_agent_traits(
+                [(agent.clone(), AgentTraits { shares_pane, ..AgentTraits::default() })].into(),
+            );
             assert_eq!(regains_its_pane(world, &agent), shares_pane, "{agent:?}");
         }
     }

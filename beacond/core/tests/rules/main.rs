@@ -2,6 +2,7 @@
 
 mod agent_traits;
 mod confirmation;
+mod holders;
 mod panes;
 mod properties;
 mod requests;
