@@ -8,6 +8,8 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod machine;
 #[cfg(target_os = "linux")]
+mod records;
+#[cfg(target_os = "linux")]
 mod stalls;
 
 pub use fuzz::{garble, twist};
