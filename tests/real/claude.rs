@@ -53,7 +53,9 @@ real! {
         rig.open("build");
         first.goes("ready", "ready");
     }
+}
 
+real! {
     fn dialogs_clear_as_soon_as_they_are_answered(rig) {
         rig.install();
         let claude = rig.claude("");

@@ -55,10 +55,6 @@ struct Mirrored {
 }
 
 impl Mirrors {
-    pub(super) fn health(&self) -> &Health {
-        &self.0.health
-    }
-
     pub fn new(stored: Vec<Session>, remotes: &[Remote], health: Health) -> Mirrors {
         let mut board = Board::default();
         for session in stored {
@@ -77,6 +73,10 @@ impl Mirrors {
         }));
         mirrors.keep_only(remotes);
         mirrors
+    }
+
+    pub(super) fn health(&self) -> &Health {
+        &self.0.health
     }
 
     pub fn sessions(&self) -> Vec<Session> {

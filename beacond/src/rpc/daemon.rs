@@ -9,7 +9,6 @@ use beacon_proto::v1::{
     PingRequest, PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
 };
 use beacon_system::duration;
-use tonic::Status;
 
 use super::{Reply, Service};
 use crate::api_error::bad_config;
