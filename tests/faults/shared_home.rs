@@ -34,7 +34,7 @@ fn a_pid_that_is_not_proved_to_be_the_daemon_is_never_signalled() {
     let bed = Bed::started();
     let daemon = bed.daemon_pid();
     let script = "sleep 60 & printf $! > \"$BEACON_HOME/beacon.sock.lock\"; beacon daemon stop; \
-                  echo stop $?; kill -USR1 $!; wait $!; echo bystander $?";
+                  echo stop $?; kill -USR1 $!; wait $! || echo bystander $?";
     let sandbox = in_container(&bed, script);
     assert_eq!(sandbox.out, "stop 1\nbystander 138\n");
     assert!(sandbox.err.contains("outside this container"), "{sandbox:?}");
