@@ -82,8 +82,13 @@ fn within<T: Send + 'static>(
     }
     let (sender, answer) = mpsc::channel();
     let own_path = path.to_owned();
-    std::thread::Builder::new().spawn(move || sender.send(work(&own_path)).is_ok())?;
-    answer.recv_timeout(duration::patience(deadline)).map_err(|error| match error {
+    let thread = std::thread::Builder::new().spawn(move || sender.send(work(&own_path)).is_ok())?;
+    let answer = answer.recv_timeout(duration::patience(deadline));
+    if answer.is_ok() {
+        // The next thread reuses this one's memory only if it has ended.
+        let _ = thread.join();
+    }
+    answer.map_err(|error| match error {
         mpsc::RecvTimeoutError::Timeout => {
             silent().push(path.to_owned());
             silence(path)
