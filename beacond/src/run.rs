@@ -69,6 +69,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         health.clone(),
         mirrors.clone(),
         config.subscribe(),
+        paths.named_sockets(),
     ));
     let intake = Arc::new(Intake::new(folders, places.clone(), health.clone()));
     let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));

@@ -70,10 +70,11 @@ fn classify(
     let is_program = recognised.is_some_and(|found| !found.is_launcher);
     let mut adjoins = true;
     for (info, found) in &lineage[index + 1..] {
-        let same_terminal = is_program && own.tty.is_some() && own.tty == info.tty;
+        // A launcher may give the program a terminal of its own.
+        let on_terminals = is_program && own.tty.is_some() && info.tty.is_some();
         match found {
             Some(found)
-                if found.agent == agent && found.is_launcher && (adjoins || same_terminal) => {}
+                if found.agent == agent && found.is_launcher && (adjoins || on_terminals) => {}
             Some(_) => return (Some(own), Relation::Nested),
             None => adjoins = false,
         }

@@ -95,6 +95,12 @@ impl Paths {
         self.state.join("ssh-agent")
     }
 
+    /// Lists the sockets of servers that are outside their usual folders.
+    #[doc(hidden)]
+    pub fn named_sockets(&self) -> PathBuf {
+        self.state.join("sockets.json")
+    }
+
     /// Its time is that of the last login that a host refused.
     #[doc(hidden)]
     pub fn ssh_refusal(&self) -> PathBuf {

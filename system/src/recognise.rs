@@ -6,6 +6,24 @@ use crate::process::{self, Info};
 
 const INTERPRETERS: [&str; 8] = ["node", "nodejs", "bun", "deno", "sh", "bash", "dash", "zsh"];
 
+/// What packagers and people add to the name of a program, besides a version.
+const BUILD_WORDS: [&str; 14] = [
+    "wrapped",
+    "unwrapped",
+    "raw",
+    "real",
+    "orig",
+    "bin",
+    "exe",
+    "old",
+    "dev",
+    "nightly",
+    "alpha",
+    "beta",
+    "stable",
+    "latest",
+];
+
 /// How to tell one agent's processes from all others.
 #[derive(Debug)]
 pub struct Matcher {
@@ -37,7 +55,7 @@ impl Program {
     fn matches(&self, path: &Path) -> bool {
         let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
         match *self {
-            Program::Named(name) => file_name(path) == name,
+            Program::Named(name) => is_build_of(name, file_name(path)),
             Program::NameStartsWith(start) => file_name(path).starts_with(start),
             Program::InFolder(folder) => is_in(folder),
             Program::NamedInFolder { name, folder } => file_name(path) == name && is_in(folder),
@@ -100,6 +118,16 @@ pub fn command(
     Some(Recognised { agent: matcher.agent, role, is_launcher })
 }
 
+/// Such as `name`, `name-nightly`, `name-1.2` or Nix's `.name-wrapped`, but not `name-proxy`.
+fn is_build_of(name: &str, file: &str) -> bool {
+    let is_addition = |word: &str| {
+        BUILD_WORDS.contains(&word)
+            || word.trim_start_matches('v').bytes().all(|c| c.is_ascii_digit())
+    };
+    let rest = file.trim_start_matches('.').strip_prefix(name);
+    rest.is_some_and(|rest| rest.split(['-', '_', '.', '@']).all(is_addition))
+}
+
 /// Which argument is the script, if `program` is an interpreter that runs one.
 fn script_index(program: &str, arguments: &[String]) -> Option<usize> {
     if !INTERPRETERS.contains(&program) && !program.starts_with("python") {
@@ -111,4 +139,20 @@ fn script_index(program: &str, arguments: &[String]) -> Option<usize> {
 
 fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_renamed_build_is_the_program_and_a_relative_of_it_is_not() {
+        for file in ["tool", "tool-nightly", "tool-v0.177.3", ".tool-wrapped", "tool.real", "tool2"]
+        {
+            assert!(is_build_of("tool", file), "{file}");
+        }
+        for file in ["tool-linux-sandbox", "tool-acp", "toolbar", "my-tool"] {
+            assert!(!is_build_of("tool", file), "{file}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod answers;
 mod claude;
 mod codex;
 mod codex_inline;
+mod codex_title;
 #[cfg(target_os = "linux")]
 mod main_job;
 mod mixtures;

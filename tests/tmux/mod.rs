@@ -4,3 +4,4 @@ mod dotfiles;
 mod hung;
 mod options;
 mod popup;
+mod setups;

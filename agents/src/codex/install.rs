@@ -7,7 +7,7 @@ use heck::ToSnakeCase;
 use serde_json::json;
 use toml_edit::DocumentMut;
 
-use super::{Codex, NAME, inline, notify, switches};
+use super::{Codex, NAME, inline, notify, switches, title_settings};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Entry, HookFile};
 use crate::kit::{hook_line, sha256};
@@ -138,6 +138,9 @@ impl SettingsFile for Config {
             ));
             text.to_owned()
         });
+        if let Some(gap) = title_settings::gap(&title_settings::in_config(&text)) {
+            warnings.push(format!("{}: {}", gap.cause, gap.fix));
+        }
         if self.with_hooks {
             text = inline::add(&text, &REGISTRATIONS, setup)?;
         } else if inline::has_hooks(notify::parse(&text)?.as_table()) {

@@ -10,6 +10,8 @@ mod prompt;
 mod rollout;
 mod screen;
 mod switches;
+mod title;
+mod title_settings;
 
 use beacon_system::recognise::{Matcher, Program};
 

@@ -1,19 +1,36 @@
-//! What Codex's pane shows. Its title is `[activity] [thread id... |] [name |] project`.
+//! What Codex's pane shows.
 
-use beacon_core::{Activity, ParsedTitle};
+use std::path::Path;
 
-use super::Codex;
-use crate::seam::Screen;
+use beacon_core::{ParsedTitle, PromptStart};
+
+use super::{Codex, title, title_settings};
+use crate::seam::{Advice, Screen, TitleSettings};
 
 impl Screen for Codex {
-    fn parse_title(&self, title: &str) -> Option<ParsedTitle> {
-        parse_title(title)
+    fn parse_title(&self, text: &str, settings: &TitleSettings, cwd: &Path) -> Option<ParsedTitle> {
+        title::parse(text, &title_settings::items(settings), cwd)
+    }
+
+    fn title_settings(&self, home: &Path) -> TitleSettings {
+        title_settings::read(home)
+    }
+
+    fn title_gap(&self, settings: &TitleSettings) -> Option<Advice> {
+        title_settings::gap(settings)
+    }
+
+    /// Each follows a `›`, as far as a blank line. An editor may draw its margin before that.
+    fn prompts(&self, screen: &str) -> Vec<PromptStart> {
+        let prompt = |after: &str| {
+            let lines = after.lines().take_while(|line| !line.trim().is_empty());
+            PromptStart::of(&lines.collect::<String>())
+        };
+        screen.split("› ").skip(1).filter_map(prompt).collect()
     }
 
     fn title_advice(&self) -> Option<&'static str> {
-        Some(
-            "in Codex's config.toml, under [tui], set terminal_title = [\"activity\", \"thread-id\", \"thread-name\", \"project-name\"]",
-        )
+        Some(title_settings::FIX)
     }
 
     /// The question has no hook, no log line and no title, so only the screen shows it go.
@@ -28,38 +45,6 @@ impl Screen for Codex {
     fn answer_key(&self, screen: &str, command: &str, approve: bool) -> Option<&'static str> {
         shows_approval(screen, command).then_some(if approve { "y" } else { "Escape" })
     }
-}
-
-/// `None` if the title is empty, as it is once Codex has exited.
-fn parse_title(title: &str) -> Option<ParsedTitle> {
-    let title = Some(title.trim()).filter(|title| !title.is_empty())?;
-    let dialog = ["[ ! ] Action Required", "[ . ] Action Required"]
-        .iter()
-        .find_map(|mark| title.strip_prefix(mark));
-    let (activity, rest) =
-        match (dialog, title.strip_prefix(|c| ('\u{2800}'..='\u{28ff}').contains(&c))) {
-            (Some(rest), _) => (Activity::Waiting, rest.strip_prefix(" | ").unwrap_or(rest)),
-            (None, Some(rest)) => (Activity::Busy, rest),
-            (None, None) => (Activity::Resting, title),
-        };
-    let mut parts: Vec<_> = rest.trim().split(" | ").collect();
-    let key_prefix =
-        parts.iter().position(|part| is_thread_id(part)).map(|index| parts.remove(index));
-    let name =
-        parts.split_last().map(|(_project, name)| name.join(" | ")).filter(|name| !name.is_empty());
-    Some(ParsedTitle {
-        activity,
-        key_prefix: key_prefix.map(|id| id.trim_end_matches('.').to_owned()),
-        name,
-    })
-}
-
-fn is_thread_id(part: &str) -> bool {
-    let id = part.strip_suffix("...").unwrap_or(part);
-    let fits = |(index, c): (usize, char)| {
-        if matches!(index, 8 | 13 | 18 | 23) { c == '-' } else { c.is_ascii_hexdigit() }
-    };
-    (24..=36).contains(&id.len()) && id.chars().enumerate().all(fits)
 }
 
 /// The screen wraps and indents the command, so spacing is left out of the comparison.
@@ -83,29 +68,9 @@ mod tests {
     }
 
     #[test]
-    fn titles_give_activity_id_and_name() {
-        let id = "01a2ae14-fa62-7083-b3cb-5dbe8";
-        for (title, activity, key_prefix, name) in [
-            ("api".to_owned(), Activity::Resting, None, None),
-            ("⠋ api".to_owned(), Activity::Busy, None, None),
-            ("⠹ Fix a | b | api".to_owned(), Activity::Busy, None, Some("Fix a | b")),
-            (
-                "[ . ] Action Required | Fix it | api".to_owned(),
-                Activity::Waiting,
-                None,
-                Some("Fix it"),
-            ),
-            ("[ ! ] Action Required | api".to_owned(), Activity::Waiting, None, None),
-            (format!("{id}... | api"), Activity::Resting, Some(id), None),
-            (format!("⠋ {id}... | Fix it | api"), Activity::Busy, Some(id), Some("Fix it")),
-        ] {
-            let expected = ParsedTitle {
-                activity,
-                key_prefix: key_prefix.map(Into::into),
-                name: name.map(Into::into),
-            };
-            assert_eq!(parse_title(&title), Some(expected), "{title}");
-        }
-        assert_eq!(parse_title(""), None);
+    fn a_prompt_is_read_across_its_lines_and_no_further() {
+        let screen = "› Fix the\n  build\n   \n• Done.\n\n 7 › go on\n";
+        let expected = ["Fix the build", "go on"].map(|text| PromptStart::of(text).unwrap());
+        assert_eq!(Codex.prompts(screen), expected);
     }
 }

@@ -12,4 +12,4 @@ pub use installer::{
     Added, HomeCheck, Installer, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup, Switch,
 };
 pub use profile::{BuiltIn, Colour, Profile, Version};
-pub use screen::Screen;
+pub use screen::{Advice, Screen, TitleSettings};

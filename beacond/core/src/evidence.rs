@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::activity::ActivityReading;
 use crate::journal::Journal;
+use crate::prompt_start::PromptStart;
 use crate::{AlertKind, Ask, Call, Claim, Moment, Session, Turn};
 
 /// A session, with what the rules remember about it.
@@ -66,8 +67,13 @@ pub(crate) struct Evidence {
     pub bound_at: Moment,
     /// Its pane's title has named it, so a title with no name means another conversation.
     pub named_by_title: bool,
+    /// What its pane's title has ever shown. The person's settings may leave either out.
+    pub title_showed_work: bool,
+    pub title_showed_dialog: bool,
     /// The name before the latest, which a title may still show.
     pub former_name: Option<String>,
+    /// How the person's latest prompt begins, by which a screen can show where it was typed.
+    pub prompt_start: Option<PromptStart>,
     pub plan_on_screen: bool,
     /// It is moving to a service, under a key that starts with this.
     pub moving_to_service: Option<String>,

@@ -20,6 +20,7 @@ mod pane;
 mod parsed_title;
 mod private;
 mod process;
+mod prompt_start;
 mod request;
 mod rules;
 mod session;
@@ -46,6 +47,8 @@ pub use origin::{Claim, Hosting, Origin};
 pub use pane::{Pane, PaneId, PaneNames, Server};
 pub use parsed_title::ParsedTitle;
 pub use process::{Process, ProcessId};
+#[doc(hidden)]
+pub use prompt_start::PromptStart;
 pub use request::{Ask, Body, Format, Request, RequestKind};
 pub use session::{Group, Session, State, Unread};
 pub use source::Source;

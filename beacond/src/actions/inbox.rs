@@ -46,8 +46,8 @@ impl Inbox {
         caller: &Caller,
     ) -> Result<Session, Status> {
         let name = target.ok_or_else(|| api_error::invalid("a target is needed"))?.name;
-        let socket = caller.socket.clone();
         self.places.list_if_stale().await;
+        let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
         let mut found = self.matches(&name, socket.clone()).await?;
         // The agent may be newer than the last listing.
         if found.is_empty() && remote::split(&name).is_none() {

@@ -19,5 +19,5 @@ pub(crate) fn screen(agent: &Agent) -> Option<&'static dyn Screen> {
 /// What a pane's title says about the agent in it.
 #[doc(hidden)]
 pub fn parse_title(agent: &Agent, title: &str) -> Option<ParsedTitle> {
-    screen(agent)?.parse_title(title)
+    screen(agent)?.parse_title(title, &Default::default(), "".as_ref())
 }

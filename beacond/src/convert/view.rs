@@ -19,7 +19,11 @@ pub fn session(session: &Session) -> v1::Session {
                 window: place.window.clone(),
                 server_pid: pane.server.process.pid,
             };
-            (Some(pane), proof.word(), proved_by(*proof).to_owned())
+            let description = match (proof, session.hosting) {
+                (Proof::Foreground, Hosting::Shared) => "the pane's screen showed its prompt",
+                _ => proved_by(*proof),
+            };
+            (Some(pane), proof.word(), description.to_owned())
         }
         Binding::None(why @ NoPane::Unproved) if session.hosting == Hosting::Service => {
             (None, why.word(), in_the_background(session))

@@ -65,6 +65,10 @@ impl Intake {
             route.server = server
                 .map(|server| v1::Process { pid: server.process.pid, stamp: server.process.stamp });
         }
+        if let Some(route) = event.origin.as_mut().and_then(|origin| origin.route.as_mut()) {
+            self.places.learn(route.socket.as_ref(), route.server.map(|server| server.pid));
+            route.socket = self.places.known_socket(route.socket.as_ref()).to_string_lossy().into();
+        }
         let folder = match &event.cwd {
             Some(cwd) => Some(self.folders.get_soon(cwd).await),
             None => None,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use beacon_core::{PaneId, Server};
+use beacon_core::PaneId;
 use beacon_proto::v1;
 
 use super::layout::{Client, Layout};
@@ -34,10 +34,6 @@ impl From<Option<v1::Caller>> for Caller {
 }
 
 impl Caller {
-    pub(super) fn runs_under(&self, server: &Server) -> bool {
-        self.socket.as_ref() == Some(&server.socket)
-    }
-
     /// The client that is named, else one that shows the caller's pane or its workspace.
     pub(super) fn own_client<'a>(&self, layout: &'a Layout) -> Option<&'a Client> {
         let find = |matches: &dyn Fn(&Client) -> bool| {

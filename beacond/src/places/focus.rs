@@ -44,7 +44,8 @@ impl Places {
     async fn judge(&self, pane: &Pane, layout: &Layout) -> Verdict {
         self.note_focus(layout);
         let mut reason = "no live client has it as its active pane".to_owned();
-        for client in layout.clients.iter().filter(|client| client.pane == pane.id) {
+        let shows_it = |client: &&Client| client.pane == pane.id && client.has_terminal();
+        for client in layout.clients.iter().filter(shows_it) {
             let reports = client.focus_events && lock(&self.reports_focus).contains(&client.pid);
             let focus = match client.focused {
                 true => terminals::focus(&client.process()).await,
@@ -76,13 +77,14 @@ impl Places {
         );
     }
 
-    /// The live clients, less those that run in a pane of another known server.
+    /// The live clients with a terminal, less those that run in a pane of another known server.
     pub async fn outermost_clients(&self) -> Vec<(Server, Client)> {
         let layouts = self.layouts().await.into_iter();
         let all = layouts.flat_map(|(server, layout)| {
             layout.clients.into_iter().map(move |client| (server.clone(), client))
         });
-        all.filter(|(_, client)| self.outer_server(client).is_none()).collect()
+        all.filter(|(_, client)| client.has_terminal() && self.outer_server(client).is_none())
+            .collect()
     }
 
     pub async fn terminal_findings(&self) -> Vec<Finding> {

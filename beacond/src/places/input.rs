@@ -56,7 +56,8 @@ impl Places {
         let folders = self.folders.clone();
         let search =
             tokio::task::spawn_blocking(move || occupant::find(root, &title, &folders, None));
-        let in_front = search.await.ok().flatten().map(|found| found.occupant);
+        let found = search.await.ok().flatten().filter(|found| found.has_keyboard);
+        let in_front = found.map(|found| found.occupant);
         let id = id.clone();
         let processes = self.engine.read(move |tracker| {
             Vec::from_iter(tracker.get(&id).into_iter().flat_map(|session| session.processes()))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use beacon_core::{Input, Pane, PaneId, SessionId};
+use beacon_core::{Input, Pane, PaneId, Server, SessionId};
 use beacon_proto::v1;
 use beacon_system::text;
 use tokio::time::Instant;
@@ -24,6 +24,9 @@ impl Places {
         match self.pane_of(id).await {
             Ok(pane) => self.list(&pane.server, Instant::now()).await,
             Err(_) => self.list_now().await,
+        }
+        if let Some(gap) = self.title_gap_of(id).await {
+            return Err(Refusal::NoTitle(gap));
         }
         let pane = self.pane_of(id).await?;
         let client = match self.show(&pane, caller).await {
@@ -57,17 +60,26 @@ impl Places {
     pub(super) async fn show(&self, pane: &Pane, caller: &Caller) -> Result<Client, Refusal> {
         let layout = self.layout(&pane.server).await?;
         let place = self.place_of(&pane.server);
-        let is_here = caller.socket.is_none() || caller.runs_under(&pane.server);
+        let is_here = caller.socket.is_none() || self.runs_under(caller, &pane.server);
         if let Some(name) = caller.client.as_ref().filter(|_| is_here)
             && layout.clients.iter().all(|client| client.name != *name)
         {
             return Err(place.refusal(Obstacle::NoSuchClient(text::fit(name, 60))));
         }
         let own = caller.own_client(&layout).filter(|_| is_here);
-        let client = own.or(self.ranked(&layout, pane).first().copied());
+        let able = own.filter(|own| can_take_jump(own, &layout, pane));
+        let client = able.or(self.ranked(&layout, pane).first().copied());
         let client = client.ok_or_else(|| place.refusal(Obstacle::NoClient(pane.clone())))?;
         self.switch(pane, &layout, client, &client.workspace_id).await?;
         self.remember_jump(client, pane.id);
+        // The popup would hide the pane. With more clients, it may lie over another one.
+        let asker = own.filter(|own| own.pid != client.pid);
+        let only_other = layout.clients.iter().find(|other| other.pid != client.pid);
+        let popup = asker.or(only_other.filter(|_| layout.clients.len() == 2));
+        if let Some(popup) = popup.filter(|popup| is_in_popup(popup, &layout, &pane.server)) {
+            // The jump has landed even if the popup has just closed by itself.
+            let _ = place.detach(&pane.server, popup).await;
+        }
         Ok(client.clone())
     }
 
@@ -153,9 +165,28 @@ impl Places {
     pub(super) fn ranked<'a>(&self, layout: &'a Layout, pane: &Pane) -> Vec<&'a Client> {
         let prompter = crate::lock(&self.prompters).get(pane).copied();
         let mut clients: Vec<_> = layout.clients.iter().collect();
-        clients.sort_by_key(|client| {
-            (Some(client.pid) != prompter, client.pane != pane.id, !layout.can_see(client, pane.id))
+        clients.sort_by_cached_key(|client| {
+            (
+                !can_take_jump(client, layout, pane),
+                // A script may be attached as a program that draws the panes is.
+                !client.has_terminal(),
+                Some(client.pid) != prompter,
+                client.pane != pane.id,
+                !layout.can_see(client, pane.id),
+            )
         });
         clients
     }
+}
+
+/// A client in a popup stays in its own workspace.
+fn can_take_jump(client: &Client, layout: &Layout, pane: &Pane) -> bool {
+    layout.can_see(client, pane.id) || !is_in_popup(client, layout, &pane.server)
+}
+
+/// Its terminal is one that its own server provides, and is no pane's.
+fn is_in_popup(client: &Client, layout: &Layout, server: &Server) -> bool {
+    client.has_terminal()
+        && layout.panes.iter().all(|row| row.tty != client.tty)
+        && client.process().provider() == Some(server.process.pid)
 }

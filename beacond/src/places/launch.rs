@@ -88,7 +88,7 @@ impl Places {
         caller: &Caller,
     ) -> Result<bool, Refusal> {
         let layouts = self.layouts().await;
-        let own = layouts.iter().filter(|(server, _)| caller.runs_under(server));
+        let own = layouts.iter().filter(|(server, _)| self.runs_under(caller, server));
         let own = own.filter_map(|(server, layout)| Some((server, caller.own_client(layout)?)));
         let others =
             layouts.iter().filter_map(|(server, layout)| Some((server, layout.clients.first()?)));

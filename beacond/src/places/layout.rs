@@ -1,5 +1,8 @@
 //! One server's panes and clients, as of one look.
 
+use std::collections::BTreeMap;
+
+use beacon_agents::seam::Advice;
 use beacon_core::{PaneId, PaneNames};
 
 use crate::terminals::ClientProcess;
@@ -26,6 +29,8 @@ pub struct PaneRow {
     pub names: PaneNames,
     /// Empty unless a program has set one.
     pub title: String,
+    /// Why no program can set it, if that is so.
+    pub title_lock: Option<Advice>,
 }
 
 /// A terminal that is attached to a server.
@@ -36,6 +41,7 @@ pub struct Client {
     pub workspace_id: String,
     /// The pane that has its keyboard.
     pub pane: PaneId,
+    /// Empty for a program that draws the panes itself, to which nothing may be written.
     pub tty: String,
     /// Its `TERM`, and what its terminal says that it is.
     pub terminal: String,
@@ -61,12 +67,20 @@ pub struct Indicators {
 }
 
 impl Client {
+    pub fn has_terminal(&self) -> bool {
+        !self.tty.is_empty()
+    }
+
     pub fn process(&self) -> ClientProcess {
         ClientProcess::of_client(self.pid, &self.tty)
     }
 }
 
 impl Layout {
+    pub fn locked_titles(&self) -> BTreeMap<PaneId, Advice> {
+        self.panes.iter().filter_map(|row| Some((row.id, row.title_lock?))).collect()
+    }
+
     /// Whether the pane is in the client's workspace.
     pub fn can_see(&self, client: &Client, pane: PaneId) -> bool {
         self.panes.iter().any(|row| row.id == pane && row.workspace_id == client.workspace_id)

@@ -11,6 +11,7 @@ use beacon_system::process;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
+use super::discovery::is_running;
 use super::layout::{Client, Layout, PaneRow};
 use super::occupant::{self, Found};
 use super::{LastListing, Places};
@@ -33,36 +34,13 @@ impl Places {
         }
     }
 
-    /// The running servers among those that sessions name, and those on the usual sockets.
-    async fn discover(&self, mut found: BTreeSet<Server>) -> BTreeSet<Server> {
-        let mut unnamed = self.known_servers();
-        unnamed.retain(is_running);
-        for place in self.kinds() {
-            for socket in place.sockets().await {
-                if unnamed.iter().all(|server| server.socket != socket) {
-                    unnamed.extend(place.server_at(&socket).await);
-                }
-            }
-        }
-        for server in unnamed {
-            // One server may be reached by two paths.
-            if found.iter().all(|other| other.process != server.process) {
-                found.insert(server);
-            }
-        }
-        for server in &found {
-            self.sources.await_exit(server.process);
-        }
-        found.retain(is_running);
-        found
-    }
-
     fn forget_all_but(&self, servers: &BTreeSet<Server>) {
         for (gone, _) in lock(&self.servers).extract_if(.., |server, _| !servers.contains(server)) {
             self.health.clear(&subject(&gone));
         }
         lock(&self.jump_history).retain(|client, _| process::info(*client).is_some());
         lock(&self.reports_focus).retain(|client| process::info(*client).is_some());
+        lock(&self.title_gaps).retain(|server, _| servers.contains(server));
         lock(&self.prompters).retain(|pane, _| servers.contains(&pane.server));
     }
 
@@ -83,6 +61,7 @@ impl Places {
                 let indicators = std::mem::take(&mut layout.indicators);
                 let clients = layout.clients.clone();
                 self.report(server, at, layout, &mut last).await;
+                self.look_for_prompts(server).await;
                 self.note_prompters(server, at, clients).await;
                 self.publish_status(server, &indicators).await;
             }
@@ -98,8 +77,11 @@ impl Places {
     async fn report(&self, server: &Server, at: Moment, layout: Layout, last: &mut LastListing) {
         let folders = self.folders.clone();
         let known = last.occupants.clone();
+        let locked_titles = layout.locked_titles();
         let inspection = tokio::task::spawn_blocking(move || inspect(layout, &folders, &known));
-        let Ok((mut panes, occupants)) = inspection.await else { return };
+        let Ok((mut panes, mut occupants)) = inspection.await else { return };
+        super::titles::follow_settings(&mut occupants, &mut panes).await;
+        self.note_title_gaps(server, &occupants, &locked_titles);
         let titles = |all: &BTreeMap<_, Found>| {
             Vec::from_iter(all.values().map(|found| found.occupant.caption.clone()))
         };
@@ -144,10 +126,6 @@ impl Places {
         let prompted = prompted.await.unwrap_or_default();
         lock(&self.prompters).extend(prompted);
     }
-}
-
-fn is_running(server: &Server) -> bool {
-    process::is_running(server.process.pid, server.process.stamp)
 }
 
 /// Each pane once, with its agent.

@@ -3,6 +3,7 @@
 //! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
 
 mod caller;
+mod discovery;
 mod focus;
 mod input;
 mod jump;
@@ -10,15 +11,17 @@ mod launch;
 mod layout;
 mod listing;
 mod marks;
+mod named_sockets;
 mod occupant;
 mod place;
 mod refusal;
 mod schedule;
 mod status_line;
+mod titles;
 mod tmux;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use beacon_core::{Binding, Pane, PaneId, Server, SessionId};
@@ -38,6 +41,7 @@ use crate::remote::Mirrors;
 use crate::sources::Sources;
 use crate::{config, lock};
 use layout::Layout;
+use named_sockets::NamedSockets;
 use occupant::Found;
 use place::{Place, Result};
 use refusal::Obstacle;
@@ -53,6 +57,9 @@ pub struct Places {
     config: config::Current,
     /// Each known server. The lock makes listings queue up.
     servers: Mutex<BTreeMap<Server, Arc<tokio::sync::Mutex<LastListing>>>>,
+    named_sockets: NamedSockets,
+    /// What the titles of each server's agents cannot tell, and why.
+    title_gaps: Mutex<BTreeMap<Server, Vec<titles::Gap>>>,
     schedule: Mutex<Schedule>,
     rescheduled: Notify,
     /// The pid of the client that each pane's latest prompt came from.
@@ -77,6 +84,7 @@ impl Places {
         health: Health,
         mirrors: Mirrors,
         config: config::Current,
+        sockets_file: PathBuf,
     ) -> Places {
         Places {
             tmux: tmux::Tmux::default(),
@@ -87,6 +95,8 @@ impl Places {
             mirrors,
             config,
             servers: Mutex::default(),
+            named_sockets: NamedSockets::load(sockets_file),
+            title_gaps: Mutex::default(),
             schedule: Mutex::default(),
             rescheduled: Notify::new(),
             prompters: Mutex::default(),

@@ -1,10 +1,12 @@
 //! Finds the agent in a pane's foreground, by going down from the pane's own process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use beacon_agents::seam::TitleSettings;
 use beacon_core::{Agent, Moment, Occupant, ParsedTitle, Process, ProcessId};
 use beacon_system::process::{self, Info};
 use beacon_system::recognise::Role;
+use tokio::time::Instant;
 
 use crate::agents;
 use crate::folders::Folders;
@@ -12,12 +14,39 @@ use crate::folders::Folders;
 /// Deep enough for `npx`, a shell, a launcher and a sandbox.
 const MAX_DEPTH: usize = 5;
 const MAX_PROCESSES: usize = 32;
+/// Such as an editor's terminal, in a shell that is being recorded.
+const MAX_INNER_TERMINALS: usize = 2;
+/// They give a program a terminal of its own, and pass every key on to it.
+const RELAYS: [&str; 4] = ["script", "asciinema", "sudo", "expect"];
 
 #[derive(Clone, Debug)]
 pub struct Found {
     pub occupant: Occupant,
     /// The configuration folder that its environment names.
     pub home: Option<PathBuf>,
+    /// What is typed in the pane reaches it, and not an editor around it.
+    pub has_keyboard: bool,
+    pub title: String,
+    pub title_settings: TitleSettings,
+    pub settings_read_at: Option<Instant>,
+}
+
+impl Found {
+    pub fn parse(&self, title: &str) -> Option<ParsedTitle> {
+        let cwd = self.occupant.folder.as_ref().map_or("", |folder| &folder.cwd);
+        let screen = agents::screen(&self.occupant.agent)?;
+        // The arguments are read each time, since a viewer changes them as it moves between conversations.
+        let of_viewer =
+            || screen.viewer_title(&process::arguments(self.occupant.process.id.pid), title);
+        screen.parse_title(title, &self.title_settings, Path::new(cwd)).or_else(of_viewer)
+    }
+}
+
+struct Match {
+    info: Info,
+    agent: Agent,
+    is_wrapper: bool,
+    has_keyboard: bool,
 }
 
 /// `last` spares the search, while that agent is still the one in front.
@@ -29,64 +58,109 @@ pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> 
             && process::info(pid)
                 .is_some_and(|now| now.stamp == stamp && Some(now.group) == root.foreground)
     };
-    if let Some(mut found) = last.filter(stays).cloned() {
-        let occupant = &mut found.occupant;
-        occupant.folder =
-            process::cwd(occupant.process.id.pid).map(|cwd| folders.get(&cwd.to_string_lossy()));
-        occupant.caption = agents::parse_title(&occupant.agent, title)
-            .or_else(|| viewer_title(&occupant.agent, occupant.process.id.pid, title));
-        return Some(found);
+    let mut found = match last.filter(stays) {
+        Some(last) => last.clone(),
+        None => describe(search(root, MAX_INNER_TERMINALS)?, last),
+    };
+    let cwd = process::cwd(found.occupant.process.id.pid);
+    found.occupant.folder = cwd.map(|cwd| folders.get(&cwd.to_string_lossy()));
+    found.occupant.caption = found.parse(title);
+    found.title = title.to_owned();
+    Some(found)
+}
+
+fn describe(found: Match, last: Option<&Found>) -> Found {
+    let Match { info, agent, is_wrapper, has_keyboard } = found;
+    let id = ProcessId { pid: info.pid, stamp: info.stamp };
+    if let Some(last) = last.filter(|last| last.occupant.process.id == id)
+        && last.occupant.is_wrapper == is_wrapper
+        && last.occupant.agent == agent
+    {
+        return last.clone();
     }
-    let leader = root.foreground.and_then(process::info).unwrap_or(root);
-    let (info, agent, is_wrapper) = search(leader)?;
     let home = beacon_agents::profile(agent.name())
         .and_then(|profile| process::variable(info.pid, profile.home_variable));
-    let cwd = process::cwd(info.pid);
-    let occupant = Occupant {
-        process: Process {
-            id: ProcessId { pid: info.pid, stamp: info.stamp },
-            launched_at: Moment(process::launched_ms(info.stamp)),
+    let process = Process { id, launched_at: Moment(process::launched_ms(info.stamp)) };
+    Found {
+        occupant: Occupant {
+            agent,
+            process,
+            is_wrapper,
+            folder: None,
+            caption: None,
+            shows_plan: None,
         },
+        home: home.map(|home| process::cwd(info.pid).unwrap_or_default().join(home)),
+        has_keyboard,
+        title: String::new(),
+        title_settings: TitleSettings::default(),
+        settings_read_at: None,
+    }
+}
+
+/// The agent in front on this process's terminal: its real program if that can be found, else the
+/// nearest thing that stands for it.
+fn search(on_terminal: Info, inner_terminals: usize) -> Option<Match> {
+    let leader = on_terminal.foreground.and_then(process::info).unwrap_or(on_terminal);
+    let matched = |info: Info, agent: &str, is_wrapper| Match {
+        info,
+        agent: Agent::named(agent),
         is_wrapper,
-        folder: cwd.as_ref().map(|cwd| folders.get(&cwd.to_string_lossy())),
-        caption: agents::parse_title(&agent, title)
-            .or_else(|| viewer_title(&agent, info.pid, title)),
-        shows_plan: None,
-        agent,
+        has_keyboard: true,
     };
-    Some(Found { occupant, home: home.map(|home| cwd.unwrap_or_default().join(home)) })
-}
-
-/// The arguments are read each time, since a viewer changes them as it moves between conversations.
-fn viewer_title(agent: &Agent, pid: u32, title: &str) -> Option<ParsedTitle> {
-    agents::screen(agent)?.viewer_title(&process::arguments(pid), title)
-}
-
-/// The agent's real program if it can be found, else the nearest thing that stands for it.
-fn search(leader: Info) -> Option<(Info, Agent, bool)> {
     let mut stand_in = None;
+    let mut departed = Vec::new();
     let mut level = vec![leader];
     for _ in 0..MAX_DEPTH {
         for info in &level {
             match beacon_agents::recognise_process(info) {
                 Some(found) if found.role != Role::Conversation => return stand_in,
                 Some(found) if found.is_launcher => {
-                    stand_in.get_or_insert((*info, Agent::named(found.agent), true));
+                    stand_in.get_or_insert(matched(*info, found.agent, true));
                 }
-                Some(found) => return Some((*info, Agent::named(found.agent), false)),
+                Some(found) => return Some(matched(*info, found.agent, false)),
                 None => {}
             }
         }
-        // What has left the pane's terminal, or its foreground, is not what the pane shows.
-        let children =
-            level.iter().flat_map(|info| process::children(info.pid)).filter_map(process::info);
-        level = children
-            .filter(|child| child.tty == leader.tty && child.group == leader.group)
-            .take(MAX_PROCESSES)
-            .collect();
+        let mut below: Vec<_> = level.iter().flat_map(children).collect();
+        departed.extend(below.extract_if(.., |child| child.tty != leader.tty));
+        // What has left the foreground is not what the pane shows.
+        below.retain(|child| child.group == leader.group);
+        below.truncate(MAX_PROCESSES);
+        level = below;
     }
-    stand_in.or_else(|| {
-        let agent = Agent::named(&process::variable(leader.pid, "BEACON_AGENT")?);
-        Some((leader, agent, true))
-    })
+    // An agent that is itself a script has tools on terminals of their own.
+    let is_its_program = |inner: &Match| {
+        stand_in.as_ref().is_none_or(|outer| outer.agent == inner.agent && !inner.is_wrapper)
+    };
+    let inner = inner_terminals.checked_sub(1).and_then(|left| search_inside(departed, left));
+    inner
+        .filter(is_its_program)
+        .or(stand_in)
+        .or_else(|| Some(matched(leader, &process::variable(leader.pid, "BEACON_AGENT")?, true)))
+}
+
+/// The one agent on the terminals that the pane's program has opened. Of two, neither is in front.
+fn search_inside(departed: Vec<Info>, inner_terminals: usize) -> Option<Match> {
+    // An editor may leave its terminals to a copy of itself, which has none.
+    let on_terminals = departed.into_iter().take(MAX_PROCESSES).flat_map(|info| match info.tty {
+        Some(_) => vec![info],
+        None if process::executable(info.pid) == process::executable(info.parent) => {
+            children(&info).filter(|child| child.tty.is_some()).collect()
+        }
+        None => Vec::new(),
+    });
+    let mut found = on_terminals.take(MAX_PROCESSES).filter_map(|info| {
+        let inner = search(info, inner_terminals)?;
+        Some(Match { has_keyboard: inner.has_keyboard && is_relay(info.parent), ..inner })
+    });
+    found.next().filter(|_| found.next().is_none())
+}
+
+fn children(parent: &Info) -> impl Iterator<Item = Info> + use<> {
+    process::children(parent.pid).into_iter().filter_map(process::info)
+}
+
+fn is_relay(pid: u32) -> bool {
+    process::executable(pid).is_some_and(|path| RELAYS.iter().any(|relay| path.ends_with(relay)))
 }

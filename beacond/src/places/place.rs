@@ -41,6 +41,9 @@ pub trait Place: Send + Sync {
         workspace_id: &str,
     ) -> Result;
 
+    /// Ends a client, and leaves its workspace running.
+    async fn detach(&self, server: &Server, client: &Client) -> Result;
+
     /// The command that attaches a new terminal to a pane.
     fn attach_command(&self, pane: &Pane) -> Vec<String>;
 

@@ -1,5 +1,6 @@
 //! Why something was not done in a pane.
 
+use beacon_agents::seam::Advice;
 use beacon_core::{NoPane, Pane, PaneId};
 use tonic::{Code, Status};
 
@@ -13,6 +14,8 @@ pub enum Refusal {
     Unknown,
     #[error("there is no pane to jump to: {}", view::no_pane(*.0))]
     NoPane(NoPane),
+    #[error("there is no pane to jump to: {}", .0.cause)]
+    NoTitle(Advice),
     /// In the words of the place where it happened.
     #[error("{message}")]
     Blocked { obstacle: Obstacle, message: String, hint: String },
@@ -67,6 +70,7 @@ impl From<Refusal> for Status {
                 "NO_PANE",
                 "`beacon explain` shows what is known; `beacon ack` marks it read",
             ),
+            Refusal::NoTitle(advice) => refused("NO_PANE", advice.fix),
             Refusal::Blocked { obstacle, hint, .. } => match obstacle {
                 Obstacle::NoServer(_) => refused("NO_SERVER", hint),
                 Obstacle::NoClient(_) | Obstacle::NoSuchClient(_) => refused("NO_CLIENT", hint),

@@ -8,10 +8,9 @@ use beacon_system::duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::occupant::Found;
 use super::place::Place;
 use super::{LastListing, Places};
-use crate::{agents, lock, now};
+use crate::{lock, now};
 
 const LISTING_INTERVAL: Duration = Duration::from_secs(30);
 /// The least time between the listings that events bring forward.
@@ -80,6 +79,12 @@ impl Places {
     pub fn list_soon(&self) {
         lock(&self.schedule).gap = Some(Duration::ZERO);
         self.rescheduled.notify_one();
+    }
+
+    /// As [`Places::list_soon`], and no reader makes do with an earlier listing.
+    pub(super) fn mark_stale(&self) {
+        lock(&self.schedule).finished = None;
+        self.list_soon();
     }
 
     pub async fn follow(self: Arc<Self>) {
@@ -164,9 +169,8 @@ async fn has_new_title(
         return false;
     }
     let titles = place.titles(server).await.unwrap_or_default();
-    listed.occupants.iter().any(|(pane, Found { occupant, .. })| {
-        titles.get(pane).and_then(|title| agents::parse_title(&occupant.agent, title))
-            != occupant.caption
+    listed.occupants.iter().any(|(pane, found)| {
+        titles.get(pane).and_then(|title| found.parse(title)) != found.occupant.caption
     })
 }
 

@@ -78,7 +78,7 @@ impl Service {
             self.sources.check()
         );
         let heard = self.engine.sweep().await?;
-        let titles = self.engine.read(view::title_findings).await?;
+        let titles = self.places.title_findings().await?;
         let limits = Vec::from_iter((self.count(Session::is_live).await? as usize >= MAX_LIVE_SESSIONS).then(|| {
 let message = "the limit of 10,000 live sessions is reached, so reports with no process behind them are refused";
 Finding::fault("limits", message, "stop what makes them; `beacon status` lists them, and each ends after a silent day")

@@ -53,11 +53,14 @@ pub struct Service {
 /// Returns only if serving fails.
 pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
     let user = rustix::process::geteuid().as_raw();
-    let ours = UnixListenerStream::new(listener).filter(|stream| {
-        let foreign = stream
-            .as_ref()
-            .is_ok_and(|stream| !stream.peer_cred().is_ok_and(|peer| peer.uid() == user));
-        std::future::ready(!foreign)
+    let places = service.places.clone();
+    let ours = UnixListenerStream::new(listener).filter(move |stream| {
+        let Ok(stream) = stream else { return std::future::ready(true) };
+        let peer = stream.peer_cred().ok().filter(|peer| peer.uid() == user);
+        if let Some(pid) = peer.and_then(|peer| u32::try_from(peer.pid()?).ok()) {
+            places.learn_from(pid);
+        }
+        std::future::ready(peer.is_some())
     });
     let reflection = || {
         tonic_reflection::server::Builder::configure()

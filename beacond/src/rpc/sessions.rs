@@ -45,11 +45,16 @@ impl Service {
         &self,
         request: ExplainSessionRequest,
     ) -> Reply<ExplainSessionResponse> {
-        let session = self
+        let mut session = self
             .inbox
             .resolve(request.target, &request.caller.into())
             .await?
             .without_private_text();
+        if let Some(gap) = self.places.title_gap_of(&SessionId(session.id.clone())).await
+            && let Some(binding) = &mut session.binding
+        {
+            binding.description = format!("{}. To mend that, {}", gap.cause, gap.fix);
+        }
         let entries = match remote::split(&session.id) {
             Some((own, host)) => {
                 let request = ExplainSessionRequest {

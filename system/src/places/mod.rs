@@ -27,6 +27,9 @@ pub fn own_environment(name: &str) -> Option<String> {
 
 pub fn server_named_by(environment: Environment) -> Option<Address> {
     let (socket, server_pid) = tmux::parse_variable(&environment(tmux::SERVER_VARIABLE)?)?;
+    // A relative path is as the server was given it, so it starts from the server's folder.
+    let folder = server_pid.filter(|_| !socket.starts_with('/')).and_then(crate::process::cwd);
+    let socket = folder.unwrap_or_default().join(socket).to_string_lossy().into_owned();
     Some(Address { socket, server_pid })
 }
 

@@ -21,6 +21,7 @@ impl Rules<'_> {
     pub(super) fn prompted(&mut self, meta: FactMeta, by: &Prompter, text: Option<&str>) {
         if let (Prompter::Person, Some(text)) = (by, text) {
             self.session.titles.set(TitleRank::FirstPrompt, text);
+            self.evidence.prompt_start = crate::PromptStart::of(text);
         }
         if self.is_late(meta) {
             return self.late_prompt(meta);

@@ -9,6 +9,7 @@ mod folders;
 mod holders;
 mod listings;
 mod observations;
+mod prompts_shown;
 mod requests;
 mod retention;
 mod service_viewers;
@@ -62,6 +63,9 @@ pub enum Input {
     /// A folder has given its project, later than it was needed.
     #[doc(hidden)]
     FolderAnswered(Folder),
+    /// The prompts on the screens of [`Tracker::prompt_panes`].
+    #[doc(hidden)]
+    PromptsShown(Vec<(Pane, Vec<crate::PromptStart>)>),
 }
 
 /// What a batch of inputs came to.
@@ -164,6 +168,7 @@ impl Tracker {
             Input::Logged(turns, logged) => self.mark_logged(&turns, logged),
             Input::Sweep => self.sweep(),
             Input::FolderAnswered(folder) => self.folder_answered(folder),
+            Input::PromptsShown(screens) => self.prompts_shown(&screens),
         }
     }
 

@@ -1,8 +1,10 @@
 //! Passes the activity that a pane's title shows to the conversation in that pane.
 
 use super::Tracker;
+use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{Activity, Fact, Moment, Occupant, Pane, Source};
+use crate::timings::CONFIRMATION_TIMEOUT;
+use crate::{Activity, Fact, Moment, Occupant, Pane, Phase, Source};
 
 impl Tracker {
     pub(super) fn apply_title_activity(
@@ -14,9 +16,13 @@ impl Tracker {
     ) {
         let Some(tracked) = self.live_conversation_in(pane) else { return };
         let id = tracked.session.id.clone();
+        let shown = activity;
+        let activity = meaning(shown, tracked, at);
         let changed = tracked.evidence.reading.is_none_or(|last| last.activity != activity);
         let meta = FactMeta::new(at, Source::Title);
         self.update_session(&id, |rules| {
+            rules.evidence.title_showed_work |= shown == Activity::Busy;
+            rules.evidence.title_showed_dialog |= shown == Activity::Waiting;
             // The log of a killed agent leaves its turn open for ever.
             let abandoned = rules.session.is_in_turn()
                 && activity == Activity::Resting
@@ -36,4 +42,22 @@ impl Tracker {
             }
         });
     }
+}
+
+/// With its animations off, a title shows dialogs and never work. Its rest then means only that
+/// there is no dialog, and the turn is as the other sources tell it.
+fn meaning(shown: Activity, tracked: &Tracked, at: Moment) -> Activity {
+    let evidence = &tracked.evidence;
+    let hides_work = evidence.title_showed_dialog && !evidence.title_showed_work;
+    let is_at_work = match tracked.session.phase() {
+        Some(Phase::Working) => true,
+        // Another hook may yet block the stop.
+        Some(Phase::Closing(end)) => {
+            evidence.turn.seen_in_log
+                && !evidence.turn.stopped
+                && at.since(end.at) < CONFIRMATION_TIMEOUT
+        }
+        _ => false,
+    };
+    if shown == Activity::Resting && hides_work && is_at_work { Activity::Busy } else { shown }
 }

@@ -165,7 +165,13 @@ impl Tracker {
         }
     }
 
-    fn bind_viewer(&mut self, id: &SessionId, pane: &Pane, occupant: &Occupant, proof: Proof) {
+    pub(super) fn bind_viewer(
+        &mut self,
+        id: &SessionId,
+        pane: &Pane,
+        occupant: &Occupant,
+        proof: Proof,
+    ) {
         let meta = FactMeta::new(self.now, Source::Title);
         self.update_session(id, |rules| {
             rules.journaled(meta, "shown in a pane", |rules| {
@@ -181,6 +187,7 @@ impl Tracker {
                 session.viewer = Some(occupant.process.id);
                 rules.evidence.reading = None;
                 rules.evidence.named_by_title = false;
+                rules.evidence.title_showed_work = false;
             });
         });
         self.bind(id, pane, proof);

@@ -99,11 +99,14 @@ impl Tracker {
     }
 
     pub(super) fn titled_panes(&self) -> impl Iterator<Item = (Pane, &Occupant, &ParsedTitle)> {
+        self.occupied_panes()
+            .filter_map(|(pane, occupant)| Some((pane, occupant, occupant.title()?)))
+    }
+
+    pub(super) fn occupied_panes(&self) -> impl Iterator<Item = (Pane, &Occupant)> {
         self.listings.iter().flat_map(|(server, panes)| {
             panes.infos.values().filter_map(|info| {
-                let occupant = info.occupant.as_ref()?;
-                let title = occupant.title()?;
-                Some((Pane { server: server.clone(), id: info.id }, occupant, title))
+                Some((Pane { server: server.clone(), id: info.id }, info.occupant.as_ref()?))
             })
         })
     }

@@ -8,5 +8,6 @@ mod properties;
 mod requests;
 mod retention;
 mod script;
+mod title_gaps;
 mod titles;
 mod turns;

@@ -8,6 +8,7 @@ use beacon_system::places::tmux;
 use beacon_system::{duration, process};
 use tokio::process::Command;
 
+use super::escapes;
 use crate::child;
 use crate::places::refusal::Refusal;
 
@@ -21,8 +22,23 @@ pub enum Error {
     Replaced(PathBuf),
 }
 
+struct Output {
+    text: String,
+    escapes_dollars: bool,
+}
+
 /// Runs one or more commands in one process. Each argument arrives as it is.
 pub async fn run(server: &Server, commands: &[&[&str]]) -> Result<String, Error> {
+    let Output { text, escapes_dollars } = output(server, commands).await?;
+    Ok(if escapes_dollars { escapes::without_dollar_escapes(&text) } else { text })
+}
+
+/// As [`run`], for `capture-pane`, to whose text no version adds anything.
+pub async fn capture(server: &Server, commands: &[&[&str]]) -> Result<String, Error> {
+    Ok(output(server, commands).await?.text)
+}
+
+async fn output(server: &Server, commands: &[&[&str]]) -> Result<Output, Error> {
     let replaced = || Error::Replaced(server.socket.clone());
     if !process::is_running(server.process.pid, server.process.stamp) {
         return Err(replaced());
@@ -30,14 +46,17 @@ pub async fn run(server: &Server, commands: &[&[&str]]) -> Result<String, Error>
     let mut client = Command::new(program(server));
     // `-u` keeps text whole where there is no locale, and `-N` never starts a server.
     client.env_remove("TMUX").env_remove("TMUX_PANE").args(["-u", "-N", "-S"]).arg(&server.socket);
-    client.args(["display-message", "-p", "#{pid}"]);
+    client.args(["display-message", "-p", &format!("#{{pid}} {}", escapes::PROBE)]);
     for command in commands {
         client.arg(";").args(command.iter().map(|word| whole(word)));
     }
     let output = child::output(&mut client, duration::patience(COMMAND_DEADLINE)).await;
     let output = output.map_err(|error| Error::Failed(server.socket.clone(), error))?;
-    match output.split_once('\n') {
-        Some((pid, rest)) if pid.parse() == Ok(server.process.pid) => Ok(rest.to_owned()),
+    let (first_line, text) = output.split_once('\n').unwrap_or_default();
+    match first_line.split_once(' ') {
+        Some((pid, probe)) if pid.parse() == Ok(server.process.pid) => {
+            Ok(Output { text: text.to_owned(), escapes_dollars: probe != escapes::PROBE })
+        }
         _ => Err(replaced()),
     }
 }

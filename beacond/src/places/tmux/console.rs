@@ -24,13 +24,14 @@ impl Console for Tmux {
             &["display-message", "-p", "-t", &target, "#{mouse_sgr_flag}"],
             &["capture-pane", "-p", "-e", "-S", SCROLLBACK, "-t", &target],
         ];
-        let output = command::run(&pane.server, &commands).await?;
+        let output = command::capture(&pane.server, &commands).await?;
         let (mouse, text) = output.split_once('\n').unwrap_or_default();
         Ok(CapturePaneResponse { text: text.to_owned(), takes_mouse: mouse == "1" })
     }
 
     async fn text(&self, pane: &Pane) -> Result<String> {
-        run(pane, &["capture-pane", "-p", "-J", "-t", &pane.id.to_string()]).await
+        let words = ["capture-pane", "-p", "-J", "-t", &pane.id.to_string()];
+        Ok(command::capture(&pane.server, &[&words]).await?)
     }
 
     async fn check_input(&self, pane: &Pane) -> Result<InputTarget> {

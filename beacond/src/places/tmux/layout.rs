@@ -2,15 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use beacon_agents::seam::Advice;
 use beacon_core::{PaneId, PaneNames, Server};
 use beacon_system::process;
 
-use super::badges;
 use super::command::{self, Error, Rows};
+use super::{badges, escapes};
 use crate::places::layout::{Client, Indicators, Layout, PaneRow};
 
 /// The value of `@beacon_init` where tmux can tell a click on the segment.
 pub const CLICKABLE: &str = "clickable";
+const TITLES_OFF: Advice = Advice {
+    cause: "tmux's `allow-set-title` is off, so the agent's title does not reach its pane",
+    fix: "put `set -g allow-set-title on` in tmux.conf",
+};
 
 /// Names a pane by session, window and pane, in this session if it is there. A bare pane id
 /// could pull a client into another session of its group.
@@ -31,6 +36,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "window_name",
         "pane_title",
         "host",
+        "allow-set-title",
+        "version",
     ]);
     let clients = Rows::new([
         "client_name",
@@ -68,7 +75,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         }
         other => other?,
     };
-    let pane = |[id, root, tty, session_id, window_id, session, window, title, host]: [&str; 9]| {
+    let pane = |fields: [&str; 11]| {
+        let [id, root, tty, session_id, window_id, session, window, title @ ..] = fields;
+        let [_, _, allows_titles, _] = title;
         Some(PaneRow {
             id: PaneId::parse(id)?,
             root: root.parse().unwrap_or_default(),
@@ -76,7 +85,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             workspace_id: session_id.to_owned(),
             window_id: window_id.to_owned(),
             names: PaneNames { session: session.to_owned(), window: window.to_owned() },
-            title: own_title(title, host),
+            title: own_title(title),
+            title_lock: (allows_titles == "0").then_some(TITLES_OFF),
         })
     };
     let client =
@@ -92,13 +102,14 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
                 pid,
                 workspace_id: session_id.to_owned(),
                 pane,
-                tty: tty.to_owned(),
+                // In control mode, its terminal carries tmux's protocol.
+                tty: if flags.contains("control-mode") { String::new() } else { tty.to_owned() },
                 terminal: format!("{term} {kind}").to_lowercase(),
                 focused: flags.contains("focused"),
                 focus_events: events == "1",
                 activity,
             };
-            (!suspended && !flags.contains("control-mode")).then_some(client)
+            (!suspended).then_some(client)
         };
     let indicators = |fields: [&str; 10]| {
         let [pane, window, status, pane_state, window_state, badge, init, saved, border @ ..] =
@@ -129,13 +140,17 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
 }
 
 pub async fn titles(server: &Server) -> Result<BTreeMap<PaneId, String>, Error> {
-    let rows = Rows::new(["pane_id", "pane_title", "host"]);
+    let rows = Rows::new(["pane_id", "pane_title", "host", "allow-set-title", "version"]);
     let output = command::run(server, &[&["list-panes", "-a", "-F", &rows.format]]).await?;
-    let title = |[id, title, host]: [&str; 3]| Some((PaneId::parse(id)?, own_title(title, host)));
+    let title = |[id, title @ ..]: [&str; 5]| Some((PaneId::parse(id)?, own_title(title)));
     Ok(rows.read(&output).into_iter().filter_map(title).collect())
 }
 
 /// The host's name is what tmux shows until a program sets a title.
-fn own_title(title: &str, host: &str) -> String {
-    if title == host { String::new() } else { title.to_owned() }
+fn own_title([title, host, allows_titles, version]: [&str; 4]) -> String {
+    if title == host || allows_titles == "0" {
+        String::new()
+    } else {
+        escapes::title(title, version)
+    }
 }

@@ -3,6 +3,7 @@
 mod badges;
 mod command;
 mod console;
+mod escapes;
 mod layout;
 mod options;
 mod publish;
@@ -77,6 +78,11 @@ impl Place for Tmux {
             layout::target(layout, pane.id, workspace_id).ok_or(Refusal::NoPane(NoPane::Gone))?;
         command::run(&pane.server, &[&["switch-client", "-c", &client.name, "-t", &target]])
             .await?;
+        Ok(())
+    }
+
+    async fn detach(&self, server: &Server, client: &Client) -> Result {
+        command::run(server, &[&["detach-client", "-t", &client.name]]).await?;
         Ok(())
     }
 
