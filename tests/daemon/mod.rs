@@ -7,5 +7,6 @@ mod escalation;
 mod follow;
 mod hook;
 mod lifecycle;
+mod rollouts;
 mod settings;
 mod sources;

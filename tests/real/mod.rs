@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod codex_inline;
 mod codex_title;
+mod codex_threads;
 #[cfg(target_os = "linux")]
 mod main_job;
 mod mixtures;

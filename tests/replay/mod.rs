@@ -20,12 +20,12 @@ const LOSSES: [(Agent, Loss, usize, usize); 10] = [
     (Agent::Claude, Loss::StatusFile, 231, 0),
     (Agent::Claude, Loss::Log, 241, 1),
     (Agent::Claude, Loss::Exits, 241, 0),
-    (Agent::Codex, Loss::Hooks, 184, 0),
-    (Agent::Codex, Loss::Notify, 186, 0),
-    (Agent::Codex, Loss::Log, 172, 10),
-    (Agent::Codex, Loss::Index, 179, 0),
-    (Agent::Codex, Loss::Title, 54, 0),
-    (Agent::Codex, Loss::Exits, 179, 0),
+    (Agent::Codex, Loss::Hooks, 252, 0),
+    (Agent::Codex, Loss::Notify, 254, 0),
+    (Agent::Codex, Loss::Log, 223, 11),
+    (Agent::Codex, Loss::Index, 246, 0),
+    (Agent::Codex, Loss::Title, 74, 0),
+    (Agent::Codex, Loss::Exits, 244, 0),
 ];
 
 /// One stretch of one label in one pane.
@@ -70,7 +70,7 @@ fn judge(played: &Played) -> Vec<Stretch> {
 #[test]
 fn every_trace_gives_the_true_state_pane_and_alerts() {
     let (traces, mut faults) = (trace::all(), Vec::new());
-    assert_eq!(traces.len(), 91);
+    assert_eq!(traces.len(), 98);
     for agent in [Agent::Claude, Agent::Codex] {
         let (mut lags, mut total) = (Vec::new(), 0);
         for trace in traces.iter().filter(|trace| trace.agent == agent) {

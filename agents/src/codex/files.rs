@@ -1,4 +1,4 @@
-//! Codex's files: a rollout for each thread, and an index of their names.
+//! Codex's files: the rollouts of each thread, and an index of their names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,9 +9,10 @@ use beacon_proto::v1::Finding;
 use beacon_system::text::count;
 
 use super::index::Index;
+use super::paths::{follows, is_rewound, locate, newest_folders, thread_of};
 use super::rollout::Rollout;
 use super::{Codex, NAME};
-use crate::kit::folder::{descendants, entries, is_dir, is_missing, modified};
+use crate::kit::folder::{descendants, entries, is_missing, modified};
 use crate::kit::log::{self, Log};
 use crate::seam::{Files, FollowedSession, MAX_HOMES, PastLog, ReadContext, Reader};
 
@@ -19,7 +20,6 @@ use crate::seam::{Files, FollowedSession, MAX_HOMES, PastLog, ReadContext, Reade
 const MAX_SILENCE: Duration = Duration::from_secs(600);
 /// Enough threads of one name to show that it is ambiguous.
 const MAX_NAMESAKES: usize = 4;
-const THREAD_ID_BYTES: usize = 36;
 
 impl Files for Codex {
     fn reader(&self, started: Moment) -> Box<dyn Reader> {
@@ -32,7 +32,7 @@ impl Files for Codex {
     }
 
     fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation> {
-        Log::new(log.path.clone(), Rollout::new(&log.key)).skim(context)
+        open(&log.path, &log.key).skim(context)
     }
 
     fn past_names(&self, home: &Path) -> Vec<(String, String)> {
@@ -40,6 +40,10 @@ impl Files for Codex {
         index.read();
         index.names.into_iter().collect()
     }
+}
+
+fn open(path: &Path, thread: &str) -> Log<Rollout> {
+    Log::new(path.to_owned(), Rollout::new(thread, is_rewound(path)))
 }
 
 struct CodexReader {
@@ -77,12 +81,24 @@ impl CodexReader {
         self.indexes.iter().flat_map(in_home).collect()
     }
 
+    /// Makes `path` the thread's log, unless it has one that is as late.
+    fn track(&mut self, thread: &str, path: &Path, context: &mut ReadContext) {
+        let Some(log) = self.rollouts.get_mut(thread) else {
+            self.rollouts.insert(thread.to_owned(), open(path, thread));
+            return;
+        };
+        if follows(path, log.path()) || log.path() != path && is_missing(log.path()) {
+            log.read(context);
+            let left = std::mem::replace(log, open(path, thread));
+            log.known_since = left.known_since;
+            log.is_in_turn = left.is_in_turn;
+        }
+    }
+
     fn read_rollout(&mut self, path: &Path, context: &mut ReadContext) -> Option<&Log<Rollout>> {
         let thread = thread_of(path)?;
-        let log = self
-            .rollouts
-            .entry(thread.to_owned())
-            .or_insert_with(|| Log::new(path.to_owned(), Rollout::new(thread)));
+        self.track(thread, path, context);
+        let log = self.rollouts.get_mut(thread)?;
         let existed = log.exists();
         log.read(context);
         if !existed && log.exists() {
@@ -150,12 +166,9 @@ impl Reader for CodexReader {
             {
                 self.add_home(home, context);
             }
-            if self
-                .rollouts
-                .get(thread)
-                .is_none_or(|log| log.path() != path && is_missing(log.path()))
-            {
-                self.rollouts.insert(thread.clone(), Log::new(path.clone(), Rollout::new(thread)));
+            // A stored session may have a rewound file's id for its key, and that is no thread.
+            if thread_of(path).is_none_or(|owner| owner == thread) {
+                self.track(thread, path, context);
             }
         }
         if let Some(log) = self.rollouts.get_mut(thread) {
@@ -271,30 +284,4 @@ impl Reader for CodexReader {
         }
         findings
     }
-}
-
-/// `sessions`, then its two newest years, months and days. A year of older ones costs nothing.
-fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
-    let below = |parents: &Vec<PathBuf>| {
-        let mut folders: Vec<_> =
-            parents.iter().flat_map(|parent| entries(parent)).filter(|path| is_dir(path)).collect();
-        Some(folders.split_off(folders.len().saturating_sub(2)))
-    };
-    std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()
-}
-
-fn thread_of(path: &Path) -> Option<&str> {
-    let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
-    name.get(name.len().checked_sub(THREAD_ID_BYTES)?..)
-}
-
-/// A thread's id begins with its time of birth, which gives its folder to within a time zone.
-fn locate(home: &Path, thread: &str) -> Option<PathBuf> {
-    let born = i64::from_str_radix(&thread.get(..13)?.replace('-', ""), 16).ok();
-    let days = [0, -1, 1]
-        .into_iter()
-        .filter_map(|days| jiff::Timestamp::from_millisecond(born? + days * 86_400_000).ok());
-    let folders = days.map(|day| home.join("sessions").join(day.strftime("%Y/%m/%d").to_string()));
-    let folders = folders.chain(newest_folders(home).pop().unwrap_or_default());
-    folders.flat_map(|folder| entries(&folder)).find(|path| thread_of(path) == Some(thread))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use beacon_proto::v1::fact::Kind;
-use beacon_proto::v1::{Ask, Certainty, Channel, Event, Prompt, Signal, Stop};
+use beacon_proto::v1::{Ask, Certainty, Channel, Event, Signal, Stop};
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
@@ -105,9 +105,8 @@ fn fact(payload: &Payload) -> Option<Kind> {
             again: payload.stop_hook_active.0.unwrap_or_default(),
         }),
         "Interrupt" => signal(Signal::Interrupted),
-        // Codex runs `/compact` as a turn of its own, with neither prompt nor stop.
-        "PreCompact" if manual => Kind::Prompt(Prompt::default()),
-        "PostCompact" if manual => Kind::Stop(Stop::default()),
+        "PreCompact" if manual => signal(Signal::ChoreStarted),
+        "PostCompact" if manual => signal(Signal::ChoreFinished),
         _ => return None,
     })
 }

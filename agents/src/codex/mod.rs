@@ -6,6 +6,7 @@ mod index;
 mod inline;
 pub mod install;
 mod notify;
+mod paths;
 mod prompt;
 mod rollout;
 mod screen;

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use beacon_core::{Agent, Call, Fact, Failure, Observation, Prompter, Source, Task, TaskKind};
+use beacon_core::{
+    Agent, Call, Fact, Failure, Observation, Prompter, Source, Task, TaskKind, TitleRank,
+};
 use beacon_proto::asks;
 use beacon_system::json::{Lenient, Raw, Text};
 use beacon_system::text;
@@ -14,6 +16,7 @@ use crate::kit::log::{Format, stamp};
 use crate::seam::ReadContext;
 
 const REMEMBERED: usize = 32;
+const TURN_STARTED: Fact = Fact::Prompted { by: Prompter::Person, text: None };
 
 #[derive(Debug)]
 pub struct Rollout {
@@ -21,7 +24,14 @@ pub struct Rollout {
     pub role: Role,
     /// As far as this log tells.
     pub has_open_turn: bool,
+    /// The file goes on with a thread that began in another.
+    is_rewound: bool,
+    /// Nothing has happened in it yet, so it has not been reported as opened.
+    is_unused: bool,
+    cwd: Option<String>,
     turn_key: Option<String>,
+    /// The open turn is a `/compact` or a `!command`, for all that it has shown so far.
+    is_chore: bool,
     /// A command can be reported over before the call that started it returns.
     finished_shells: VecDeque<String>,
     /// Calls that return at once, and whose question stays open.
@@ -55,6 +65,9 @@ struct Payload {
     thread_source: Text,
     parent_thread_id: Text,
     turn_id: Text,
+    root_turn_id: Text,
+    turn_attribution: Lenient<Attribution>,
+    goal: Lenient<Goal>,
     approvals_reviewer: Text,
     message: Text,
     error: Lenient<Error>,
@@ -64,6 +77,31 @@ struct Payload {
     call_id: Text,
     output: Raw,
     codex_error_info: Raw,
+}
+
+/// What started a turn.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attribution {
+    turn_trigger: Text,
+    parent_turn_id: Text,
+}
+
+impl Payload {
+    /// Whether a turn starts for no stated reason. A prompt or a goal is a trigger, and a review has
+    /// a parent. A Codex that logs no root turn never states one.
+    fn is_causeless(&self) -> bool {
+        let has_cause =
+            |of: &Attribution| of.turn_trigger.get().or(of.parent_turn_id.get()).is_some();
+        self.root_turn_id.get().is_some()
+            && !self.turn_attribution.0.as_ref().is_some_and(has_cause)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Goal {
+    objective: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -96,7 +134,16 @@ impl Format for Rollout {
     ) -> serde_json::Result<Vec<Observation>> {
         let line: Line = serde_json::from_slice(line)?;
         let payload = line.payload.0.unwrap_or_default();
-        let facts = self.facts(line.r#type.or_empty(), &payload);
+        let mut facts = self.facts(line.r#type.or_empty(), &payload);
+        // A fork may begin by closing a turn of its parent's.
+        let is_use = |fact: &Fact| {
+            matches!(fact, Fact::Prompted { .. } | Fact::ChoreStarted | Fact::Titled(..))
+        };
+        let opens = facts.iter().any(is_use) && std::mem::take(&mut self.is_unused);
+        if opens {
+            facts.insert(0, Fact::Opened);
+        }
+        let cwd = payload.cwd.get().or(self.cwd.as_deref().filter(|_| opens));
         let observation = |fact: Fact| {
             let seen = |key, fact| {
                 Observation::new(
@@ -112,7 +159,7 @@ impl Format for Rollout {
                 Role::Internal => None,
                 Role::Conversation => Some(Observation {
                     turn_key: payload.turn_id.truncated().or(self.turn_key.clone()),
-                    folder: payload.cwd.get().map(|cwd| (context.folder_of)(cwd)),
+                    folder: cwd.map(|cwd| (context.folder_of)(cwd)),
                     ..seen(&self.thread, fact)
                 }),
                 // To its parent, a subagent's turn is a task.
@@ -136,12 +183,16 @@ impl Format for Rollout {
 }
 
 impl Rollout {
-    pub fn new(thread: &str) -> Rollout {
+    pub fn new(thread: &str, is_rewound: bool) -> Rollout {
         Rollout {
             thread: thread.to_owned(),
             role: Role::Conversation,
             has_open_turn: false,
+            is_rewound,
+            is_unused: false,
+            cwd: None,
             turn_key: None,
+            is_chore: false,
             finished_shells: VecDeque::new(),
             open_questions: VecDeque::new(),
         }
@@ -156,11 +207,18 @@ impl Rollout {
             }
             ("event_msg", "task_started" | "turn_started") => {
                 self.turn_key = payload.turn_id.truncated();
-                Fact::Prompted { by: Prompter::Person, text: None }
+                self.is_chore = self.role == Role::Conversation && payload.is_causeless();
+                if self.is_chore { Fact::ChoreStarted } else { TURN_STARTED }
+            }
+            // A thread that begins with `/goal` has neither a prompt nor a name.
+            ("event_msg", "thread_goal_updated") => {
+                let objective = payload.goal.0.as_ref().and_then(|goal| goal.objective.truncated());
+                Fact::Titled(TitleRank::FirstPrompt, objective.unwrap_or_default())
             }
             ("event_msg", "user_message") => prompt(payload.message.or_empty()),
             ("event_msg", "task_complete" | "turn_complete") => match &payload.error.0 {
                 Some(error) => Fact::Failed(failure(&error.codex_error_info, &error.message)),
+                None if self.is_chore => Fact::ChoreFinished,
                 None => Fact::Stopped { subagents: None },
             },
             ("event_msg", "error") => {
@@ -185,9 +243,14 @@ impl Rollout {
             _ => return Vec::new(),
         };
         match fact {
-            Fact::Prompted { .. } => self.has_open_turn = true,
-            Fact::Stopped { .. } | Fact::Failed(_) | Fact::Interrupted => {
-                self.has_open_turn = false
+            Fact::ChoreStarted => self.has_open_turn = true,
+            Fact::Prompted { .. } => {
+                self.has_open_turn = true;
+                self.is_chore = false;
+            }
+            Fact::Stopped { .. } | Fact::Failed(_) | Fact::Interrupted | Fact::ChoreFinished => {
+                self.has_open_turn = false;
+                self.is_chore = false;
             }
             _ => {}
         }
@@ -206,7 +269,18 @@ impl Rollout {
         if self.role == Role::Conversation {
             self.role = role;
         }
-        vec![Fact::Opened]
+        let is_first = self.cwd.is_none();
+        if is_first {
+            self.cwd = payload.cwd.get().map(str::to_owned);
+        }
+        // A rewind takes the last answer off the screen and gives none, as a chore does.
+        if self.is_rewound && is_first {
+            return vec![Fact::Opened, Fact::ChoreStarted, Fact::ChoreFinished];
+        }
+        // A file is no sign of a conversation until it has a turn: `/fork` and `/cd` make one while
+        // the pane's title stays as it was, and so does unloading a thread that was never used.
+        self.is_unused = !self.is_rewound && payload.thread_source.or_empty() == "user";
+        if self.is_unused { Vec::new() } else { vec![Fact::Opened] }
     }
 
     fn item(&mut self, item: &Item) -> Vec<Fact> {
@@ -214,8 +288,14 @@ impl Rollout {
         let agent = item.agent_thread_id.or_empty().to_owned();
         match item.r#type.or_empty() {
             "UserMessage" => {
+                self.is_chore = false;
                 let text = item.content.0.iter().flatten().find_map(|part| part.text.get());
                 vec![facts::prompt(prompt::parse(text.unwrap_or_default()))]
+            }
+            // Not every client names the trigger of its turns, and no chore has an answer.
+            "AgentMessage" if self.is_chore => {
+                self.is_chore = false;
+                vec![TURN_STARTED]
             }
             "HookPrompt" | "EnteredReviewMode" => vec![Fact::Resumed],
             "Plan" => vec![Fact::Proposed(facts::ask(asks::plan(None, item.text.or_empty())))],

@@ -1,7 +1,7 @@
 //! Past conversations, from the agents' own files.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use beacon_agents::kit::folder::modified;
@@ -22,11 +22,13 @@ pub struct Past {
     pub updated_at: Moment,
 }
 
-/// A log that has not been opened yet.
+/// A conversation whose logs have not been opened yet.
 struct Candidate<'a> {
     files: &'static dyn Files,
     home: &'a PathBuf,
-    log: PastLog,
+    key: String,
+    /// Oldest first. There are several if it has moved to a new file.
+    logs: Vec<PastLog>,
     updated_at: Moment,
 }
 
@@ -43,26 +45,25 @@ pub fn list(
     for &files in FILES {
         for home in homes.of(files.profile().name) {
             names.extend(files.past_names(home));
-            for log in files.past_logs(home).into_iter().filter(|log| log.key.starts_with(prefix)) {
-                candidates.push(Candidate { files, home, updated_at: modified(&log.path), log });
-            }
+            candidates.extend(candidates_in(files, home, prefix));
         }
     }
-    candidates
-        .sort_by_cached_key(|candidate| (Reverse(candidate.updated_at), candidate.log.key.clone()));
-    candidates.dedup_by(|a, b| a.log.key == b.log.key);
+    candidates.sort_by_key(|candidate| Reverse(candidate.updated_at));
+    // Two homes may hold one conversation, as a link or as a copy.
+    let mut listed = BTreeSet::new();
+    candidates.retain(|candidate| listed.insert(candidate.key.clone()));
 
     let folder_of = &|cwd: &str| folders.get(cwd);
     let context =
         ReadContext { now: crate::now(), folder_of, processes, found: Vec::new(), hand_over: None };
-    let read = |Candidate { files, home, log, updated_at }| {
-        let mut own = files.skim(&log, &context);
-        own.retain(|seen| seen.key == log.key);
+    let read = |Candidate { files, home, key, logs, updated_at }| {
+        let mut own = Vec::from_iter(logs.iter().flat_map(|log| files.skim(log, &context)));
+        own.retain(|seen| seen.key == key);
         let mut titles = titles(&own)?;
-        titles.agent = names.get(&log.key).cloned().or(titles.agent);
+        titles.agent = names.get(&key).cloned().or(titles.agent);
         Some(Past {
             agent: files.profile(),
-            key: log.key,
+            key,
             home: home.clone(),
             folder: own.into_iter().find_map(|seen| seen.folder)?,
             title: titles.best().map(str::to_owned),
@@ -70,6 +71,25 @@ pub fn list(
         })
     };
     candidates.into_iter().filter_map(read).take(limit).collect()
+}
+
+fn candidates_in<'a>(
+    files: &'static dyn Files,
+    home: &'a PathBuf,
+    prefix: &str,
+) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
+    let logs = files.past_logs(home).into_iter().filter(|log| log.key.starts_with(prefix));
+    let mut logs = Vec::from_iter(logs.map(|log| (modified(&log.path), log)));
+    logs.sort_by_key(|(updated_at, _)| *updated_at);
+    let mut by_key = BTreeMap::new();
+    for (updated_at, log) in logs {
+        let key = log.key.clone();
+        let new = Candidate { files, home, key: key.clone(), logs: Vec::new(), updated_at };
+        let candidate = by_key.entry(key).or_insert(new);
+        candidate.updated_at = updated_at;
+        candidate.logs.push(log);
+    }
+    by_key.into_values()
 }
 
 /// The titles of sessions that have ended. Their logs are not followed, and titles are not stored.

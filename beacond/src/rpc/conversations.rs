@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use beacon_agents::Homes;
-use beacon_core::{Agent, Session, Tracker};
+use beacon_core::{Agent, Hosting, Session, Tracker};
 use beacon_proto::v1::{
     Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsRequest,
     ListConversationsResponse, ResumeConversationRequest, ResumeConversationResponse,
@@ -60,7 +60,7 @@ impl Service {
         let live = move |tracker: &Tracker| {
             tracker
                 .by_key(&agent, &key)
-                .filter(|session| session.is_live())
+                .filter(|session| session.is_live() && !needs_a_viewer(session))
                 .map(|session| session.id.clone())
         };
         if let Some(id) = self.engine.read(live).await? {
@@ -172,4 +172,9 @@ impl Service {
         let listed = tokio::time::timeout(LISTING_DEADLINE, listing).await;
         listed.map_err(|_| no_answer())?.map_err(|error| Status::internal(error.to_string()))
     }
+}
+
+/// A shared server shows a conversation, open request and all, to any terminal that asks for it.
+fn needs_a_viewer(session: &Session) -> bool {
+    session.hosting == Hosting::Shared && session.pane().is_none()
 }

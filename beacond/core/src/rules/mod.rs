@@ -4,6 +4,7 @@
 //! at work. Newer positive evidence wins, and silence changes nothing.
 
 mod calls;
+mod chore_or_turn;
 mod confirmation;
 mod declarations;
 mod endings;
@@ -19,7 +20,8 @@ use crate::activity::{ReadingKind, ReadingTraits};
 use crate::evidence::{Evidence, Tracked};
 use crate::journal::Journal;
 use crate::{
-    End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Session, Source, TitleRank, Turn,
+    End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session, Source,
+    TitleRank, Turn,
 };
 
 /// A line that is older than this when it is read tells of the past, not of the present.
@@ -96,6 +98,12 @@ impl<'a> Rules<'a> {
         let own = meta.subagent.is_none();
         match fact {
             Fact::Titled(rank, title) => self.titled(meta, *rank, title),
+            Fact::Prompted { text: Some(text), by: Prompter::Person }
+                if own && self.is_reread(meta) =>
+            {
+                self.titled(meta, TitleRank::FirstPrompt, text);
+            }
+            _ if own && self.is_reread(meta) => {}
             Fact::Stopping { tasks, again } if own => self.stopping(meta, tasks.as_deref(), *again),
             Fact::Stopped { subagents } if own => self.stopped(meta, *subagents),
             Fact::Failed(failure) if own => {
@@ -112,7 +120,11 @@ impl<'a> Rules<'a> {
             Fact::Queued => self.evidence.turn.queued = self.session.is_in_turn(),
             Fact::Unqueued => self.evidence.turn.queued = false,
             Fact::Resumed => self.at_work(meta),
-            Fact::ChoreStarted => self.compaction_started(meta),
+            Fact::ChoreStarted if self.chore_would_hide_tasks() => {}
+            Fact::ChoreStarted => {
+                self.hook_names_chore(meta);
+                self.compaction_started(meta);
+            }
             Fact::ChoreFinished => self.compaction_finished(meta),
             Fact::CallStarted(call) => self.call_started(meta, call),
             Fact::CallFinished(call) => self.call_finished(meta, call),
@@ -179,6 +191,17 @@ impl<'a> Rules<'a> {
 
     fn is_old(&self, at: Moment) -> bool {
         self.now.since(at) > MAX_LIVE_AGE
+    }
+
+    /// Whether a log that is read again tells of a turn that was cut off. Its lines had their say,
+    /// and would now seem to correct the end that was presumed.
+    fn is_reread(&self, meta: FactMeta) -> bool {
+        let Some(turn) = &self.session.turn else { return false };
+        let of_turn = |end: &End| turn.has_key(meta.turn_key) || meta.at <= end.at;
+        meta.source == Source::Log
+            && self.is_old(meta.at)
+            && meta.at <= self.session.changed_at
+            && turn.end().is_some_and(|end| end.presumed && of_turn(end))
     }
 
     fn set_phase(&mut self, phase: Phase, due: Option<Moment>) {

@@ -26,6 +26,7 @@ impl Rules<'_> {
         if self.is_late(meta) {
             return self.late_prompt(meta);
         }
+        self.prompt_joins_chore(meta);
         match by {
             Prompter::Person => self.person_prompted(meta),
             Prompter::Machine => self.injected(meta, false),

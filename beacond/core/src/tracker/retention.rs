@@ -1,11 +1,11 @@
-//! What is let go with time, and at the limits. A session with a running process always stays.
+//! What is let go with time, and at the limits. A session with a process of its own always stays.
 
 use std::time::Duration;
 
 use super::Tracker;
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{Binding, Moment, NoPane, Session, SessionId, Source};
+use crate::{Binding, Hosting, Moment, NoPane, Session, SessionId, Source};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How long a session with no known process may be silent.
@@ -71,7 +71,9 @@ impl Tracker {
 /// Whether nothing could ever report its end, and it has had long enough to report anything else.
 fn is_abandoned(Tracked { session, evidence, .. }: &Tracked, now: Moment) -> bool {
     let rests_in_a_pane = session.pane().is_some() && session.open_turn().is_none();
-    if session.processes().next().is_some() || rests_in_a_pane {
+    // A shared server outlives the terminal of a conversation, and keeps its request open.
+    let own_process = session.process.filter(|_| session.hosting != Hosting::Shared);
+    if own_process.or(session.viewer).is_some() || rests_in_a_pane {
         return false;
     }
     let silence =

@@ -9,5 +9,6 @@ mod requests;
 mod retention;
 mod script;
 mod title_gaps;
+mod shared_server;
 mod titles;
 mod turns;
