@@ -13,9 +13,9 @@ use std::io::IsTerminal;
 use beacon_agents::{HOOKS, MATCHERS};
 use beacon_proto::v1::{Channel, Event, Hosting, Origin, Route};
 use beacon_proto::{sender, time};
-use beacon_system::Paths;
 use beacon_system::ancestry::Search;
 use beacon_system::places::{self, own_environment};
+use beacon_system::{Paths, process, quiet};
 
 use crate::arguments::{Arguments, Mode};
 pub use crate::compat::agents;
@@ -40,7 +40,8 @@ pub fn main() {
     if event.channel() == Channel::Unspecified {
         event.set_channel(Channel::Hook);
     }
-    if !event.facts.is_empty() {
+    let reports_to_lead = || agent.is_some_and(|agent| agent.reports_to_lead(&own_environment));
+    if !event.facts.is_empty() && !reports_to_lead() {
         event.origin = Some(capture(name, pane));
     }
     let Ok(paths) = Paths::from_env() else { return };
@@ -81,6 +82,13 @@ pub fn capture(agent: &str, pane: Option<u32>) -> Origin {
     let mut origin = sender::origin(&search, places::server_named_by(&own_environment));
     if hooks.is_some_and(|hooks| hooks.is_service(&own_environment)) {
         origin.set_hosting(Hosting::Service);
+    }
+    // A server has the environment of whichever agent happened to start it.
+    if origin.hosting() == Hosting::Own {
+        origin.quiet = quiet::is_set(&own_environment);
+        origin.headless = hooks.zip(origin.process).is_some_and(|(hooks, agent)| {
+            hooks.is_headless(&own_environment, &process::arguments(agent.pid))
+        });
     }
     if pane.is_some() {
         let on_default_server = || Route {

@@ -111,9 +111,14 @@ impl Private for Kind {
             Kind::Title(title) => title.clear(),
             Kind::Prompt(Prompt { by: _, task_id: _, text }) => *text = None,
             Kind::Declaration(Declaration { state: _, message }) => *message = None,
-            Kind::Asking(Asking { certainty: _, call: _, ask }) => ask.remove_private_text(),
+            Kind::Asking(Asking { certainty: _, call: _, ask })
+            | Kind::RelayableCall(Asking { certainty: _, call: _, ask }) => {
+                ask.remove_private_text()
+            }
+            Kind::RelayedRequest(ask) => ask.remove_private_text(),
             Kind::Failure(failure) => failure.remove_private_text(),
             Kind::Signal(_)
+            | Kind::TeammateWoken(_)
             | Kind::CallStarted(Call { id: _, fingerprint: _ })
             | Kind::CallFinished(Call { id: _, fingerprint: _ })
             | Kind::Stop(Stop { running: _, again: _ })

@@ -30,6 +30,8 @@ pub fn origin(search: &Search, server: Option<Address>) -> Origin {
         route,
         ancestors: ancestry.pids,
         tty: ancestry.tty,
+        quiet: false,
+        headless: false,
     }
 }
 

@@ -24,6 +24,8 @@ mod paths;
 pub mod places;
 pub mod process;
 #[doc(hidden)]
+#[doc(hidden)]
+pub mod quiet;
 pub mod recognise;
 pub mod start;
 pub mod text;

@@ -12,5 +12,6 @@ mod mixtures;
 mod model;
 #[cfg(target_os = "linux")]
 mod paused;
+mod quiet;
 mod rig;
 mod script;

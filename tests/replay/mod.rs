@@ -4,6 +4,7 @@ mod fuzz;
 mod machine;
 mod player;
 mod trace;
+mod work;
 
 use beacon_core::{Agent, State};
 use player::{Loss, Played, TICK_MS, Tick, play};

@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use beacon_core::{Agent, Input, Moment, Observation, Pane, PaneId, Policy, State, Tracker};
+use beacon_agents::claude::hooks::teammate_event;
+use beacon_agents::claude::team::Teammate;
+use beacon_core::{
+    Agent, Input, Moment, Observation, Pane, PaneId, Policy, State, Tracker, TurnId, TurnKind,
+};
 use beacon_hook::agents::{claude, codex};
 use beacon_proto::AgentHomes;
 use beacond::agents::{Interest, Readers};
@@ -37,6 +41,10 @@ pub struct Played {
     /// At each tick, for each pane that has a label by then: the label and Beacon's state.
     pub ticks: BTreeMap<PaneId, Vec<Tick>>,
     pub alerts: Vec<String>,
+    /// The summary of the request behind each alert for one.
+    pub requests: Vec<Option<String>>,
+    /// Each turn's kind, by its id.
+    pub turns: BTreeMap<TurnId, TurnKind>,
     pub wrong_panes: Vec<String>,
     pub journal: String,
 }
@@ -147,7 +155,13 @@ impl Player {
     fn play(&mut self, line: &Line) {
         if let Some(hook) = line.hook.as_ref().filter(|_| self.has(Loss::Hooks)) {
             let event = match self.agent {
-                Agent::Claude => claude::event(serde_json::from_str(hook.get()).unwrap()),
+                Agent::Claude => {
+                    let payload = serde_json::from_str(hook.get()).unwrap();
+                    match Teammate::with_arguments(&line.arguments) {
+                        Some(teammate) => teammate_event(payload, teammate),
+                        None => claude::event(payload),
+                    }
+                }
                 _ => codex::event(serde_json::from_str(hook.get()).unwrap()),
             };
             if self.is_registered(&field(hook, "hook_event_name").unwrap()) {
@@ -191,8 +205,8 @@ impl Player {
     }
 
     fn report(&mut self, mut event: beacon_proto::v1::Event, line: &Line) {
-        (event.agent, event.origin) =
-            (self.agent.name().to_owned(), Some(self.machine.origin_of(line)));
+        event.agent = self.agent.name().to_owned();
+        event.origin = line.arguments.is_empty().then(|| self.machine.origin_of(line));
         let folder = event.cwd.as_ref().map(|cwd| self.folders.get(cwd));
         self.observe(beacond::events::observations(&event, self.now, folder, |stamp| {
             self.machine.launched_at(stamp)
@@ -246,6 +260,13 @@ impl Player {
     fn settle(&mut self) {
         let changes = self.tracker.settle(self.now);
         self.played.alerts.extend(changes.alerts.iter().map(|alert| alert.kind.word().to_owned()));
+        for alert in &changes.alerts {
+            let requests = &self.tracker.get(&alert.session).unwrap().requests;
+            let asked = requests.iter().find(|request| Some(&request.id) == alert.request.as_ref());
+            self.played.requests.extend(asked.map(|request| request.ask.summary.clone()));
+        }
+        let turns = changes.sessions.iter().filter_map(|id| self.tracker.get(id)?.turn.as_ref());
+        self.played.turns.extend(turns.map(|turn| (turn.id.clone(), turn.kind)));
         let interests =
             changes.sessions.iter().filter_map(|id| Interest::of(self.tracker.get(id)?));
         let found: Vec<_> =

@@ -50,6 +50,9 @@ pub struct Line {
     pub notify: Option<Box<RawValue>>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// The arguments of the process whose hook it is, if that is a teammate.
+    #[serde(default)]
+    pub arguments: Vec<String>,
     pub env_pane: Option<String>,
     pub host: Option<String>,
     pub file: Option<String>,
@@ -105,25 +108,19 @@ impl Trace {
 }
 
 pub fn all() -> Vec<Trace> {
-    let mut traces = Vec::new();
-    for agent in [Agent::Claude, Agent::Codex] {
-        let folder = crate::bed::root("tests/fixtures/traces").join(agent.name());
-        let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
-        let expected: BTreeMap<String, Expected> = toml_edit::de::from_str(&expected).unwrap();
-        assert_eq!(
-            folder.read_dir().unwrap().count(),
-            expected.len() + 1,
-            "every trace has an entry"
-        );
-        for (name, expected) in expected {
-            let text = std::fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap();
-            traces.push(Trace {
-                name: format!("{}/{name}", agent.name()),
-                agent: agent.clone(),
-                text,
-                expected,
-            });
-        }
-    }
-    traces
+    [Agent::Claude, Agent::Codex].iter().flat_map(|agent| in_folder(agent, agent.name())).collect()
+}
+
+pub fn in_folder(agent: &Agent, folder_name: &str) -> Vec<Trace> {
+    let folder = crate::bed::root("tests/fixtures/traces").join(folder_name);
+    let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
+    let expected: BTreeMap<String, Expected> = toml_edit::de::from_str(&expected).unwrap();
+    assert_eq!(folder.read_dir().unwrap().count(), expected.len() + 1, "every trace has an entry");
+    let trace = |(name, expected)| Trace {
+        text: std::fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap(),
+        name: format!("{folder_name}/{name}"),
+        agent: agent.clone(),
+        expected,
+    };
+    expected.into_iter().map(trace).collect()
 }

@@ -3,22 +3,37 @@
 use beacon_proto::asks;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{
-    Answer, Ask, Call, Certainty, Event, Failure, Format, Prompter, RequestKind, Signal, Stop,
-    Task, TaskKind, TaskList,
+    Answer, Ask, Asking, Call, Certainty, Event, Failure, Format, Prompter, RequestKind, Signal,
+    Stop, TaskEnd, TaskList,
 };
 use beacon_system::json::{Lenient, Raw, Text};
 use beacon_system::places::{self, Environment};
+use beacon_system::process;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Claude, prompt};
+use super::team::{self, Teammate};
+use super::{Claude, prompt, tasks};
 use crate::kit::events::{asking, facts, path, signal, subagent_ended, subagent_started};
 use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Hooks};
 
 impl Hooks for Claude {
     fn decode(&self, payload: seam::Payload) -> serde_json::Result<Event> {
-        Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
+        let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
+        Ok(match teammate(&places::own_environment) {
+            Some(teammate) => teammate_event(payload, teammate),
+            None => event(payload),
+        })
+    }
+
+    fn reports_to_lead(&self, environment: Environment) -> bool {
+        teammate(environment).is_some()
+    }
+
+    fn is_headless(&self, environment: Environment, _arguments: &[String]) -> bool {
+        environment("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-"))
     }
 
     fn stated_pid(&self, environment: Environment) -> Option<u32> {
@@ -45,6 +60,7 @@ pub struct Payload {
     session_id: Text,
     prompt_id: Text,
     agent_id: Text,
+    agent_type: Text,
     transcript_path: Text,
     cwd: Text,
     source: Text,
@@ -55,33 +71,87 @@ pub struct Payload {
     tool_name: Text,
     tool_input: Raw,
     tool_use_id: Text,
+    tool_response: Lenient<tasks::Response>,
     notification_type: Text,
     mcp_server_name: Text,
     message: Text,
     error: Text,
     last_assistant_message: Text,
     stop_hook_active: Lenient<bool>,
-    background_tasks: Lenient<Vec<BackgroundTask>>,
+    background_tasks: Lenient<Vec<tasks::Listed>>,
+    session_crons: Lenient<Vec<IgnoredAny>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct BackgroundTask {
-    id: Text,
-    r#type: Text,
-    status: Text,
-}
-
-pub fn event(payload: Payload) -> Event {
-    let title = payload.session_title.truncated().map(Kind::Title);
+pub fn event(mut payload: Payload) -> Event {
+    let is_teammate =
+        team::is_in_process(payload.agent_id.or_empty(), payload.agent_type.or_empty());
+    if is_teammate {
+        payload.agent_id = std::mem::take(&mut payload.agent_type);
+    }
+    let is_relayed = payload.notification_type.or_empty() == "worker_permission_prompt";
+    let (asker, relayed) =
+        is_relayed.then(|| team::relayed(payload.message.or_empty())).flatten().unzip();
+    let kinds = [
+        fact(&payload),
+        background_fact(&payload, is_teammate),
+        relayed.map(Kind::RelayedRequest),
+        payload.session_title.truncated().map(Kind::Title),
+    ];
     Event {
         session_id: payload.session_id.truncated().unwrap_or_default(),
         turn_id: payload.prompt_id.truncated(),
-        subagent_id: payload.agent_id.truncated(),
+        subagent_id: asker.or(payload.agent_id.truncated()),
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
-        facts: facts(fact(&payload).into_iter().chain(title)),
+        facts: facts(kinds.into_iter().flatten()),
         ..Event::default()
+    }
+}
+
+/// What a teammate's own process reports, as an event of its lead's session.
+#[doc(hidden)]
+pub fn teammate_event(payload: Payload, Teammate { name, lead }: Teammate) -> Event {
+    let is_own = payload.agent_id.get().is_none();
+    let at_work = || team::at_work(name.clone());
+    let kinds = match (payload.hook_event_name.or_empty(), fact(&payload)) {
+        ("UserPromptSubmit", _) => vec![at_work()],
+        ("Stop" | "StopFailure" | "Interrupt" | "SessionEnd", _) if is_own => {
+            vec![Kind::TaskEnded(TaskEnd { id: name.clone(), wakes: true })]
+        }
+        // No hook tells of the dialog that its lead shows for it, so each call brings its text.
+        (_, Some(Kind::CallStarted(call))) => {
+            let tool = ToolCall::new(&payload.tool_name, &payload.tool_input, &payload.cwd);
+            let ask = Some(ask(&tool, &payload.tool_input));
+            let relayable = Asking { call: Some(call.clone()), ask, ..Asking::default() };
+            let kinds = [Kind::CallStarted(call), Kind::RelayableCall(relayable)];
+            kinds.into_iter().chain(is_own.then(at_work)).collect()
+        }
+        // This dialog is in its own pane, so its lead's status would never confirm it.
+        ("PermissionRequest" | "Elicitation", Some(Kind::Asking(asking))) => {
+            vec![Kind::Asking(Asking { certainty: Certainty::Certain.into(), ..asking })]
+        }
+        ("PostToolBatch", Some(kind)) | (_, Some(kind @ Kind::CallFinished(_))) => vec![kind],
+        _ => Vec::new(),
+    };
+    Event { session_id: lead, subagent_id: Some(name), facts: facts(kinds), ..Event::default() }
+}
+
+fn teammate(environment: Environment) -> Option<Teammate> {
+    Teammate::with_arguments(&process::arguments(Claude.stated_pid(environment)?))
+}
+
+/// What a payload tells of the work that goes on besides the turn.
+fn background_fact(payload: &Payload, is_teammate: bool) -> Option<Kind> {
+    match payload.hook_event_name.or_empty() {
+        "PreToolUse" if is_teammate => payload.agent_id.truncated().map(team::at_work),
+        "PostToolUse" if payload.agent_id.get().is_none() => {
+            let response = payload.tool_response.0.as_ref()?;
+            tasks::started_by(payload.tool_name.or_empty(), &payload.tool_input, response)
+        }
+        "Stop" if payload.session_crons.0.as_ref().is_some_and(|crons| !crons.is_empty()) => {
+            Some(signal(Signal::Scheduled))
+        }
+        _ => None,
     }
 }
 
@@ -168,7 +238,13 @@ fn fact(payload: &Payload) -> Option<Kind> {
         }),
         "Stop" => Kind::Stop(Stop {
             running: Some(TaskList {
-                tasks: payload.background_tasks.0.iter().flatten().filter_map(task).collect(),
+                tasks: payload
+                    .background_tasks
+                    .0
+                    .iter()
+                    .flatten()
+                    .filter_map(tasks::Listed::running)
+                    .collect(),
             }),
             again: payload.stop_hook_active.0.unwrap_or_default(),
         }),
@@ -207,11 +283,4 @@ fn ask(tool: &ToolCall, input: &Raw) -> Ask {
 fn form(payload: &Payload) -> Call {
     ToolCall::new(&payload.mcp_server_name, &Raw::default(), &payload.cwd)
         .identity(&Text::default())
-}
-
-fn task(task: &BackgroundTask) -> Option<Task> {
-    let over = matches!(task.status.or_empty(), "completed" | "failed" | "killed" | "stopped");
-    let kind =
-        if task.r#type.or_empty() == "subagent" { TaskKind::Subagent } else { TaskKind::Shell };
-    (!over).then(|| Task { id: task.id.truncated().unwrap_or_default(), kind: kind.into() })
 }

@@ -6,6 +6,9 @@ pub mod install;
 mod prompt;
 mod status;
 mod switches;
+mod tasks;
+#[doc(hidden)]
+pub mod team;
 mod transcript;
 mod viewer;
 
@@ -35,6 +38,8 @@ impl Claude {
             helper_names: &[],
             server_argument: None,
             non_interactive: &[
+                // A teammate, which shows under its lead.
+                "--agent-id",
                 "--help",
                 "--version",
                 "-V",

@@ -107,6 +107,11 @@ impl Status {
                 Fact::Activity(activity),
             ));
         }
+        let shows_menu = |status: &Status| status.waiting_for.or_empty() == "dialog open";
+        if shows_menu(self) && !same.is_some_and(shows_menu) {
+            let at = self.status_updated_at.0.map_or(context.now, Moment);
+            found.push(seen(at, Fact::MenuOpened));
+        }
         found
     }
 }

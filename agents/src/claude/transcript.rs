@@ -21,6 +21,7 @@ struct Line {
     subtype: Text,
     timestamp: Text,
     prompt_id: Text,
+    turn_prompt_id: Text,
     cwd: Text,
     is_meta: Lenient<bool>,
     is_sidechain: Lenient<bool>,
@@ -28,17 +29,23 @@ struct Line {
     is_api_error_message: Lenient<bool>,
     error: Text,
     origin: Lenient<PromptOrigin>,
+    turn_origin: Text,
     message: Lenient<Message>,
     operation: Text,
+    content: Text,
     ai_title: Text,
     custom_title: Text,
     pending_background_agent_count: Lenient<u32>,
+    pending_workflow_count: Lenient<u32>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct PromptOrigin {
     kind: Text,
+    subkind: Text,
+    #[serde(rename = "senderTaskId")]
+    sender_task_id: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,9 +108,13 @@ impl Line {
                 Some(Fact::Stopping { tasks: None, again: false })
             }
             ("system", "turn_duration") => Some(Fact::Stopped {
-                subagents: Some(self.pending_background_agent_count.0.unwrap_or(0)),
+                subagents: Some(
+                    (self.pending_background_agent_count.0.unwrap_or(0))
+                        .saturating_add(self.pending_workflow_count.0.unwrap_or(0)),
+                ),
             }),
             ("queue-operation", _) => match self.operation.or_empty() {
+                _ if prompt::is_fork_notice(self.content.or_empty()) => None,
                 "enqueue" => Some(Fact::Queued),
                 // The prompt's own line follows, and says more.
                 "dequeue" => None,
@@ -120,16 +131,44 @@ impl Line {
         fact.into_iter().collect()
     }
 
+    /// Who made a prompt whose text does not tell.
+    fn stated_prompter(&self) -> Option<Prompter> {
+        if self.turn_origin.or_empty() == "scheduled" {
+            return Some(Prompter::Machine);
+        }
+        let origin = self.origin.0.as_ref()?;
+        match origin.kind.or_empty() {
+            // It takes up the person's work again, so its answer is theirs.
+            "auto-continuation" => Some(Prompter::Person),
+            "peer" if origin.sender_task_id.get().is_some() => Some(Prompter::Task(None)),
+            "task-notification" => origin.subkind.get().map(|_| Prompter::Machine),
+            "peer" | "channel" => Some(Prompter::Machine),
+            _ => None,
+        }
+    }
+
     fn user(&self, text: &str) -> Option<Fact> {
         let origin = self.origin.0.as_ref().and_then(|origin| origin.kind.get());
         let is_local =
             ["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag));
+        let stated = self.stated_prompter();
         match facts::prompt(prompt::parse(text)) {
             _ if text.starts_with("[Request interrupted by user") => Some(Fact::Interrupted),
             _ if text.starts_with("Stop hook feedback:") && origin != Some("human") => {
                 Some(Fact::Resumed)
             }
             _ if text.starts_with("<command-name>/compact<") => Some(Fact::ChoreFinished),
+            _ if prompt::is_fork_notice(text) => None,
+            // A fork starts with a copy of its source's prompts, less their own ids.
+            copy if self.prompt_id.get().is_none() && self.turn_prompt_id.get().is_some() => {
+                match copy {
+                    Fact::Prompted { text: Some(text), .. } if origin == Some("human") => {
+                        Some(Fact::Titled(TitleRank::FirstPrompt, text))
+                    }
+                    _ => None,
+                }
+            }
+            _ if stated.is_some() => stated.map(|by| Fact::Prompted { by, text: None }),
             report @ Fact::Prompted { by: Prompter::Task(_), .. } => Some(report),
             _ if self.is_meta.0 == Some(true) || self.is_compact_summary.0 == Some(true) => None,
             // A command that is a prompt, such as a skill, names a person as its origin.

@@ -17,6 +17,10 @@ impl Hooks for Codex {
         Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
     }
 
+    fn is_headless(&self, _: beacon_system::places::Environment, arguments: &[String]) -> bool {
+        arguments.iter().skip(1).any(|word| matches!(word.as_str(), "exec" | "e" | "review"))
+    }
+
     fn callback(&self) -> Option<Callback> {
         Some(Callback {
             word: NOTIFY_WORD,

@@ -28,6 +28,16 @@ pub trait Hooks: BuiltIn {
         false
     }
 
+    /// Whether the agent, with these arguments, answers one prompt and exits.
+    fn is_headless(&self, _environment: Environment, _arguments: &[String]) -> bool {
+        false
+    }
+
+    /// Whether the event is about the session of another process, and so has no origin.
+    fn reports_to_lead(&self, _environment: Environment) -> bool {
+        false
+    }
+
     /// Whether the hook may wait for the person's answer without holding the agent up.
     fn can_hold(&self, _environment: Environment) -> bool {
         false

@@ -53,6 +53,10 @@ pub enum Verdict {
     History,
     /// The person had dealt with it already.
     Overtaken,
+    #[doc(hidden)]
+    Quiet,
+    #[doc(hidden)]
+    Looped,
 }
 
 words!(Verdict {
@@ -63,6 +67,8 @@ words!(Verdict {
     Injected => "not raised: no person started the turn",
     History => "not raised: Beacon never saw the turn at work",
     Overtaken => "not raised: it was no longer true",
+    Quiet => "not raised: BEACON_QUIET is set",
+    Looped => "not raised: another run of the same loop is announced",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::activity::ActivityReading;
 use crate::journal::Journal;
 use crate::prompt_start::PromptStart;
-use crate::{AlertKind, Ask, Call, Claim, Moment, Session, Turn};
+use crate::{AlertKind, Ask, Call, Claim, Moment, Pane, Session, Turn, Unread};
 
 /// A session, with what the rules remember about it.
 #[derive(Debug)]
@@ -33,6 +33,7 @@ impl Tracked {
             evidence.open_turn_at,
             evidence.open_request_at,
             evidence.close_dialog_at,
+            evidence.run.announce_at,
         ]
         .into_iter()
         .flatten()
@@ -80,6 +81,37 @@ pub(crate) struct Evidence {
     pub heard_at: Moment,
     /// Alerts to consider once the current batch of inputs is over.
     pub to_announce: Vec<AlertKind>,
+    pub team: TeamEvidence,
+    pub has_schedule: bool,
+    pub run: RunEvidence,
+}
+
+/// What is known about the agent's teammates.
+#[derive(Debug, Default)]
+pub(crate) struct TeamEvidence {
+    /// The agent has some, at work or not. They may keep its reading busy for good.
+    pub exists: bool,
+    /// Those that have been seen at work, by id.
+    pub members: Recent<String, 64>,
+    /// Until when to expect the prompt that tells the agent of a teammate's pause.
+    pub report_due: Option<Moment>,
+    /// Their running calls, oldest first, any of which the agent may ask about.
+    pub calls: Vec<UnconfirmedRequest>,
+    /// When the agent last said that it shows a teammate's request.
+    pub relayed_at: Moment,
+}
+
+/// How the agent was started. It holds until the session ends.
+#[derive(Debug, Default)]
+pub(crate) struct RunEvidence {
+    pub is_quiet: bool,
+    pub is_headless: bool,
+    /// The pane whose loop it has joined, and its number there.
+    pub in_loop: Option<(Pane, u64)>,
+    /// When to announce its answer, if no run has followed it by then.
+    pub announce_at: Option<Moment>,
+    /// That time has come.
+    pub has_waited: bool,
 }
 
 /// What is known about the latest turn.
@@ -102,7 +134,11 @@ pub(crate) struct TurnEvidence {
     /// Its start was read from an old part of a log.
     pub read_from_history: bool,
     pub plan: Option<Ask>,
-    /// Shells that were running before it began, and so hold nothing.
+    /// The unread outcome that its prompt cleared, in case that proves to be a machine's.
+    pub cleared_unread: Option<Unread>,
+    /// It closed a held turn, whose outcome has yet to be announced.
+    pub follows_held_turn: bool,
+    /// The tasks that were running before it began. Of these, only other agents hold it.
     pub tasks_at_start: Vec<String>,
     /// The tasks that the agent listed when it stopped, if it listed any at all.
     pub left_running: Option<Vec<String>>,

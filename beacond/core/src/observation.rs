@@ -98,6 +98,27 @@ pub enum Fact {
     Parked {
         job: String,
     },
+    /// A teammate has begun a call, which the agent may go on to ask about.
+    #[doc(hidden)]
+    RelayableCall(Call, Ask),
+    /// The agent shows a teammate's request, and names only its tool.
+    #[doc(hidden)]
+    RelayedRequest(Ask),
+    /// A message has gone to this id, which may be a teammate's.
+    #[doc(hidden)]
+    TeammateWoken(String),
+    /// The agent has a schedule, whose prompts only its log tells from a person's.
+    #[doc(hidden)]
+    Scheduled,
+    /// The person has opened a menu, which hides whether the agent is at work.
+    #[doc(hidden)]
+    MenuOpened,
+    /// It is never to be announced or unread.
+    #[doc(hidden)]
+    Quiet,
+    /// It answers one prompt and exits, and may be one run of a loop.
+    #[doc(hidden)]
+    Headless,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,6 +164,13 @@ impl Fact {
             Fact::StillResting => "still at rest",
             Fact::Titled(..) => "titled",
             Fact::Declared(_) => "reported",
+            Fact::RelayableCall(..) => "a teammate's tool started",
+            Fact::RelayedRequest(_) => "a teammate asked",
+            Fact::TeammateWoken(_) => "message sent",
+            Fact::Scheduled => "has a schedule",
+            Fact::MenuOpened => "menu opened",
+            Fact::Quiet => "quiet",
+            Fact::Headless => "headless",
             Fact::Parked { .. } => "moved to the background service",
         }
     }

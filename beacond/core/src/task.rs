@@ -1,4 +1,4 @@
-//! Background tasks: subagents and shells.
+//! Background tasks: subagents, shells and the like.
 
 use crate::words;
 
@@ -15,6 +15,17 @@ pub enum TaskKind {
     Subagent,
     /// May be a dev server, which never ends.
     Shell,
+    /// A teammate that is at work. One that pauses is no task, though the agent still lists it.
+    #[doc(hidden)]
+    Teammate,
+    /// Prompts the agent with each event that it sees, until it ends.
+    #[doc(hidden)]
+    Watch,
+    /// Runs elsewhere, so the agent may show rest meanwhile.
+    #[doc(hidden)]
+    Job,
 }
 
-words!(TaskKind { Subagent => "subagent", Shell => "shell" });
+words!(TaskKind {
+    Subagent => "subagent", Shell => "shell", Teammate => "teammate", Watch => "watch", Job => "job",
+});

@@ -20,6 +20,9 @@ pub fn observations(
     let source = if event.channel() == v1::Channel::Notify { Source::Notify } else { Source::Hook };
     let origin = event.origin.as_ref().map(|wire| origin(wire, &launched_at));
     let facts = event.facts.iter().filter_map(|wire| fact(wire.kind.as_ref()?));
+    let marks = event.origin.iter().filter(|_| !event.facts.is_empty()).flat_map(|origin| {
+        [origin.quiet.then_some(Fact::Quiet), origin.headless.then_some(Fact::Headless)]
+    });
     let observation = |fact| Observation {
         turn_key: event.turn_id.clone(),
         subagent: event.subagent_id.clone(),
@@ -28,7 +31,7 @@ pub fn observations(
         origin: origin.clone(),
         ..Observation::new(at, source, Agent::named(&event.agent), &event.session_id, fact)
     };
-    facts.map(observation).collect()
+    facts.chain(marks.flatten()).map(observation).collect()
 }
 
 pub fn origin(origin: &v1::Origin, launched_at: impl Fn(u64) -> Moment) -> Origin {
@@ -73,6 +76,7 @@ fn fact(kind: &Kind) -> Option<Fact> {
             Signal::Stopped => Fact::Stopped { subagents: None },
             Signal::Interrupted => Fact::Interrupted,
             Signal::StillResting => Fact::StillResting,
+            Signal::Scheduled => Fact::Scheduled,
         },
         Kind::Prompt(wire) => prompt(wire.clone()),
         Kind::CallStarted(wire) => Fact::CallStarted(call(wire)),
@@ -86,6 +90,11 @@ fn fact(kind: &Kind) -> Option<Fact> {
                 Certainty::Reminder => Fact::StillAsking(ask),
             }
         }
+        Kind::RelayableCall(wire) => {
+            Fact::RelayableCall(call(wire.call.as_ref()?), ask(wire.ask.clone()?))
+        }
+        Kind::RelayedRequest(wire) => Fact::RelayedRequest(ask(wire.clone())),
+        Kind::TeammateWoken(id) => Fact::TeammateWoken(id.clone()),
         Kind::Stop(stop) => Fact::Stopping {
             tasks: stop.running.as_ref().map(|list| list.tasks.iter().map(task).collect()),
             again: stop.again,
@@ -120,7 +129,12 @@ fn call(call: &v1::Call) -> Call {
 }
 
 fn task(task: &v1::Task) -> Task {
-    let kind =
-        if task.kind() == v1::TaskKind::Subagent { TaskKind::Subagent } else { TaskKind::Shell };
+    let kind = match task.kind() {
+        v1::TaskKind::Unspecified | v1::TaskKind::Shell => TaskKind::Shell,
+        v1::TaskKind::Subagent => TaskKind::Subagent,
+        v1::TaskKind::Teammate => TaskKind::Teammate,
+        v1::TaskKind::Watch => TaskKind::Watch,
+        v1::TaskKind::Job => TaskKind::Job,
+    };
     Task { id: task.id.clone(), kind }
 }

@@ -1,7 +1,7 @@
 //! What happened while no daemon ran.
 
 use beacon_core::{Input, Moment, Observation, Session, Tracker};
-use beacon_system::process;
+use beacon_system::{process, quiet};
 
 use super::{Committed, Engine, Error, Received};
 use crate::now;
@@ -31,6 +31,7 @@ impl Engine {
             self.tracker.apply(Input::Observed(Box::new(observation)), now());
         }
         self.end_processes();
+        self.find_quiet_processes();
         self.tracker.apply(Input::Sweep, now());
         let committed = self.commit_and_publish(ids).await;
 
@@ -42,6 +43,13 @@ impl Engine {
         self.effects.after_commit(&self.tracker, Committed { alerts, ..Committed::default() });
 
         committed
+    }
+
+    fn find_quiet_processes(&mut self) {
+        let agents = self.tracker.live_sessions().flat_map(Session::processes);
+        for agent in agents.filter(|id| quiet::is_set_for(id.pid)).collect::<Vec<_>>() {
+            self.tracker.apply(Input::Quiet(agent), now());
+        }
     }
 
     fn end_processes(&mut self) {

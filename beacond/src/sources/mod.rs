@@ -20,7 +20,7 @@ use beacon_agents::seam::FollowedSession;
 use beacon_core::{Input, Listing, Moment, Observation, ProcessId, Session, Tracker};
 use beacon_proto::v1::Finding;
 use beacon_system::touch::{self, LOOK_DEADLINE};
-use beacon_system::{Paths, duration};
+use beacon_system::{Paths, duration, quiet};
 use tokio::sync::oneshot;
 
 pub use processes::System;
@@ -88,6 +88,11 @@ impl Sources {
         if lock(&self.0.awaited).insert(process) {
             let sources = self.clone();
             tokio::spawn(async move {
+                // A shared server runs the hooks, so only the agent's own environment can say this.
+                let is_quiet = tokio::task::spawn_blocking(move || quiet::is_set_for(process.pid));
+                if is_quiet.await.unwrap_or_default() {
+                    sources.0.setup.engine.send(vec![Input::Quiet(process)]).await;
+                }
                 exits::exit_of(process).await;
                 lock(&sources.0.awaited).remove(&process);
                 sources.send_after_reading(Input::Exited(process, now()), Job::Exited).await;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use beacon_core::{
     Agent, Alert, AlertId, CorrectedProject, Hosting, Moment, Session, SessionId, Turn, TurnId,
+    TurnKind,
 };
 use beacon_privacy::{Previews, Screened};
 use beacon_proto::v1;
@@ -61,6 +62,7 @@ impl Batch {
         let scope = match session.hosting {
             _ if session.is_demo() => "demo",
             Hosting::Nested => "nested",
+            _ if turn.kind == TurnKind::Chore => "chore",
             _ => "own",
         };
         let row = TurnRow {

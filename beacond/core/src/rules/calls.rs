@@ -27,13 +27,16 @@ impl Rules<'_> {
             });
         }
         self.evidence.unconfirmed_requests.retain(|unconfirmed| !unconfirmed.call.is(call));
+        self.evidence.team.calls.retain(|running| !running.call.is(call));
         self.evidence.running_calls.0.retain(|running| !running.is(call));
         if let Some(id) = &call.id {
             self.evidence.finished_calls.push(id.clone());
         }
+        self.expect_next_request(meta);
     }
 
     pub(super) fn step_finished(&mut self, meta: FactMeta) {
+        self.forget_calls_of(meta.subagent);
         let ours = |subagent: &Option<String>| subagent.as_deref() == meta.subagent;
         self.evidence
             .unconfirmed_requests
@@ -41,5 +44,6 @@ impl Rules<'_> {
         self.drop_requests(meta.at, |request| {
             ours(&request.subagent) && request.asked_at <= meta.at && !request.ask.is_unknown()
         });
+        self.expect_next_request(meta);
     }
 }

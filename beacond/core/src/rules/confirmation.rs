@@ -27,6 +27,8 @@ enum EndCase {
     CutShort,
     /// It stopped with subagents running. They hold the outcome back, and keep a reading busy.
     SubagentsRunning,
+    /// It means to stop, and its team, though paused, may keep the reading busy for good.
+    TeamPaused,
     /// It has stopped for certain, but an exact reading shows work. Rest, which tells of shells
     /// left running, or the next turn follows, unless the reading has broken.
     StoppedWhileBusy,
@@ -53,6 +55,7 @@ impl EndCase {
             | Self::SubagentsRunning
             | Self::NoSecondSource => Some(Duration::ZERO),
             Self::FailedWhileBusy | Self::Stopped | Self::SampledAtRest => Some(END_DEBOUNCE),
+            Self::TeamPaused => Some(END_DEBOUNCE * 2),
             Self::Queued | Self::StoppedWhileBusy | Self::AwaitingLog => Some(CONFIRMATION_TIMEOUT),
             Self::QueuedWithExactReading | Self::StopHookRunning => None,
         }
@@ -90,7 +93,8 @@ impl Rules<'_> {
     fn queued_case(&self, outcome: Outcome, reading: TurnReading) -> EndCase {
         let hooks_only = reading == TurnReading::Absent && !self.evidence.turn.seen_in_log;
         // Subagents keep a reading busy, so with them it cannot confirm anything.
-        if reading == TurnReading::ExactWork && !self.has_subagents() {
+        if reading == TurnReading::ExactWork && !self.has_subagents() && !self.evidence.team.exists
+        {
             EndCase::QueuedWithExactReading
         } else if hooks_only && outcome == Outcome::Ready {
             EndCase::QueuedWithHooksOnly
@@ -103,6 +107,7 @@ impl Rules<'_> {
         let turn = &self.evidence.turn;
         match reading {
             _ if self.has_subagents() => EndCase::SubagentsRunning,
+            _ if self.evidence.team.exists => EndCase::TeamPaused,
             TurnReading::Absent if !turn.seen_in_log => EndCase::NoSecondSource,
             TurnReading::ExactWork if turn.stopped => EndCase::StoppedWhileBusy,
             _ if turn.stopped => EndCase::Stopped,
@@ -125,6 +130,6 @@ impl Rules<'_> {
     }
 
     fn has_subagents(&self) -> bool {
-        self.session.tasks.iter().any(|task| task.kind == TaskKind::Subagent)
+        self.has_task(TaskKind::Subagent) || self.has_task(TaskKind::Teammate)
     }
 }

@@ -13,6 +13,7 @@ mod readings;
 mod requests;
 mod starts;
 mod tasks;
+mod team;
 
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ use crate::activity::{ReadingKind, ReadingTraits};
 use crate::evidence::{Evidence, Tracked};
 use crate::journal::Journal;
 use crate::{
-    End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session, Source,
+    AlertKind, End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session, Source,
     TitleRank, Turn,
 };
 
@@ -71,6 +72,12 @@ impl<'a> Rules<'a> {
     }
 
     pub fn observe(&mut self, observation: &Observation) {
+        // These come with every event, and would crowd the journal.
+        match observation.fact {
+            Fact::Quiet => return self.evidence.run.is_quiet = true,
+            Fact::Headless => return self.evidence.run.is_headless = true,
+            _ => {}
+        }
         let meta = FactMeta {
             at: observation.at,
             source: observation.source,
@@ -138,6 +145,11 @@ impl<'a> Rules<'a> {
             }
             Fact::TaskStarted(task) => self.task_started(meta, task),
             Fact::TaskEnded { id, wakes } => self.task_ended(meta, id, *wakes),
+            Fact::RelayableCall(call, ask) => self.relayable_call(meta, call, ask),
+            Fact::RelayedRequest(ask) => self.relayed_request(meta, ask),
+            Fact::TeammateWoken(id) => self.teammate_woken(meta, id),
+            Fact::Scheduled => self.evidence.has_schedule = true,
+            Fact::MenuOpened => self.menu_opened(meta),
             Fact::Activity(activity) => self.activity_read(meta, *activity),
             Fact::StillResting => self.still_resting(meta),
             Fact::Parked { job } => self.evidence.moving_to_service = Some(job.clone()),
@@ -165,6 +177,10 @@ impl<'a> Rules<'a> {
         }
         if take_if_due(&mut self.evidence.turn.due) {
             self.journaled(meta, "nothing followed the end", Self::resolve_pending_phase);
+        }
+        if take_if_due(&mut self.evidence.run.announce_at) {
+            self.evidence.run.has_waited = true;
+            self.evidence.to_announce.push(AlertKind::Ready);
         }
         if take_if_due(&mut self.evidence.close_dialog_at) {
             self.journaled(meta, "the dialog stayed closed", Self::dialog_closed);

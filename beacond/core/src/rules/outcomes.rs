@@ -1,6 +1,8 @@
 //! What a believed end does: the turn is held or closed, and its outcome announced.
 
 use super::Rules;
+use crate::evidence::TeamEvidence;
+use crate::timings::CONFIRMATION_TIMEOUT;
 use crate::{
     AlertKind, Call, End, Hosting, Moment, Note, Outcome, Phase, Source, TaskKind, TurnKind,
     Unread, Verdict,
@@ -28,11 +30,15 @@ impl Rules<'_> {
 
     fn back_at_prompt(&mut self, end: End) {
         self.drop_requests(end.at, |request| request.subagent.is_none());
+        // A pause that came during the turn is told once the agent is free.
+        if let Some(due) = &mut self.evidence.team.report_due {
+            *due = end.at + CONFIRMATION_TIMEOUT;
+        }
         if let Some(plan) = self.evidence.turn.plan.take() {
             self.set_phase(Phase::Held { since: end.at }, None);
             self.evidence.plan_on_screen = false;
             self.open_request(Call::default(), plan, None, end.at);
-        } else if self.holding_task().is_some() {
+        } else if self.holding_task().is_some() || self.evidence.team.report_due.is_some() {
             self.set_phase(Phase::Held { since: end.at }, None);
             self.evidence.to_announce.push(AlertKind::Background);
             self.review_hold(end.at);
@@ -61,6 +67,7 @@ impl Rules<'_> {
         self.evidence.running_calls.0.clear();
         self.evidence.open_request_at = None;
         self.evidence.turn.queued = false;
+        self.evidence.team.report_due = None;
         self.set_phase(Phase::Done(end), None);
     }
 
@@ -68,7 +75,8 @@ impl Rules<'_> {
         let Some(turn) = &self.session.turn else { return };
         let Some(end) = turn.end() else { return };
         let kind = match end.outcome {
-            Outcome::Ready if turn.kind != TurnKind::COMPACTION => AlertKind::Ready,
+            _ if turn.kind == TurnKind::Chore => return,
+            Outcome::Ready => AlertKind::Ready,
             Outcome::Failed => AlertKind::Failed,
             _ => return,
         };
@@ -107,7 +115,9 @@ impl Rules<'_> {
     pub fn end_session(&mut self, at: Moment) {
         match self.session.phase().cloned() {
             Some(Phase::Closing(end)) if !end.presumed => self.finish(end),
-            Some(Phase::Held { since }) if self.holding_task() == Some(TaskKind::Shell) => {
+            Some(Phase::Held { since })
+                if matches!(self.holding_task(), Some(TaskKind::Shell | TaskKind::Watch)) =>
+            {
                 self.finish(End::stated(Outcome::Ready, since));
             }
             Some(Phase::Done(_)) | None => {}
@@ -115,6 +125,8 @@ impl Rules<'_> {
         }
         self.drop_requests(at, |_| true);
         self.session.tasks.clear();
+        self.evidence.team = TeamEvidence::default();
+        self.evidence.has_schedule = false;
         self.session.ended_at.get_or_insert(at);
         self.evidence.reading = None;
         self.evidence.pending_rest = None;

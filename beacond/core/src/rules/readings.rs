@@ -6,7 +6,7 @@ use super::{FactMeta, Rules};
 use crate::activity::ActivityReading;
 use crate::evidence::PendingRest;
 use crate::timings::{CONFIRMATION_TIMEOUT, END_DEBOUNCE};
-use crate::{Activity, End, Moment, Outcome, Phase, TaskKind, TurnKind};
+use crate::{Activity, End, Moment, Outcome, Phase, TurnKind};
 
 /// How long the agent must wait, with nothing to say for what, before a request is opened.
 const REQUEST_DEBOUNCE: Duration = Duration::from_millis(250);
@@ -139,9 +139,28 @@ impl Rules<'_> {
         };
         let meta = FactMeta::new(reading.since, reading.source);
         match self.session.phase() {
+            // The work may be a teammate's.
+            _ if self.evidence.team.exists => {}
             Some(Phase::Held { .. }) => self.resume(meta),
             Some(Phase::Done(_)) | None => self.start(meta, TurnKind::Prompted),
             Some(_) => {}
+        }
+    }
+
+    /// The command that opens a menu keeps the agent busy for a moment, and that is no turn.
+    pub(super) fn menu_opened(&mut self, meta: FactMeta) {
+        let busy = |reading: &ActivityReading| reading.activity == Activity::Busy;
+        let Some(reading) = self.evidence.reading.filter(busy) else { return };
+        if meta.at.since(reading.since) > CONFIRMATION_TIMEOUT || meta.at < reading.since {
+            return;
+        }
+        self.evidence.open_turn_at = None;
+        let opened_by_reading = self
+            .session
+            .open_turn()
+            .is_some_and(|turn| turn.started_at == reading.since && turn.kind != TurnKind::Chore);
+        if opened_by_reading {
+            self.compaction_finished(meta);
         }
     }
 
@@ -152,8 +171,7 @@ impl Rules<'_> {
         let started_at = self.session.turn.as_ref().map(|turn| turn.started_at).unwrap_or_default();
         let is_current = meta.at >= self.evidence.turn.worked_at.max(started_at);
         if traits.covers_tasks && (is_current || !self.session.is_in_turn()) {
-            self.set_presence(TaskKind::Subagent, false);
-            self.set_presence(TaskKind::Shell, activity == Activity::Shells);
+            self.tasks_rested(activity, was);
         }
         if !self.session.is_in_turn() && (traits.is_exact || was == Some(Activity::Waiting)) {
             self.drop_requests(meta.at, |request| {

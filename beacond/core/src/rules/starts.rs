@@ -28,18 +28,19 @@ impl Rules<'_> {
         }
         self.prompt_joins_chore(meta);
         match by {
+            Prompter::Person if self.log_will_name_prompter(meta) => return,
             Prompter::Person => self.person_prompted(meta),
-            Prompter::Machine => self.injected(meta, false),
+            Prompter::Machine => {
+                self.correct_prompter(meta);
+                self.injected(meta, false);
+            }
             Prompter::Task(id) => {
                 let left_running = self.evidence.turn.left_running.as_ref();
                 let of_last_turn = left_running.is_none_or(|left| {
                     id.as_ref().map_or(!left.is_empty(), |id| left.contains(id))
                 });
                 self.injected(meta, of_last_turn);
-                // A task that was only counted may be this one. The next stop counts again.
-                for id in id.as_deref().into_iter().chain([""]) {
-                    self.task_ended(meta, id, true);
-                }
+                self.task_reported(meta, id.as_deref());
             }
         }
         let turn = &mut self.evidence.turn;
@@ -48,6 +49,28 @@ impl Rules<'_> {
             turn.seen_in_log = true;
             turn.accepted = true;
             turn.queued = false;
+        }
+    }
+
+    /// A hook takes a scheduled prompt for a person's, and the log's line is a moment behind it.
+    fn log_will_name_prompter(&self, meta: FactMeta) -> bool {
+        meta.source == Source::Hook
+            && self.evidence.has_schedule
+            && self.evidence.turn.seen_in_log
+            && !self.session.is_in_turn()
+    }
+
+    /// Takes back what followed from believing that a person had started this turn.
+    fn correct_prompter(&mut self, meta: FactMeta) {
+        let evidence = &mut self.evidence.turn;
+        let Some(turn) = self.session.turn.as_mut().filter(|turn| turn.is_open()) else { return };
+        let is_its_prompt = meta.source == Source::Log
+            && !evidence.seen_in_log
+            && (turn.keys.is_empty() || turn.has_key(meta.turn_key))
+            && meta.at.since(turn.started_at) < MAX_SOURCE_SKEW;
+        if is_its_prompt && !evidence.follows_held_turn {
+            turn.kind = TurnKind::Injected;
+            self.session.unread = self.session.unread.or(evidence.cleared_unread.take());
         }
     }
 
@@ -84,11 +107,12 @@ impl Rules<'_> {
     }
 
     fn person_prompted(&mut self, meta: FactMeta) {
-        if !self.is_old(meta.at) || meta.source == Source::Hook {
-            self.session.unread.take_if(|unread| unread.at <= meta.at);
-        }
+        let is_news = !self.is_old(meta.at) || meta.source == Source::Hook;
+        let cleared = self.session.unread.take_if(|unread| is_news && unread.at <= meta.at);
         let Some(turn) = self.session.open_turn() else {
-            return self.start(meta, TurnKind::Prompted);
+            self.start(meta, TurnKind::Prompted);
+            self.evidence.turn.cleared_unread = cleared;
+            return;
         };
         let same_key = turn.has_key(meta.turn_key);
         // Two sources may give one prompt different ids, or none.
@@ -112,8 +136,11 @@ impl Rules<'_> {
             }
         };
         if !continues {
+            let was_held = !self.session.is_in_turn();
             self.close_turn_silently(meta.at);
-            return self.start(meta, TurnKind::Prompted);
+            self.start(meta, TurnKind::Prompted);
+            self.evidence.turn.follows_held_turn = was_held;
+            return;
         }
         let again = meta.source == Source::Hook && self.evidence.turn.seen_by_hook;
         self.evidence.turn.queued |= again && (same_key || meta.turn_key.is_none());

@@ -1,12 +1,35 @@
 //! Turns what a batch left true into alerts, once for each need.
 
 use super::Tracker;
-use crate::{Alert, AlertId, AlertKind, Hosting, Note, SessionId, Source, Verdict};
+use crate::{Alert, AlertId, AlertKind, Hosting, Note, ProcessId, SessionId, Source, Verdict};
 
 impl Tracker {
+    pub(super) fn quietened(&mut self, process: ProcessId) {
+        self.quiet_processes.insert(process);
+        for id in self.run_by(process).map(|session| session.id.clone()).collect::<Vec<_>>() {
+            self.mark_if_quiet(&id);
+        }
+    }
+
+    /// A server's environment says nothing of the conversations that it runs for others.
+    fn mark_if_quiet(&mut self, id: &SessionId) {
+        let Some(session) = self.get(id) else { return };
+        let own = session.process.filter(|_| session.hosting == Hosting::Own);
+        if own.iter().chain(&session.viewer).any(|process| self.quiet_processes.contains(process)) {
+            self.update_session(id, |rules| rules.evidence.run.is_quiet = true);
+        }
+    }
+
     pub(super) fn announce(&mut self, id: &SessionId) {
+        self.mark_if_quiet(id);
+        self.sift_for_loop(id);
         let mut raised = Vec::new();
         self.update_session(id, |rules| {
+            let is_quiet = rules.evidence.run.is_quiet;
+            if is_quiet {
+                rules.session.unread = None;
+                rules.session.requests.iter_mut().for_each(|request| request.seen = true);
+            }
             let mut needs = Vec::new();
             // Of several outcomes in one batch, only the last is announced.
             for kind in std::mem::take(&mut rules.evidence.to_announce) {
@@ -32,6 +55,8 @@ impl Tracker {
                     Verdict::Nested
                 } else if rules.session.is_demo() {
                     Verdict::Demo
+                } else if is_quiet {
+                    Verdict::Quiet
                 } else if !alert.is_true_of(rules.session) {
                     Verdict::Overtaken
                 } else if !rules.policy.alerts.contains(&kind) {

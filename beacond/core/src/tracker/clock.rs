@@ -66,6 +66,8 @@ fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
         &mut evidence.open_turn_at,
         &mut evidence.open_request_at,
         &mut evidence.close_dialog_at,
+        &mut evidence.run.announce_at,
+        &mut evidence.team.report_due,
         &mut evidence.turn.due,
     ];
     moments.extend(optional.into_iter().flatten());

@@ -80,6 +80,7 @@ impl Tracker {
             self.server_gone(&server, at);
         }
         self.forget_occupant(process);
+        self.quiet_processes.remove(&process);
         for id in self.run_by(process).map(|session| session.id.clone()).collect::<Vec<_>>() {
             let Some(Tracked { session, evidence, .. }) = self.sessions.get(&id) else { continue };
             let meta = FactMeta::new(at.max(evidence.heard_at), Source::Process);

@@ -8,6 +8,7 @@ mod exits;
 mod folders;
 mod holders;
 mod listings;
+mod loops;
 mod observations;
 mod prompts_shown;
 mod requests;
@@ -31,7 +32,7 @@ use crate::evidence::{Recent, Tracked};
 use crate::rules::{FactMeta, Rules};
 use crate::{
     Agent, AgentTraits, Alert, AlertKind, Entry, Listing, Moment, Note, Observation, Pane, Phase,
-    Policy, ProcessId, RequestId, Server, Session, SessionId, Source, Turn, TurnId,
+    Policy, ProcessId, RequestId, Server, Session, SessionId, Source, TaskKind, Turn, TurnId,
 };
 
 pub const MAX_LIVE_SESSIONS: usize = 10_000;
@@ -66,6 +67,9 @@ pub enum Input {
     /// The prompts on the screens of [`Tracker::prompt_panes`].
     #[doc(hidden)]
     PromptsShown(Vec<(Pane, Vec<crate::PromptStart>)>),
+    /// What this process draws is never to be announced or unread.
+    #[doc(hidden)]
+    Quiet(ProcessId),
 }
 
 /// What a batch of inputs came to.
@@ -106,6 +110,9 @@ pub struct Tracker {
     /// The sessions that this batch has removed, and those that the last one did.
     removing: Vec<Session>,
     just_removed: Vec<Session>,
+    quiet_processes: BTreeSet<ProcessId>,
+    /// The latest loop of headless runs in each pane.
+    loops: BTreeMap<Pane, loops::Loop>,
     changes: Changes,
     now: Moment,
 }
@@ -130,6 +137,8 @@ impl Tracker {
             late_folders: Recent::default(),
             removing: Vec::new(),
             just_removed: Vec::new(),
+            quiet_processes: BTreeSet::new(),
+            loops: BTreeMap::new(),
             changes: Changes::default(),
             now,
         };
@@ -140,6 +149,7 @@ impl Tracker {
                 clock::bring_out_of_the_future(rules);
                 rules.evidence.turn.accepted = true;
                 rules.evidence.turn.seen_by_hook = true;
+                rules.evidence.team.exists = rules.has_task(TaskKind::Teammate);
                 rules.evidence.plan_on_screen = rules.session.waits_on_plan();
                 if matches!(rules.session.phase(), Some(Phase::Closing(_))) {
                     rules.evidence.turn.due = Some(now + RESTORE_GRACE);
@@ -166,6 +176,7 @@ impl Tracker {
             Input::Slept(duration) => self.slept(duration),
             Input::ClockStepped(step) => self.clock_stepped(step),
             Input::Logged(turns, logged) => self.mark_logged(&turns, logged),
+            Input::Quiet(process) => self.quietened(process),
             Input::Sweep => self.sweep(),
             Input::FolderAnswered(folder) => self.folder_answered(folder),
             Input::PromptsShown(screens) => self.prompts_shown(&screens),
@@ -178,6 +189,7 @@ impl Tracker {
         while let Some((_, id)) = self.deadlines.first().filter(|(due, _)| *due <= now).cloned() {
             self.update_session(&id, |rules| rules.advance());
         }
+        self.join_loops();
         for id in self.touched.keys().cloned().collect::<Vec<_>>() {
             self.end_if_replaced_and_done(&id);
             self.announce(&id);

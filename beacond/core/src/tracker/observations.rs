@@ -77,7 +77,10 @@ impl Tracker {
                 rules.session.viewer = None;
             });
         }
-        self.update_session(id, |rules| rules.session.ended_at = None);
+        self.update_session(id, |rules| {
+            rules.session.ended_at = None;
+            rules.evidence.run = Default::default();
+        });
     }
 
     pub(super) fn demo(&mut self, observation: Observation) {
@@ -125,6 +128,7 @@ impl Tracker {
             Fact::Closed(_) | Fact::Parked { .. } | Fact::Titled(..) | Fact::TaskEnded { .. } => {
                 false
             }
+            Fact::Quiet | Fact::Headless => false,
             Fact::Opened | Fact::Prompted { .. } => true,
             _ => observation.source == Source::Hook,
         };

@@ -3,6 +3,7 @@
 mod agent_traits;
 mod confirmation;
 mod holders;
+mod loops;
 mod panes;
 mod properties;
 mod requests;
@@ -12,3 +13,4 @@ mod title_gaps;
 mod shared_server;
 mod titles;
 mod turns;
+mod work;

@@ -26,7 +26,13 @@ pub fn observation(key: &str, seconds: f64, step: &str) -> Observation {
     let first = words.get(1).copied().filter(|word| *word != "-");
     let task = |word: &&str| Task {
         id: (*word).to_owned(),
-        kind: if word.starts_with("sh") { TaskKind::Shell } else { TaskKind::Subagent },
+        kind: match word.get(..2) {
+            Some("sh") => TaskKind::Shell,
+            Some("tm") => TaskKind::Teammate,
+            Some("wa") => TaskKind::Watch,
+            Some("jo") => TaskKind::Job,
+            _ => TaskKind::Subagent,
+        },
     };
     let tasks = Some(words.iter().skip(2).map(task).collect());
     let ask = |kind| Ask { tool: Some("Bash".to_owned()), ..Ask::unknown(kind) };
@@ -61,6 +67,12 @@ pub fn observation(key: &str, seconds: f64, step: &str) -> Observation {
         "reminder" => (false, Fact::StillAsking(Ask::unknown(RequestKind::Permission))),
         "idle-notice" => (false, Fact::StillResting),
         "task-end" => (false, Fact::TaskEnded { id: words[1].to_owned(), wakes: true }),
+        "task" => (false, Fact::TaskStarted(task(&words[1]))),
+        "cron" => (false, Fact::Scheduled),
+        "menu" => (false, Fact::MenuOpened),
+        "quiet" => (false, Fact::Quiet),
+        "headless" => (false, Fact::Headless),
+        "chore" => (false, Fact::ChoreStarted),
         "name" => (false, Fact::Titled(TitleRank::Agent, words[1].to_owned())),
         "busy" => (false, Fact::Activity(Activity::Busy)),
         "waiting" => (false, Fact::Activity(Activity::Waiting)),
