@@ -118,6 +118,8 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("follows the settings", &health, config.clone(), ConfigFile::follow);
     keep_running("links to other hosts", &health, remotes.clone(), Remotes::follow);
     keep_running("watches over the readers", &health, sources.clone(), Sources::supervise);
+    keep_running("reads dialogs", &health, places.clone(), Places::follow_dialogs);
+    keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
     sources.restore_titles().await;
     tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use crate::v1::{Ask, Body, Format, RequestKind};
 
 pub const MAX_BODY_BYTES: usize = 256 << 10;
+const MAX_TERMS: usize = 16;
+const MAX_TERM_BYTES: usize = 4 << 10;
 
 pub fn ask(
     kind: RequestKind,
@@ -24,8 +26,23 @@ pub fn ask(
             format: format.into(),
             text: body[..end].to_owned(),
             cut: end < body.len(),
+            terms: Vec::new(),
         }),
     }
+}
+
+/// Adds what else a request asks for. If that does not fit, the request counts as cut.
+#[doc(hidden)]
+pub fn with_terms(mut ask: Ask, terms: impl IntoIterator<Item = String>) -> Ask {
+    let Some(body) = &mut ask.body else { return ask };
+    for term in terms {
+        if body.terms.len() < MAX_TERMS && term.len() <= MAX_TERM_BYTES {
+            body.terms.push(text::line(&term));
+        } else {
+            body.cut = true;
+        }
+    }
+    ask
 }
 
 pub fn plan(tool: Option<&str>, text: &str) -> Ask {

@@ -4,8 +4,9 @@ mod answers;
 mod claude;
 mod codex;
 mod codex_inline;
-mod codex_title;
 mod codex_threads;
+mod codex_title;
+mod dialogs;
 #[cfg(target_os = "linux")]
 mod main_job;
 mod mixtures;

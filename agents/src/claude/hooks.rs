@@ -255,6 +255,9 @@ fn fact(payload: &Payload) -> Option<Kind> {
     })
 }
 
+/// Follows the file's name in an edit that is not made just once.
+pub(super) const EVERY_OCCURRENCE: &str = " (every occurrence)";
+
 fn ask(tool: &ToolCall, input: &Raw) -> Ask {
     #[derive(Default, Deserialize)]
     #[serde(default)]
@@ -266,16 +269,32 @@ fn ask(tool: &ToolCall, input: &Raw) -> Ask {
         plan: Text,
     }
     let input: Input = input.read();
+    let with_terms = |ask, shown: &[&str]| asks::with_terms(ask, tool.other_fields(shown, term));
     match (tool.name(), tool.input.command.get()) {
         ("AskUserQuestion", _) => tool.ask_questions(),
         ("ExitPlanMode", _) => asks::plan(Some(tool.name()), input.plan.or_empty()),
-        ("Bash", Some(command)) => tool.ask_to_run(command),
+        ("Bash", Some(command)) => with_terms(tool.ask_to_run(command), &["command"]),
         ("Edit", _) => {
-            let scope = if input.replace_all { " (every occurrence)" } else { "" };
-            tool.ask_to_edit(scope, input.old_string.or_empty(), input.new_string.or_empty())
+            let scope = if input.replace_all { EVERY_OCCURRENCE } else { "" };
+            let ask =
+                tool.ask_to_edit(scope, input.old_string.or_empty(), input.new_string.or_empty());
+            with_terms(ask, &["file_path", "old_string", "new_string", "replace_all"])
         }
-        ("Write", _) => tool.ask_to_edit("", "", input.content.or_empty()),
+        ("Write", _) => with_terms(
+            tool.ask_to_edit("", "", input.content.or_empty()),
+            &["file_path", "content"],
+        ),
         _ => tool.ask_to_use(),
+    }
+}
+
+fn term(field: &str, value: &str) -> Option<String> {
+    match field {
+        "dangerouslyDisableSandbox" => Some("Runs outside the sandbox".to_owned()),
+        "run_in_background" => Some("Runs on in the background".to_owned()),
+        "description" => Some(format!("Reason: {value}")),
+        "timeout" => Some(format!("Time limit: {value} ms")),
+        _ => None,
     }
 }
 

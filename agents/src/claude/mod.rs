@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod dialogs;
 mod files;
 pub mod hooks;
 pub mod install;
@@ -69,7 +70,7 @@ impl BuiltIn for Claude {
     }
 }
 
-/// Its title says nothing inside a multiplexer, and a waiting hook answers its dialogs.
+/// Its title says nothing inside a multiplexer.
 impl Screen for Claude {
     fn viewer_title(&self, arguments: &[String], title: &str) -> Option<ParsedTitle> {
         viewer::title(arguments, title)

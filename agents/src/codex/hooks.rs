@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use beacon_proto::asks;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{Ask, Certainty, Channel, Event, Signal, Stop};
 use beacon_system::json::{Lenient, Raw, Text};
@@ -116,15 +117,26 @@ fn fact(payload: &Payload) -> Option<Kind> {
 }
 
 fn ask(tool: &ToolCall) -> Ask {
+    let reason =
+        |field: &str, value: &str| (field == "description").then(|| format!("Reason: {value}"));
+    let others = || tool.other_fields(&["command"], reason);
     match (tool.name(), tool.input.command.get()) {
         ("request_user_input" | "request_user_input_async", _) => tool.ask_questions(),
         ("apply_patch", Some(patch)) => {
             let file = patch
                 .lines()
                 .find_map(|line| Some(line.strip_prefix("*** ")?.split_once("File: ")?.1));
-            tool.ask_to_patch(file, patch)
+            asks::with_terms(tool.ask_to_patch(file, patch), others())
         }
-        ("Bash", Some(command)) => tool.ask_to_run(command),
+        ("Bash", Some(command)) => {
+            // The hook does not say whether it will, and the model chooses the folder.
+            let sandbox = Some("May run outside the sandbox".to_owned());
+            let folder = tool.folder().map(|folder| format!("Folder: {folder}"));
+            asks::with_terms(
+                tool.ask_to_run(command),
+                sandbox.into_iter().chain(folder).chain(others()),
+            )
+        }
         _ => tool.ask_to_use(),
     }
 }

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod dialogs;
 mod files;
 pub mod hooks;
 mod index;

@@ -37,35 +37,11 @@ impl Screen for Codex {
     fn shows_plan(&self, screen: &str) -> bool {
         screen.contains("Implement this plan?")
     }
-
-    fn answers_by_key(&self) -> bool {
-        true
-    }
-
-    fn answer_key(&self, screen: &str, command: &str, approve: bool) -> Option<&'static str> {
-        shows_approval(screen, command).then_some(if approve { "y" } else { "Escape" })
-    }
-}
-
-/// The screen wraps and indents the command, so spacing is left out of the comparison.
-fn shows_approval(screen: &str, command: &str) -> bool {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>().replace('›', "");
-    let dialog = screen
-        .rsplit_once("Would you like to run the following command?")
-        .map(|(_, dialog)| squeezed(dialog));
-    dialog.is_some_and(|dialog| dialog.contains(&format!("${}1.Yes", squeezed(command))))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_dialog_matches_only_its_whole_command() {
-        let screen = "$ ls\nWould you like to run the following command?\n  $ rm -r a\n  b\n› 1. Yes, proceed";
-        assert!(shows_approval(screen, "rm -r a b"));
-        assert!(["rm -r a", "ls", "a b"].iter().all(|other| !shows_approval(screen, other)));
-    }
 
     #[test]
     fn a_prompt_is_read_across_its_lines_and_no_further() {

@@ -19,14 +19,13 @@ pub fn ask(ask: v1::Ask) -> Ask {
         v1::RequestKind::Question => RequestKind::Question,
         v1::RequestKind::Plan => RequestKind::Plan,
     };
-    let body = ask.body.map(|body| Body {
-        format: match body.format() {
+    let body = ask.body.map(|body| {
+        let format = match body.format() {
             v1::Format::Unspecified | v1::Format::Text => Format::Text,
             v1::Format::Command => Format::Command,
             v1::Format::Diff => Format::Diff,
-        },
-        whole: !body.cut,
-        text: body.text.into(),
+        };
+        Body::new(format, &body.terms, &body.text, !body.cut)
     });
     Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None }
 }

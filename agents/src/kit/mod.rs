@@ -1,5 +1,6 @@
 //! Parts that several agents are built from. Nothing here names one.
 
+pub(crate) mod dialog;
 pub(crate) mod events;
 pub mod facts;
 pub mod folder;

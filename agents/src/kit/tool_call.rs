@@ -1,5 +1,6 @@
 //! What a tool call would do, in a form that a person can judge.
 
+use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::path::Path;
 use std::time::Duration;
@@ -80,6 +81,29 @@ impl<'a> ToolCall<'a> {
             .map(|value| format!("{value:#}"));
         let subject = self.input.command.get().or(self.file()).or(self.input.url.get());
         self.permission(subject, Format::Text, pretty.as_deref().unwrap_or(json))
+    }
+
+    /// A term for each field of the input that is set and not among `shown`, so that a field which
+    /// the agent gains is never approved unseen. `word` may put one in plain words.
+    pub fn other_fields(
+        &self,
+        shown: &[&str],
+        word: impl Fn(&str, &str) -> Option<String>,
+    ) -> Vec<String> {
+        let fields: BTreeMap<String, Raw> = self.raw.read();
+        let is_set = |value: &Raw| !matches!(value.json(), "" | "false" | "\"\"");
+        let others =
+            fields.iter().filter(|(name, value)| !shown.contains(&name.as_str()) && is_set(value));
+        let term = |(name, value): (&String, &Raw)| {
+            let text: Text = value.read();
+            let value = text.get().unwrap_or(value.json());
+            word(name, value).unwrap_or_else(|| format!("{name}: {value}"))
+        };
+        others.map(term).collect()
+    }
+
+    pub fn folder(&self) -> Option<&str> {
+        self.cwd.get()
     }
 
     fn file(&self) -> Option<&str> {

@@ -1,11 +1,13 @@
 //! What each agent's folder must provide.
 
+mod dialogs;
 mod files;
 mod hooks;
 mod installer;
 mod profile;
 mod screen;
 
+pub use dialogs::{Approval, Dialogs};
 pub use files::{Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader};
 pub use hooks::{Callback, Hooks, Payload};
 pub use installer::{

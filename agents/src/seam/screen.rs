@@ -1,9 +1,10 @@
-//! What an agent's pane shows, and the keys that answer it.
+//! What an agent's pane shows.
 
 use std::path::Path;
 
 use beacon_core::{ParsedTitle, PromptStart};
 
+use super::dialogs::Dialogs;
 use super::profile::BuiltIn;
 
 /// What the person has told an agent to put in its title.
@@ -21,7 +22,7 @@ pub struct Advice {
 }
 
 /// An agent whose hooks and files tell everything needs none of these.
-pub trait Screen: BuiltIn {
+pub trait Screen: BuiltIn + Dialogs {
     /// `None` if the title says nothing about the agent. `cwd` is where the agent runs, or empty.
     fn parse_title(
         &self,
@@ -61,15 +62,5 @@ pub trait Screen: BuiltIn {
     /// Whether the screen shows the question about a proposed plan.
     fn shows_plan(&self, _screen: &str) -> bool {
         false
-    }
-
-    /// Whether a request to run a command can be answered by a key.
-    fn answers_by_key(&self) -> bool {
-        false
-    }
-
-    /// The key that gives this answer. `None` unless the dialog asks about exactly this command.
-    fn answer_key(&self, _screen: &str, _command: &str, _approve: bool) -> Option<&'static str> {
-        None
     }
 }

@@ -106,6 +106,9 @@ fn request_lines(session: &Session, request: &Request, width: usize) -> Vec<Line
         .collect::<Vec<_>>()
         .join(" · ");
     let mut lines = wrap(&heading, width, Style::new().dim());
+    for term in &body.terms {
+        lines.extend(wrap(term, width, Style::new().yellow()));
+    }
     for line in body.text.lines() {
         let style = match (body.format(), line.chars().next()) {
             (Format::Diff, Some('+')) => Style::new().green(),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::activity::ActivityReading;
 use crate::journal::Journal;
 use crate::prompt_start::PromptStart;
-use crate::{AlertKind, Ask, Call, Claim, Moment, Pane, Session, Turn, Unread};
+use crate::{AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Turn, Unread};
 
 /// A session, with what the rules remember about it.
 #[derive(Debug)]
@@ -76,6 +76,7 @@ pub(crate) struct Evidence {
     /// How the person's latest prompt begins, by which a screen can show where it was typed.
     pub prompt_start: Option<PromptStart>,
     pub plan_on_screen: bool,
+    pub suspension: Option<Suspension>,
     /// It is moving to a service, under a key that starts with this.
     pub moving_to_service: Option<String>,
     pub heard_at: Moment,
@@ -150,6 +151,15 @@ impl TurnEvidence {
     pub fn slept(&self, from: Moment, to: Moment) -> Duration {
         self.sleeps.iter().map(|(fell, woke)| to.min(*woke).since(from.max(*fell))).sum()
     }
+}
+
+/// What was set aside when the agent's process was stopped.
+#[derive(Debug, Default)]
+pub(crate) struct Suspension {
+    pub since: Moment,
+    pub requests: Vec<Request>,
+    pub was_held: bool,
+    pub was_queued: bool,
 }
 
 /// A reading of rest, and when to believe it if nothing has overtaken it.

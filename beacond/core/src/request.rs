@@ -48,9 +48,47 @@ impl Ask {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     pub format: Format,
+    /// The subject, behind its terms if it has any.
     pub text: Arc<str>,
     /// False if the text was cut to fit.
     pub whole: bool,
+}
+
+/// Encloses the terms at the start of a body's text. A released struct can take no new field.
+const TERMS_MARK: char = '\0';
+
+#[doc(hidden)]
+impl Body {
+    pub fn new(format: Format, terms: &[String], subject: &str, whole: bool) -> Body {
+        if terms.is_empty() && !subject.starts_with(TERMS_MARK) {
+            return Body { format, text: subject.into(), whole };
+        }
+        let lines = terms.iter().map(|term| term.replace([TERMS_MARK, '\n'], " ") + "\n");
+        let text = format!("{TERMS_MARK}{}{TERMS_MARK}{subject}", String::from_iter(lines));
+        Body { format, text: text.into(), whole }
+    }
+
+    /// The command, the diff or the question.
+    pub fn subject(&self) -> &str {
+        self.parts().1
+    }
+
+    /// What else the request asks for or says, such as leaving the sandbox, one line each.
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        self.parts().0.lines()
+    }
+
+    pub(crate) fn add_terms(&mut self, more: &[String]) {
+        let mut terms = Vec::from_iter(self.terms().map(str::to_owned));
+        let new = Vec::from_iter(more.iter().filter(|term| !terms.contains(term)).cloned());
+        terms.extend(new);
+        *self = Body::new(self.format, &terms, self.subject(), self.whole);
+    }
+
+    fn parts(&self) -> (&str, &str) {
+        let marked = self.text.strip_prefix(TERMS_MARK);
+        marked.and_then(|rest| rest.split_once(TERMS_MARK)).unwrap_or(("", &self.text))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

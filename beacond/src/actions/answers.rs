@@ -16,13 +16,16 @@ use crate::api_error::status;
 use crate::convert::view;
 use crate::engine::{Handle, Received};
 use crate::places::{Places, Refusal};
-use crate::{config, lock};
+use crate::{config, lock, now};
 
 /// How long a hook is held for a dialog that has not shown yet.
 const DIALOG_WAIT: Duration = Duration::from_secs(2);
 /// How often a held hook's request is looked at. An agent may leave the hook running after a Yes.
 const RECHECK: Duration = Duration::from_millis(500);
 const CONFIRM_DEADLINE: Duration = Duration::from_secs(5);
+const CONFIRM_POLL: Duration = Duration::from_millis(50);
+/// An agent ignores keys for a moment after a dialog opens, and shows no sign of it.
+const KEY_GUARD: Duration = Duration::from_millis(700);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,6 +39,8 @@ pub enum Error {
     NoReason(String),
     #[error("the answer was sent, but the agent has not been seen to take it")]
     Unconfirmed,
+    #[error("the key was pressed, but the dialog is still open")]
+    StillOpen,
     #[error("an answer may have been sent already, and the request still waits")]
     MaybeSent,
     #[error(transparent)]
@@ -53,7 +58,7 @@ impl From<Error> for Status {
                 &error,
                 "`beacon status --json` lists those that wait",
             ),
-            Error::PaneOnly | Error::Unconfirmed | Error::MaybeSent => {
+            Error::PaneOnly | Error::Unconfirmed | Error::StillOpen | Error::MaybeSent => {
                 refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
             }
             Error::NoReason(_) => {
@@ -106,7 +111,9 @@ impl Answers {
     /// Decides whether this event's hook is to wait, and marks its request if so.
     pub fn hold(self: &Arc<Self>, event: &mut Received) -> bool {
         let is_on = self.config.borrow().answering && !event.id.is_empty();
-        let ask = event.observations.iter_mut().find_map(|seen| match &mut seen.fact {
+        // A background subagent's dialog would wait for its hook, and no payload tells which is one.
+        let mut own = event.observations.iter_mut().filter(|seen| seen.subagent.is_none());
+        let ask = own.find_map(|seen| match &mut seen.fact {
             Fact::MayAsk(_, ask) if is_on && ask.kind == RequestKind::Permission => Some(ask),
             _ => None,
         });
@@ -133,10 +140,8 @@ impl Answers {
             if let Ok(decided) = timeout(RECHECK, &mut decision).await {
                 return decided.ok();
             }
-            let hook_id = Some(hook_id.to_owned());
-            let waits = self.engine.read(move |tracker| {
-                tracker.requests().any(|(_, request)| request.ask.ticket == hook_id)
-            });
+            let hook_id = hook_id.to_owned();
+            let waits = self.engine.read(move |tracker| tracker.awaits_hook(&hook_id));
             if !(waits.await.ok()? || since.elapsed() < DIALOG_WAIT)
                 || !self.config.borrow().answering
             {
@@ -157,27 +162,64 @@ impl Answers {
         }
         let mut claim = self.claim(&id)?;
         let approve = answer.approve;
-        match (method, &request.ask.body) {
-            (AnswerRoute::Keys, Some(body)) => {
+        match method {
+            AnswerRoute::Keys => {
+                sleep(KEY_GUARD.saturating_sub(now().since(request.asked_at))).await;
+                let (session, _) = self.find(&id).await?.ok_or(Error::Gone)?;
                 let pressing = || claim.may_be_sent = true;
-                self.places.answer_dialog(&session.id, &body.text, approve, pressing).await?;
+                self.places.answer_dialog(&session, &request, approve, pressing).await?;
             }
-            (AnswerRoute::Hook, _) => {
-                let hook = request.ask.ticket.and_then(|hook_id| lock(&self.held).remove(&hook_id));
+            AnswerRoute::Hook => {
+                let hook_id = request.ask.ticket.as_ref();
+                let hook = hook_id.and_then(|hook_id| lock(&self.held).remove(hook_id));
                 hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)?;
                 claim.may_be_sent = true;
             }
-            _ => return Err(Error::PaneOnly),
+            AnswerRoute::Unspecified => return Err(Error::PaneOnly),
         }
         tracing::info!(session = %session.id, request = %id, approve, "answered");
         let deadline = Instant::now() + CONFIRM_DEADLINE;
-        while self.find(&id).await?.is_some() {
-            if Instant::now() > deadline {
-                return Err(Error::Unconfirmed);
-            }
-            sleep(Duration::from_millis(50)).await;
+        while self.find(&id).await?.is_some() && Instant::now() < deadline {
+            sleep(CONFIRM_POLL).await;
         }
-        Ok(())
+        match method {
+            // While another request waits, an answered one may be listed until its call ends.
+            AnswerRoute::Keys => self.until_dialog_closes(&session, &request, deadline).await,
+            _ if self.find(&id).await?.is_some() => Err(Error::Unconfirmed),
+            _ => Ok(()),
+        }
+    }
+
+    async fn until_dialog_closes(
+        &self,
+        session: &Session,
+        request: &Request,
+        deadline: Instant,
+    ) -> Result<(), Error> {
+        loop {
+            match self.places.approval(session, request).await {
+                Ok(Some(_)) if !self.is_asked_again(session, request).await? => {}
+                Err(_) if self.find(&request.id).await?.is_some() => {
+                    return Err(Error::Unconfirmed);
+                }
+                _ => return Ok(()),
+            }
+            if Instant::now() > deadline {
+                return Err(Error::StillOpen);
+            }
+            sleep(CONFIRM_POLL).await;
+        }
+    }
+
+    /// Whether another request would have a dialog just like this one's.
+    async fn is_asked_again(&self, session: &Session, request: &Request) -> Result<bool, Refusal> {
+        let id = session.id.clone();
+        let asked = request.clone();
+        let is_asked = move |tracker: &Tracker| {
+            let mut open = tracker.get(&id).into_iter().flat_map(|session| &session.requests);
+            open.any(|other| other.id != asked.id && other.ask.summary == asked.ask.summary)
+        };
+        Ok(self.engine.read(is_asked).await?)
     }
 
     fn claim<'a>(&'a self, request: &'a RequestId) -> Result<Claim<'a>, Error> {

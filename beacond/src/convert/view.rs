@@ -113,9 +113,9 @@ pub fn answer_route(session: &Session, request: &Request) -> v1::AnswerRoute {
     let ask = &request.ask;
     match ask.body.as_ref().filter(|body| body.whole && ask.kind == RequestKind::Permission) {
         Some(_) if ask.ticket.is_some() => v1::AnswerRoute::Hook,
-        Some(body)
-            if agents::screen(&session.agent).is_some_and(|screen| screen.answers_by_key())
-                && body.format == Format::Command
+        Some(_)
+            if agents::screen(&session.agent)
+                .is_some_and(|screen| screen.answers_by_key(request))
                 && session.pane().is_some() =>
         {
             v1::AnswerRoute::Keys
@@ -136,7 +136,12 @@ fn ask(ask: &Ask) -> v1::Ask {
             Format::Command => v1::Format::Command,
             Format::Diff => v1::Format::Diff,
         };
-        v1::Body { format: format.into(), text: body.text.to_string(), cut: !body.whole }
+        v1::Body {
+            format: format.into(),
+            text: body.subject().to_owned(),
+            cut: !body.whole,
+            terms: body.terms().map(str::to_owned).collect(),
+        }
     });
     v1::Ask { kind: kind.into(), tool: ask.tool.clone(), summary: ask.summary.clone(), body }
 }

@@ -32,6 +32,7 @@ impl Engine {
         }
         self.end_processes();
         self.find_quiet_processes();
+        self.suspend_processes();
         self.tracker.apply(Input::Sweep, now());
         let committed = self.commit_and_publish(ids).await;
 
@@ -49,6 +50,15 @@ impl Engine {
         let agents = self.tracker.live_sessions().flat_map(Session::processes);
         for agent in agents.filter(|id| quiet::is_set_for(id.pid)).collect::<Vec<_>>() {
             self.tracker.apply(Input::Quiet(agent), now());
+        }
+    }
+
+    fn suspend_processes(&mut self) {
+        let at = last_change(&self.tracker);
+        let agents = self.tracker.live_sessions().flat_map(Session::processes);
+        let stopped = agents.filter(|id| process::info(id.pid).is_some_and(|info| info.is_stopped));
+        for process in stopped.collect::<Vec<_>>() {
+            self.tracker.apply(Input::Suspended(process, at), now());
         }
     }
 

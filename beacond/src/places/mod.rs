@@ -3,6 +3,7 @@
 //! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
 
 mod caller;
+mod dialogs;
 mod discovery;
 mod focus;
 mod input;
@@ -62,6 +63,7 @@ pub struct Places {
     title_gaps: Mutex<BTreeMap<Server, Vec<titles::Gap>>>,
     schedule: Mutex<Schedule>,
     rescheduled: Notify,
+    sessions_changed: Notify,
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
     /// Where each client, by its pid, was before each of its jumps.
@@ -99,6 +101,7 @@ impl Places {
             title_gaps: Mutex::default(),
             schedule: Mutex::default(),
             rescheduled: Notify::new(),
+            sessions_changed: Notify::new(),
             prompters: Mutex::default(),
             jump_history: Mutex::default(),
             reports_focus: Mutex::default(),

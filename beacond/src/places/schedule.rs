@@ -63,6 +63,7 @@ impl Places {
         let before = (schedule.gap, schedule.titles);
         let awaited = tracker.awaits_listing();
         if changed {
+            self.sessions_changed.notify_one();
             schedule.changed_at = Some(Instant::now());
         }
         if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {

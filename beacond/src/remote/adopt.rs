@@ -52,14 +52,17 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
                 .flat_map(|failure| failure.message.iter_mut().chain([&mut failure.reason])),
         );
     }
+    let size = |body: &beacon_proto::v1::Body| {
+        body.text.len() + body.terms.iter().map(|term| term.len() + 1).sum::<usize>()
+    };
     for request in &mut session.requests {
         ids.push(&mut request.id);
         let Some(ask) = &mut request.ask else { continue };
         texts.extend(ask.tool.iter_mut().chain(&mut ask.summary));
-        if ask.body.take_if(|body| body.text.len() > room).is_some() {
+        if ask.body.take_if(|body| size(body) > room).is_some() {
             request.answer_route = 0;
         }
-        room -= ask.body.as_ref().map_or(0, |body| body.text.len());
+        room -= ask.body.as_ref().map_or(0, size);
     }
     for text in texts {
         *text = beacon_system::text::printable(&truncated(text));

@@ -6,6 +6,7 @@
 
 mod exits;
 mod processes;
+mod suspensions;
 mod watches;
 mod worker;
 
@@ -21,7 +22,7 @@ use beacon_core::{Input, Listing, Moment, Observation, ProcessId, Session, Track
 use beacon_proto::v1::Finding;
 use beacon_system::touch::{self, LOOK_DEADLINE};
 use beacon_system::{Paths, duration, quiet};
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot};
 
 pub use processes::System;
 
@@ -50,6 +51,7 @@ struct Shared {
     started: Moment,
     worker: Mutex<Running>,
     awaited: Mutex<HashSet<ProcessId>>,
+    sessions_changed: Notify,
 }
 
 pub fn spawn(
@@ -62,7 +64,13 @@ pub fn spawn(
     let setup = Setup { paths: paths.clone(), config: config.subscribe(), folders, engine, health };
     let started = now();
     let worker = Mutex::new(worker::spawn(setup.clone(), started));
-    Sources(Arc::new(Shared { setup, started, worker, awaited: Mutex::default() }))
+    Sources(Arc::new(Shared {
+        setup,
+        started,
+        worker,
+        awaited: Mutex::default(),
+        sessions_changed: Notify::new(),
+    }))
 }
 
 impl Sources {
@@ -74,6 +82,7 @@ impl Sources {
 
     pub fn sessions_changed<'a>(&self, sessions: impl Iterator<Item = &'a Session>) {
         for session in sessions {
+            self.0.sessions_changed.notify_one();
             // No reader follows an agent that is not built in.
             if let Some(followed) = FollowedSession::of(session).filter(has_a_reader) {
                 self.push(Job::Follow(followed));

@@ -12,6 +12,7 @@ mod outcomes;
 mod readings;
 mod requests;
 mod starts;
+mod suspension;
 mod tasks;
 mod team;
 
@@ -21,8 +22,8 @@ use crate::activity::{ReadingKind, ReadingTraits};
 use crate::evidence::{Evidence, Tracked};
 use crate::journal::Journal;
 use crate::{
-    AlertKind, End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session, Source,
-    TitleRank, Turn,
+    AlertKind, End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session,
+    Source, TitleRank, Turn,
 };
 
 /// A line that is older than this when it is read tells of the past, not of the present.
@@ -85,6 +86,7 @@ impl<'a> Rules<'a> {
             subagent: observation.subagent.as_deref(),
         };
         self.evidence.heard_at = self.evidence.heard_at.max(meta.at);
+        self.continue_if_heard(observation);
         self.journaled(meta, observation.fact.name(), |rules| rules.apply(meta, &observation.fact));
     }
 

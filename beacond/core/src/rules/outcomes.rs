@@ -124,6 +124,7 @@ impl Rules<'_> {
             Some(_) => self.close(End::presumed(Outcome::Ended, at)),
         }
         self.drop_requests(at, |_| true);
+        self.evidence.suspension = None;
         self.session.tasks.clear();
         self.evidence.team = TeamEvidence::default();
         self.evidence.has_schedule = false;

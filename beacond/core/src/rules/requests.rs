@@ -126,13 +126,7 @@ impl Rules<'_> {
     }
 
     /// Opens a request, unless another source has opened the same one.
-    pub(super) fn open_request(
-        &mut self,
-        call: Call,
-        ask: Ask,
-        subagent: Option<String>,
-        at: Moment,
-    ) {
+    pub fn open_request(&mut self, call: Call, ask: Ask, subagent: Option<String>, at: Moment) {
         self.evidence.open_request_at = None;
         let requests = &mut self.session.requests;
         let same = |request: &Request| call.id.is_some() && request.call.id == call.id;
@@ -159,7 +153,7 @@ impl Rules<'_> {
     }
 
     /// Closes the requests that match, and adds their wait to the turn once none is left.
-    pub(super) fn drop_requests(&mut self, at: Moment, matches: impl Fn(&Request) -> bool) {
+    pub fn drop_requests(&mut self, at: Moment, matches: impl Fn(&Request) -> bool) {
         let requests = &mut self.session.requests;
         let Some(first) = requests.iter().map(|request| request.asked_at).min() else { return };
         for request in requests.extract_if(.., |request| matches(request)) {

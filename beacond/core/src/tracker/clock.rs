@@ -81,6 +81,10 @@ fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
     moments.extend(evidence.unconfirmed_requests.iter_mut().map(|unconfirmed| &mut unconfirmed.at));
     moments.extend(evidence.finished_tasks.0.iter_mut().map(|(_, at)| at));
     moments.extend(evidence.turn.sleeps.iter_mut().flat_map(|(fell, woke)| [fell, woke]));
+    if let Some(suspension) = &mut evidence.suspension {
+        moments.push(&mut suspension.since);
+        moments.extend(suspension.requests.iter_mut().map(|request| &mut request.asked_at));
+    }
     moments.extend(evidence.claim.iter_mut().map(|claim| &mut claim.received_at));
     for moment in moments.into_iter().filter(|moment| **moment != Moment::default()) {
         moment.0 = moment.0.saturating_add(step);

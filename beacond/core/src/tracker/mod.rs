@@ -4,6 +4,7 @@ mod announce;
 mod bindings;
 mod claims;
 mod clock;
+mod dialogs;
 mod exits;
 mod folders;
 mod holders;
@@ -14,6 +15,7 @@ mod prompts_shown;
 mod requests;
 mod retention;
 mod service_viewers;
+mod suspensions;
 mod target;
 mod title_activity;
 mod title_cases;
@@ -70,6 +72,21 @@ pub enum Input {
     /// What this process draws is never to be announced or unread.
     #[doc(hidden)]
     Quiet(ProcessId),
+    /// The process has been stopped, as by Ctrl+Z.
+    #[doc(hidden)]
+    Suspended(ProcessId, Moment),
+    #[doc(hidden)]
+    Continued(ProcessId, Moment),
+    /// The dialog on the screen of a session that has yet to start, or `None` if it has gone.
+    #[doc(hidden)]
+    StartupDialog {
+        session: SessionId,
+        text: Option<String>,
+        at: Moment,
+    },
+    /// A request's dialog asks for these as well.
+    #[doc(hidden)]
+    Terms(RequestId, Vec<String>),
 }
 
 /// What a batch of inputs came to.
@@ -180,6 +197,12 @@ impl Tracker {
             Input::Sweep => self.sweep(),
             Input::FolderAnswered(folder) => self.folder_answered(folder),
             Input::PromptsShown(screens) => self.prompts_shown(&screens),
+            Input::Suspended(process, at) => self.suspended(process, at),
+            Input::Continued(process, at) => self.continued(process, at),
+            Input::StartupDialog { session, text, at } => {
+                self.startup_dialog_read(&session, text, at)
+            }
+            Input::Terms(request, terms) => self.terms_read(&request, &terms),
         }
     }
 

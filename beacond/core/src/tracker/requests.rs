@@ -13,6 +13,17 @@ impl Tracker {
         self.requests().find(|(_, request)| request.id == *id)
     }
 
+    /// Whether a request that is open, or set aside while its agent is stopped, has this hook.
+    #[doc(hidden)]
+    pub fn awaits_hook(&self, held_hook_id: &str) -> bool {
+        let live = self.live.iter().filter_map(|id| self.sessions.get(id));
+        let mut requests = live.flat_map(|tracked| {
+            let set_aside = tracked.evidence.suspension.iter().flat_map(|it| &it.requests);
+            tracked.session.requests.iter().chain(set_aside)
+        });
+        requests.any(|request| request.ask.ticket.as_deref() == Some(held_hook_id))
+    }
+
     pub(super) fn dismissed(&mut self, id: &RequestId) {
         let Some(session) = self.request(id).map(|(session, _)| session.id.clone()) else { return };
         self.update_session(&session, |rules| {
@@ -26,10 +37,18 @@ impl Tracker {
     pub(super) fn hook_released(&mut self, held_hook_id: &str) {
         for id in self.live_where(|tracked| {
             !tracked.session.requests.is_empty()
+                || tracked.evidence.suspension.is_some()
                 || !tracked.evidence.unconfirmed_requests.is_empty()
         }) {
             self.update_session(&id, |rules| {
-                let open = rules.session.requests.iter_mut().map(|request| &mut request.ask);
+                let set_aside =
+                    rules.evidence.suspension.iter_mut().flat_map(|it| &mut it.requests);
+                let open = rules
+                    .session
+                    .requests
+                    .iter_mut()
+                    .chain(set_aside)
+                    .map(|request| &mut request.ask);
                 for ask in open.chain(
                     rules
                         .evidence

@@ -2,6 +2,7 @@
 
 mod agent_traits;
 mod confirmation;
+mod dialogs;
 mod holders;
 mod loops;
 mod panes;
@@ -9,8 +10,9 @@ mod properties;
 mod requests;
 mod retention;
 mod script;
-mod title_gaps;
 mod shared_server;
+mod suspension;
+mod title_gaps;
 mod titles;
 mod turns;
 mod work;
