@@ -23,12 +23,31 @@ pub fn is_disk_full(dir: &Path) -> bool {
     })
 }
 
-/// The file's text, or `None` if there is no such file.
+/// The file's text, or `None` if there is no such file. A link into a missing folder is an error.
 pub fn read_optional(path: &Path) -> io::Result<Option<String>> {
     match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => check_folder(path).map(|()| None),
         other => other.map(Some),
     }
+}
+
+/// Fails if the path, or a folder above it, is a link that leads nowhere.
+#[doc(hidden)]
+pub fn check_links(path: &Path) -> io::Result<()> {
+    match path.ancestors().find(|part| part.is_symlink() && !part.exists()) {
+        Some(link) => Err(io::Error::other(format!(
+            "{} is a link to {}, which is missing",
+            link.display(),
+            link_target(link).display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A folder that a link leads into is the user's to bring back, such as dotfiles that have moved.
+fn check_folder(path: &Path) -> io::Result<()> {
+    let has_folder = link_target(path).parent().is_some_and(Path::exists);
+    if has_folder { Ok(()) } else { check_links(path) }
 }
 
 pub fn remove_optional(path: &Path) -> io::Result<()> {
@@ -46,6 +65,7 @@ pub fn link_target(path: &Path) -> PathBuf {
 
 /// Replaces a file in one step, and keeps its mode and any link to it. A new file is private.
 pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    check_folder(path)?;
     link_target(path).parent().map(create_private_dir).transpose()?;
     let draft = Draft::of(path)?;
     draft.file().write_all(contents)?;

@@ -198,3 +198,16 @@ fn doctor_names_each_switch_that_stops_the_hooks() {
     bed.write("home/api/src/.claude/settings.local.json", "{\"disableAllHooks\": false}");
     assert_eq!(doctor().code, 0);
 }
+
+#[test]
+fn a_link_into_dotfiles_that_have_moved_is_named_and_never_written_through() {
+    let bed = installed();
+    let settings = bed.text(SETTINGS);
+    bed.sh(&format!("rm '{settings}'; ln -s \"$HOME/dots/settings.json\" '{settings}'"));
+    for command in [&INSTALL[..], &["doctor"]] {
+        let output = bed.beacon(command);
+        let said = format!("{}{}", output.out, output.err);
+        assert!(output.code == 1 && said.contains("settings.json, which is missing"), "{said}");
+    }
+    assert!(!bed.path("home/dots").exists());
+}

@@ -57,3 +57,26 @@ fn retention_is_a_setting_and_spares_the_unread() {
     bed.ok(&["health"]);
     assert!(bed.session("read").is_null() && bed.session("unread").is_object());
 }
+
+#[test]
+fn a_link_to_settings_that_have_moved_keeps_the_last_good_ones() {
+    let bed = Bed::started();
+    bed.configure("", "ready = false");
+    bed.sh("mkdir dots; mv \"$BEACON_HOME/config.toml\" dots/; ln -s \"$PWD/dots/config.toml\" \"$BEACON_HOME\"");
+    for (away, back) in
+        [("mv dots gone", "mv gone dots"), ("mv dots/config.toml .", "mv config.toml dots")]
+    {
+        bed.sh(away);
+        bed.ok(&["daemon", "restart"]);
+        let health = bed.beacon(&["health"]);
+        assert!(
+            health.code == 1 && health.out.contains("dots/config.toml, which is missing"),
+            "{health:?}"
+        );
+        assert_eq!(bed.json(&["notifications", "status"])["ready"], false);
+        assert!(bed.fails(&["notifications", "sound", "off"]).contains("which is missing"));
+        assert!(!bed.path("dots/config.toml").exists());
+        bed.sh(back);
+        bed.ok(&["health"]);
+    }
+}

@@ -296,3 +296,11 @@ fn it_starts_on_a_full_disk_and_later_stores_even_the_turns_of_removed_sessions(
         bed.sh("umount -l \"$BEACON_HOME\"");
     }
 }
+
+#[test]
+fn an_unread_answer_whose_turn_is_lost_still_reads_ready() {
+    let bed = with_turns(2, 1);
+    bed.sql("DELETE FROM turns");
+    bed.ok(&["daemon", "start"]);
+    assert_eq!(bed.session("seed")["state"], "ready");
+}

@@ -97,8 +97,10 @@ async fn daemon(context: &Context) -> (Vec<Finding>, CheckHealthResponse) {
     };
     match asked.await {
         Ok((daemon, health)) if install::is_outdated(&daemon) => {
-            let message =
-                format!("the running beacond {} is not the installed {VERSION}", daemon.version);
+            let message = format!(
+                "the running beacond {} is another build than the installed {VERSION}",
+                daemon.version
+            );
             (vec![Finding::fault("daemon", message, "run `beacon daemon restart`")], health)
         }
         Ok((daemon, health)) => (

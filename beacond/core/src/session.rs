@@ -77,7 +77,13 @@ impl Session {
                 Outcome::Interrupted => State::Interrupted,
                 Outcome::Ended => State::Idle,
             },
-            Some(Phase::Done(_)) | None => resting(State::Idle),
+            Some(Phase::Done(_)) => resting(State::Idle),
+            // A damaged database may have lost the turn, and kept its unread outcome.
+            None => match self.unread.map(|unread| unread.outcome) {
+                Some(Outcome::Ready) => resting(State::Ready),
+                Some(Outcome::Failed) => State::Failed,
+                _ => resting(State::Idle),
+            },
         }
     }
 

@@ -132,9 +132,10 @@ impl ConfigFile {
         Ok(())
     }
 
-    /// `None` if there is no such file.
+    /// `None` if there is no such file. A link to nothing is no request for the defaults.
     async fn read(&self) -> Result<Option<String>, Error> {
-        blocking::look(&self.path, files::read_optional).await.map_err(|error| self.error(error))
+        let read = |path: &Path| files::check_links(path).and_then(|()| files::read_optional(path));
+        blocking::look(&self.path, read).await.map_err(|error| self.error(error))
     }
 
     async fn adopt(&self, config: Config, text: Option<String>) {
