@@ -58,7 +58,8 @@ fn every_link_in_the_manual_leads_somewhere() {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             let bytes = std::fs::read(target).unwrap_or_else(|_| panic!("{page:?}: {link}"));
-            let text = String::from_utf8_lossy(&bytes).to_lowercase().replace(' ', "-");
+            let text =
+                String::from_utf8_lossy(&bytes).to_lowercase().replace(' ', "-").replace('\'', "");
             assert!(
                 anchor.is_empty() || text.contains(&format!("#-{anchor}\n")),
                 "{page:?}: {link}"

@@ -148,7 +148,7 @@ fn screens() {
 fn the_preview_keeps_its_colours_unless_colour_is_off() {
     let mut model = inbox();
     press(&mut model, "^", 0);
-    assert_eq!(screen(&model, 60, 18).buffer()[(0, 2)].fg, Color::Red);
+    assert_eq!(screen(&model, 60, 18).buffer()[(0, 3)].fg, Color::Red);
     model.colour = false;
     assert!(screen(&model, 60, 18).buffer().content.iter().all(|cell| cell.fg == Color::Reset));
 }

@@ -39,8 +39,13 @@ pub enum Relation {
 /// Goes up as far as `server`, whose own ancestors say nothing about what runs in its panes.
 pub fn trace(search: &Search, server: Option<u32>) -> Ancestry {
     let below_server = process::lineage(search.nearest).take_while(|info| Some(info.pid) != server);
-    let lineage: Vec<_> =
+    let mut lineage: Vec<_> =
         below_server.map(|info| (info, recognise::process(search.matchers, &info))).collect();
+    for index in 1..lineage.len() {
+        if is_fork(&lineage[index - 1], &lineage[index]) {
+            lineage[index - 1].1 = None;
+        }
+    }
     let (agent, relation) = classify(search.agent, &lineage, search.stated_pid);
     let nearest = lineage.first().map(|(info, _)| *info);
     Ancestry {
@@ -49,6 +54,13 @@ pub fn trace(search: &Search, server: Option<u32>) -> Ancestry {
         pids: lineage.iter().map(|(info, _)| info.pid).collect(),
         tty: agent.or(nearest).and_then(|info| info.tty),
     }
+}
+
+/// A copy that an agent's program makes of itself, to run something in, is no second agent.
+fn is_fork(child: &(Info, Option<Recognised>), parent: &(Info, Option<Recognised>)) -> bool {
+    child.1.is_some_and(|found| !found.is_launcher)
+        && child.1 == parent.1
+        && process::arguments(child.0.pid) == process::arguments(parent.0.pid)
 }
 
 fn classify(

@@ -62,6 +62,7 @@ fn retention_is_a_setting_and_spares_the_unread() {
 fn a_link_to_settings_that_have_moved_keeps_the_last_good_ones() {
     let bed = Bed::started();
     bed.configure("", "ready = false");
+    bed.ok(&["health"]);
     bed.sh("mkdir dots; mv \"$BEACON_HOME/config.toml\" dots/; ln -s \"$PWD/dots/config.toml\" \"$BEACON_HOME\"");
     for (away, back) in
         [("mv dots gone", "mv gone dots"), ("mv dots/config.toml .", "mv config.toml dots")]

@@ -13,7 +13,7 @@ fn a_request_can_still_be_answered_after_tmux_hung_before_any_key() {
     agent.prompt("a");
     agent.ask("make");
     agent.shell(
-        "printf 'Would you like to run the following command?\\n$ make\\n1. Yes\\n\
+        "printf 'Would you like to run the following command?\\n$ make\\n1. Yes, proceed (y)\\n\\n\
          \\033]2;[ ! ] Action Required | api\\007' > /dev/tty",
     );
     let waits = |session: &serde_json::Value| {
@@ -26,5 +26,5 @@ fn a_request_can_still_be_answered_after_tmux_hung_before_any_key() {
     assert!(bed.fails(&["approve", request]).contains("did not answer"));
     drop(frozen);
     let _approve = bed.background("tmp/approve", &["approve", request]);
-    tmux.until_shown(&agent.pane, "Yes\ny");
+    tmux.until_shown(&agent.pane, "(y)\n\ny");
 }

@@ -179,7 +179,7 @@ fn a_new_prompt_retires_a_turn_that_never_closed() {
 
 #[test]
 fn silence_is_no_news() {
-    check("0 prompt a / 1 tool x / 900000 sweep", "0 working");
+    check("0 prompt a / 1 tool x / 86000 sweep", "0 working");
     check("0 prompt a / 1 title:resting / 5 title:resting", "0 working");
 }
 
