@@ -8,12 +8,18 @@
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
+pub mod gemini;
 mod homes;
 pub mod kit;
+pub mod opencode;
+pub mod pi;
 pub mod seam;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use beacon_core::{Agent, AgentTraits};
 use beacon_system::process::Info;
 use beacon_system::recognise::{self, Matcher, Recognised};
 use beacon_system::text;
@@ -32,7 +38,14 @@ macro_rules! built_in {
     };
 }
 
-built_in![claude::Claude, codex::Codex];
+built_in![
+    claude::Claude,
+    codex::Codex,
+    gemini::Gemini,
+    copilot::Copilot,
+    opencode::OpenCode,
+    pi::Pi
+];
 
 /// The agent's entry in one of the tables. `None` if it is not built in.
 pub fn find<T: BuiltIn + ?Sized>(table: &[&'static T], name: &str) -> Option<&'static T> {
@@ -41,6 +54,11 @@ pub fn find<T: BuiltIn + ?Sized>(table: &[&'static T], name: &str) -> Option<&'s
 
 pub fn profile(name: &str) -> Option<&'static Profile> {
     PROFILES.iter().copied().find(|profile| profile.name == name)
+}
+
+/// How each built-in agent behaves, for the core.
+pub fn traits() -> BTreeMap<Agent, AgentTraits> {
+    PROFILES.iter().map(|profile| (Agent::named(profile.name), profile.traits)).collect()
 }
 
 /// The agent that samples and test alerts seem to come from.
@@ -99,6 +117,19 @@ mod tests {
             ("/v/codex", "/v/codex app-server --listen unix://", Some(("codex", Server, false))),
             ("/v/codex", "codex login", Some(("codex", Errand, false))),
             ("/v/codex", "codex-linux-sandbox -- ls", None),
+            (
+                "/usr/bin/node",
+                "node --max-old-space-size=9 /b/gemini",
+                Some(("gemini", Conversation, true)),
+            ),
+            ("/n/copilot-linux-x64/copilot", "copilot", Some(("copilot", Conversation, false))),
+            ("/usr/local/bin/copilot", "copilot svc deploy", Some(("copilot", Errand, false))),
+            ("/n/bin/opencode.exe", "opencode attach URL", Some(("opencode", Conversation, false))),
+            ("/n/bin/opencode.exe", "opencode serve", Some(("opencode", Server, false))),
+            ("/usr/bin/node", "pi", Some(("pi", Conversation, false))),
+            ("/bin/bash", "bash /home/u/bin/pi", Some(("pi", Conversation, true))),
+            ("/usr/bin/python3", "python3 pi.py", None),
+            ("/usr/bin/pip", "pip", None),
             ("/usr/bin/vim", "vim claude", None),
             ("/bin/sh", "sh -c claude", None),
             ("/usr/bin/node", "node /home/u/claude/server.js", None),

@@ -11,8 +11,8 @@ pub struct Arguments<'a> {
 }
 
 pub enum Mode<'a> {
-    /// The payload is on standard input.
-    Hook(&'static dyn Hooks),
+    /// The payload is on standard input. The next argument may name its event.
+    Hook(&'static dyn Hooks, &'a str),
     /// The payload is the last argument.
     Callback(Callback, Option<&'a str>),
     Unknown,
@@ -24,7 +24,9 @@ impl Arguments<'_> {
         let (first, rest) = words.split_first().unwrap_or((&"", &[]));
         for &agent in HOOKS {
             let mode = match agent.callback() {
-                _ if agent.profile().name == *first => Mode::Hook(agent),
+                _ if agent.profile().name == *first => {
+                    Mode::Hook(agent, rest.first().copied().unwrap_or_default())
+                }
                 Some(callback) if callback.word == *first => {
                     Mode::Callback(callback, rest.last().copied())
                 }

@@ -6,6 +6,7 @@ use beacon_proto::client::{self, ConnectError};
 use beacon_proto::spool;
 use beacon_proto::v1::{Answer, AwaitAnswerRequest, Event, ReportEventRequest};
 use beacon_system::{Paths, duration, machine, start};
+use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use tonic::Code;
 
@@ -21,10 +22,54 @@ enum Miss {
 
 /// With `can_hold`, it waits for the person's decision if the daemon asks it to.
 pub fn deliver(paths: &Paths, event: Event, can_hold: bool) -> Option<Answer> {
-    let miss = match report(paths, event.clone(), can_hold) {
-        Ok(answer) => return answer,
-        Err(miss) => miss,
+    let Some(runtime) = runtime() else {
+        keep(paths, event, Miss::Unanswered);
+        return None;
     };
+    let event_id = event.id.clone();
+    let answer = runtime.block_on(async {
+        send(paths, event, can_hold).await.then_some(())?;
+        timeout(MAX_HOLD, await_answer(paths, event_id)).await.ok()?
+    });
+    // The process is about to exit, which is quicker than closing things one by one.
+    std::mem::forget(runtime);
+    answer
+}
+
+pub(crate) fn runtime() -> Option<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().ok()
+}
+
+/// Gives whether the daemon wants the hook to wait for a decision.
+pub(crate) async fn send(paths: &Paths, event: Event, can_hold: bool) -> bool {
+    let reported =
+        timeout(duration::patience(REPORT_DEADLINE), report(paths, event.clone(), can_hold));
+    reported.await.unwrap_or(Err(Miss::Unanswered)).unwrap_or_else(|miss| {
+        keep(paths, event, miss);
+        false
+    })
+}
+
+pub(crate) async fn await_answer(paths: &Paths, event_id: String) -> Option<Answer> {
+    let mut client = client::connect(paths).await.ok()?;
+    client.await_answer(AwaitAnswerRequest { event_id }).await.ok()?.into_inner().answer
+}
+
+async fn report(paths: &Paths, event: Event, can_hold: bool) -> Result<bool, Miss> {
+    let mut client = client::connect(paths).await.map_err(|error| match error {
+        ConnectError::NotRunning => Miss::Absent,
+        _ => Miss::Unanswered,
+    })?;
+    match client.report_event(ReportEventRequest { event: Some(event), can_hold }).await {
+        Ok(response) => Ok(response.get_ref().hold),
+        Err(status) if matches!(status.code(), Code::InvalidArgument | Code::ResourceExhausted) => {
+            Ok(false)
+        }
+        Err(_) => Err(Miss::Unanswered),
+    }
+}
+
+fn keep(paths: &Paths, event: Event, miss: Miss) {
     if !paths.database().exists() {
         // No daemon has said yet whose spool this is.
         let _ = machine::claim(&paths.state);
@@ -34,40 +79,4 @@ pub fn deliver(paths: &Paths, event: Event, can_hold: bool) -> Option<Answer> {
     if matches!(miss, Miss::Absent) && start::is_allowed(paths) {
         let _ = start::spawn(paths);
     }
-    None
-}
-
-fn report(paths: &Paths, event: Event, can_hold: bool) -> Result<Option<Answer>, Miss> {
-    let event_id = event.id.clone();
-    let report = async {
-        let mut client = client::connect(paths).await.map_err(|error| match error {
-            ConnectError::NotRunning => Miss::Absent,
-            _ => Miss::Unanswered,
-        })?;
-        match client.report_event(ReportEventRequest { event: Some(event), can_hold }).await {
-            Ok(response) => Ok(response.get_ref().hold.then_some(client)),
-            Err(status)
-                if matches!(status.code(), Code::InvalidArgument | Code::ResourceExhausted) =>
-            {
-                Ok(None)
-            }
-            Err(_) => Err(Miss::Unanswered),
-        }
-    };
-    let call = async {
-        let Some(mut client) = timeout(duration::patience(REPORT_DEADLINE), report)
-            .await
-            .unwrap_or(Err(Miss::Unanswered))?
-        else {
-            return Ok(None);
-        };
-        let decided = timeout(MAX_HOLD, client.await_answer(AwaitAnswerRequest { event_id })).await;
-        Ok(decided.ok().and_then(|response| response.ok()?.into_inner().answer))
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|_| Miss::Unanswered)?;
-    let result = runtime.block_on(call);
-    // The process is about to exit, which is quicker than closing things one by one.
-    std::mem::forget(runtime);
-    result
 }

@@ -5,21 +5,25 @@ mod arguments;
 mod clip;
 mod compat;
 mod deliver;
+mod event;
+mod origin;
 mod stdin;
+mod stream;
 
 use std::env;
 use std::io::IsTerminal;
 
-use beacon_agents::{HOOKS, MATCHERS};
-use beacon_proto::v1::{Channel, Event, Hosting, Origin, Route};
-use beacon_proto::{sender, time};
-use beacon_system::ancestry::Search;
-use beacon_system::places::{self, own_environment};
-use beacon_system::{Paths, process, quiet};
+use beacon_proto::time;
+use beacon_proto::v1::Event;
+use beacon_system::Paths;
+use beacon_system::places::own_environment;
 
 use crate::arguments::{Arguments, Mode};
 pub use crate::compat::agents;
 pub use crate::deliver::deliver;
+use crate::event::complete;
+pub use crate::event::event_id;
+pub use crate::origin::capture;
 
 pub fn main() {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
@@ -29,25 +33,29 @@ pub fn main() {
     if words.first().is_none_or(|first| first.starts_with('-')) && std::io::stdin().is_terminal() {
         return eprintln!("{}", arguments::usage());
     }
-    let began = time::timestamp(time::now_ms());
+    let began = time::now_ms();
     let Arguments { agent, mode, pane } = Arguments::parse(&words);
+    if let Some((agent, stream)) = agent.and_then(|agent| Some((agent, agent.stream()?))) {
+        return stream::follow(agent, stream, pane);
+    }
     let name = agent.map_or("", |agent| agent.profile().name);
     let mut event =
         decode(mode).unwrap_or_else(|fault| Event { fault: Some(fault), ..Event::default() });
-    event.id = event_id();
-    event.agent = name.to_owned();
-    event.time = Some(began);
-    if event.channel() == Channel::Unspecified {
-        event.set_channel(Channel::Hook);
-    }
+    complete(&mut event, name, began);
     let reports_to_lead = || agent.is_some_and(|agent| agent.reports_to_lead(&own_environment));
     if !event.facts.is_empty() && !reports_to_lead() {
-        event.origin = Some(capture(name, pane));
+        let (origin, is_foreign) = origin::trace(name, pane);
+        if is_foreign {
+            return;
+        }
+        event.origin = Some(origin);
     }
     let Ok(paths) = Paths::from_env() else { return };
-    let can_hold = agent.is_some_and(|agent| agent.can_hold(&own_environment));
-    let answer = deliver(&paths, event, can_hold);
-    if let Some(decision) = agent.zip(answer).and_then(|(agent, answer)| agent.decision(&answer)) {
+    let holder = agent.filter(|agent| agent.can_hold(&own_environment, &event));
+    let answer = deliver(&paths, event.clone(), holder.is_some());
+    if let Some(decision) =
+        holder.zip(answer).and_then(|(agent, answer)| agent.decision(&event, &answer))
+    {
         println!("{decision}");
     }
 }
@@ -55,7 +63,7 @@ pub fn main() {
 /// The error names no part of the payload.
 fn decode(mode: Mode) -> Result<Event, String> {
     let decoded = match mode {
-        Mode::Hook(agent) => stdin::read(|payload| agent.decode(payload)),
+        Mode::Hook(agent, name) => stdin::read(|payload| agent.decode(name, payload)),
         Mode::Callback(callback, Some(json)) => (callback.decode)(json).map_err(stdin::Fault::from),
         Mode::Callback(_, None) => return Err(arguments::complaint()),
         Mode::Unknown => {
@@ -64,38 +72,4 @@ fn decode(mode: Mode) -> Result<Event, String> {
         }
     };
     decoded.map_err(|fault| fault.to_string())
-}
-
-pub fn event_id() -> String {
-    format!("{:032x}", fastrand::u128(..) ^ u128::from(std::process::id()))
-}
-
-/// Where this process runs. `pane` names its pane outright.
-pub fn capture(agent: &str, pane: Option<u32>) -> Origin {
-    let hooks = beacon_agents::find(HOOKS, agent);
-    let search = Search {
-        matchers: MATCHERS,
-        agent,
-        nearest: std::os::unix::process::parent_id(),
-        stated_pid: hooks.and_then(|hooks| hooks.stated_pid(&own_environment)),
-    };
-    let mut origin = sender::origin(&search, places::server_named_by(&own_environment));
-    if hooks.is_some_and(|hooks| hooks.is_service(&own_environment)) {
-        origin.set_hosting(Hosting::Service);
-    }
-    // A server has the environment of whichever agent happened to start it.
-    if origin.hosting() == Hosting::Own {
-        origin.quiet = quiet::is_set(&own_environment);
-        origin.headless = hooks.zip(origin.process).is_some_and(|(hooks, agent)| {
-            hooks.is_headless(&own_environment, &process::arguments(agent.pid))
-        });
-    }
-    if pane.is_some() {
-        let on_default_server = || Route {
-            socket: places::default_socket().to_string_lossy().into_owned(),
-            ..Route::default()
-        };
-        origin.route.get_or_insert_with(on_default_server).pane = pane;
-    }
-    origin
 }

@@ -119,6 +119,8 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("links to other hosts", &health, remotes.clone(), Remotes::follow);
     keep_running("watches over the readers", &health, sources.clone(), Sources::supervise);
     keep_running("reads dialogs", &health, places.clone(), Places::follow_dialogs);
+    keep_running("reads screens", &health, places.clone(), Places::follow_screens);
+    keep_running("lists panes for the readers", &health, places.clone(), Places::list_for_readers);
     keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
     sources.restore_titles().await;

@@ -24,7 +24,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 12] = [
+    let parts: [(&str, fn()); 13] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -32,6 +32,7 @@ fn main() {
         ("history", scale::million_turns),
         ("rest", resident::at_rest),
         ("working", resident::working),
+        ("declared", resident::declared),
         ("sessions", scale::sessions),
         ("popup", popup::crowded),
         ("logs", scale::logs),

@@ -64,6 +64,22 @@ pub fn working() {
     }
 }
 
+/// Each pane has output ten times a second, so its screen is read at every look.
+pub fn declared() {
+    let bed = Bed::new();
+    let declaration = "[[custom_agents]]\nname = 'toy'\nprograms = ['toy']\nworking = ['^busy']";
+    bed.write("beacon/config.toml", format!("{declaration}\n[alerts]\nbanners = false"));
+    bed.script("toy", "while sleep 0.1; do echo busy; done");
+    bed.ok(&["daemon", "start"]);
+    let tmux = bed.tmux("default");
+    for index in 0..20 {
+        tmux.window("work", &format!("p{index}"), "toy");
+    }
+    until(|| bed.json(&["status", "--summary"])["running"].clone(), |running| *running == 20);
+    settle();
+    under("20 declared agents at work, % of a core", cpu_percent(bed.daemon_pid(), 30), 2.0);
+}
+
 pub fn remote() {
     let (near, far) = (plain_bed(), Vec::from_iter((0..20).map(|_| plain_bed())));
     let link = |(index, far): (usize, &Bed)| {

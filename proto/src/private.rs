@@ -108,7 +108,7 @@ impl Private for Fact {
 impl Private for Kind {
     fn remove_private_text(&mut self) {
         match self {
-            Kind::Title(title) => title.clear(),
+            Kind::Title(title) | Kind::GeneratedTitle(title) => title.clear(),
             Kind::Prompt(Prompt { by: _, task_id: _, text }) => *text = None,
             Kind::Declaration(Declaration { state: _, message }) => *message = None,
             Kind::Asking(Asking { certainty: _, call: _, ask })

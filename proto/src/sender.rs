@@ -8,6 +8,11 @@ use crate::v1::{Caller, Hosting, Origin, Process, Route};
 
 /// The origin of whatever an agent runs. `server` is the one that its environment names.
 pub fn origin(search: &Search, server: Option<Address>) -> Origin {
+    traced_origin(search, server).0
+}
+
+/// The same, and whether it is run by another agent than the one that is searched for.
+pub fn traced_origin(search: &Search, server: Option<Address>) -> (Origin, bool) {
     let server_pid = server.as_ref().and_then(|server| server.server_pid);
     let ancestry = ancestry::trace(search, server_pid);
     let route = server.map(|server| Route {
@@ -23,7 +28,7 @@ pub fn origin(search: &Search, server: Option<Address>) -> Origin {
         Relation::Nested => Hosting::Nested,
         Relation::Shared => Hosting::Shared,
     };
-    Origin {
+    let origin = Origin {
         boot_id: process::boot_id(),
         process: ancestry.agent.map(Into::into),
         hosting: hosting.into(),
@@ -32,7 +37,8 @@ pub fn origin(search: &Search, server: Option<Address>) -> Origin {
         tty: ancestry.tty,
         quiet: false,
         headless: false,
-    }
+    };
+    (origin, ancestry.is_foreign)
 }
 
 /// The server and the pane that this process runs in.

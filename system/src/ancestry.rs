@@ -20,6 +20,8 @@ pub struct Ancestry {
     /// `None` if it was not recognised.
     pub agent: Option<Info>,
     pub relation: Relation,
+    /// Another agent is nearer. Some run the hooks in each other's settings.
+    pub is_foreign: bool,
     /// The nearest first.
     pub pids: Vec<u32>,
     /// The device number of the agent's controlling terminal.
@@ -51,6 +53,7 @@ pub fn trace(search: &Search, server: Option<u32>) -> Ancestry {
     Ancestry {
         agent,
         relation,
+        is_foreign: is_foreign(search, &lineage),
         pids: lineage.iter().map(|(info, _)| info.pid).collect(),
         tty: agent.or(nearest).and_then(|info| info.tty),
     }
@@ -60,7 +63,15 @@ pub fn trace(search: &Search, server: Option<u32>) -> Ancestry {
 fn is_fork(child: &(Info, Option<Recognised>), parent: &(Info, Option<Recognised>)) -> bool {
     child.1.is_some_and(|found| !found.is_launcher)
         && child.1 == parent.1
+        // A script that renames itself hides its arguments.
+        && process::executable(child.0.pid).is_some_and(|path| !recognise::is_interpreter(&path))
         && process::arguments(child.0.pid) == process::arguments(parent.0.pid)
+}
+
+fn is_foreign(search: &Search, lineage: &[(Info, Option<Recognised>)]) -> bool {
+    let near = lineage.iter().take(MAX_HOOK_DEPTH);
+    let mut below_stated = near.take_while(|(info, _)| Some(info.pid) != search.stated_pid);
+    below_stated.find_map(|(_, found)| *found).is_some_and(|found| found.agent != search.agent)
 }
 
 fn classify(

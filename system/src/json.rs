@@ -76,6 +76,12 @@ impl Text {
     }
 }
 
+impl From<&str> for Text {
+    fn from(text: &str) -> Text {
+        Lenient(Some(Lossy(text.to_owned())))
+    }
+}
+
 /// A value kept as it came, to be read once its shape is known.
 #[derive(Debug, Default, Deserialize)]
 pub struct Raw(Option<Box<RawValue>>);

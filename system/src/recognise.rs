@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::process::{self, Info};
 
-const INTERPRETERS: [&str; 8] = ["node", "nodejs", "bun", "deno", "sh", "bash", "dash", "zsh"];
+const INTERPRETERS: [&str; 10] =
+    ["node", "nodejs", "bun", "deno", "sh", "bash", "dash", "zsh", "ruby", "perl"];
 
 /// What packagers and people add to the name of a program, besides a version.
 const BUILD_WORDS: [&str; 14] = [
@@ -43,6 +44,8 @@ pub struct Matcher {
 pub enum Program {
     Named(&'static str),
     NameStartsWith(&'static str),
+    /// A script that is the agent itself, and gives its interpreter's process this name.
+    Renaming(&'static str),
     /// Any file in a folder whose path ends so.
     InFolder(&'static str),
     NamedInFolder {
@@ -55,7 +58,7 @@ impl Program {
     fn matches(&self, path: &Path) -> bool {
         let is_in = |folder: &str| path.parent().is_some_and(|parent| parent.ends_with(folder));
         match *self {
-            Program::Named(name) => is_build_of(name, file_name(path)),
+            Program::Named(name) | Program::Renaming(name) => is_build_of(name, file_name(path)),
             Program::NameStartsWith(start) => file_name(path).starts_with(start),
             Program::InFolder(folder) => is_in(folder),
             Program::NamedInFolder { name, folder } => file_name(path) == name && is_in(folder),
@@ -101,7 +104,7 @@ pub fn command(
         match (matcher_of(executable), matcher_of(Path::new(name))) {
             (Some(matcher), None) if is_helper(matcher) => return None,
             (Some(matcher), _) => (matcher, false, 1),
-            (None, Some(matcher)) => (matcher, true, 1),
+            (None, Some(matcher)) => (matcher, !is_renamed_script(matcher, executable), 1),
             (None, None) => {
                 let index = script_index(name, arguments)?;
                 (matcher_of(Path::new(&arguments[index]))?, true, index + 1)
@@ -118,6 +121,23 @@ pub fn command(
     Some(Recognised { agent: matcher.agent, role, is_launcher })
 }
 
+fn is_renamed_script(matcher: &Matcher, executable: &Path) -> bool {
+    matcher.programs.iter().any(|program| matches!(program, Program::Renaming(_)))
+        && is_interpreter(executable)
+}
+
+pub(crate) fn is_interpreter(program: &Path) -> bool {
+    let name = file_name(program).to_lowercase();
+    name.starts_with("python") || INTERPRETERS.iter().any(|known| is_build_of(known, &name))
+}
+
+/// The file names that a process goes by: its executable's, its own and its script's.
+pub fn names(executable: &Path, arguments: &[String]) -> Vec<String> {
+    let name = arguments.first().map_or("", |first| file_name(Path::new(first)));
+    let script = script_index(name, arguments).map(|index| file_name(Path::new(&arguments[index])));
+    [file_name(executable), name].into_iter().chain(script).map(str::to_owned).collect()
+}
+
 /// Such as `name`, `name-nightly`, `name-1.2` or Nix's `.name-wrapped`, but not `name-proxy`.
 fn is_build_of(name: &str, file: &str) -> bool {
     let is_addition = |word: &str| {
@@ -130,7 +150,7 @@ fn is_build_of(name: &str, file: &str) -> bool {
 
 /// Which argument is the script, if `program` is an interpreter that runs one.
 fn script_index(program: &str, arguments: &[String]) -> Option<usize> {
-    if !INTERPRETERS.contains(&program) && !program.starts_with("python") {
+    if !is_interpreter(program.as_ref()) {
         return None;
     }
     let mut words = arguments.iter().enumerate().skip(1).take_while(|(_, word)| *word != "-c");

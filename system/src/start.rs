@@ -16,7 +16,7 @@ pub const SYSTEMD_UNIT: &str = "beacond.service";
 const OWN_PATH_VARIABLES: [&str; 4] =
     ["BEACON_HOME", "BEACON_SOCKET", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 /// How the variables end that move an agent's configuration folder.
-const FOLDER_SUFFIXES: [&str; 2] = ["_HOME", "_CONFIG_DIR"];
+const FOLDER_SUFFIXES: [&str; 3] = ["_HOME", "_CONFIG_DIR", "_AGENT_DIR"];
 const SESSION_VARIABLES: [&str; 10] = [
     "HOME",
     "USER",

@@ -2,6 +2,7 @@
 
 mod dotfiles;
 mod install;
+mod install_more;
 mod jump;
 mod launch;
 mod messages;

@@ -1,4 +1,4 @@
-//! A mock model for both agents. A prompt that holds a script's name plays that script.
+//! A mock model for every agent. A prompt that holds a script's name plays that script.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -7,6 +7,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+
+use super::wire;
+
+/// The model of an agent that sends no tools, even in a turn.
+pub const WITHOUT_TOOLS: &str = "plain";
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -72,6 +77,8 @@ impl Model {
         let mut step = match path.as_str() {
             "/v1/messages" => self.claude_step(&body),
             "/v1/responses" => self.codex_step(&body),
+            "/v1/chat/completions" => self.chat_step(&body),
+            _ if path.ends_with("enerateContent") => self.gemini_step(&body),
             _ => Step::Fail(404),
         };
         while let Step::After(gate, next) = step {
@@ -84,13 +91,22 @@ impl Model {
         let (status, kind, body) = match step {
             Step::Fail(status) => {
                 let error = json!({"type": "error", "error": {"type": "invalid_request_error", "message": "the mock refuses"}});
+                let error =
+                    if path.contains("/models/") { wire::gemini_error(status) } else { error };
                 (status, "application/json", error.to_string())
             }
+            step if path.ends_with(":generateContent") => {
+                (200, "application/json", wire::gemini_chunk(&step).to_string())
+            }
+            step if path.contains("/models/") => {
+                (200, "text/event-stream", format!("data: {}\r\n\r\n", wire::gemini_chunk(&step)))
+            }
+            step if path == "/v1/chat/completions" => wire::chat_reply(&step, &body),
             step => {
                 let events = if path == "/v1/messages" {
-                    claude_events(&step, &body["model"])
+                    wire::claude_events(&step, &body["model"])
                 } else {
-                    codex_events(&step)
+                    wire::codex_events(&step)
                 };
                 let frame = |event: &Value| {
                     format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())
@@ -120,6 +136,28 @@ impl Model {
             }
         }
         say("All done.")
+    }
+
+    fn chat_step(&self, request: &Value) -> Step {
+        let is_side_request =
+            list(&request["tools"]).next().is_none() && request["model"] != WITHOUT_TOOLS;
+        if is_side_request {
+            return say("A mock title");
+        }
+        self.step(list(&request["messages"]).map(|message| {
+            let prompt = (message["role"] == "user").then(|| text_of(&message["content"]));
+            (message["role"] == "assistant", prompt.unwrap_or_default())
+        }))
+    }
+
+    fn gemini_step(&self, request: &Value) -> Step {
+        if list(&request["tools"]).next().is_none() {
+            return say(r#"{"next_speaker": "user", "reasoning": "Mock"}"#);
+        }
+        self.step(list(&request["contents"]).map(|content| {
+            let prompt = (content["role"] == "user").then(|| text_of(&content["parts"]));
+            (content["role"] == "model", prompt.unwrap_or_default())
+        }))
     }
 
     fn claude_step(&self, request: &Value) -> Step {
@@ -162,68 +200,4 @@ fn list(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
 fn text_of(content: &Value) -> String {
     let parts = list(content).flat_map(|part| [&part["text"], &part["encrypted_content"]]);
     parts.chain([content]).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
-}
-
-fn id(prefix: &str) -> String {
-    format!("{prefix}_{:016x}", fastrand::u64(..))
-}
-
-fn claude_events(step: &Step, model: &Value) -> Vec<Value> {
-    let tool = |(name, input): &(&str, Value)| {
-        let block = json!({"type": "tool_use", "id": id("toolu"), "name": name, "input": {}});
-        (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}))
-    };
-    let (blocks, reason) = match step {
-        Step::Calls(calls) => (calls.iter().map(tool).collect(), "tool_use"),
-        Step::Say(text) => (
-            vec![(
-                json!({"type": "text", "text": ""}),
-                json!({"type": "text_delta", "text": text}),
-            )],
-            "end_turn",
-        ),
-        other => unreachable!("{other:?} is no reply"),
-    };
-    let usage = json!({"input_tokens": 100, "output_tokens": 10});
-    let message = json!({"id": id("msg"), "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage});
-    let mut events = vec![json!({"type": "message_start", "message": message})];
-    for (index, (block, delta)) in blocks.into_iter().enumerate() {
-        events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
-        events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
-        events.push(json!({"type": "content_block_stop", "index": index}));
-    }
-    events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}));
-    events.push(json!({"type": "message_stop"}));
-    events
-}
-
-fn codex_events(step: &Step) -> Vec<Value> {
-    let tool = |(name, input): &(&str, Value)| match *name {
-        "exec_command" => json!({
-            "type": "custom_tool_call", "id": id("ctc"), "call_id": id("call"), "name": "exec",
-            "input": format!("text(await tools.exec_command({input}))"),
-        }),
-        name => json!({
-            "type": "function_call", "id": id("fc"), "call_id": id("call"), "name": name, "arguments": input.to_string(),
-            "namespace": name.ends_with("_agent").then_some("collaboration"),
-        }),
-    };
-    let response = json!({"id": id("resp"), "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}});
-    let mut events = vec![json!({"type": "response.created", "response": {"id": response["id"]}})];
-    let items = match step {
-        Step::Calls(calls) => calls.iter().map(tool).collect(),
-        Step::Say(text) => {
-            let mut item = json!({"type": "message", "role": "assistant", "id": id("msg"), "phase": "final_answer", "content": []});
-            events.push(json!({"type": "response.output_item.added", "item": item}));
-            events.push(json!({"type": "response.output_text.delta", "delta": text}));
-            item["content"] = json!([{"type": "output_text", "text": text}]);
-            vec![item]
-        }
-        other => unreachable!("{other:?} is no reply"),
-    };
-    events.extend(
-        items.into_iter().map(|item| json!({"type": "response.output_item.done", "item": item})),
-    );
-    events.push(json!({"type": "response.completed", "response": response}));
-    events
 }

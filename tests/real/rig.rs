@@ -16,7 +16,7 @@ use crate::bed::{Bed, Tmux, block_on, isolated, signal, until};
 
 const KEY: &str = "sk-ant-dummy-00000000000000000000";
 /// Both agents ignore keys for a moment after a dialog opens, and show no sign of it.
-const KEY_GUARD: Duration = Duration::from_millis(600);
+pub const KEY_GUARD: Duration = Duration::from_millis(600);
 
 /// Declares a test that gets a [`Rig`], in a network namespace of its own on Linux.
 macro_rules! real {
@@ -35,12 +35,22 @@ pub fn run(test: impl FnOnce(&Rig)) {
 }
 
 pub fn run_in(make_bed: impl FnOnce() -> Bed, test: impl FnOnce(&Rig)) {
+    run_with(make_bed, |_, _| {}, test);
+}
+
+/// `add` sets up more agents than the first two.
+pub fn run_with(
+    make_bed: impl FnOnce() -> Bed,
+    add: impl FnOnce(&mut Bed, &Model),
+    test: impl FnOnce(&Rig),
+) {
     if !isolated("--net") {
         return;
     }
     let mut bed = make_bed();
     let model = Model::serve(bed.path("home/project"));
     prepare(&mut bed, &model);
+    add(&mut bed, &model);
     test(&Rig {
         tmux: bed.tmux("default"),
         bed: &bed,
@@ -117,7 +127,7 @@ pub struct Rig<'a> {
 }
 
 pub struct Agent<'a> {
-    rig: &'a Rig<'a>,
+    pub rig: &'a Rig<'a>,
     pub pane: String,
 }
 

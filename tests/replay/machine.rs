@@ -1,6 +1,7 @@
 //! The processes and panes around a recording. Traces name them only in what the user did.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use beacon_core::{
@@ -13,7 +14,7 @@ use super::trace::Line;
 
 const CODEX_SERVER: u32 = 900;
 /// How long a process outlives the last line that it is heard in.
-const EXIT_MS: i64 = 20;
+pub const EXIT_MS: i64 = 20;
 
 pub fn server() -> Server {
     Server { socket: "/tmux/default".into(), process: ProcessId { pid: 2, stamp: 2 } }
@@ -27,6 +28,31 @@ pub struct Program {
     pub pane: PaneId,
     pub hosting: v1::Hosting,
     pub cwd: String,
+    pub is_headless: bool,
+    /// The pid of the process in front, if that has started this one.
+    pub launcher: Option<u32>,
+}
+
+impl Program {
+    pub fn new(
+        pid: u32,
+        from_ms: i64,
+        until_ms: i64,
+        pane: PaneId,
+        hosting: v1::Hosting,
+    ) -> Program {
+        let id = ProcessId { pid, stamp: pid.into() };
+        Program {
+            id,
+            from_ms,
+            until_ms,
+            pane,
+            hosting,
+            cwd: String::new(),
+            is_headless: false,
+            launcher: None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -37,13 +63,22 @@ pub struct Machine {
     pub at_ms: Arc<Mutex<i64>>,
     pub titles: BTreeMap<PaneId, String>,
     pub closed: Option<PaneId>,
+    /// When a background command ends, which changes nothing but the screen.
+    shell_until_ms: i64,
 }
 
 impl Machine {
-    pub fn new(agent: &Agent, lines: &[Line], start: i64) -> Machine {
-        let mut programs =
-            if *agent == Agent::Claude { claude_programs(lines) } else { codex_programs(lines) };
+    pub fn new(agent: &Agent, lines: &[Line], start: i64, user_home: &Path) -> Machine {
+        let mut programs = match agent {
+            Agent::Claude => claude_programs(lines),
+            Agent::Codex => codex_programs(lines),
+            Agent::Custom(name) => super::launches::programs(lines, name == "gemini"),
+        };
         for program in &mut programs {
+            if matches!(agent, Agent::Custom(_)) {
+                program.cwd = user_home.join("project").display().to_string();
+                continue;
+            }
             let is_kill = |line: &&Line| {
                 line.user
                     .as_ref()
@@ -67,10 +102,14 @@ impl Machine {
             at_ms: Arc::default(),
             titles: BTreeMap::new(),
             closed: None,
+            shell_until_ms: lines
+                .iter()
+                .find(|line| line.screen.is_some())
+                .map_or(0, |line| line.at_ms),
         }
     }
 
-    fn running(&self) -> impl Iterator<Item = &Program> {
+    pub fn running(&self) -> impl Iterator<Item = &Program> {
         let now = *self.at_ms.lock().unwrap();
         self.programs
             .iter()
@@ -78,7 +117,18 @@ impl Machine {
     }
 
     pub fn in_front(&self, pane: PaneId) -> Option<&Program> {
-        self.running().find(|program| program.pane == pane && program.hosting == v1::Hosting::Own)
+        self.running().find(|program| {
+            program.pane == pane
+                && program.hosting == v1::Hosting::Own
+                && program.launcher.is_none()
+        })
+    }
+
+    /// The process in a pane that runs the agent's hooks.
+    pub fn client(&self, pane: PaneId) -> Option<&Program> {
+        let behind =
+            self.running().find(|program| program.pane == pane && program.launcher.is_some());
+        behind.or(self.in_front(pane))
     }
 
     pub fn launched_at(&self, stamp: u64) -> Moment {
@@ -122,13 +172,16 @@ impl Machine {
                     id: program.id,
                     launched_at: self.launched_at(program.id.stamp),
                 },
-                is_wrapper: false,
+                is_wrapper: self
+                    .programs
+                    .iter()
+                    .any(|other| other.launcher == Some(program.id.pid)),
                 folder: Some(folder(&program.cwd)),
                 caption: self.titles.get(&id).and_then(|title| agents::caption(&self.agent, title)),
                 shows_plan: None,
             }),
         };
-        let panes = [PaneId(0), PaneId(1)]
+        let panes = [PaneId(0), PaneId(1), PaneId(2)]
             .into_iter()
             .filter(|id| Some(*id) != self.closed)
             .map(pane)
@@ -141,6 +194,13 @@ impl Processes for Machine {
     fn origin(&self, _: &Agent, pid: u32) -> Option<beacon_core::Origin> {
         let origin = wire_origin(self.running().find(|program| program.id.pid == pid)?);
         Some(beacond::events::origin(&origin, |stamp| self.launched_at(stamp)))
+    }
+
+    fn has_run_since(&self, pid: u32, _: Moment) -> bool {
+        match self.programs.iter().any(|program| program.id.pid == pid) {
+            true => self.running().any(|program| program.id.pid == pid),
+            false => *self.at_ms.lock().unwrap() < self.shell_until_ms,
+        }
     }
 }
 
@@ -159,12 +219,15 @@ fn route(pane: PaneId) -> v1::Route {
     }
 }
 
-fn wire_origin(program: &Program) -> v1::Origin {
+pub fn wire_origin(program: &Program) -> v1::Origin {
+    let mut route = route(program.pane);
+    route.ancestors.extend(program.launcher);
     let process = Some(v1::Process { pid: program.id.pid, stamp: program.id.stamp });
     v1::Origin {
         process,
         hosting: program.hosting.into(),
-        route: Some(route(program.pane)),
+        route: Some(route),
+        headless: program.is_headless,
         ..Default::default()
     }
 }
@@ -195,11 +258,8 @@ fn claude_programs(lines: &[Line]) -> Vec<Program> {
         let exits = own.iter().any(|line| line.file.is_some() && line.status.is_none());
         programs.push(Program {
             id: ProcessId { pid, stamp: status["procStart"].as_str().unwrap().parse().unwrap() },
-            from_ms: launch.unwrap_or(line).at_ms,
             until_ms: if exits { own.last().unwrap().at_ms + EXIT_MS } else { i64::MAX },
-            pane: PaneId(0),
-            hosting,
-            cwd: String::new(),
+            ..Program::new(pid, launch.unwrap_or(line).at_ms, 0, PaneId(0), hosting)
         });
     }
     programs
@@ -207,14 +267,7 @@ fn claude_programs(lines: &[Line]) -> Vec<Program> {
 
 /// A TUI empties its title as it exits, and `codex exec` exits after its last hook.
 fn codex_programs(lines: &[Line]) -> Vec<Program> {
-    let program = |pid, from_ms, until_ms, pane, hosting| Program {
-        id: ProcessId { pid, stamp: pid.into() },
-        from_ms,
-        until_ms,
-        pane,
-        hosting,
-        cwd: String::new(),
-    };
+    let program = Program::new;
     let launched = launches(lines).zip(1000..).map(|(launch, pid)| {
         let mut later =
             lines.iter().filter(|line| line.at_ms > launch.at_ms && line.pane() == launch.pane());

@@ -1,6 +1,8 @@
 //! Replays the recordings of the real agents. `--nocapture` shows the figures in `docs/states.md`.
 
+mod feed;
 mod fuzz;
+mod launches;
 mod machine;
 mod player;
 mod trace;
@@ -70,11 +72,25 @@ fn judge(played: &Played) -> Vec<Stretch> {
 
 #[test]
 fn every_trace_gives_the_true_state_pane_and_alerts() {
-    let (traces, mut faults) = (trace::all(), Vec::new());
+    let traces = trace::all();
     assert_eq!(traces.len(), 98);
-    for agent in [Agent::Claude, Agent::Codex] {
+    check(&traces, &[Agent::Claude, Agent::Codex]);
+}
+
+#[test]
+fn so_does_every_trace_of_gemini_copilot_opencode_and_pi() {
+    let agents = ["gemini", "copilot", "opencode", "pi"].map(Agent::named);
+    let traces =
+        Vec::from_iter(agents.iter().flat_map(|agent| trace::in_folder(agent, agent.name())));
+    assert_eq!(traces.len(), 108);
+    check(&traces, &agents);
+}
+
+fn check(traces: &[trace::Trace], agents: &[Agent]) {
+    let mut faults = Vec::new();
+    for agent in agents {
         let (mut lags, mut total) = (Vec::new(), 0);
-        for trace in traces.iter().filter(|trace| trace.agent == agent) {
+        for trace in traces.iter().filter(|trace| trace.agent == *agent) {
             let played = play(trace, None);
             let stretches = judge(&played);
             total += stretches.len();

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use beacon_agents::Homes;
 use beacon_agents::claude::hooks::teammate_event;
 use beacon_agents::claude::team::Teammate;
+use beacon_agents::seam::Stray;
 use beacon_core::{
-    Agent, Input, Moment, Observation, Pane, PaneId, Policy, State, Tracker, TurnId, TurnKind,
+    Agent, Input, Moment, Observation, Pane, PaneId, PaneInfo, Policy, State, Tracker, TurnId,
+    TurnKind,
 };
 use beacon_hook::agents::{claude, codex};
-use beacon_proto::AgentHomes;
 use beacond::agents::{Interest, Readers};
 use beacond::folders::Folders;
 
+use super::feed::{Feed, Given};
 use super::machine::{self, Machine};
 use super::trace::{Line, Trace, field};
 
@@ -22,6 +25,8 @@ pub const TICK_MS: i64 = 10;
 const AFTERMATH_MS: i64 = 4000;
 /// As often as a frontend that is kept open has the panes checked.
 const FRONTEND_MS: i64 = 250;
+/// As often as the daemon looks at the logs of running turns.
+const POLL_MS: i64 = 500;
 
 /// A source that a replay can go without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
@@ -61,6 +66,8 @@ struct Player {
     home: PathBuf,
     loss: Option<Loss>,
     machine: Machine,
+    /// For every agent but the first two, whose lines are played here.
+    feed: Option<Feed>,
     readers: Readers,
     folders: Folders,
     tracker: Tracker,
@@ -73,11 +80,13 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
     let home = tempfile::tempdir().unwrap();
     let (lines, start) = trace.lines(home.path());
     let (machine, folders, now) =
-        (Machine::new(&trace.agent, &lines, start), Folders::default(), Moment(start));
+        (Machine::new(&trace.agent, &lines, start, home.path()), Folders::default(), Moment(start));
     let mut player = Player {
         agent: trace.agent.clone(),
         home: home.path().join(format!(".{}", trace.agent.name())),
         loss,
+        feed: matches!(trace.agent, Agent::Custom(_))
+            .then(|| Feed::new(&trace.agent, &lines, home.path())),
         // The files' own times are the real clock's, so each counts as new.
         readers: Readers::new(folders.clone(), Box::new(machine.clone()), Moment(0)),
         tracker: Tracker::new(Policy::default(), 1, Vec::new(), now),
@@ -87,11 +96,8 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
         folders,
         now,
     };
-    let homes = AgentHomes {
-        claude: vec![home.path().join(".claude")],
-        codex: vec![home.path().join(".codex")],
-    };
-    player.readers.add_homes(&homes, now);
+    player.tracker.set_agent_traits(beacon_agents::traits());
+    player.readers.follow_homes(&Homes::usual(home.path()), now);
 
     let (mut truths, mut listed_at, mut next) =
         (BTreeMap::new(), i64::MIN / 2, lines.iter().peekable());
@@ -102,6 +108,12 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
             player.play(line);
         }
         player.set_clock(start, at_ms);
+        let is_exit =
+            player.machine.programs.iter().any(|it| (0..TICK_MS).contains(&(at_ms - it.until_ms)));
+        if player.feed.is_some() && (at_ms % POLL_MS == 0 || is_exit) {
+            let found = player.readers.poll(player.now);
+            player.observe(found);
+        }
         player.report_exits(at_ms);
         let titles =
             player.tracker.title_interval(player.now).map(|interval| interval.as_millis() as i64);
@@ -111,11 +123,9 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
         }
         player.settle();
         for (pane, truth) in &truths {
-            let exception = trace
-                .expected
-                .exception
-                .as_ref()
-                .filter(|stretch| (stretch.from_ms..stretch.until_ms).contains(&at_ms));
+            let mut exceptions = trace.expected.exception.iter().chain(&trace.expected.exceptions);
+            let exception =
+                exceptions.find(|stretch| (stretch.from_ms..stretch.until_ms).contains(&at_ms));
             let truth =
                 exception.map_or(*truth, |exception| State::from_word(&exception.truth).unwrap());
             let shown = player.shown(*pane, &lines, at_ms);
@@ -153,7 +163,16 @@ impl Player {
     }
 
     fn play(&mut self, line: &Line) {
-        if let Some(hook) = line.hook.as_ref().filter(|_| self.has(Loss::Hooks)) {
+        if let Some(feed) =
+            self.feed.as_mut().filter(|_| line.title.is_none() && line.user.is_none())
+        {
+            for given in feed.play(line, &self.machine, self.now) {
+                match given {
+                    Given::Event(event) => self.take(*event),
+                    Given::Changed(path) => self.changed(&path),
+                }
+            }
+        } else if let Some(hook) = line.hook.as_ref().filter(|_| self.has(Loss::Hooks)) {
             let event = match self.agent {
                 Agent::Claude => {
                     let payload = serde_json::from_str(hook.get()).unwrap();
@@ -205,10 +224,15 @@ impl Player {
     }
 
     fn report(&mut self, mut event: beacon_proto::v1::Event, line: &Line) {
-        event.agent = self.agent.name().to_owned();
         event.origin = line.arguments.is_empty().then(|| self.machine.origin_of(line));
+        self.take(event);
+    }
+
+    fn take(&mut self, mut event: beacon_proto::v1::Event) {
+        event.agent = self.agent.name().to_owned();
+        let at = event.time.map_or(self.now, |time| Moment(beacon_proto::time::ms(time)));
         let folder = event.cwd.as_ref().map(|cwd| self.folders.get(cwd));
-        self.observe(beacond::events::observations(&event, self.now, folder, |stamp| {
+        self.observe(beacond::events::observations(&event, at, folder, |stamp| {
             self.machine.launched_at(stamp)
         }));
     }
@@ -248,7 +272,25 @@ impl Player {
             .collect();
         let found = self.readers.look_up(&captions, self.now);
         self.observe(found);
+        let strays = Vec::from_iter(listing.panes.iter().filter_map(|info| self.stray(info)));
+        let found = self.readers.adopt(&strays, self.now);
+        self.observe(found);
         self.tracker.apply(Input::Listed(listing), self.now);
+    }
+
+    fn stray(&self, info: &PaneInfo) -> Option<Stray> {
+        let pane = Pane { server: machine::server(), id: info.id };
+        let occupant = info.occupant.clone().filter(|_| !self.tracker.is_hooked(&pane))?;
+        let shown = self.tracker.shown_in(&pane).filter(|shown| shown.is_live());
+        Some(Stray {
+            agent: occupant.agent,
+            process: occupant.process,
+            cwd: occupant.folder?.cwd,
+            key: shown.and_then(|shown| shown.key.clone()),
+            title: self.machine.titles.get(&info.id).cloned().unwrap_or_default(),
+            activity: occupant.caption.map(|title| title.activity),
+            is_headless: self.machine.in_front(info.id)?.is_headless,
+        })
     }
 
     fn observe(&mut self, observations: Vec<Observation>) {
@@ -292,8 +334,12 @@ impl Player {
                 program.id == process && program.hosting == beacon_proto::v1::Hosting::Nested
             })
         });
-        let foreign =
-            self.agent == Agent::Codex && session.key.is_some() && !lines.iter().any(happened_here);
+        let own_pane = session.key.as_ref().and_then(|key| self.feed.as_ref()?.panes.get(key));
+        let foreign = match self.agent {
+            Agent::Codex => session.key.is_some() && !lines.iter().any(happened_here),
+            Agent::Claude => false,
+            Agent::Custom(_) => own_pane.is_some_and(|own| *own != id),
+        };
         let deserted =
             session.is_live() && self.machine.in_front(id).is_none() && self.has(Loss::Exits);
         if nested || foreign || deserted {

@@ -23,6 +23,9 @@ pub struct Trace {
 pub struct Expected {
     pub alerts: Vec<String>,
     pub exception: Option<Exception>,
+    /// In place of that, where there are several.
+    #[serde(default)]
+    pub exceptions: Vec<Exception>,
     /// Where the loss of a source adds an alert: all the alerts then.
     #[serde(default)]
     pub without: BTreeMap<Loss, Vec<String>>,
@@ -61,6 +64,19 @@ pub struct Line {
     pub rollout: Option<Box<RawValue>>,
     pub thread: Option<String>,
     pub session_index: Option<Box<RawValue>>,
+    /// The name of a hook's event, or what a plugin was told.
+    #[serde(default)]
+    pub event: Value,
+    #[serde(default)]
+    pub ctx: Value,
+    #[serde(default)]
+    pub tui: Value,
+    #[serde(alias = "session_file")]
+    pub log: Option<Box<RawValue>>,
+    /// The process of the plugin that the line is from.
+    #[serde(rename = "pid")]
+    pub plugin_pid: Option<u32>,
+    pub screen: Option<String>,
 }
 
 impl Line {
@@ -84,9 +100,18 @@ impl Line {
             .transcript
             .as_ref()
             .or(self.rollout.as_ref())
+            .or(self.log.as_ref())
             .and_then(|raw| field(raw, "timestamp"));
         let logged = logged.map(|stamp| stamp.parse::<jiff::Timestamp>().unwrap().as_millisecond());
-        logged.or(self.status.as_ref().and_then(|status| status["statusUpdatedAt"].as_i64()))
+        let times = &self.event["properties"]["info"]["time"];
+        let stamps = [&times["completed"], &times["created"], &self.event["timestamp"]];
+        let entries = self.status.iter().filter_map(Value::as_object).flatten();
+        let refreshed =
+            entries.filter_map(|(_, entry)| entry["refreshedAt"].as_str()?.parse().ok());
+        logged
+            .or(self.status.as_ref().and_then(|status| status["statusUpdatedAt"].as_i64()))
+            .or(stamps.into_iter().find_map(Value::as_i64))
+            .or(refreshed.map(jiff::Timestamp::as_millisecond).max())
     }
 }
 
@@ -107,6 +132,7 @@ impl Trace {
     }
 }
 
+/// Those of the first two agents, whose sources can be taken away one by one.
 pub fn all() -> Vec<Trace> {
     [Agent::Claude, Agent::Codex].iter().flat_map(|agent| in_folder(agent, agent.name())).collect()
 }

@@ -1,5 +1,6 @@
 //! Beacon inside tmux, through real attached clients.
 
+mod declared;
 mod dotfiles;
 mod hung;
 mod options;

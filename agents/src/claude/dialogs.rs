@@ -47,18 +47,13 @@ impl Dialogs for Claude {
     }
 }
 
-/// The dialog numbers and marks its lines, and shows them whole, so letters alone are compared.
 fn shows_edit(heading: &[&str], subject: &str, diff: &str) -> bool {
-    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()));
-    let mut lines = diff.lines();
-    let first = lines.next().unwrap_or_default().trim();
+    let first = diff.lines().next().unwrap_or_default().trim();
     let file = Path::new(first.strip_suffix(super::hooks::EVERY_OCCURRENCE).unwrap_or(first));
     let named = heading.iter().skip(1).map(|line| line.trim()).collect::<String>();
     // A file outside the folder is named from there, as `../file`.
     let is_file = !named.is_empty() && file.ends_with(named.trim_start_matches("../"));
-    let shown = letters(subject);
-    let mut changed = lines.filter(|line| line.starts_with(['+', '-']));
-    is_file && changed.all(|line| shown.contains(&letters(line)))
+    is_file && dialog::shows_changes(subject, diff)
 }
 
 /// Whether the dialog has every text in a tool's input.

@@ -22,7 +22,9 @@ impl Files for Claude {
     }
 
     fn past_logs(&self, home: &Path) -> Vec<PastLog> {
-        let log = |path: PathBuf| Some(PastLog { key: session_of(&path)?.to_owned(), path });
+        let log = |path: PathBuf| {
+            Some(PastLog { key: session_of(&path)?.to_owned(), path, updated_at: None })
+        };
         descendants(home.join("projects"), 2).into_iter().filter_map(log).collect()
     }
 

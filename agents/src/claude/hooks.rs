@@ -20,7 +20,7 @@ use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Hooks};
 
 impl Hooks for Claude {
-    fn decode(&self, payload: seam::Payload) -> serde_json::Result<Event> {
+    fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
         Ok(match teammate(&places::own_environment) {
             Some(teammate) => teammate_event(payload, teammate),
@@ -44,11 +44,12 @@ impl Hooks for Claude {
         is_service(environment)
     }
 
-    fn can_hold(&self, environment: Environment) -> bool {
-        is_attended(environment)
+    /// A background subagent's dialog would wait for its hook, and no payload tells which is one.
+    fn can_hold(&self, environment: Environment, event: &Event) -> bool {
+        is_attended(environment) && event.subagent_id.is_none()
     }
 
-    fn decision(&self, answer: &Answer) -> Option<String> {
+    fn decision(&self, _event: &Event, answer: &Answer) -> Option<String> {
         Some(decision(answer).to_string())
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Claude, NAME, switches};
 use crate::kit::folder::read_settings;
-use crate::kit::hook_file::{self, HookFile};
+use crate::kit::hook_file::{self, Dialect, HookFile};
 use crate::kit::hook_line;
 use crate::seam::{
     Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
@@ -19,7 +19,7 @@ pub const REGISTRATIONS: [Registration; 17] = [
     Registration::new("UserPromptSubmit", 5),
     Registration::new("PreToolUse", 5),
     // It may be held open for an answer, so it keeps the agent's long default.
-    Registration { timeout: None, ..Registration::new("PermissionRequest", 0).permission() },
+    Registration::untimed("PermissionRequest").permission(),
     Registration::new("Notification", 5).permission(),
     Registration::new("Elicitation", 5).permission(),
     Registration::new("ElicitationResult", 5).permission(),
@@ -35,8 +35,12 @@ pub const REGISTRATIONS: [Registration; 17] = [
     Registration::new("SessionEnd", 1),
 ];
 
-const HOOKS: HookFile =
-    HookFile { agent: NAME, registrations: &REGISTRATIONS, keeps_positions: false };
+const HOOKS: HookFile = HookFile {
+    agent: NAME,
+    registrations: &REGISTRATIONS,
+    keeps_positions: false,
+    dialect: Dialect::USUAL,
+};
 
 impl Installer for Claude {
     fn files(&self) -> &'static [&'static dyn SettingsFile] {

@@ -13,7 +13,7 @@ pub mod team;
 mod transcript;
 mod viewer;
 
-use beacon_core::ParsedTitle;
+use beacon_core::{AgentTraits, ParsedTitle};
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile, Screen};
@@ -57,9 +57,11 @@ impl Claude {
             ],
         },
         home_variable: "CLAUDE_CONFIG_DIR",
+        home_below_variable: None,
         home_folder: ".claude",
         resume_arguments: &["--resume"],
         service_command: Some("claude agents"),
+        traits: AgentTraits { has_service_viewers: true, ..AgentTraits::USUAL },
         tested_version: [2, 1, 358],
     };
 }

@@ -3,6 +3,7 @@
 use beacon_core::{Agent, Call, Fact, Observation, Prompter, Source, TitleRank};
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{NAME, prompt};
 use crate::kit::facts;
@@ -22,6 +23,7 @@ struct Line {
     timestamp: Text,
     prompt_id: Text,
     turn_prompt_id: Text,
+    forked_from: Option<IgnoredAny>,
     cwd: Text,
     is_meta: Lenient<bool>,
     is_sidechain: Lenient<bool>,
@@ -127,6 +129,11 @@ impl Line {
                 self.custom_title.truncated().map(|title| Fact::Titled(TitleRank::Person, title))
             }
             _ => None,
+        };
+        // A branch starts with a copy of its source's lines, whose turns have been counted there.
+        let fact = match fact {
+            Some(fact) if self.forked_from.is_some() => facts::lasting(fact),
+            other => other,
         };
         fact.into_iter().collect()
     }

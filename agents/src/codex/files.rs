@@ -27,7 +27,9 @@ impl Files for Codex {
     }
 
     fn past_logs(&self, home: &Path) -> Vec<PastLog> {
-        let log = |path: PathBuf| Some(PastLog { key: thread_of(&path)?.to_owned(), path });
+        let log = |path: PathBuf| {
+            Some(PastLog { key: thread_of(&path)?.to_owned(), path, updated_at: None })
+        };
         descendants(home.join("sessions"), 4).into_iter().filter_map(log).collect()
     }
 

@@ -14,7 +14,7 @@ use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Callback, Hooks};
 
 impl Hooks for Codex {
-    fn decode(&self, payload: seam::Payload) -> serde_json::Result<Event> {
+    fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
     }
 

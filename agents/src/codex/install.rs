@@ -9,7 +9,7 @@ use toml_edit::DocumentMut;
 
 use super::{Codex, NAME, inline, notify, switches, title_settings};
 use crate::kit::folder::read_settings;
-use crate::kit::hook_file::{self, Entry, HookFile};
+use crate::kit::hook_file::{self, Dialect, Entry, HookFile};
 use crate::kit::{hook_line, sha256};
 use crate::seam::{
     Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
@@ -32,8 +32,12 @@ pub const REGISTRATIONS: [Registration; 12] = [
     Registration::new("SessionEnd", 3),
 ];
 
-const HOOKS: HookFile =
-    HookFile { agent: NAME, registrations: &REGISTRATIONS, keeps_positions: true };
+const HOOKS: HookFile = HookFile {
+    agent: NAME,
+    registrations: &REGISTRATIONS,
+    keeps_positions: true,
+    dialect: Dialect::USUAL,
+};
 /// Codex's default, which its hash of a hook includes.
 const DEFAULT_TIMEOUT: u64 = 600;
 

@@ -15,6 +15,7 @@ mod switches;
 mod title;
 mod title_settings;
 
+use beacon_core::AgentTraits;
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile};
@@ -61,9 +62,11 @@ impl Codex {
             ],
         },
         home_variable: "CODEX_HOME",
+        home_below_variable: None,
         home_folder: ".codex",
         resume_arguments: &["resume"],
         service_command: None,
+        traits: AgentTraits::USUAL,
         tested_version: [0, 177, 3],
     };
 }

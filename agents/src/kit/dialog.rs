@@ -67,6 +67,14 @@ pub fn split_choices<'a>(lines: &'a [&'a str]) -> Option<(&'a [&'a str], Vec<Cho
     Some((&lines[..first], choices))
 }
 
+/// A dialog numbers and marks the lines of a diff, so their letters alone are compared.
+pub fn shows_changes(shown: &str, diff: &str) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()));
+    let shown = letters(shown);
+    let mut changed = diff.lines().filter(|line| line.starts_with(['+', '-']));
+    changed.all(|line| shown.contains(&letters(line)))
+}
+
 /// A screen wraps and indents text, so spacing is left out of comparisons.
 pub fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()

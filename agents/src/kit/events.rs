@@ -2,7 +2,8 @@
 
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{
-    Ask, Asking, Call, Certainty, Fact, Prompt, Prompter, Signal, Task, TaskEnd, TaskKind,
+    Ask, Asking, Call, Certainty, Fact, Failure, Prompt, Prompter, Signal, Stop, Task, TaskEnd,
+    TaskKind,
 };
 use beacon_system::json::Text;
 use beacon_system::text;
@@ -43,4 +44,32 @@ pub fn typed_prompt(text: &str) -> Prompt {
         text: (!is_context).then(|| text::truncated(text)),
         task_id: None,
     }
+}
+
+/// `status` is the provider's HTTP status, where the agent gives it.
+pub fn failure(status: Option<u64>, message: Option<&str>) -> Failure {
+    let reason = match status {
+        Some(401 | 403) => "authentication_failed",
+        Some(402) => "billing_error",
+        Some(429) => "rate_limit",
+        Some(400..=499) => "invalid_request",
+        Some(500..=599) => "server_error",
+        _ => "provider_error",
+    };
+    Failure { reason: reason.to_owned(), message: message.map(text::truncated) }
+}
+
+pub fn call(id: &str) -> Call {
+    Call { id: Some(text::truncated(id)), fingerprint: None }
+}
+
+/// The agent means to stop, and does not list what it leaves running.
+pub fn stop(again: bool) -> Kind {
+    Kind::Stop(Stop { running: None, again })
+}
+
+/// Whether a command line has `-p` or `--prompt`.
+pub fn has_prompt_flag(arguments: &[String]) -> bool {
+    let mut flags = arguments.iter().filter_map(|word| word.split('=').next());
+    flags.any(|flag| matches!(flag, "-p" | "--prompt"))
 }

@@ -1,6 +1,6 @@
 //! Turns the parts of an event that also appear in logs into the core's types.
 
-use beacon_core::{Ask, Body, Fact, Failure, Format, Prompter, RequestKind};
+use beacon_core::{Ask, Body, Fact, Failure, Format, Prompter, RequestKind, TitleRank};
 use beacon_proto::v1;
 use beacon_system::text;
 
@@ -28,6 +28,21 @@ pub fn ask(ask: v1::Ask) -> Ask {
         Body::new(format, &body.terms, &body.text, !body.cut)
     });
     Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None }
+}
+
+/// What is still worth reporting of a fact from the past.
+pub fn lasting(fact: Fact) -> Option<Fact> {
+    match fact {
+        Fact::Opened | Fact::Titled(..) => Some(fact),
+        Fact::Prompted { by: Prompter::Person, text } => {
+            Some(Fact::Titled(TitleRank::FirstPrompt, text?))
+        }
+        _ => None,
+    }
+}
+
+pub fn failed(wire: v1::Failure) -> Fact {
+    Fact::Failed(failure(&wire.reason, wire.message.as_deref()))
 }
 
 /// The reason is stored and shown in banners, so anything but a short code counts as a message.

@@ -62,3 +62,9 @@ pub fn project_folders(folder: &Path) -> Vec<&Path> {
     let depth = folder.ancestors().position(|folder| folder.join(".git").exists());
     folder.ancestors().take(depth.unwrap_or(0) + 1).collect()
 }
+
+/// A file of JSON that may have comments. It is null if it cannot be read.
+pub fn read_loose_json(path: &Path) -> serde_json::Value {
+    let text = read_settings(path).unwrap_or_default();
+    jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default()
+}

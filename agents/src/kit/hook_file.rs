@@ -15,6 +15,25 @@ pub struct HookFile {
     pub registrations: &'static [Registration],
     /// The agent trusts a hook by its position, so no edit may move one of the user's.
     pub keeps_positions: bool,
+    pub dialect: Dialect,
+}
+
+/// How an agent departs from that layout.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    /// It takes comments, and other settings among the events.
+    pub is_loose: bool,
+    /// What it shows while a hook runs, in place of the command.
+    pub handler_name: Option<&'static str>,
+    /// How many of its `timeout` make a second.
+    pub ticks_per_second: u32,
+    /// Events that are wanted only for some tools, with a pattern of those.
+    pub matchers: &'static [(&'static str, &'static str)],
+}
+
+impl Dialect {
+    pub const USUAL: Dialect =
+        Dialect { is_loose: false, handler_name: None, ticks_per_second: 1, matchers: &[] };
 }
 
 /// What an install must do about one event.
@@ -44,14 +63,14 @@ struct Found {
 impl HookFile {
     pub fn add(&self, text: &str, setup: &Setup) -> Result<String, String> {
         let command = hook_line::portable(self.agent);
-        let root = parse(text)?;
+        let root = parse(text, self.dialect)?;
         for registration in self.registrations {
-            let found = find(&root, text)?
+            let found = find(&root, text, self.dialect)?
                 .into_iter()
                 .find(|found| found.entry.event == registration.event);
             let needed = step(registration, found.as_ref().map(|found| &found.entry), setup);
             match (needed, found) {
-                (Some(Step::Append), _) => append(&root, registration, &command),
+                (Some(Step::Append), _) => append(&root, registration, &command, self.dialect),
                 (Some(Step::TakeOut), Some(found)) => self.take_out(&root, found),
                 (Some(Step::Rewrite), Some(found)) => {
                     if let Some(property) = found.handler.get("command") {
@@ -65,8 +84,8 @@ impl HookFile {
     }
 
     pub fn remove(&self, text: &str) -> Result<String, String> {
-        let root = parse(text)?;
-        while let Some(found) = find(&root, text)?.pop() {
+        let root = parse(text, self.dialect)?;
+        while let Some(found) = find(&root, text, self.dialect)?.pop() {
             self.take_out(&root, found);
         }
         Ok(root.to_string())
@@ -157,28 +176,38 @@ pub fn other_copy(text: &str, setup: &Setup) -> Option<String> {
 }
 
 /// It goes last, so that none of the user's hooks changes its position.
-fn append(root: &CstRootNode, registration: &Registration, command: &str) {
+fn append(root: &CstRootNode, registration: &Registration, command: &str, dialect: Dialect) {
     let mut handler =
         vec![("type".to_owned(), "command".into()), ("command".to_owned(), command.into())];
+    handler.extend(dialect.handler_name.map(|name| ("name".to_owned(), name.into())));
     if let Some(seconds) = registration.timeout {
-        handler.push(("timeout".to_owned(), CstInputValue::Number(seconds.to_string())));
+        let ticks = seconds * dialect.ticks_per_second;
+        handler.push(("timeout".to_owned(), CstInputValue::Number(ticks.to_string())));
     }
     let handlers = CstInputValue::Array(vec![CstInputValue::Object(handler)]);
-    let group = CstInputValue::Object(vec![("hooks".to_owned(), handlers)]);
+    let matcher = dialect.matchers.iter().find(|(event, _)| *event == registration.event);
+    let matcher = matcher.map(|(_, tools)| ("matcher".to_owned(), (*tools).into()));
+    let group = CstInputValue::Object(Vec::from_iter(
+        matcher.into_iter().chain([("hooks".to_owned(), handlers)]),
+    ));
     let events = root.object_value_or_set().object_value_or_set("hooks");
     events.array_value_or_set(registration.event).append(group);
 }
 
 pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
-    Ok(find(&parse(text)?, text)?.into_iter().map(|found| found.entry).collect())
+    entries_in(text, Dialect::USUAL)
 }
 
-/// The agents take strict JSON, so what they would refuse is refused here.
-fn parse(text: &str) -> Result<CstRootNode, String> {
+pub fn entries_in(text: &str, dialect: Dialect) -> Result<Vec<Entry>, String> {
+    Ok(find(&parse(text, dialect)?, text, dialect)?.into_iter().map(|found| found.entry).collect())
+}
+
+/// What the agent would refuse is refused here.
+fn parse(text: &str, dialect: Dialect) -> Result<CstRootNode, String> {
     let lenient =
         CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| error.to_string());
     match serde_json::from_str::<serde::de::IgnoredAny>(text) {
-        Err(error) if !text.trim().is_empty() => Err(match lenient {
+        Err(error) if !text.trim().is_empty() && !dialect.is_loose => Err(match lenient {
             Ok(_) => format!("{error} (JSON allows no comments, trailing commas or loose quoting)"),
             Err(_) => error.to_string(),
         }),
@@ -186,7 +215,7 @@ fn parse(text: &str) -> Result<CstRootNode, String> {
     }
 }
 
-fn find(root: &CstRootNode, text: &str) -> Result<Vec<Found>, String> {
+fn find(root: &CstRootNode, text: &str, dialect: Dialect) -> Result<Vec<Found>, String> {
     let odd = |name: &str, shape: &str| {
         let key = format!("\"{}\"", name.rsplit('.').next().unwrap_or(name));
         let line = text.lines().position(|line| line.contains(&key)).unwrap_or(0) + 1;
@@ -207,6 +236,9 @@ fn find(root: &CstRootNode, text: &str) -> Result<Vec<Found>, String> {
     let mut entries = Vec::new();
     for property in hooks.object_value().ok_or_else(|| odd("hooks", "an object"))?.properties() {
         let event = name_of(&property).unwrap_or_default();
+        if dialect.is_loose && !event.starts_with(char::is_uppercase) {
+            continue;
+        }
         let odd =
             || odd(&format!("hooks.{event}"), "a list of objects that each hold a list of `hooks`");
         let groups = property.array_value().ok_or_else(odd)?;

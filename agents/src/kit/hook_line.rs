@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::seam::{PROGRAMS_LINK, Setup};
 
-const PROGRAM: &str = "beacon-hook";
+pub const PROGRAM: &str = "beacon-hook";
 
 /// The same on every machine. With no Beacon it still reads the payload, or the agent would
 /// report a closed pipe.

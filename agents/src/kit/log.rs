@@ -1,14 +1,17 @@
 //! Follows one conversation's log. Of its past, only the titles and the last turn are reported.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use beacon_core::{Fact, Moment, Observation, Prompter, TitleRank};
+use beacon_core::{Fact, Moment, Observation, Prompter};
 use beacon_proto::v1::Finding;
-use beacon_system::json::Text;
+use beacon_system::json::{Raw, Text};
 use beacon_system::text::count;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use super::facts;
 use super::tail::{Opened, Tail};
 use crate::seam::ReadContext;
 
@@ -30,6 +33,11 @@ pub trait Format {
 
     fn parse(&mut self, line: &[u8], context: &ReadContext)
     -> serde_json::Result<Vec<Observation>>;
+
+    /// What has changed since the last line, of the things that its lines told of.
+    fn review(&mut self, _context: &ReadContext) -> Vec<Observation> {
+        Vec::new()
+    }
 }
 
 #[derive(Debug)]
@@ -164,21 +172,16 @@ impl<F: Format> Log<F> {
 
 /// What is still worth reporting of an observation from the past.
 fn lasting(seen: Observation) -> Option<Observation> {
-    match seen.fact {
-        Fact::Opened | Fact::Titled(..) => Some(seen),
-        Fact::Prompted { by: Prompter::Person, text: Some(text) } => {
-            Some(Observation { fact: Fact::Titled(TitleRank::FirstPrompt, text), ..seen })
-        }
-        _ => None,
-    }
+    Some(Observation { fact: facts::lasting(seen.fact)?, ..seen })
 }
 
 /// A line's own time. Lines with none count as written when they are read.
 pub fn stamp(timestamp: &Text, context: &ReadContext) -> Moment {
-    timestamp
-        .or_empty()
-        .parse::<jiff::Timestamp>()
-        .map_or(context.now, |at| Moment(at.as_millisecond()))
+    moment(timestamp).unwrap_or(context.now)
+}
+
+pub fn moment(timestamp: &Text) -> Option<Moment> {
+    Some(Moment(timestamp.get()?.parse::<jiff::Timestamp>().ok()?.as_millisecond()))
 }
 
 /// What is wrong with an agent's logs, which it calls `name`, and what Beacon `loses` by it.
@@ -225,4 +228,32 @@ pub fn findings<'a, F: Format + 'a>(
     .filter(|(number, _)| *number > 0)
     .map(|(_, message)| Finding::notice(agent, message).with_fix(fix))
     .collect()
+}
+
+/// The first line of a log, where that says whose it is.
+pub fn header<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let mut tail = Tail::new(path.to_owned());
+    let opened = tail.open()?;
+    let mut header = None;
+    tail.read(&opened, 1, |line| header = serde_json::from_slice(line).ok()).ok()?;
+    header
+}
+
+/// An id goes on a command line, so it must be nothing else.
+pub fn is_id(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+}
+
+/// The text of a message, which is a string or a list of parts.
+pub fn text_of(content: &Raw) -> String {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Part {
+        text: Text,
+    }
+    let parts: Vec<Part> = content.read();
+    let plain: Text = content.read();
+    let texts = parts.iter().map(|part| &part.text).chain([&plain]).filter_map(Text::get);
+    Vec::from_iter(texts).join("\n")
 }

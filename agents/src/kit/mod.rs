@@ -1,5 +1,7 @@
 //! Parts that several agents are built from. Nothing here names one.
 
+pub(crate) mod boxed_dialog;
+pub(crate) mod conversations;
 pub(crate) mod dialog;
 pub(crate) mod events;
 pub mod facts;
@@ -7,6 +9,9 @@ pub mod folder;
 pub(crate) mod hook_file;
 pub(crate) mod hook_line;
 pub(crate) mod log;
+pub(crate) mod own_file;
+pub(crate) mod plugin;
+pub(crate) mod strays;
 pub(crate) mod tail;
 pub(crate) mod tool_call;
 

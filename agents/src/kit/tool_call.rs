@@ -44,13 +44,9 @@ impl<'a> ToolCall<'a> {
     }
 
     pub fn identity(&self, id: &Text) -> Call {
-        // It is stored, so it must be the same in every release, which the standard hasher is not.
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(self.name().as_bytes());
-        hasher.write(&[0]);
         // An agent may add a description to the input of a command when it asks about it.
-        hasher.write(self.input.command.get().unwrap_or(self.raw.json()).as_bytes());
-        Call { id: id.truncated(), fingerprint: Some(hasher.finish()) }
+        let subject = self.input.command.get().unwrap_or(self.raw.json());
+        Call { id: id.truncated(), fingerprint: Some(fingerprint(self.name(), subject)) }
     }
 
     pub fn ask_questions(&self) -> Ask {
@@ -70,6 +66,13 @@ impl<'a> ToolCall<'a> {
 
     pub fn ask_to_patch(&self, file: Option<&str>, patch: &str) -> Ask {
         self.permission(file.map(|file| within(self.cwd.or_empty(), file)), Format::Diff, patch)
+    }
+
+    /// For an agent that gives the change as a unified diff.
+    pub fn ask_to_apply(&self, file: &str, diff: &str) -> Ask {
+        let hunks = diff.find("\n@@").map_or(diff, |start| &diff[start + 1..]);
+        let body = format!(" {}\n{hunks}", within(self.cwd.or_empty(), file));
+        self.ask_to_patch(Some(file), &body)
     }
 
     /// For a tool that is not known, whose whole input is shown.
@@ -116,6 +119,15 @@ impl<'a> ToolCall<'a> {
             .map_or(tool.to_owned(), |subject| format!("{tool}: {}", text::truncated(subject)));
         asks::ask(RequestKind::Permission, self.name.get(), &summary, format, body)
     }
+}
+
+/// It is stored, so it must be the same in every release, which the standard hasher is not.
+pub fn fingerprint(tool: &str, subject: &str) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(tool.as_bytes());
+    hasher.write(&[0]);
+    hasher.write(subject.as_bytes());
+    hasher.finish()
 }
 
 /// A file in the agent's folder is named from there.

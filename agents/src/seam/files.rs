@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use beacon_core::{Agent, Folder, Moment, Observation, Origin, ParsedTitle, Session};
+use beacon_core::{
+    Activity, Agent, Folder, Moment, Observation, Origin, ParsedTitle, Process, Session,
+};
 use beacon_proto::v1::Finding;
+use beacon_system::process;
 
 use super::profile::BuiltIn;
 
@@ -14,7 +17,7 @@ pub trait Files: BuiltIn {
     /// Files that were last written before `started` are read only if something leads to them.
     fn reader(&self, started: Moment) -> Box<dyn Reader>;
 
-    /// The log of every conversation in this folder. None of them is opened.
+    /// The log of every conversation in this folder. As little as possible is read.
     fn past_logs(&self, home: &Path) -> Vec<PastLog>;
 
     /// What the two ends of a log tell, which is enough to list its conversation by.
@@ -30,6 +33,22 @@ pub struct PastLog {
     /// The agent's id for the conversation. It goes on a command line, so it must be nothing but an id.
     pub key: String,
     pub path: PathBuf,
+    /// `None` if the file's own time tells.
+    pub updated_at: Option<Moment>,
+}
+
+/// An agent in a pane from which no hook has been heard, so that only its files can tell of it.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    pub agent: Agent,
+    pub process: Process,
+    pub cwd: String,
+    /// The conversation that it is believed to hold.
+    pub key: Option<String>,
+    pub title: String,
+    /// What that title shows, if it shows any.
+    pub activity: Option<Activity>,
+    pub is_headless: bool,
 }
 
 /// Follows the files of one agent's live conversations.
@@ -45,6 +64,12 @@ pub trait Reader: Send {
     fn rescan(&mut self, context: &mut ReadContext);
     /// Finds the conversations that its panes' titles may name, so that the core can choose.
     fn look_up(&mut self, _titles: &[&ParsedTitle], _context: &mut ReadContext) {}
+    /// Finds the conversations of this agent's strays, which are all given after each listing.
+    fn adopt(&mut self, _strays: &[&Stray], _context: &mut ReadContext) {}
+    /// Whether a conversation has stirred that no session holds. Asking resets it.
+    fn wants_listing(&mut self) -> bool {
+        false
+    }
     fn homes(&self) -> Vec<PathBuf>;
     fn needs_polling(&self) -> bool;
     fn watched_folders(&self) -> Vec<PathBuf>;
@@ -92,4 +117,9 @@ impl FollowedSession {
 pub trait Processes: Send {
     /// The origin of the agent with this pid, if that is who has the pid.
     fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin>;
+
+    /// Whether the process that had this pid at that time still runs.
+    fn has_run_since(&self, pid: u32, at: Moment) -> bool {
+        process::info(pid).is_some_and(|info| process::launched_ms(info.stamp) <= at.0)
+    }
 }

@@ -12,7 +12,15 @@ pub type Payload<'a> = BufReader<&'a mut dyn Read>;
 
 pub trait Hooks: BuiltIn {
     /// The event that one payload stands for. The hook adds its id, time, agent and origin.
-    fn decode(&self, payload: Payload) -> serde_json::Result<Event>;
+    /// `name` is the hook's next argument, for an agent whose payloads do not name their event.
+    fn decode(&self, _name: &str, _payload: Payload) -> serde_json::Result<Event> {
+        Ok(Event::default())
+    }
+
+    /// In place of `decode`, for an agent whose plugin keeps one hook running.
+    fn stream(&self) -> Option<Box<dyn Stream>> {
+        None
+    }
 
     fn callback(&self) -> Option<Callback> {
         None
@@ -39,13 +47,24 @@ pub trait Hooks: BuiltIn {
     }
 
     /// Whether the hook may wait for the person's answer without holding the agent up.
-    fn can_hold(&self, _environment: Environment) -> bool {
+    fn can_hold(&self, _environment: Environment, _event: &Event) -> bool {
         false
     }
 
     /// What a hook that has waited prints, to pass the answer on.
-    fn decision(&self, _answer: &Answer) -> Option<String> {
+    fn decision(&self, _event: &Event, _answer: &Answer) -> Option<String> {
         None
+    }
+}
+
+/// Follows what a plugin writes: one line of JSON for each of the agent's own events.
+pub trait Stream {
+    /// The events that a line stands for, each with the time that the plugin gave it.
+    fn decode(&mut self, line: &[u8]) -> serde_json::Result<Vec<Event>>;
+
+    /// Whether the lines have said that the agent answers one prompt and exits.
+    fn is_headless(&self) -> bool {
+        false
     }
 }
 

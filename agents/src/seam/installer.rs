@@ -19,6 +19,11 @@ pub trait Installer: BuiltIn {
         self.files()
     }
 
+    /// The files that `install --print` gives.
+    fn files_to_print(&self) -> &'static [&'static dyn SettingsFile] {
+        self.files()
+    }
+
     /// The settings that keep hooks from running, however well they are installed.
     fn switches(&self, _scope: Scope) -> Vec<Switch> {
         Vec::new()
@@ -49,6 +54,11 @@ pub trait SettingsFile: Sync {
 
     /// Takes out all that `add` could put in.
     fn remove(&self, text: &str) -> Result<String, String>;
+
+    /// Whether the file is wholly Beacon's, so that an uninstall deletes it.
+    fn is_own(&self) -> bool {
+        false
+    }
 
     /// What the person must do once the file has changed.
     fn next_step(&self) -> Option<&'static str> {
@@ -113,6 +123,10 @@ pub struct Registration {
 impl Registration {
     pub(crate) const fn new(event: &'static str, timeout: u32) -> Self {
         Registration { event, since: None, is_permission: false, timeout: Some(timeout) }
+    }
+
+    pub(crate) const fn untimed(event: &'static str) -> Self {
+        Registration { timeout: None, ..Registration::new(event, 0) }
     }
 
     pub(crate) const fn since(self, version: Version) -> Self {

@@ -8,8 +8,10 @@ mod profile;
 mod screen;
 
 pub use dialogs::{Approval, Dialogs};
-pub use files::{Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader};
-pub use hooks::{Callback, Hooks, Payload};
+pub use files::{
+    Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader, Stray,
+};
+pub use hooks::{Callback, Hooks, Payload, Stream};
 pub use installer::{
     Added, HomeCheck, Installer, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup, Switch,
 };

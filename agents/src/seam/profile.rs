@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use beacon_core::{AgentTraits, LogUse};
 use beacon_system::path_from_env;
 use beacon_system::recognise::Matcher;
 
@@ -24,12 +25,15 @@ pub struct Profile {
     pub matcher: Matcher,
     /// The variable that moves its configuration folder.
     pub home_variable: &'static str,
+    /// Where that folder is within the one that the variable names, if it is not that very one.
+    pub home_below_variable: Option<&'static str>,
     /// That folder's usual place, from the user's home.
     pub home_folder: &'static str,
     /// The arguments that reopen a conversation. Its id follows them.
     pub resume_arguments: &'static [&'static str],
     /// The command that opens a conversation which its background service runs, if it has one.
     pub service_command: Option<&'static str>,
+    pub traits: AgentTraits,
     /// The newest version that Beacon's tests have run against.
     pub tested_version: Version,
 }
@@ -37,8 +41,12 @@ pub struct Profile {
 /// One of a terminal's own colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
+    Blue,
     Cyan,
+    Green,
     Magenta,
+    Red,
+    Yellow,
 }
 
 impl Profile {
@@ -46,9 +54,25 @@ impl Profile {
         user_home.join(self.home_folder)
     }
 
+    /// Whether its hooks may be absent while its files name no process.
+    pub fn may_stray(&self) -> bool {
+        self.traits.log != LogUse::Full
+    }
+
     /// Where this process's environment moves its configuration folder to.
     pub fn moved_home(&self) -> Option<PathBuf> {
-        path_from_env(self.home_variable)
+        path_from_env(self.home_variable).map(|value| self.home_named_by(value))
+    }
+
+    /// The configuration folder that this value of its variable gives.
+    pub fn home_named_by(&self, mut value: PathBuf) -> PathBuf {
+        value.extend(self.home_below_variable);
+        value
+    }
+
+    /// The value of its variable that gives this configuration folder.
+    pub fn value_naming<'a>(&self, home: &'a Path) -> &'a Path {
+        self.home_below_variable.and(home.parent()).unwrap_or(home)
     }
 
     /// The folder that it would use if this process started it.

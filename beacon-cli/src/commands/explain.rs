@@ -18,7 +18,7 @@ pub async fn run(context: &Context, name: String) -> Result {
         let session = anonymous(session);
         output::json(&serde_json::json!({
             "version": beacon_proto::VERSION, "os": std::env::consts::OS,
-            "session": json::Session::from(&session), "entries": entries,
+            "session": json::Session::from(&session), "entries": entries, "screen": answer.screen,
         }));
         return Ok(());
     }
@@ -37,6 +37,9 @@ pub async fn run(context: &Context, name: String) -> Result {
         }
         None => format!("No pane: {binding}.\n"),
     });
+    if let Some(screen) = &answer.screen {
+        say(format!("{}\n", text::printable(screen)));
+    }
     if answer.entries.is_empty() {
         say("Nothing has been observed since the daemon started.");
     }

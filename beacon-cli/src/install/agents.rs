@@ -43,7 +43,7 @@ pub fn snippets(agent: Agent, paths: &Paths, choices: Choices) -> Result<Vec<Sni
         let (text, _) = add(*file, &path, "", &program, choices)?;
         Ok(Snippet { agent: agent.name(), path: path.to_string_lossy().into_owned(), text })
     };
-    agent.installer().files().iter().map(snippet).collect()
+    agent.installer().files_to_print().iter().map(snippet).collect()
 }
 
 impl Plan<'_> {
@@ -98,6 +98,14 @@ impl Plan<'_> {
         Ok(())
     }
 
+    fn remove_from(&mut self, file: File, path: PathBuf) -> Result {
+        if file.is_own() {
+            self.record.files.remove(&path);
+            return self.write_own(path, None);
+        }
+        self.undo(path, |text| file.remove(text))
+    }
+
     /// A folder that fails stays on record, for the next try.
     pub fn remove_hooks(&mut self, agent: Agent) {
         self.record.homes.remove(agent.name());
@@ -105,7 +113,7 @@ impl Plan<'_> {
             self.record.without_permissions.remove(&agent.hooks_file(&home));
             for file in agent.installer().files() {
                 let path = home.join(file.name());
-                if !self.attempt(|plan| plan.undo(path, |text| file.remove(text))) {
+                if !self.attempt(|plan| plan.remove_from(*file, path)) {
                     self.record.homes.insert(agent.name(), home.clone());
                 }
             }

@@ -24,6 +24,8 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
     let name = agent.name();
     let version = program::version(name, "--version").await;
     let tested = agent.profile().tested_version;
+    let installed = Homes::installed(paths);
+    let is_unused = installed.of(name).next().is_none();
     let mut check = AgentCheck { findings: Vec::new(), version, configured: false, trusted: None };
     check.findings.push(match version {
         _ if let Some(why) = agent.too_old(version) => {
@@ -41,9 +43,9 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
         Some(version) => Finding::ok(name, format!("version {}", show_version(version))),
         None if agent.is_on_path() => Finding::notice(name, "it is on PATH, but gives no version")
             .with_fix(format!("see what `{name} --version` says")),
+        None if is_unused => Finding::ok(name, "not installed"),
         None => Finding::notice(name, "not found on PATH"),
     });
-    let installed = Homes::installed(paths);
     let reinstall =
         format!("run `beacon install --agent {name} --apply` in that agent's environment");
     let mut configured_homes = Vec::new();

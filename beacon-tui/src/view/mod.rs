@@ -171,6 +171,10 @@ fn agent_style(agent: &str) -> Style {
     Style::new().fg(match beacon_agents::profile(agent).map(|profile| profile.colour) {
         Some(Colour::Magenta) => Color::Magenta,
         Some(Colour::Cyan) => Color::Cyan,
+        Some(Colour::Blue) => Color::Blue,
+        Some(Colour::Green) => Color::Green,
+        Some(Colour::Red) => Color::Red,
+        Some(Colour::Yellow) => Color::Yellow,
         None => Color::Reset,
     })
 }

@@ -8,7 +8,9 @@ use std::time::Duration;
 use crate::activity::ActivityReading;
 use crate::journal::Journal;
 use crate::prompt_start::PromptStart;
-use crate::{AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Turn, Unread};
+use crate::{
+    AgentTraits, AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Turn, Unread,
+};
 
 /// A session, with what the rules remember about it.
 #[derive(Debug)]
@@ -19,8 +21,8 @@ pub(crate) struct Tracked {
 }
 
 impl Tracked {
-    pub fn new(session: Session) -> Tracked {
-        let evidence = Evidence { heard_at: session.changed_at, ..Evidence::default() };
+    pub fn new(session: Session, traits: AgentTraits) -> Tracked {
+        let evidence = Evidence { traits, heard_at: session.changed_at, ..Evidence::default() };
         Tracked { session, evidence, journal: Journal::default() }
     }
 
@@ -34,6 +36,7 @@ impl Tracked {
             evidence.open_request_at,
             evidence.close_dialog_at,
             evidence.run.announce_at,
+            evidence.imminent_requests.iter().map(UnconfirmedRequest::due).min(),
         ]
         .into_iter()
         .flatten()
@@ -43,10 +46,13 @@ impl Tracked {
 
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {
+    pub traits: AgentTraits,
+    /// A hook has been heard from its present process.
+    pub is_hooked: bool,
     pub turn: TurnEvidence,
-    /// The turns before the latest, for reports that come late.
     /// How far its times have been moved back with the clock, in milliseconds.
     pub set_back: i64,
+    /// The turns before the latest, for reports that come late.
     pub earlier_turns: Recent<Turn, 4>,
     /// The latest reading that was believed.
     pub reading: Option<ActivityReading>,
@@ -59,6 +65,8 @@ pub(crate) struct Evidence {
     pub close_dialog_at: Option<Moment>,
     /// Calls that will be requests if the agent starts to wait.
     pub unconfirmed_requests: Vec<UnconfirmedRequest>,
+    /// Calls that will be requests in a moment, unless they finish first.
+    pub imminent_requests: Vec<UnconfirmedRequest>,
     pub running_calls: Recent<Call, 32>,
     pub finished_calls: Recent<String, 32>,
     pub finished_tasks: Recent<(String, Moment), 16>,
@@ -66,6 +74,8 @@ pub(crate) struct Evidence {
     /// A claim to a pane that waits for a listing.
     pub claim: Option<PendingClaim>,
     pub bound_at: Moment,
+    /// Its process has switched to another conversation.
+    pub was_left: bool,
     /// Its pane's title has named it, so a title with no name means another conversation.
     pub named_by_title: bool,
     /// What its pane's title has ever shown. The person's settings may leave either out.
@@ -132,6 +142,8 @@ pub(crate) struct TurnEvidence {
     pub queued: bool,
     /// The agent has reported that it stopped, not only that it means to.
     pub stopped: bool,
+    /// The model's latest message is an answer, with no calls.
+    pub answered: bool,
     /// Its start was read from an old part of a log.
     pub read_from_history: bool,
     pub plan: Option<Ask>,
@@ -175,6 +187,13 @@ pub(crate) struct UnconfirmedRequest {
     pub ask: Ask,
     pub subagent: Option<String>,
     pub at: Moment,
+}
+
+impl UnconfirmedRequest {
+    /// When an imminent one opens. With no call to go by, it waits for a log that names one.
+    pub fn due(&self) -> Moment {
+        self.at + Duration::from_millis(if self.call.id.is_some() { 250 } else { 900 })
+    }
 }
 
 #[derive(Debug)]

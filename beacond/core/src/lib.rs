@@ -33,7 +33,7 @@ mod tracker;
 mod turn;
 
 pub use activity::Activity;
-pub use agent::{Agent, AgentTraits};
+pub use agent::{Agent, AgentTraits, LogUse};
 pub use alert::{Alert, AlertKind, Policy, Verdict};
 pub use binding::{Binding, NoPane, Proof};
 pub use call::Call;

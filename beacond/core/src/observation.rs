@@ -119,6 +119,12 @@ pub enum Fact {
     /// It answers one prompt and exits, and may be one run of a loop.
     #[doc(hidden)]
     Headless,
+    /// Whether the model's latest message is an answer. If so, rest means that the turn is done.
+    #[doc(hidden)]
+    Answered(bool),
+    /// A dialog is opening, unless the agent answers it by itself or another source tells of it.
+    #[doc(hidden)]
+    SoonAsks(Call, Ask),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -171,6 +177,9 @@ impl Fact {
             Fact::MenuOpened => "menu opened",
             Fact::Quiet => "quiet",
             Fact::Headless => "headless",
+            Fact::Answered(true) => "answer written",
+            Fact::Answered(false) => "more to come",
+            Fact::SoonAsks(..) => "about to ask",
             Fact::Parked { .. } => "moved to the background service",
         }
     }

@@ -46,6 +46,10 @@ impl Claim {
         }
     }
 
+    pub(crate) fn descends_from(&self, pid: u32) -> bool {
+        matches!(self, Claim::Inherited { ancestors, .. } if ancestors.contains(&pid))
+    }
+
     pub(crate) fn proof(&self, pane: &PaneInfo) -> Option<Proof> {
         match self {
             Claim::Stated(stated) => (stated.id == pane.id).then_some(Proof::Stated),

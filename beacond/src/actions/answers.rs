@@ -111,12 +111,11 @@ impl Answers {
     /// Decides whether this event's hook is to wait, and marks its request if so.
     pub fn hold(self: &Arc<Self>, event: &mut Received) -> bool {
         let is_on = self.config.borrow().answering && !event.id.is_empty();
-        // A background subagent's dialog would wait for its hook, and no payload tells which is one.
-        let mut own = event.observations.iter_mut().filter(|seen| seen.subagent.is_none());
-        let ask = own.find_map(|seen| match &mut seen.fact {
-            Fact::MayAsk(_, ask) if is_on && ask.kind == RequestKind::Permission => Some(ask),
+        let mut asks = event.observations.iter_mut().filter_map(|seen| match &mut seen.fact {
+            Fact::MayAsk(_, ask) | Fact::SoonAsks(_, ask) => Some(ask),
             _ => None,
         });
+        let ask = asks.find(|ask| is_on && ask.kind == RequestKind::Permission);
         let Some(ask) = ask else { return false };
         ask.ticket = Some(event.id.clone());
         // A hook that gave up on a slow reply never comes back to wait.

@@ -78,8 +78,12 @@ fn candidates_in<'a>(
     home: &'a PathBuf,
     prefix: &str,
 ) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
-    let logs = files.past_logs(home).into_iter().filter(|log| log.key.starts_with(prefix));
-    let mut logs = Vec::from_iter(logs.map(|log| (modified(&log.path), log)));
+    let prefix = prefix.to_lowercase();
+    let logs =
+        files.past_logs(home).into_iter().filter(|log| log.key.to_lowercase().starts_with(&prefix));
+    let mut logs = Vec::from_iter(
+        logs.map(|log| (log.updated_at.unwrap_or_else(|| modified(&log.path)), log)),
+    );
     logs.sort_by_key(|(updated_at, _)| *updated_at);
     let mut by_key = BTreeMap::new();
     for (updated_at, log) in logs {
@@ -110,7 +114,8 @@ pub fn titles_of(
         let names: BTreeMap<_, _> = homes.flat_map(|home| files.past_names(home)).collect();
         for session in own {
             let Some(path) = session.log.clone() else { continue };
-            let mut seen = files.skim(&PastLog { key: session.key.clone(), path }, &context);
+            let mut seen =
+                files.skim(&PastLog { key: session.key.clone(), path, updated_at: None }, &context);
             seen.retain(|seen| seen.key == session.key);
             let Some(titles) = titles(&seen) else { continue };
             for (rank, title) in [

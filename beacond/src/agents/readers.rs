@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use beacon_agents::seam::{FollowedSession, Processes, ReadContext, Reader};
+use beacon_agents::seam::{FollowedSession, Processes, ReadContext, Reader, Stray};
 use beacon_agents::{FILES, Homes};
 use beacon_core::{Agent, Moment, Observation, ParsedTitle};
 use beacon_proto::v1::Finding;
@@ -70,6 +70,22 @@ impl Readers {
             let own = titles.iter().filter(|(of, _)| of.name() == agent);
             reader.look_up(&Vec::from_iter(own.map(|(_, title)| *title)), context);
         })
+    }
+
+    /// Finds the conversations of the agents from which no hook has been heard.
+    #[doc(hidden)]
+    pub fn adopt(&mut self, strays: &[Stray], now: Moment) -> Vec<Observation> {
+        self.each(now, |agent, reader, context| {
+            let own = strays.iter().filter(|stray| stray.agent.name() == agent);
+            reader.adopt(&Vec::from_iter(own), context);
+        })
+    }
+
+    /// Whether a conversation has stirred that a listing may find a pane for. Asking resets it.
+    #[doc(hidden)]
+    pub fn wants_listing(&mut self) -> bool {
+        let wanting = self.readers.iter_mut().map(|(_, reader)| reader.wants_listing());
+        wanting.fold(false, |any, wants| any | wants)
     }
 
     #[doc(hidden)]

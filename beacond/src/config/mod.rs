@@ -1,5 +1,6 @@
 //! `config.toml`: follows the file, and keeps the last good settings in force.
 
+mod declared;
 mod edit;
 mod parse;
 
@@ -11,6 +12,7 @@ use beacon_proto::v1::{self, Finding};
 use beacon_system::{Paths, files};
 use tokio::sync::{Mutex, watch};
 
+pub use declared::Declared;
 pub use parse::{Config, Escape, Remote};
 
 use crate::blocking;

@@ -1,16 +1,18 @@
 //! The settings, and how the file spells them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_agents::Homes;
-use beacon_core::{AlertKind, Policy};
+use beacon_core::{Agent, AlertKind, Policy};
 use beacon_privacy::Previews;
 use beacon_proto::{time, v1};
 use beacon_system::duration;
 use beacon_system::files::Style;
 use serde::{Deserialize, Deserializer};
+
+use super::declared::Declared;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +25,7 @@ pub struct Config {
     pub terminal: Terminal,
     pub remotes: Vec<Remote>,
     agents: BTreeMap<AgentName, Vec<PathBuf>>,
+    pub custom_agents: Vec<Declared>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -219,7 +222,15 @@ impl Config {
                 "under [escalation], set both `command` and `command_after`, or neither".to_owned()
             );
         }
-        Ok(config)
+        let mut names = BTreeSet::new();
+        match config.custom_agents.iter().find(|agent| !names.insert(agent.name())) {
+            Some(agent) => Err(format!("two of [[custom_agents]] are named `{}`", agent.name())),
+            None => Ok(config),
+        }
+    }
+
+    pub fn declared(&self, agent: &Agent) -> Option<&Declared> {
+        self.custom_agents.iter().find(|declared| declared.name() == agent.name())
     }
 
     pub fn previews(&self) -> Previews {
@@ -295,6 +306,22 @@ mod tests {
             (
                 "[agents]\nclaud = []",
                 "line 2, at `claud`: unknown field `claud`, expected `claude`",
+            ),
+            (
+                "[[custom_agents]]\nname = 'a'\nprograms = ['a']\nworking = [\n'ok',\n'(y',\n]",
+                "line 6, at `'(y',`: the pattern '(y' is bad: unclosed group",
+            ),
+            (
+                "[[custom_agents]]\nname = 'a'\nprograms = ['a']\nfailed = ['x|']",
+                "line 4, at `failed`: the pattern 'x|' is bad: it matches an empty",
+            ),
+            (
+                "[[custom_agents]]\nname = 'Codex'\nprograms = ['a']",
+                "line 2, at `name`: `Codex` is built in",
+            ),
+            (
+                "[[custom_agents]]\nname = 'a'\nprograms = []",
+                "line 3, at `programs`: give the name",
             ),
             ("previews = tru", "line 1, at `previews`"),
         ] {

@@ -18,7 +18,10 @@ pub fn observations(
     launched_at: impl Fn(u64) -> Moment,
 ) -> Vec<Observation> {
     let source = if event.channel() == v1::Channel::Notify { Source::Notify } else { Source::Hook };
-    let origin = event.origin.as_ref().map(|wire| origin(wire, &launched_at));
+    let mut origin = event.origin.as_ref().map(|wire| origin(wire, &launched_at));
+    if let Some(origin) = origin.as_mut().filter(|_| is_a_tools_report(event)) {
+        origin.process = None;
+    }
     let facts = event.facts.iter().filter_map(|wire| fact(wire.kind.as_ref()?));
     let marks = event.origin.iter().filter(|_| !event.facts.is_empty()).flat_map(|origin| {
         [origin.quiet.then_some(Fact::Quiet), origin.headless.then_some(Fact::Headless)]
@@ -32,6 +35,15 @@ pub fn observations(
         ..Observation::new(at, source, Agent::named(&event.agent), &event.session_id, fact)
     };
     facts.chain(marks.flatten()).map(observation).collect()
+}
+
+/// A tool that reports for itself may have several sessions in one process. That holds also under
+/// the name of an agent that has been built in since the first release.
+fn is_a_tools_report(event: &v1::Event) -> bool {
+    let is_declaration = |fact: &v1::Fact| matches!(fact.kind, Some(Kind::Declaration(_)));
+    matches!(Agent::named(&event.agent), Agent::Custom(_))
+        && beacon_agents::profile(&event.agent).is_some()
+        && event.facts.iter().any(is_declaration)
 }
 
 pub fn origin(origin: &v1::Origin, launched_at: impl Fn(u64) -> Moment) -> Origin {
@@ -87,6 +99,7 @@ fn fact(kind: &Kind) -> Option<Fact> {
             match asking.certainty() {
                 Certainty::Unspecified | Certainty::Certain => Fact::Asked(call, ask),
                 Certainty::Possible => Fact::MayAsk(call, ask),
+                Certainty::Imminent => Fact::SoonAsks(call, ask),
                 Certainty::Reminder => Fact::StillAsking(ask),
             }
         }
@@ -103,6 +116,7 @@ fn fact(kind: &Kind) -> Option<Fact> {
         Kind::TaskStarted(wire) => Fact::TaskStarted(task(wire)),
         Kind::TaskEnded(end) => Fact::TaskEnded { id: end.id.clone(), wakes: end.wakes },
         Kind::Title(title) => Fact::Titled(TitleRank::Person, title.clone()),
+        Kind::GeneratedTitle(title) => Fact::Titled(TitleRank::Agent, title.clone()),
         Kind::Declaration(wire) => Fact::Declared(match wire.state() {
             v1::State::Working => Declaration::Working,
             v1::State::Ready => Declaration::Ready,

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{Agent, AgentTraits, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
+use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
 
 use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
@@ -89,11 +89,7 @@ impl Engine {
         let config = settings.borrow_and_update().clone();
         let uncommitted = storing::first_batch(&stored, config.previews());
         let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
-        let built_in = beacon_agents::PROFILES.iter().map(|profile| {
-            let has_service_viewers = profile.service_command.is_some();
-            (Agent::named(profile.name), AgentTraits { shares_pane: false, has_service_viewers })
-        });
-        tracker.set_agent_traits(built_in.collect());
+        tracker.set_agent_traits(beacon_agents::traits());
         if stored.rebooted {
             tracker.apply(Input::Rebooted(catch_up::last_change(&tracker)), now());
         }

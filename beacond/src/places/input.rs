@@ -94,8 +94,10 @@ impl Places {
         let pane = self.pane_of(id).await?;
         let InputTarget { root, title } = self.console(&pane)?.check_input(&pane).await?;
         let folders = self.folders.clone();
-        let search =
-            tokio::task::spawn_blocking(move || occupant::find(root, &title, &folders, None));
+        let config = self.config.borrow().clone();
+        let search = tokio::task::spawn_blocking(move || {
+            occupant::find(root, &title, &folders, &config.custom_agents, None)
+        });
         let found = search.await.ok().flatten().filter(|found| found.has_keyboard);
         let in_front = found.map(|found| found.occupant);
         let id = id.clone();

@@ -20,10 +20,10 @@ const START_DEADLINE: Duration = Duration::from_secs(8);
 const START_POLL: Duration = Duration::from_millis(50);
 
 pub struct Launch {
-    pub agent: &'static Profile,
+    pub program: String,
     pub folder: Folder,
     /// The agent's configuration folder, where a particular one is needed.
-    pub home: Option<PathBuf>,
+    pub home: Option<(&'static Profile, PathBuf)>,
     pub arguments: Vec<String>,
     pub search_path: String,
 }
@@ -32,7 +32,7 @@ impl Places {
     /// Opens the window in the caller's workspace, and takes the caller's client there.
     /// It returns once the agent is listed, so that the pane can be used as a target at once.
     pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
-        let name = launch.agent.name;
+        let name = launch.program.as_str();
         let cwd = &launch.folder.cwd;
         match blocking::look(Path::new(cwd), |folder| Ok(folder.is_dir())).await {
             Ok(true) => {}
@@ -44,7 +44,7 @@ impl Places {
             }
             Err(error) => return Err(Refusal::CannotLaunch(text::line(&error.to_string()))),
         }
-        if !blocking::is_on_path(name, &launch.search_path).await {
+        if !name.contains('/') && !blocking::is_on_path(name, &launch.search_path).await {
             return Err(Refusal::CannotLaunch(format!("{name} is not on PATH")));
         }
         let server = self.server_of(caller).await?;
@@ -52,8 +52,8 @@ impl Places {
         let client = caller.own_client(&before).or(before.clients.first());
         let line = [&[name.to_owned()], &launch.arguments[..]].concat();
         let mut command = vec!["/usr/bin/env".to_owned()];
-        if let Some(home) = &launch.home {
-            command.extend(at_home(launch.agent, home, &server));
+        if let Some((agent, home)) = &launch.home {
+            command.extend(at_home(agent, home, &server));
         }
         command.push(format!("PATH={}", launch.search_path));
         command.extend_from_slice(&line);
@@ -74,7 +74,7 @@ impl Places {
         }
         let role = beacon_agents::recognise_command(Path::new(name), &line).map(|found| found.role);
         if role == Some(Role::Conversation) && self.closes_unlisted(&pane).await? {
-            return Err(Refusal::EndedAtOnce(name));
+            return Err(Refusal::EndedAtOnce(name.to_owned()));
         }
         Ok(id)
     }
@@ -127,9 +127,11 @@ fn at_home(agent: &Profile, home: &Path, server: &Server) -> Vec<String> {
     let usual = agent.usual_home(&std::env::home_dir().unwrap_or_default());
     let inherited = process::variable(server.process.pid, variable);
     // An agent may look for its login elsewhere once its variable is set, even to the usual folder.
-    if home == usual && inherited.is_none_or(|inherited| Path::new(&inherited) != usual) {
+    if home == usual
+        && inherited.is_none_or(|inherited| agent.home_named_by(inherited.into()) != usual)
+    {
         vec!["-u".to_owned(), variable.to_owned()]
     } else {
-        vec![format!("{variable}={}", home.display())]
+        vec![format!("{variable}={}", agent.value_naming(home).display())]
     }
 }

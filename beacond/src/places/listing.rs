@@ -15,6 +15,7 @@ use super::discovery::is_running;
 use super::layout::{Client, Layout, PaneRow};
 use super::occupant::{self, Found};
 use super::{LastListing, Places};
+use crate::config::Declared;
 use crate::folders::Folders;
 use crate::{agents, lock, now};
 
@@ -78,7 +79,10 @@ impl Places {
         let folders = self.folders.clone();
         let known = last.occupants.clone();
         let locked_titles = layout.locked_titles();
-        let inspection = tokio::task::spawn_blocking(move || inspect(layout, &folders, &known));
+        let config = self.config.borrow().clone();
+        let inspection = tokio::task::spawn_blocking(move || {
+            inspect(layout, &folders, &config.custom_agents, &known)
+        });
         let Ok((mut panes, mut occupants)) = inspection.await else { return };
         super::titles::follow_settings(&mut occupants, &mut panes).await;
         self.note_title_gaps(server, &occupants, &locked_titles);
@@ -89,9 +93,10 @@ impl Places {
             self.note_change();
         }
         let homes = homes(occupants.values());
+        let strays = self.strays(server, &occupants).await;
         last.occupants = occupants;
         self.look_for_plans(server, &mut panes).await;
-        self.sources.listed(Listing { server: server.clone(), at, panes }, homes).await;
+        self.sources.listed(Listing { server: server.clone(), at, panes }, homes, strays).await;
     }
 
     /// Reads the screens on which a question about a plan waits.
@@ -132,6 +137,7 @@ impl Places {
 fn inspect(
     layout: Layout,
     folders: &Folders,
+    declared: &[Declared],
     known: &BTreeMap<PaneId, Found>,
 ) -> (Vec<PaneInfo>, BTreeMap<PaneId, Found>) {
     let mut rows = layout.panes;
@@ -142,7 +148,7 @@ fn inspect(
     rows.dedup_by_key(|row| row.id);
     let mut occupants = BTreeMap::new();
     let info = |row: PaneRow| {
-        let found = occupant::find(row.root, &row.title, folders, known.get(&row.id));
+        let found = occupant::find(row.root, &row.title, folders, declared, known.get(&row.id));
         let occupant = found.as_ref().map(|found| found.occupant.clone());
         occupants.extend(found.map(|found| (row.id, found)));
         let tty = std::fs::metadata(&row.tty).ok().map(|device| device.rdev());

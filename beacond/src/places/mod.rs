@@ -3,6 +3,7 @@
 //! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
 
 mod caller;
+mod declared;
 mod dialogs;
 mod discovery;
 mod focus;
@@ -17,7 +18,9 @@ mod occupant;
 mod place;
 mod refusal;
 mod schedule;
+mod screens;
 mod status_line;
+mod strays;
 mod titles;
 mod tmux;
 
@@ -64,6 +67,8 @@ pub struct Places {
     schedule: Mutex<Schedule>,
     rescheduled: Notify,
     sessions_changed: Notify,
+    /// The same, for the reader of screens.
+    screens_due: Notify,
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
     /// Where each client, by its pid, was before each of its jumps.
@@ -102,6 +107,7 @@ impl Places {
             schedule: Mutex::default(),
             rescheduled: Notify::new(),
             sessions_changed: Notify::new(),
+            screens_due: Notify::new(),
             prompters: Mutex::default(),
             jump_history: Mutex::default(),
             reports_focus: Mutex::default(),

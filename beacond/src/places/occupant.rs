@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use beacon_agents::seam::TitleSettings;
 use beacon_core::{Agent, Moment, Occupant, ParsedTitle, Process, ProcessId};
 use beacon_system::process::{self, Info};
-use beacon_system::recognise::Role;
+use beacon_system::recognise::{self, Role};
 use tokio::time::Instant;
 
 use crate::agents;
+use crate::config::Declared;
 use crate::folders::Folders;
 
 /// Deep enough for `npx`, a shell, a launcher and a sandbox.
@@ -50,17 +51,27 @@ struct Match {
 }
 
 /// `last` spares the search, while that agent is still the one in front.
-pub fn find(root: u32, title: &str, folders: &Folders, last: Option<&Found>) -> Option<Found> {
+pub fn find(
+    root: u32,
+    title: &str,
+    folders: &Folders,
+    declared: &[Declared],
+    last: Option<&Found>,
+) -> Option<Found> {
     let root = process::info(root)?;
     let stays = |last: &&Found| {
         let ProcessId { pid, stamp } = last.occupant.process.id;
-        !last.occupant.is_wrapper
+        let name = last.occupant.agent.name();
+        let is_known =
+            beacon_agents::profile(name).is_some() || declared.iter().any(|it| it.name() == name);
+        is_known
+            && !last.occupant.is_wrapper
             && process::info(pid)
                 .is_some_and(|now| now.stamp == stamp && Some(now.group) == root.foreground)
     };
     let mut found = match last.filter(stays) {
         Some(last) => last.clone(),
-        None => describe(search(root, MAX_INNER_TERMINALS)?, last),
+        None => describe(search(root, declared, MAX_INNER_TERMINALS)?, last),
     };
     let cwd = process::cwd(found.occupant.process.id.pid);
     found.occupant.folder = cwd.map(|cwd| folders.get(&cwd.to_string_lossy()));
@@ -78,8 +89,9 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
     {
         return last.clone();
     }
-    let home = beacon_agents::profile(agent.name())
-        .and_then(|profile| process::variable(info.pid, profile.home_variable));
+    let home = beacon_agents::profile(agent.name()).and_then(|profile| {
+        Some(profile.home_named_by(process::variable(info.pid, profile.home_variable)?.into()))
+    });
     let process = Process { id, launched_at: Moment(process::launched_ms(info.stamp)) };
     Found {
         occupant: Occupant {
@@ -100,7 +112,7 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
 
 /// The agent in front on this process's terminal: its real program if that can be found, else the
 /// nearest thing that stands for it.
-fn search(on_terminal: Info, inner_terminals: usize) -> Option<Match> {
+fn search(on_terminal: Info, declared: &[Declared], inner_terminals: usize) -> Option<Match> {
     let leader = on_terminal.foreground.and_then(process::info).unwrap_or(on_terminal);
     let matched = |info: Info, agent: &str, is_wrapper| Match {
         info,
@@ -119,6 +131,11 @@ fn search(on_terminal: Info, inner_terminals: usize) -> Option<Match> {
                     stand_in.get_or_insert(matched(*info, found.agent, true));
                 }
                 Some(found) => return Some(matched(*info, found.agent, false)),
+                None if stand_in.is_none()
+                    && let Some(name) = declared_name(info, declared) =>
+                {
+                    return Some(matched(*info, name, false));
+                }
                 None => {}
             }
         }
@@ -133,7 +150,8 @@ fn search(on_terminal: Info, inner_terminals: usize) -> Option<Match> {
     let is_its_program = |inner: &Match| {
         stand_in.as_ref().is_none_or(|outer| outer.agent == inner.agent && !inner.is_wrapper)
     };
-    let inner = inner_terminals.checked_sub(1).and_then(|left| search_inside(departed, left));
+    let inner =
+        inner_terminals.checked_sub(1).and_then(|left| search_inside(departed, declared, left));
     inner
         .filter(is_its_program)
         .or(stand_in)
@@ -141,7 +159,11 @@ fn search(on_terminal: Info, inner_terminals: usize) -> Option<Match> {
 }
 
 /// The one agent on the terminals that the pane's program has opened. Of two, neither is in front.
-fn search_inside(departed: Vec<Info>, inner_terminals: usize) -> Option<Match> {
+fn search_inside(
+    departed: Vec<Info>,
+    declared: &[Declared],
+    inner_terminals: usize,
+) -> Option<Match> {
     // An editor may leave its terminals to a copy of itself, which has none.
     let on_terminals = departed.into_iter().take(MAX_PROCESSES).flat_map(|info| match info.tty {
         Some(_) => vec![info],
@@ -151,10 +173,17 @@ fn search_inside(departed: Vec<Info>, inner_terminals: usize) -> Option<Match> {
         None => Vec::new(),
     });
     let mut found = on_terminals.take(MAX_PROCESSES).filter_map(|info| {
-        let inner = search(info, inner_terminals)?;
+        let inner = search(info, declared, inner_terminals)?;
         Some(Match { has_keyboard: inner.has_keyboard && is_relay(info.parent), ..inner })
     });
     found.next().filter(|_| found.next().is_none())
+}
+
+fn declared_name<'a>(info: &Info, declared: &'a [Declared]) -> Option<&'a str> {
+    declared.first()?;
+    let executable = process::executable(info.pid).unwrap_or_default();
+    let names = recognise::names(&executable, &process::arguments(info.pid));
+    declared.iter().find(|agent| names.iter().any(|name| agent.runs_as(name))).map(Declared::name)
 }
 
 fn children(parent: &Info) -> impl Iterator<Item = Info> + use<> {

@@ -81,10 +81,25 @@ pub trait Console: Sync {
     /// The visible text, with wrapped lines joined.
     async fn text(&self, pane: &Pane) -> Result<String>;
 
+    /// In one look: when each of a server's panes last had output, and the visible text of these.
+    async fn screens(
+        &self,
+        server: &Server,
+        panes: &[PaneId],
+    ) -> Result<BTreeMap<PaneId, PaneScreen>>;
+
     /// Refuses unless what is typed now would reach this pane's program, and no other.
     async fn check_input(&self, pane: &Pane) -> Result<InputTarget>;
 
     async fn send(&self, pane: &Pane, input: Input) -> Result;
+}
+
+pub struct PaneScreen {
+    /// It has had no output since this second, counted from the epoch.
+    pub output_second: i64,
+    pub title: String,
+    /// `None` unless it was asked for.
+    pub text: Option<String>,
 }
 
 pub struct InputTarget {

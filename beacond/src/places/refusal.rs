@@ -28,7 +28,7 @@ pub enum Refusal {
     #[error("{0}")]
     CannotLaunch(String),
     #[error("{0} ended as soon as it started")]
-    EndedAtOnce(&'static str),
+    EndedAtOnce(String),
     /// The server failed or did not answer, so what was asked of it may or may not have happened.
     #[error("{message}")]
     ServerFailed { reason: &'static str, message: String },

@@ -13,6 +13,8 @@ use super::{LastListing, Places};
 use crate::{lock, now};
 
 const LISTING_INTERVAL: Duration = Duration::from_secs(30);
+/// A declared agent has no hook to tell of its start.
+const DECLARED_LISTING_INTERVAL: Duration = Duration::from_secs(3);
 /// The least time between the listings that events bring forward.
 const MIN_LISTING_GAP: Duration = Duration::from_millis(150);
 /// A listing this recent is good enough for a frontend.
@@ -31,6 +33,7 @@ pub(super) struct Schedule {
     gap: Option<Duration>,
     titles: Option<Duration>,
     awaited: bool,
+    expects_declared: bool,
     /// When a session or a title last changed.
     changed_at: Option<Instant>,
     /// When the titles alone were last read.
@@ -41,7 +44,9 @@ impl Schedule {
     /// When to look next, and whether the titles alone will do.
     fn next(&self) -> (Instant, bool) {
         let Some(began) = self.began else { return (Instant::now(), false) };
-        let listing = began + self.gap.unwrap_or(LISTING_INTERVAL);
+        let usual =
+            if self.expects_declared { DECLARED_LISTING_INTERVAL } else { LISTING_INTERVAL };
+        let listing = began + self.gap.unwrap_or(usual);
         match self
             .titles
             .map(|every| (began.max(self.titles_read_at.unwrap_or(began)) + every, every))
@@ -64,6 +69,7 @@ impl Places {
         let awaited = tracker.awaits_listing();
         if changed {
             self.sessions_changed.notify_one();
+            self.screens_due.notify_one();
             schedule.changed_at = Some(Instant::now());
         }
         if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {
@@ -134,6 +140,7 @@ impl Places {
         let mut schedule = lock(&self.schedule);
         schedule.began = Some(Instant::now());
         schedule.gap = None;
+        schedule.expects_declared = !self.config.borrow().custom_agents.is_empty();
     }
 
     async fn list_and_record(&self) {

@@ -54,6 +54,10 @@ impl Service {
     ) -> Result<ResumeConversationResponse, Status> {
         let caller = request.caller.into();
         self.places.list_if_stale().await;
+        if let Some(launch) = self.declared_resume(&request.target, &request.search_path).await? {
+            let pane = self.places.launch(&launch, &caller).await?.to_string();
+            return Ok(ResumeConversationResponse { pane, was_live: false });
+        }
         let past = self.one_past(request.target.trim().to_lowercase()).await?;
         let agent = Agent::named(past.agent.name);
         let key = past.key.clone();
@@ -77,9 +81,9 @@ impl Service {
         }
         let arguments = past.agent.resume_arguments.iter().map(|word| (*word).to_owned());
         let launch = Launch {
-            agent: past.agent,
+            program: past.agent.name.to_owned(),
             folder: past.folder,
-            home: Some(past.home),
+            home: Some((past.agent, past.home)),
             arguments: arguments.chain([past.key]).collect(),
             search_path: request.search_path,
         };
@@ -100,15 +104,51 @@ impl Service {
         };
         let folder = self.intake.folders.get_soon(&request.directory).await;
         let launch = Launch {
-            agent,
+            program: agent.name.to_owned(),
             folder,
-            home: request.agent_home.map(Into::into),
+            home: request.agent_home.map(|home| (agent, home.into())),
             arguments: request.arguments,
             search_path: request.search_path,
         };
         Ok(LaunchAgentResponse {
             pane: self.places.launch(&launch, &request.caller.into()).await?.to_string(),
         })
+    }
+
+    /// What reopens the target, if that is an ended session of a declared agent.
+    async fn declared_resume(
+        &self,
+        target: &str,
+        search_path: &str,
+    ) -> Result<Option<Launch>, Status> {
+        let target = target.trim().to_owned();
+        let session = self
+            .engine
+            .read(move |tracker| tracker.get(&tracker.resolve(&target, None, &[]).ok()?).cloned());
+        let session = session.await?.filter(|session| !session.is_live());
+        let config = self.config.get();
+        let Some((agent, session)) = session.and_then(|it| Some((config.declared(&it.agent)?, it)))
+        else {
+            return Ok(None);
+        };
+        let Some(((program, arguments), folder)) = agent.resume.split_first().zip(session.folder)
+        else {
+            let message = format!("`{}` has no command that resumes it", agent.name());
+            return Err(status(
+                Code::FailedPrecondition,
+                "NO_RESUME",
+                message,
+                "add `resume` to its declaration",
+            ));
+        };
+        let key = session.key.unwrap_or_default();
+        Ok(Some(Launch {
+            program: program.clone(),
+            folder,
+            home: None,
+            arguments: arguments.iter().map(|word| word.replace("{id}", &key)).collect(),
+            search_path: search_path.to_owned(),
+        }))
     }
 
     async fn one_past(&self, target: String) -> Result<Past, Status> {

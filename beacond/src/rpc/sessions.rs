@@ -55,25 +55,27 @@ impl Service {
         {
             binding.description = format!("{}. To mend that, {}", gap.cause, gap.fix);
         }
-        let entries = match remote::split(&session.id) {
+        let (entries, screen) = match remote::split(&session.id) {
             Some((own, host)) => {
                 let request = ExplainSessionRequest {
                     target: Some(Target { name: own.to_owned() }),
                     caller: None,
                 };
-                self.remotes
+                let answer = self
+                    .remotes
                     .call(host, async |daemon| daemon.explain_session(request).await)
-                    .await?
-                    .entries
+                    .await?;
+                (answer.entries, answer.screen)
             }
             None => {
                 let id = SessionId(session.id.clone());
-                self.engine
-                    .read(move |tracker: &Tracker| tracker.journal(&id).map(view::entry).collect())
-                    .await?
+                let screen = self.places.describe_screen(&id).await;
+                let entries =
+                    move |tracker: &Tracker| tracker.journal(&id).map(view::entry).collect();
+                (self.engine.read(entries).await?, screen)
             }
         };
-        Ok(ExplainSessionResponse { session: Some(session), entries })
+        Ok(ExplainSessionResponse { session: Some(session), entries, screen })
     }
 
     pub(super) async fn acknowledge(

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_agents::Homes;
-use beacon_agents::seam::FollowedSession;
+use beacon_agents::seam::{FollowedSession, Stray};
 use beacon_core::{Input, Listing, Moment, Observation, ProcessId, Session, Tracker};
 use beacon_proto::v1::Finding;
 use beacon_system::touch::{self, LOOK_DEADLINE};
@@ -32,7 +32,7 @@ use crate::folders::Folders;
 use crate::health::Health;
 use crate::supervisor::{self, Backoff};
 use crate::{blocking, lock, now};
-use worker::{Handoff, Job, Running, Setup};
+use worker::{Handoff, Job, Leads, Running, Setup};
 
 const READ_DEADLINE: Duration = Duration::from_secs(3);
 /// How long an exit or a listing waits for the files to be read first.
@@ -61,7 +61,14 @@ pub fn spawn(
     engine: Handle,
     health: Health,
 ) -> Sources {
-    let setup = Setup { paths: paths.clone(), config: config.subscribe(), folders, engine, health };
+    let setup = Setup {
+        paths: paths.clone(),
+        config: config.subscribe(),
+        folders,
+        engine,
+        health,
+        listing_wanted: Arc::default(),
+    };
     let started = now();
     let worker = Mutex::new(worker::spawn(setup.clone(), started));
     Sources(Arc::new(Shared {
@@ -110,15 +117,19 @@ impl Sources {
     }
 
     /// Returns once the listing is in the engine's queue. `homes` are those its agents use.
-    pub async fn listed(&self, listing: Listing, homes: Homes) {
+    pub async fn listed(&self, listing: Listing, homes: Homes, strays: Vec<Stray>) {
         let occupants = listing.panes.iter().filter_map(|pane| pane.occupant.as_ref());
         let titles = occupants
             .filter_map(|occupant| Some((occupant.agent.clone(), occupant.caption.clone()?)));
-        let titles = titles.collect();
-        self.send_after_reading(Input::Listed(listing), |handoff| {
-            Job::Listed(homes, titles, handoff)
-        })
-        .await;
+        let leads =
+            Leads { server: listing.server.clone(), homes, titles: titles.collect(), strays };
+        self.send_after_reading(Input::Listed(listing), |handoff| Job::Listed(leads, handoff))
+            .await;
+    }
+
+    /// Returns when a conversation has stirred that a listing may find a pane for.
+    pub async fn listing_wanted(&self) {
+        self.0.setup.listing_wanted.notified().await;
     }
 
     /// The agents' folders that are being followed. `None` if that cannot be said just now.

@@ -1,5 +1,6 @@
 //! The thread that reads the agents' files, when they change and when it is told to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -7,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use beacon_agents::Homes;
 use beacon_agents::kit::folder;
-use beacon_agents::seam::FollowedSession;
-use beacon_core::{Agent, Input, Moment, Observation, ParsedTitle};
+use beacon_agents::seam::{FollowedSession, Stray};
+use beacon_core::{Agent, Input, Moment, Observation, ParsedTitle, Server};
 use beacon_proto::v1::Finding;
-use beacon_system::Paths;
-use tokio::sync::oneshot;
+use beacon_system::{Paths, process};
+use tokio::sync::{Notify, oneshot};
 
 use super::processes::System;
 use super::watches::Watches;
@@ -37,10 +38,18 @@ pub enum Job {
     Changed(PathBuf),
     /// Reads the logs of running turns, and then passes an exit on.
     Exited(Handoff),
-    /// Reads what a listing's homes and titles lead to, and then passes the listing on.
-    Listed(Homes, Vec<(Agent, ParsedTitle)>, Handoff),
+    /// Reads what a listing leads to, and then passes the listing on.
+    Listed(Leads, Handoff),
     Check(oneshot::Sender<Vec<Finding>>),
     Homes(oneshot::Sender<Homes>),
+}
+
+/// What one server's listing has found that the agents' files may tell more of.
+pub struct Leads {
+    pub server: Server,
+    pub homes: Homes,
+    pub titles: Vec<(Agent, ParsedTitle)>,
+    pub strays: Vec<Stray>,
 }
 
 /// An input that should follow the files' last lines. Its sender takes it back if that is slow.
@@ -57,6 +66,7 @@ pub struct Setup {
     pub folders: Folders,
     pub engine: Handle,
     pub health: Health,
+    pub listing_wanted: Arc<Notify>,
 }
 
 /// What a worker shares with whoever runs it.
@@ -109,7 +119,7 @@ pub fn spawn(setup: Setup, started: Moment) -> Running {
     });
     let changes = queue.clone();
     let watches = Watches::new(move |path| changes.push(Job::Changed(path)));
-    let worker = Worker { setup, readers, watches, outbox };
+    let worker = Worker { setup, readers, watches, outbox, strays: BTreeMap::new() };
     Running { queue, thread: std::thread::spawn(move || worker.run(&receiver, &signals)) }
 }
 
@@ -153,6 +163,7 @@ struct Worker {
     readers: Readers,
     watches: Watches,
     outbox: Outbox,
+    strays: BTreeMap<Server, Vec<Stray>>,
 }
 
 impl Worker {
@@ -177,6 +188,9 @@ impl Worker {
                 self.read(Readers::poll);
             }
             self.outbox.flush();
+            if self.readers.wants_listing() {
+                self.setup.listing_wanted.notify_one();
+            }
             signals.progress.fetch_add(1, Ordering::Relaxed);
         }
     }
@@ -222,7 +236,7 @@ impl Worker {
                 self.read(Readers::poll);
                 self.outbox.flush_with(handoff);
             }
-            Job::Listed(homes, titles, handoff) => {
+            Job::Listed(Leads { server, homes, titles, strays }, handoff) => {
                 self.read(|readers, now| readers.follow_homes(&homes, now));
                 let is_watched =
                     |home| self.watches.folders().any(|folder| folder.starts_with(home));
@@ -231,6 +245,7 @@ impl Worker {
                 }
                 let titles = Vec::from_iter(titles.iter().map(|(agent, title)| (agent, title)));
                 self.read(|readers, now| readers.look_up_titles(&titles, now));
+                self.adopt(server, strays);
                 self.outbox.flush_with(handoff);
             }
             Job::Homes(reply) => {
@@ -241,6 +256,23 @@ impl Worker {
                 self.outbox.flush();
                 let _ = reply.send(self.readers.findings());
             }
+        }
+    }
+
+    /// The strays of all servers are judged together, since two may be in one folder.
+    fn adopt(&mut self, server: Server, strays: Vec<Stray>) {
+        if strays.is_empty() && self.strays.is_empty() {
+            return;
+        }
+        self.strays.insert(server, strays);
+        self.strays.retain(|server, strays| {
+            !strays.is_empty() && process::is_running(server.process.pid, server.process.stamp)
+        });
+        let all = Vec::from_iter(self.strays.values().flatten().cloned());
+        let watched = self.readers.watched_folders();
+        self.read(|readers, now| readers.adopt(&all, now));
+        if self.readers.watched_folders() != watched {
+            self.watch_folders();
         }
     }
 

@@ -92,11 +92,13 @@ pub async fn write(
 
 pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Result<(), Error> {
     // A finished turn keeps its date. The rules move theirs with the clock, which may be wrong.
+    // It keeps its project too, once it has one, though its session may move to another.
     // Only a prompt that is heard of late changes its kind, and gives its true start.
     const SQL: [&str; 2] = [
         "INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
             phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged) ",
-        " ON CONFLICT DO UPDATE SET project = excluded.project, scope = excluded.scope,
+        " ON CONFLICT DO UPDATE SET scope = excluded.scope,
+            project = iif(phase = 'done' AND project != agent, project, excluded.project),
             kind = excluded.kind, agent_ids = excluded.agent_ids,
             started_at = iif(phase = 'done' AND kind = excluded.kind, started_at, excluded.started_at),
             phase_at = excluded.phase_at

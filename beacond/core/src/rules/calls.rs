@@ -27,6 +27,7 @@ impl Rules<'_> {
             });
         }
         self.evidence.unconfirmed_requests.retain(|unconfirmed| !unconfirmed.call.is(call));
+        self.evidence.imminent_requests.retain(|imminent| !imminent.call.is(call));
         self.evidence.team.calls.retain(|running| !running.call.is(call));
         self.evidence.running_calls.0.retain(|running| !running.is(call));
         if let Some(id) = &call.id {

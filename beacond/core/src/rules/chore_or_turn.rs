@@ -25,6 +25,16 @@ impl Rules<'_> {
         }
     }
 
+    /// Work that neither running hooks nor the log have told of is housekeeping, such as a recap.
+    pub(super) fn name_untold_chore(&mut self) {
+        let evidence = &self.evidence;
+        let is_untold =
+            evidence.is_hooked && !evidence.turn.seen_by_hook && !evidence.turn.seen_in_log;
+        if let Some(turn) = self.session.turn.as_mut().filter(|_| is_untold) {
+            turn.kind = TurnKind::Chore;
+        }
+    }
+
     /// Whether a chore would take the place of a turn whose tasks have yet to be announced as done.
     /// A reading that covers tasks shows the chore as work, so there it cannot be passed over.
     pub(super) fn chore_would_hide_tasks(&self) -> bool {

@@ -112,6 +112,7 @@ impl Rules<'_> {
             TurnReading::ExactWork if turn.stopped => EndCase::StoppedWhileBusy,
             _ if turn.stopped => EndCase::Stopped,
             TurnReading::ExactWork | TurnReading::SampledWork => EndCase::StopHookRunning,
+            _ if turn.answered => EndCase::Stopped,
             _ if turn.seen_in_log => EndCase::AwaitingLog,
             _ => EndCase::SampledAtRest,
         }

@@ -8,6 +8,8 @@ mod chore_or_turn;
 mod confirmation;
 mod declarations;
 mod endings;
+mod imminent;
+mod logs;
 mod outcomes;
 mod readings;
 mod requests;
@@ -85,6 +87,10 @@ impl<'a> Rules<'a> {
             turn_key: observation.turn_key.as_deref(),
             subagent: observation.subagent.as_deref(),
         };
+        self.evidence.is_hooked |= meta.source == Source::Hook;
+        if self.is_left_to_hooks(meta, &observation.fact) {
+            return;
+        }
         self.evidence.heard_at = self.evidence.heard_at.max(meta.at);
         self.continue_if_heard(observation);
         self.journaled(meta, observation.fact.name(), |rules| rules.apply(meta, &observation.fact));
@@ -140,6 +146,8 @@ impl<'a> Rules<'a> {
             Fact::StepFinished => self.step_finished(meta),
             Fact::MayAsk(call, ask) => self.may_ask(meta, call, ask),
             Fact::Asked(call, ask) => self.asked(meta, call, ask),
+            Fact::SoonAsks(call, ask) => self.soon_asks(meta, call, ask),
+            Fact::Answered(answered) if own => self.answered(meta, *answered),
             Fact::StillAsking(ask) => self.still_asking(meta, ask),
             Fact::AutoReview(on) => self.evidence.auto_review = *on,
             Fact::Proposed(plan) if self.session.is_in_turn() => {
@@ -177,6 +185,7 @@ impl<'a> Rules<'a> {
         if take_if_due(&mut self.evidence.open_request_at) {
             self.journaled(meta, "waiting with no request", Self::open_unexplained_request);
         }
+        self.open_imminent_requests();
         if take_if_due(&mut self.evidence.turn.due) {
             self.journaled(meta, "nothing followed the end", Self::resolve_pending_phase);
         }

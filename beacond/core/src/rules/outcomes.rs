@@ -4,8 +4,8 @@ use super::Rules;
 use crate::evidence::TeamEvidence;
 use crate::timings::CONFIRMATION_TIMEOUT;
 use crate::{
-    AlertKind, Call, End, Hosting, Moment, Note, Outcome, Phase, Source, TaskKind, TurnKind,
-    Unread, Verdict,
+    AlertKind, Call, End, Failure, Hosting, Moment, Note, Outcome, Phase, Source, TaskKind,
+    TurnKind, Unread, Verdict,
 };
 
 impl Rules<'_> {
@@ -17,6 +17,9 @@ impl Rules<'_> {
                 // A prompt that a hook blocked leaves the screen as it was before.
                 if end.presumed && !self.evidence.turn.accepted {
                     self.session.cleared_at = end.at;
+                }
+                if end.presumed {
+                    self.name_untold_chore();
                 }
                 self.finish(end);
             }
@@ -64,6 +67,7 @@ impl Rules<'_> {
         let failed = end.outcome == Outcome::Failed;
         self.drop_requests(end.at, |request| !failed || request.subagent.is_none());
         self.evidence.unconfirmed_requests.clear();
+        self.evidence.imminent_requests.retain(|imminent| imminent.subagent.is_some());
         self.evidence.running_calls.0.clear();
         self.evidence.open_request_at = None;
         self.evidence.turn.queued = false;
@@ -111,6 +115,18 @@ impl Rules<'_> {
         self.close(end);
     }
 
+    /// The agent says that it exits. With no log, that may be all it says of a failed run.
+    pub fn exit(&mut self, at: Moment) {
+        let has_failed = (self.evidence.traits.fails_by_exiting || self.session.log.is_none())
+            && self.evidence.run.is_headless
+            && self.session.phase() == Some(&Phase::Working);
+        if has_failed {
+            let failure = Some(Failure { reason: "no_answer".to_owned(), message: None });
+            self.finish(End { failure, ..End::stated(Outcome::Failed, at) });
+        }
+        self.end_session(at);
+    }
+
     /// The agent has gone. An end that it had reported stands, and is announced.
     pub fn end_session(&mut self, at: Moment) {
         match self.session.phase().cloned() {
@@ -124,6 +140,8 @@ impl Rules<'_> {
             Some(_) => self.close(End::presumed(Outcome::Ended, at)),
         }
         self.drop_requests(at, |_| true);
+        self.evidence.imminent_requests.clear();
+        self.evidence.is_hooked = false;
         self.evidence.suspension = None;
         self.session.tasks.clear();
         self.evidence.team = TeamEvidence::default();

@@ -33,7 +33,7 @@ impl Rules<'_> {
     fn awaits_end_in_log(&self) -> bool {
         let turn = &self.evidence.turn;
         let is_stopping = matches!(self.session.phase(), Some(Phase::Closing(end)) if end.outcome == Outcome::Ready);
-        is_stopping && turn.seen_in_log && !turn.stopped
+        is_stopping && turn.seen_in_log && !turn.stopped && !turn.answered
     }
 
     pub(super) fn log_confirmed_end(&mut self) {
@@ -114,7 +114,8 @@ impl Rules<'_> {
     /// Work after a wait means that the person has answered.
     fn close_answered_dialog(&mut self, meta: FactMeta, was: Option<Activity>) {
         let may_have_waited = matches!(was, Some(Activity::Waiting) | None);
-        match meta.reading_traits().answer_debounce {
+        match meta.reading_traits().answer_debounce.filter(|_| self.evidence.traits.title_flickers)
+        {
             None => self
                 .drop_requests(meta.at, |request| may_have_waited && request.asked_at <= meta.at),
             Some(debounce) if may_have_waited && !self.session.requests.is_empty() => {
@@ -203,6 +204,10 @@ impl Rules<'_> {
     /// The agent is at rest, and no source has said how its turn ended.
     fn presume_end(&mut self, meta: FactMeta, started_at: Moment) {
         let turn = &self.evidence.turn;
+        if turn.answered {
+            let end = End::presumed(Outcome::Ready, meta.at);
+            return self.set_phase(Phase::Closing(end), Some(self.now + END_DEBOUNCE));
+        }
         let wait =
             if turn.seen_active { meta.reading_traits().max_lead } else { CONFIRMATION_TIMEOUT };
         // With nothing but readings to go by, it may well have finished: in doubt, alert.

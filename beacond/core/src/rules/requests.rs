@@ -9,7 +9,7 @@ use crate::{Activity, Ask, Call, Moment, Phase, Request, RequestId, RequestKind}
 
 /// Calls that ask together do so within this time. An older one was decided without a dialog.
 const MAX_REQUEST_SPREAD: Duration = Duration::from_secs(2);
-const MAX_REQUESTS: usize = 64;
+pub(super) const MAX_REQUESTS: usize = 64;
 
 impl Rules<'_> {
     pub(super) fn may_ask(&mut self, meta: FactMeta, call: &Call, ask: &Ask) {
@@ -128,6 +128,7 @@ impl Rules<'_> {
     /// Opens a request, unless another source has opened the same one.
     pub fn open_request(&mut self, call: Call, ask: Ask, subagent: Option<String>, at: Moment) {
         self.evidence.open_request_at = None;
+        self.evidence.imminent_requests.retain(|imminent| imminent.call.id.is_some());
         let requests = &mut self.session.requests;
         let same = |request: &Request| call.id.is_some() && request.call.id == call.id;
         let index = (requests.iter().position(same))

@@ -80,6 +80,7 @@ impl Rules<'_> {
         let Some(turn) = &self.session.turn else { return !is_live };
         let in_time = match turn.end() {
             Some(end) => meta.at > end.at,
+            None if self.is_reread_from_log(meta) => false,
             None => turn.has_key(meta.turn_key) || meta.at + MAX_SOURCE_SKEW >= turn.started_at,
         };
         let of_earlier_turn =

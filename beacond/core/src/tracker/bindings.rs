@@ -1,6 +1,7 @@
 //! Which session each pane shows. A pane is given on proof, and never by folder alone.
 
 use super::Tracker;
+use crate::compat::is_only_reported;
 use crate::{Binding, NoPane, Note, Pane, Proof, Server, Session, SessionId, Source};
 
 impl Tracker {
@@ -55,6 +56,7 @@ impl Tracker {
         self.update_session(id, |rules| {
             *rules.session.binding_mut() = Binding::to(pane.clone(), proof, names);
             rules.evidence.bound_at = rules.now;
+            rules.evidence.was_left = false;
             rules.journal.write(rules.now, Source::PLACE, Note::bound(pane.id, proof));
         });
     }
@@ -64,7 +66,7 @@ impl Tracker {
         let Some(last) = self.shown_in(pane) else { return };
         let Some(next) = self.get(id) else { return };
         let last_id = last.id.clone();
-        let shares_pane = self.shares_pane(&last.agent);
+        let shares_pane = self.shares_pane(&last.agent) || is_only_reported(last);
         let same_process =
             next.viewer.or(next.process).is_some_and(|process| last.runs_in(process));
         // With no process to watch, nothing would tell of its end unless it says so itself.

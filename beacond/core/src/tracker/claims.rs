@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Tracker;
 use crate::evidence::PendingClaim;
-use crate::{Binding, Claim, NoPane, Pane, Proof, Server, SessionId};
+use crate::{Binding, Claim, NoPane, Occupant, Pane, Proof, Server, Session, SessionId};
 
 impl Tracker {
     /// The servers that hold a session's pane, or that a session says do.
@@ -68,27 +68,36 @@ impl Tracker {
         match proved {
             Some((pane_id, proof)) => {
                 let pane = Pane { server, id: pane_id };
-                // A job in the background, or one that has exited, leaves the pane to the agent in front.
-                let in_front = self.occupant(&pane).map(|occupant| occupant.process.id);
-                let holder =
-                    self.shown_in(&pane).filter(|shown| shown.id != *id && shown.is_live());
-                let yields = holder.zip(in_front).is_some_and(|(holder, in_front)| {
-                    let ours = &tracked.session;
-                    holder.key.is_some()
-                        && holder.runs_in(in_front)
-                        && ours.process.is_some()
-                        && !ours.runs_in(in_front)
-                });
-                if yields {
-                    self.unbind(id, NoPane::Superseded);
-                } else {
-                    self.bind(id, &pane, proof);
+                match self.rival_in_front(&tracked.session, &pane) {
+                    // The launcher in front has started another program, or its program has moved on.
+                    Some((rival, launcher))
+                        if launcher.is_wrapper
+                            && launcher.agent == tracked.session.agent
+                            && claim.descends_from(launcher.process.id.pid) =>
+                    {
+                        self.replaced_in_pane(&rival, self.now);
+                        self.bind(id, &pane, proof);
+                    }
+                    // A job in the background, or one that has exited, leaves the pane to that one.
+                    Some(_) => self.unbind(id, NoPane::Superseded),
+                    None => self.bind(id, &pane, proof),
                 }
             }
             None if is_fresh => self.unbind(id, NoPane::Disproved),
             None => return,
         }
         self.drop_claim(id);
+    }
+
+    /// The other conversation that the agent in front in a pane runs, if that is not this one's.
+    fn rival_in_front(&self, ours: &Session, pane: &Pane) -> Option<(SessionId, &Occupant)> {
+        let occupant = self.occupant(pane)?;
+        let holder = &self.live_conversation_in(pane)?.session;
+        let is_rival = holder.id != ours.id
+            && holder.runs_in(occupant.process.id)
+            && ours.process.is_some()
+            && !ours.runs_in(occupant.process.id);
+        is_rival.then(|| (holder.id.clone(), occupant))
     }
 
     pub(super) fn drop_claim(&mut self, id: &SessionId) {

@@ -78,7 +78,8 @@ fn shift(Rules { session, evidence, .. }: &mut Rules, step: i64) {
     moments.extend(
         evidence.pending_rest.iter_mut().flat_map(|rest| [&mut rest.due, &mut rest.reading.since]),
     );
-    moments.extend(evidence.unconfirmed_requests.iter_mut().map(|unconfirmed| &mut unconfirmed.at));
+    let coming = evidence.unconfirmed_requests.iter_mut().chain(&mut evidence.imminent_requests);
+    moments.extend(coming.map(|request| &mut request.at));
     moments.extend(evidence.finished_tasks.0.iter_mut().map(|(_, at)| at));
     moments.extend(evidence.turn.sleeps.iter_mut().flat_map(|(fell, woke)| [fell, woke]));
     if let Some(suspension) = &mut evidence.suspension {

@@ -1,4 +1,4 @@
-//! What only a screen can tell: a dialog before any hook runs, and the terms of a request.
+//! What only a screen can tell: a dialog that no hook tells of, and the terms of a request.
 
 use super::Tracker;
 use crate::evidence::Tracked;
@@ -10,8 +10,15 @@ use crate::{
 
 /// The call and the tool of a start-up dialog's request. It is stored, and so marks one for good.
 const STARTUP: &str = "start-up";
+/// The same, of any other dialog that is known only from the screen.
+const SCREEN: &str = "screen";
 
 impl Session {
+    #[doc(hidden)]
+    pub fn waits_on_screen(&self) -> bool {
+        self.requests.iter().any(is_of_screen)
+    }
+
     #[doc(hidden)]
     pub fn waits_at_startup(&self) -> bool {
         self.requests.iter().any(is_startup)
@@ -37,10 +44,29 @@ impl Tracker {
         let meta = FactMeta::new(at, Source::PLACE);
         self.update_session(id, |rules| match text {
             Some(text) => rules.journaled(meta, "a start-up dialog shows", |rules| {
-                rules.open_request(Call::with_id(STARTUP), ask(&text), None, at);
+                rules.open_request(Call::with_id(STARTUP), ask(STARTUP, &text), None, at);
             }),
             None => rules.journaled(meta, "the start-up dialog closed", |rules| {
                 rules.drop_requests(at, is_startup);
+            }),
+        });
+    }
+
+    pub(super) fn screen_dialog_read(&mut self, id: &SessionId, text: Option<String>, at: Moment) {
+        let Some(Tracked { session, evidence, .. }) = self.sessions.get(id) else { return };
+        let is_explained = !evidence.unconfirmed_requests.is_empty()
+            || session.requests.iter().any(|request| !is_of_screen(request));
+        let is_stale = evidence.heard_at > at || evidence.suspension.is_some();
+        if !session.is_live() || text.is_some() && (is_explained || is_stale) {
+            return;
+        }
+        let meta = FactMeta::new(at, Source::PLACE);
+        self.update_session(id, |rules| match text {
+            Some(text) => rules.journaled(meta, "a dialog shows", |rules| {
+                rules.open_request(Call::with_id(SCREEN), ask(SCREEN, &text), None, at);
+            }),
+            None => rules.journaled(meta, "the dialog closed", |rules| {
+                rules.drop_requests(at, is_of_screen);
             }),
         });
     }
@@ -64,9 +90,13 @@ fn is_startup(request: &Request) -> bool {
     request.call.id.as_deref() == Some(STARTUP)
 }
 
-fn ask(text: &str) -> Ask {
+fn is_of_screen(request: &Request) -> bool {
+    request.call.id.as_deref() == Some(SCREEN)
+}
+
+fn ask(tool: &str, text: &str) -> Ask {
     Ask {
-        tool: Some(STARTUP.to_owned()),
+        tool: Some(tool.to_owned()),
         summary: text.lines().next().map(|heading| heading.trim().to_owned()),
         body: Some(Body::new(Format::Text, &[], text, true)),
         ..Ask::unknown(RequestKind::Question)

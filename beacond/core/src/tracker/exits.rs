@@ -23,12 +23,16 @@ impl Tracker {
             });
         }
         let pane = session.pane().cloned();
-        self.update_session(id, |rules| {
-            rules.journaled(meta, "closed", |rules| rules.end_session(observation.at));
-            if closure == Closure::Replaced {
-                rules.session.unread = None;
-            }
-        });
+        if closure == Closure::Replaced && self.sessions[id].runs_on_unseen() {
+            self.replaced_in_pane(id, observation.at);
+        } else {
+            self.update_session(id, |rules| {
+                rules.journaled(meta, "closed", |rules| rules.exit(observation.at));
+                if closure == Closure::Replaced {
+                    rules.session.unread = None;
+                }
+            });
+        }
         if let Some(pane) = pane.filter(|_| closure == Closure::Replaced) {
             self.bind_placeholder(&pane);
         }
@@ -44,7 +48,9 @@ impl Tracker {
         self.update_session(id, |rules| {
             // They were at its prompt, so they have seen what it last said.
             rules.session.unread = None;
-            let goes_on = rules.session.hosting != Hosting::Own || rules.evidence.named_by_title;
+            let goes_on = rules.session.hosting != Hosting::Own
+                || rules.evidence.named_by_title
+                || rules.evidence.traits.runs_unseen;
             if !(goes_on && rules.session.open_turn().is_some()) {
                 rules.journaled(
                     FactMeta::new(at, Source::PLACE),
@@ -55,6 +61,7 @@ impl Tracker {
                     },
                 );
             }
+            rules.evidence.was_left = true;
             rules.evidence.reading = None;
             rules.evidence.named_by_title = false;
             rules.evidence.turn.seen_active = false;
@@ -63,10 +70,10 @@ impl Tracker {
 
     /// A conversation that went on out of sight is over once its turn is.
     pub(super) fn end_if_replaced_and_done(&mut self, id: &SessionId) {
-        let over = self.get(id).is_some_and(|session| {
+        let over = self.sessions.get(id).is_some_and(|Tracked { session, evidence, .. }| {
             session.is_live()
                 && session.has_no_pane_because(NoPane::Superseded)
-                && session.hosting == Hosting::Shared
+                && (session.hosting == Hosting::Shared || evidence.was_left)
                 && session.open_turn().is_none()
         });
         if over {
@@ -117,5 +124,11 @@ impl Tracker {
         self.update_session(id, |rules| {
             rules.journaled(meta, why, |rules| rules.end_session(meta.at))
         });
+    }
+}
+
+impl Tracked {
+    fn runs_on_unseen(&self) -> bool {
+        self.evidence.traits.runs_unseen && self.session.open_turn().is_some()
     }
 }

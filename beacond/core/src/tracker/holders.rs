@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use super::Tracker;
 use crate::evidence::Tracked;
-use crate::{Agent, Fact, Hosting, Moment, Observation, ProcessId, Session, SessionId, Source};
+use crate::{
+    Agent, Fact, Hosting, Moment, Observation, Pane, ProcessId, Session, SessionId, Source,
+};
 
 /// A log's last lines about a turn are stamped up to this long after its end.
 const MAX_LOG_LAG: Duration = Duration::from_secs(2);
@@ -66,6 +68,12 @@ impl Tracker {
             [only] => known(only),
             _ => Holder::Unclear,
         }
+    }
+
+    /// Whether a hook has been heard from the agent in this pane since the daemon started.
+    #[doc(hidden)]
+    pub fn is_hooked(&self, pane: &Pane) -> bool {
+        self.live_conversation_in(pane).is_some_and(|tracked| tracked.evidence.is_hooked)
     }
 
     /// Whether it has ended while another session still holds its conversation.

@@ -84,6 +84,13 @@ pub enum Input {
         text: Option<String>,
         at: Moment,
     },
+    /// A dialog that only the screen tells of, or `None` if it has gone.
+    #[doc(hidden)]
+    ScreenDialog {
+        session: SessionId,
+        text: Option<String>,
+        at: Moment,
+    },
     /// A request's dialog asks for these as well.
     #[doc(hidden)]
     Terms(RequestId, Vec<String>),
@@ -202,6 +209,9 @@ impl Tracker {
             Input::StartupDialog { session, text, at } => {
                 self.startup_dialog_read(&session, text, at)
             }
+            Input::ScreenDialog { session, text, at } => {
+                self.screen_dialog_read(&session, text, at)
+            }
             Input::Terms(request, terms) => self.terms_read(&request, &terms),
         }
     }
@@ -261,11 +271,14 @@ impl Tracker {
     /// Replaces what is known of each agent. One that is not in the map shares panes.
     #[doc(hidden)]
     pub fn set_agent_traits(&mut self, traits: BTreeMap<Agent, AgentTraits>) {
+        for tracked in self.sessions.values_mut() {
+            tracked.evidence.traits = traits_of(&traits, &tracked.session.agent);
+        }
         self.agent_traits = traits;
     }
 
     fn shares_pane(&self, agent: &Agent) -> bool {
-        self.agent_traits.get(agent).is_none_or(|traits| traits.shares_pane)
+        traits_of(&self.agent_traits, agent).shares_pane
     }
 
     pub fn get(&self, id: &SessionId) -> Option<&Session> {
@@ -362,7 +375,8 @@ impl Tracker {
     fn insert(&mut self, session: Session) {
         let id = session.id.clone();
         self.touched.entry(id.clone()).or_insert(None);
-        self.sessions.insert(id.clone(), Tracked::new(session));
+        let traits = traits_of(&self.agent_traits, &session.agent);
+        self.sessions.insert(id.clone(), Tracked::new(session, traits));
         self.index(&id);
     }
 
@@ -434,4 +448,8 @@ impl Tracker {
             self.remove(id);
         }
     }
+}
+
+fn traits_of(known: &BTreeMap<Agent, AgentTraits>, agent: &Agent) -> AgentTraits {
+    known.get(agent).copied().unwrap_or(AgentTraits { shares_pane: true, ..AgentTraits::USUAL })
 }

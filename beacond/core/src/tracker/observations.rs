@@ -45,6 +45,7 @@ impl Tracker {
         }
         if let Some(folder) = &observation.folder {
             self.offer_folder(&id, folder);
+            self.follow_move(&id, &observation);
         }
         self.update_session(&id, |rules| {
             if observation.log.is_some() && observation.subagent.is_none() {
@@ -135,11 +136,7 @@ impl Tracker {
         if !begins {
             return None;
         }
-        let process = origin
-            .filter(|origin| origin.hosting == Hosting::Own)
-            .and_then(|origin| origin.process);
-        let placeholder = process
-            .and_then(|process| self.run_by(process.id).find(|session| session.is_placeholder()));
+        let placeholder = origin.and_then(|origin| self.placeholder_of(origin, &observation.agent));
         if let Some(id) = placeholder.map(|session| session.id.clone()) {
             self.update_session(&id, |rules| {
                 rules.session.key = Some(observation.key.clone());
@@ -153,6 +150,22 @@ impl Tracker {
             self.make_room();
         }
         self.add(observation.agent.clone(), Some(observation.key.clone()), observation.at)
+    }
+
+    /// The row that stands for this process, or for the launcher that has started it.
+    fn placeholder_of(&self, origin: &Origin, agent: &Agent) -> Option<&Session> {
+        let process = origin.process.filter(|_| origin.hosting == Hosting::Own)?;
+        let of_launcher = || {
+            let claim = origin.claim.as_ref()?;
+            let mut panes = self.listings.get(claim.server())?.infos.values();
+            let launcher = panes.find_map(|info| {
+                info.occupant
+                    .as_ref()
+                    .filter(|it| it.is_wrapper && claim.descends_from(it.process.id.pid))
+            })?;
+            self.run_by(launcher.process.id).find(|it| it.is_placeholder() && it.agent == *agent)
+        };
+        self.run_by(process.id).find(|session| session.is_placeholder()).or_else(of_launcher)
     }
 
     pub(super) fn add(

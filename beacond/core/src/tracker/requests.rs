@@ -39,6 +39,7 @@ impl Tracker {
             !tracked.session.requests.is_empty()
                 || tracked.evidence.suspension.is_some()
                 || !tracked.evidence.unconfirmed_requests.is_empty()
+                || !tracked.evidence.imminent_requests.is_empty()
         }) {
             self.update_session(&id, |rules| {
                 let set_aside =
@@ -49,13 +50,9 @@ impl Tracker {
                     .iter_mut()
                     .chain(set_aside)
                     .map(|request| &mut request.ask);
-                for ask in open.chain(
-                    rules
-                        .evidence
-                        .unconfirmed_requests
-                        .iter_mut()
-                        .map(|unconfirmed| &mut unconfirmed.ask),
-                ) {
+                let unconfirmed = rules.evidence.unconfirmed_requests.iter_mut();
+                let coming = unconfirmed.chain(&mut rules.evidence.imminent_requests);
+                for ask in open.chain(coming.map(|request| &mut request.ask)) {
                     ask.forget_held_hook(held_hook_id);
                 }
             });

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Tracker;
 use super::title_matching::MAX_UNNAMED_AGE;
 use crate::evidence::Tracked;
-use crate::{Moment, Pane, Session};
+use crate::{Moment, Pane, Phase, Session};
 
 /// How often to read titles while a change is expected at any moment.
 const FAST_TITLE_POLL: Duration = Duration::from_millis(100);
@@ -32,6 +32,8 @@ impl Tracker {
                         .unconfirmed_requests
                         .iter()
                         .any(|unconfirmed| young(unconfirmed.at))
+                    || evidence.turn.answered
+                        && matches!(session.phase(), Some(Phase::Closing(end)) if young(end.at))
                     || evidence.open_request_at.or(evidence.close_dialog_at).is_some();
                 let possible = turn.is_some() || !session.tasks.is_empty();
                 expected.then_some(FAST_TITLE_POLL).or(possible.then_some(SLOW_TITLE_POLL))

@@ -279,3 +279,32 @@ fn an_end_that_was_waiting_at_a_restart_is_announced_after_it() {
     world.advance(at(20.0));
     assert_eq!(world.timeline, ["0 working", "11 ready !ready"]);
 }
+
+#[test]
+fn work_that_no_hook_and_no_log_tells_of_is_no_time_record() {
+    let mut world = World::new();
+    world.play("0 open / 1 status:busy / 4 status:resting / 60 sweep");
+    assert_eq!(world.turn().kind, beacon_core::TurnKind::Chore);
+    assert!(world.alerts.is_empty());
+}
+
+#[test]
+fn a_headless_run_with_no_log_that_exits_in_its_turn_has_failed() {
+    let mut world = World::new();
+    world.play("0 open / 0 headless / 1 prompt a / 2 exit / 60 sweep");
+    assert!(world.timeline.concat().contains("!failed"), "{:?}", world.timeline);
+}
+
+#[test]
+fn a_session_follows_its_log_to_another_folder_and_not_a_tools_cd() {
+    use beacon_core::{Folder, Observation};
+    let mut world = World::new();
+    let steps =
+        [("/a", "/logs/a/s", "/a"), ("/a/sub", "/logs/a/s", "/a"), ("/b", "/logs/b/s", "/b")];
+    for ((cwd, log, expected), turn) in steps.into_iter().zip(1..) {
+        let folder = Some(Folder { cwd: cwd.to_owned(), project: "p".to_owned() });
+        let prompt = crate::script::observation("s", turn.into(), &format!("prompt t{turn}"));
+        world.observe(turn.into(), Observation { folder, log: Some(log.into()), ..prompt });
+        assert_eq!(world.session("s").folder.as_ref().unwrap().cwd, expected);
+    }
+}

@@ -1,18 +1,21 @@
 //! Reads a tmux pane's screen, and types into it.
 
-use beacon_core::{NoPane, Pane};
+use std::collections::BTreeMap;
+
+use beacon_core::{NoPane, Pane, PaneId, Server};
 use beacon_proto::v1::CapturePaneResponse;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_system::text;
 
-use super::Tmux;
 use super::command::{self, Rows};
-use crate::places::place::{Console, InputTarget, Result};
+use super::{Tmux, layout};
+use crate::places::place::{Console, InputTarget, PaneScreen, Result};
 use crate::places::refusal::Refusal;
 
 const SCROLLBACK: &str = "-300";
 /// tmux takes about 16 KiB to a call.
 const CHUNK_CHARS: usize = 2000;
+const MAX_SCREENS: usize = 150;
 const WHEEL_UP: &str = "\x1b[<64;5;5M";
 const WHEEL_DOWN: &str = "\x1b[<65;5;5M";
 
@@ -32,6 +35,47 @@ impl Console for Tmux {
     async fn text(&self, pane: &Pane) -> Result<String> {
         let words = ["capture-pane", "-p", "-J", "-t", &pane.id.to_string()];
         Ok(command::capture(&pane.server, &[&words]).await?)
+    }
+
+    async fn screens(
+        &self,
+        server: &Server,
+        panes: &[PaneId],
+    ) -> Result<BTreeMap<PaneId, PaneScreen>> {
+        // tmux keeps the time of output for a window, and none for a pane.
+        let rows = Rows::new([
+            "pane_id",
+            "window_activity",
+            "pane_title",
+            "host",
+            "allow-set-title",
+            "version",
+        ]);
+        let mark = format!("<{:x}>", fastrand::u64(..));
+        let targets = Vec::from_iter(panes.iter().take(MAX_SCREENS).map(PaneId::to_string));
+        let mut commands = vec![vec!["list-panes", "-a", "-F", &rows.format]];
+        for target in &targets {
+            commands.push(vec!["display-message", "-p", &mark]);
+            commands.push(vec!["capture-pane", "-p", "-J", "-t", target]);
+        }
+        let output =
+            command::capture(server, &Vec::from_iter(commands.iter().map(Vec::as_slice))).await?;
+        let mut parts = output.split(&mark);
+        let listed = rows.read(parts.next().unwrap_or_default());
+        let mut texts = BTreeMap::from_iter(panes.iter().zip(parts));
+        let screen = |[id, activity, title @ ..]: [&str; 6]| {
+            let id = PaneId::parse(id)?;
+            let text = texts.remove(&id).map(str::to_owned);
+            Some((
+                id,
+                PaneScreen {
+                    output_second: activity.parse().ok()?,
+                    title: layout::own_title(title),
+                    text,
+                },
+            ))
+        };
+        Ok(listed.into_iter().filter_map(screen).collect())
     }
 
     async fn check_input(&self, pane: &Pane) -> Result<InputTarget> {

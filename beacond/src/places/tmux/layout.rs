@@ -147,7 +147,7 @@ pub async fn titles(server: &Server) -> Result<BTreeMap<PaneId, String>, Error> 
 }
 
 /// The host's name is what tmux shows until a program sets a title.
-fn own_title([title, host, allows_titles, version]: [&str; 4]) -> String {
+pub fn own_title([title, host, allows_titles, version]: [&str; 4]) -> String {
     if title == host || allows_titles == "0" {
         String::new()
     } else {

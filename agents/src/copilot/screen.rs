@@ -1,0 +1,28 @@
+//! Copilot CLI's dialogs. It shows none while a hook runs, so a key answers them.
+
+use beacon_core::{Body, Format, Request};
+
+use super::Copilot;
+use crate::kit::boxed_dialog::BoxedDialog;
+use crate::seam::{Approval, Dialogs, Screen};
+
+/// Its title shows no state.
+impl Screen for Copilot {}
+
+impl Dialogs for Copilot {
+    fn shows_prompt(&self, screen: &str) -> bool {
+        screen.contains("/ commands") && BoxedDialog::at_bottom(screen).is_none()
+    }
+
+    fn startup_dialog(&self, screen: &str) -> Option<String> {
+        Some(BoxedDialog::at_bottom(screen)?.text())
+    }
+
+    fn answers_by_key(&self, request: &Request) -> bool {
+        request.ask.body.as_ref().is_some_and(|body| body.format != Format::Text)
+    }
+
+    fn approval(&self, screen: &str, request: &Body) -> Option<Approval> {
+        BoxedDialog::at_bottom(screen)?.approval(request, "Yes", &["Do you want to"])
+    }
+}

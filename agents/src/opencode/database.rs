@@ -1,0 +1,104 @@
+//! OpenCode's SQLite file, which is only read. In WAL mode a reader holds up no writer.
+
+use std::path::Path;
+use std::time::Duration;
+
+use beacon_core::{Fact, Moment, Prompter};
+use beacon_system::touch::touch;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Result, Row};
+
+use super::events::{Cause, Info, Part};
+use crate::kit::events::typed_prompt;
+use crate::kit::facts;
+use crate::kit::strays::Candidate;
+
+/// The next step follows a call at once. If none has after this long, the call was rejected.
+const MAX_STEP_GAP: Duration = Duration::from_secs(2);
+const MAX_WAIT: Duration = Duration::from_millis(100);
+const CONVERSATIONS: &str =
+    "SELECT id, directory, time_created, time_updated, title FROM session WHERE parent_id IS NULL";
+
+pub struct Database(Connection);
+
+pub struct Conversation {
+    pub candidate: Candidate,
+    pub title: String,
+}
+
+/// `None` if the file cannot be read, or has changed its shape.
+pub fn read<T>(path: &Path, query: impl FnOnce(&Database) -> Result<T>) -> Option<T> {
+    let run = || {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(MAX_WAIT)?;
+        query(&Database(connection))
+    };
+    touch(path, || run().map_err(std::io::Error::other)).ok()
+}
+
+impl Database {
+    pub fn written_since(&self, since: Moment) -> Result<Vec<Conversation>> {
+        let mut statement = self.0.prepare(&format!("{CONVERSATIONS} AND time_updated >= ?"))?;
+        statement.query_map([since.0], conversation)?.collect()
+    }
+
+    pub fn conversation(&self, key: &str) -> Result<Option<Conversation>> {
+        self.0.query_row(&format!("{CONVERSATIONS} AND id = ?"), [key], conversation).optional()
+    }
+
+    /// The start of a conversation's first turn.
+    pub fn first_prompt(&self, key: &str) -> Result<Option<(Moment, Fact)>> {
+        self.start(key, "ASC")
+    }
+
+    /// The start of a conversation's latest turn, and its end if it has one.
+    pub fn last_turn(&self, key: &str, now: Moment) -> Result<Vec<(Moment, Fact)>> {
+        let Some(start) = self.start(key, "DESC")? else { return Ok(Vec::new()) };
+        let sql = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1";
+        let last: String = self.0.query_row(sql, [key], |row| row.get(0))?;
+        let end = end(&serde_json::from_str(&last).unwrap_or_default(), now);
+        let is_chore = start.1 == Fact::ChoreStarted;
+        let end = end.map(|(at, fact)| (at, if is_chore { Fact::ChoreFinished } else { fact }));
+        Ok([start].into_iter().chain(end).collect())
+    }
+
+    fn start(&self, key: &str, order: &str) -> Result<Option<(Moment, Fact)>> {
+        let sql = format!(
+            "SELECT id, time_created FROM message WHERE session_id = ? AND data ->> 'role' = 'user'
+             ORDER BY time_created {order} LIMIT 1"
+        );
+        let message =
+            self.0.query_row(&sql, [key], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)));
+        let Some((id, at)) = message.optional()? else { return Ok(None) };
+        let mut parts = self.0.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id")?;
+        let parts = parts.query_map([id], |row| row.get::<_, String>(0))?.flatten();
+        let causes = parts.filter_map(|part| serde_json::from_str::<Part>(&part).ok()?.cause());
+        let cause = causes.min_by_key(|cause| !matches!(cause, Cause::Prompt(_)));
+        let fact = cause.map(|cause| match cause {
+            Cause::Prompt(text) => facts::prompt(typed_prompt(&text)),
+            Cause::Report => Fact::Prompted { by: Prompter::Task(None), text: None },
+            Cause::Chore => Fact::ChoreStarted,
+        });
+        Ok(fact.map(|fact| (Moment(at), fact)))
+    }
+}
+
+fn conversation(row: &Row) -> Result<Conversation> {
+    let candidate = Candidate {
+        key: row.get("id")?,
+        cwd: row.get("directory")?,
+        began_at: Moment(row.get("time_created")?),
+        written_at: Moment(row.get("time_updated")?),
+    };
+    Ok(Conversation { candidate, title: row.get("title")? })
+}
+
+fn end(last: &Info, now: Moment) -> Option<(Moment, Fact)> {
+    let at = Moment(last.time.completed.0?);
+    let fact = match &last.error.0 {
+        Some(error) => error.failure().map_or(Fact::Interrupted, facts::failed),
+        None if last.is_answer() => Fact::Stopped { subagents: None },
+        None if now.since(at) > MAX_STEP_GAP => Fact::Interrupted,
+        None => return None,
+    };
+    Some((at, fact))
+}

@@ -1,0 +1,70 @@
+//! OpenCode.
+
+mod database;
+mod events;
+mod files;
+mod hooks;
+mod install;
+mod screen;
+mod thread;
+
+use beacon_core::{AgentTraits, LogUse};
+use beacon_system::recognise::{Matcher, Program};
+
+use crate::seam::{BuiltIn, Colour, Profile};
+
+const NAME: &str = "opencode";
+
+pub struct OpenCode;
+
+impl OpenCode {
+    pub const PROFILE: Profile = Profile {
+        name: NAME,
+        label: "OpenCode",
+        product: "OpenCode",
+        colour: Colour::Yellow,
+        matcher: Matcher {
+            agent: NAME,
+            programs: &[Program::Named("opencode")],
+            helper_names: &[],
+            server_argument: Some("serve"),
+            non_interactive: &[
+                "--help",
+                "--version",
+                "-h",
+                "-v",
+                "acp",
+                "agent",
+                "auth",
+                "completion",
+                "db",
+                "debug",
+                "export",
+                "github",
+                "import",
+                "mcp",
+                "models",
+                "plugin",
+                "providers",
+                "session",
+                "stats",
+                "uninstall",
+                "upgrade",
+                "web",
+            ],
+        },
+        home_variable: "XDG_CONFIG_HOME",
+        home_below_variable: Some("opencode"),
+        home_folder: ".config/opencode",
+        resume_arguments: &["--session"],
+        service_command: None,
+        traits: AgentTraits { runs_unseen: true, log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
+        tested_version: [1, 19, 5],
+    };
+}
+
+impl BuiltIn for OpenCode {
+    fn profile(&self) -> &'static Profile {
+        &Self::PROFILE
+    }
+}

@@ -1,0 +1,54 @@
+//! Beacon's extension in Pi's folder, which Pi loads with no question and no network.
+
+use std::path::Path;
+
+use beacon_proto::v1::Finding;
+
+use super::{NAME, Pi};
+use crate::kit::own_file::OwnFile;
+use crate::kit::plugin;
+use crate::seam::{HomeCheck, Installer, Registration, SettingsFile, Version};
+
+/// The first version that tells an extension of a dialog.
+const WITH_DIALOGS: Version = [0, 84, 4];
+
+const EXTENSION: OwnFile = OwnFile {
+    agent: NAME,
+    name: "extensions/beacon-hook.js",
+    registrations: &[
+        Registration::untimed("session_start"),
+        Registration::untimed("before_agent_start"),
+        Registration::untimed("agent_start"),
+        Registration::untimed("tool_execution_start").permission(),
+        Registration::untimed("ui_prompt_start").permission(),
+        Registration::untimed("ui_prompt_end").permission(),
+        Registration::untimed("agent_end"),
+        Registration::untimed("agent_settled"),
+        Registration::untimed("session_before_compact"),
+        Registration::untimed("session_compact"),
+        Registration::untimed("session_compact_failed"),
+        Registration::untimed("session_shutdown"),
+    ],
+    text: |registrations| plugin::text(NAME, registrations, include_str!("extension.js")),
+};
+
+impl Installer for Pi {
+    fn files(&self) -> &'static [&'static dyn SettingsFile] {
+        &[&EXTENSION]
+    }
+
+    fn check(
+        &self,
+        home: &Path,
+        version: Option<Version>,
+        reinstall: &str,
+    ) -> Result<Option<HomeCheck>, String> {
+        let mut check = EXTENSION.check(home, reinstall)?;
+        if let Some(check) = check.as_mut().filter(|_| version.is_some_and(|it| it < WITH_DIALOGS))
+        {
+            let message = "this version tells of no dialog, so Beacon shows one as work";
+            check.findings.push(Finding::notice(NAME, message).with_fix("update Pi"));
+        }
+        Ok(check)
+    }
+}
