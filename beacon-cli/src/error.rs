@@ -64,6 +64,10 @@ impl Error {
         Error { message: String::new(), hint: None, reason: None, status }
     }
 
+    pub fn with_status(self, status: u8) -> Error {
+        Error { status, ..self }
+    }
+
     pub fn into_fault(self, part: &str) -> Finding {
         Finding::fault(part, self.message, self.hint.unwrap_or_default())
     }

@@ -15,6 +15,8 @@ use crate::programs;
 
 /// Long enough for a jump that waits on a permission dialog.
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
+/// How long a reply waits behind the prompt of a script.
+const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
@@ -30,6 +32,16 @@ pub enum Call {
     MarkLogged {
         turn: String,
         undo: bool,
+    },
+    /// Opens a session in the window's reader, and gets its last answer.
+    Read(String),
+    Reply {
+        session: String,
+        text: String,
+    },
+    Answer {
+        request: String,
+        answer: Answer,
     },
     LoadHistory,
     LoadToday,
@@ -47,6 +59,8 @@ pub enum DaemonMessage {
     /// It worked, but not all of it.
     Note(String),
     Failed(String),
+    /// A session, and its last answer.
+    Read(String, Option<String>),
     History(Vec<Session>),
     Today(Stats),
     Health(Vec<Finding>),
@@ -134,6 +148,30 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
         }
         Call::MarkLogged { turn, undo } => {
             daemon.mark_logged(MarkLoggedRequest { turns: vec![turn], filter: None, undo }).await?;
+        }
+        Call::Read(name) => {
+            let request = ReadAnswerRequest { target: Some(Target { name: name.clone() }), caller };
+            return Ok(DaemonMessage::Read(
+                name,
+                daemon.read_answer(request).await?.into_inner().answer,
+            ));
+        }
+        Call::Reply { session, text } => {
+            let target = Some(Target { name: session });
+            let patience = time::span(REPLY_PATIENCE);
+            daemon
+                .send_prompt(SendPromptRequest {
+                    target,
+                    caller,
+                    text,
+                    command: true,
+                    wants_reply: false,
+                    patience,
+                })
+                .await?;
+        }
+        Call::Answer { request, answer } => {
+            daemon.answer_request(AnswerRequestRequest { request, answer: Some(answer) }).await?;
         }
         Call::LoadHistory => {
             let all = daemon.list_sessions(ListSessionsRequest { include_history: true }).await?;

@@ -11,6 +11,9 @@ use tokio::sync::{mpsc, watch};
 use crate::model::{Effect, Message};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const AGENT_DEADLINE: Duration = Duration::from_secs(90);
+/// How long a reply waits behind the prompt of a script.
+const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A burst of changes can end the stream, and a new one then opens well within this.
 const RECONNECT_GRACE: Duration = Duration::from_millis(500);
@@ -84,11 +87,20 @@ async fn next_after_end(follower: &mut Follower, messages: &Messages) -> FollowE
 
 impl Connection {
     async fn perform(self, effect: Effect) {
-        let answer = tokio::time::timeout(CALL_DEADLINE, self.call(effect.clone())).await;
+        let waits_on_agent = matches!(
+            effect,
+            Effect::Reply(..) | Effect::Answer(..) | Effect::Launch { .. } | Effect::Resume(_)
+        );
+        let deadline = if waits_on_agent { AGENT_DEADLINE } else { CALL_DEADLINE };
+        let answer = tokio::time::timeout(deadline, self.call(effect.clone())).await;
         let answer = answer.unwrap_or(Err(unavailable(ConnectError::Silent)));
         let message = match (answer, effect) {
             (Ok(message), _) => message,
             (Err(_), Effect::Capture(id)) => Some(Message::Captured(id, None)),
+            (Err(_), Effect::LoadAnswer(turn_end)) => Some(Message::Answer(turn_end, None)),
+            (Err(status), Effect::Reply(session, text)) => {
+                Some(Message::ReplyRefused(session, text, status.message().to_owned()))
+            }
             (Err(_), Effect::LoadToday) => Some(Message::Today(None)),
             (Err(status), _) => Some(Message::Failed(status.message().to_owned())),
         };
@@ -102,6 +114,7 @@ impl Connection {
         let mut daemon = client.ok_or_else(|| unavailable(ConnectError::NotRunning))?;
         let caller = Some(self.caller.clone());
         let search_path = client::search_path();
+        let target = |name| Some(Target { name });
         Ok(match effect {
             Effect::Jump(name) => {
                 daemon
@@ -138,6 +151,50 @@ impl Connection {
                 daemon.send_input(SendInputRequest { session, input: Some(input) }).await?;
                 None
             }
+            Effect::LoadAnswer(turn_end) => {
+                let request = ReadAnswerRequest { target: target(turn_end.0.clone()), caller };
+                Some(Message::Answer(
+                    turn_end,
+                    daemon.read_answer(request).await?.into_inner().answer,
+                ))
+            }
+            Effect::Reply(session, text) => {
+                let patience = beacon_proto::time::span(REPLY_PATIENCE);
+                let request = SendPromptRequest {
+                    target: target(session),
+                    caller,
+                    text,
+                    command: true,
+                    wants_reply: false,
+                    patience,
+                };
+                daemon.send_prompt(request).await?;
+                None
+            }
+            Effect::MarkUnread(session) => {
+                daemon.mark_unread(MarkUnreadRequest { target: target(session), caller }).await?;
+                None
+            }
+            Effect::Snooze(session, length) => {
+                let duration = length.and_then(beacon_proto::time::span);
+                daemon
+                    .snooze_session(SnoozeSessionRequest {
+                        target: target(session),
+                        caller,
+                        duration,
+                    })
+                    .await?;
+                None
+            }
+            Effect::LoadDiff(session) => {
+                let diff = daemon
+                    .get_diff(GetDiffRequest { target: target(session), caller })
+                    .await?
+                    .into_inner();
+                Some(Message::Patch(
+                    diff.patch + if diff.cut { "\nThe rest is too long to show.\n" } else { "" },
+                ))
+            }
             Effect::LoadHistory => {
                 let all =
                     daemon.list_sessions(ListSessionsRequest { include_history: true }).await?;
@@ -157,9 +214,10 @@ impl Connection {
                         agent_home: moved_home(&agent),
                         agent,
                         directory,
-                        arguments: Vec::new(),
                         caller,
                         search_path,
+                        environment: client::environment(),
+                        ..LaunchAgentRequest::default()
                     })
                     .await?;
                 self.leave_if_popup().or(Some(Message::Opened))
@@ -170,7 +228,7 @@ impl Connection {
                     .await?;
                 self.leave_if_popup().or(Some(Message::Opened))
             }
-            Effect::Quit => None,
+            Effect::Page(_) | Effect::Quit => None,
         })
     }
 

@@ -2,6 +2,9 @@
 
 mod daemon;
 mod model;
+mod pager;
+mod reading;
+mod requests;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -11,6 +14,7 @@ mod update;
 mod view;
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_proto::time;
@@ -21,7 +25,7 @@ use ratatui::crossterm::event::{
 };
 use ratatui::crossterm::execute;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc;
+use tokio::sync::{Mutex, mpsc};
 
 use model::{Effect, Message, Model};
 
@@ -34,17 +38,15 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
     let mut hangup = signal(SignalKind::hangup())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminal = ratatui::try_init()?;
-    let _restore = Restore;
-    execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+    let mut restore = Some(Restore::new()?);
 
     let (messages, mut received) = mpsc::unbounded_channel();
     let daemon = daemon::Daemon::start(paths, caller, messages.clone());
+    // Whoever holds it may read the terminal, and its turns are fair.
+    let keyboard = Arc::new(Mutex::new(()));
+    let own_keyboard = keyboard.clone();
     std::thread::spawn(move || {
-        while let Ok(event) = event::read() {
-            if messages.send(Message::Terminal(event)).is_err() {
-                break;
-            }
-        }
+        while !messages.is_closed() && pass_on_event(&own_keyboard, &messages).is_ok() {}
         let _ = messages.send(Message::Leave);
     });
     let mut model = Model::new(
@@ -65,6 +67,20 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
         for effect in update::update(&mut model, message, time::now_ms()) {
             match effect {
                 Effect::Quit => return Ok(()),
+                Effect::Page(patch) => {
+                    let _keyboard = keyboard.lock().await;
+                    drop(restore.take());
+                    let has_colour = model.colour;
+                    let paged =
+                        tokio::task::spawn_blocking(move || pager::show(&patch, has_colour))
+                            .await?;
+                    model.notice = paged.err().map(|error| error.to_string());
+                    // A Ctrl+C in the pager reached this process too.
+                    interrupt = signal(SignalKind::interrupt())?;
+                    terminal = ratatui::try_init()?;
+                    restore = Some(Restore::new()?);
+                    terminal.clear()?;
+                }
                 effect => daemon.perform(effect),
             }
         }
@@ -76,8 +92,27 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
     }
 }
 
+fn pass_on_event(
+    keyboard: &Mutex<()>,
+    messages: &mpsc::UnboundedSender<Message>,
+) -> io::Result<()> {
+    let _keyboard = keyboard.blocking_lock();
+    if event::poll(TICK)? {
+        let _ = messages.send(Message::Terminal(event::read()?));
+    }
+    Ok(())
+}
+
 /// Puts the terminal back on every way out, a panic included.
 struct Restore;
+
+impl Restore {
+    fn new() -> io::Result<Restore> {
+        let restore = Restore;
+        execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+        Ok(restore)
+    }
+}
 
 impl Drop for Restore {
     fn drop(&mut self) {

@@ -1,14 +1,17 @@
 //! What the popup knows, what can happen to it, and what it can ask for.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use beacon_proto::follow::Inbox;
-use beacon_proto::time;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
-    Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, Session, Stats, WatchResponse,
+    Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, RequestKind, Session, Stats,
+    WatchResponse,
 };
+use beacon_proto::{Choosing, time};
+use beacon_system::markdown;
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
 
@@ -31,6 +34,10 @@ pub struct Model {
     /// Shows the pane even though there is a request.
     pub prefers_pane: bool,
     pub preview: Option<(String, CapturePaneResponse)>,
+    pub reading: Reading,
+    pub choosing: Choosing,
+    /// The replies that have been begun and not sent, by their sessions.
+    pub drafts: BTreeMap<String, String>,
     pub is_capturing: bool,
     /// An agent is being started, so a second press must not start another.
     pub is_opening: bool,
@@ -52,9 +59,18 @@ pub enum Mode {
     Filter,
     /// Keys go to the selected session's pane.
     TypingInPane,
-    /// Typing why this request is denied.
+    /// Typing why this request is denied, or the answer to its question.
     Reason {
         request: String,
+        text: String,
+    },
+    Reply {
+        session: String,
+        text: String,
+    },
+    /// Typing for how long.
+    Snooze {
+        session: String,
         text: String,
     },
     Help,
@@ -65,6 +81,19 @@ pub enum Mode {
         filter: String,
         index: usize,
     },
+}
+
+/// A session's id and the end of its turn.
+pub type TurnEnd = (String, i64);
+
+#[derive(Default)]
+pub struct Reading {
+    /// The turn whose answer has been asked for.
+    pub of: Option<TurnEnd>,
+    pub lines: Vec<markdown::Line>,
+    pub shown_since: Option<i64>,
+    /// It has been marked read, or the person wants it unread.
+    pub is_settled: bool,
 }
 
 /// What the last frame had where.
@@ -87,7 +116,13 @@ pub enum Action {
     AcknowledgeAll,
     Approve,
     Deny,
-    DenyWithReason,
+    /// A reply, or words for the request on show.
+    Write,
+    Pick(usize),
+    ConfirmTicks,
+    MarkUnread,
+    Snooze,
+    Diff,
     Dismiss,
     OtherRequest(isize),
     TogglePane,
@@ -107,6 +142,10 @@ pub enum Message {
     Watched(Box<WatchResponse>),
     Offline(String),
     Captured(String, Option<CapturePaneResponse>),
+    Answer(TurnEnd, Option<String>),
+    /// The session, the text and the reason.
+    ReplyRefused(String, String, String),
+    Patch(String),
     History(Vec<Session>),
     Conversations(Vec<Conversation>),
     Today(Option<Stats>),
@@ -125,6 +164,13 @@ pub enum Effect {
     Dismiss(String),
     Capture(String),
     Send(String, Input),
+    LoadAnswer(TurnEnd),
+    Reply(String, String),
+    MarkUnread(String),
+    /// `None` ends the snooze.
+    Snooze(String, Option<Duration>),
+    LoadDiff(String),
+    Page(String),
     LoadHistory,
     LoadConversations,
     LoadToday,
@@ -172,7 +218,7 @@ impl Model {
         let past = self.history.iter().flat_map(BTreeMap::values);
         let past = past.filter(|session| self.inbox.get(&session.id).is_none());
         let present = self.inbox.unordered().map(|session| (session, true));
-        self.rows = Rows::new(present.chain(past.map(|session| (session, false))), &self.filter);
+        self.rows.rebuild(present.chain(past.map(|session| (session, false))), &self.filter);
     }
 
     pub fn find(&self, id: &str) -> Option<&Session> {
@@ -201,7 +247,15 @@ impl Model {
     pub fn shows_pane(&self) -> bool {
         self.prefers_pane
             || matches!(self.mode, Mode::TypingInPane)
-            || self.shown_request().is_none()
+            || self.shown_request().is_none() && self.reading.lines.is_empty()
+    }
+
+    pub fn shows_answer(&self) -> bool {
+        !self.shows_pane() && self.shown_request().is_none()
+    }
+
+    pub fn shows_question(&self) -> bool {
+        self.shown_request().is_some_and(|request| request.kind() == RequestKind::Question)
     }
 
     /// How the request on show can be answered from here, if it can.

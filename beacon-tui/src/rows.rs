@@ -1,7 +1,7 @@
 //! The rows of the list, kept in order, so that a change or a frame need not read every session.
 
-use beacon_proto::inbox_order;
 use beacon_proto::v1::{Session, State};
+use beacon_proto::{family_order, inbox_order};
 use beacon_system::text;
 
 #[derive(Default)]
@@ -10,6 +10,8 @@ pub struct Rows {
     all: Vec<Row>,
     /// The filter that the rows were matched against.
     filter: String,
+    /// The row that keeps its place while it is being read.
+    pinned: Option<(String, (i32, i64))>,
 }
 
 /// What the list and the header need of a session that is not on the screen.
@@ -17,6 +19,8 @@ pub struct Row {
     pub id: String,
     order: (i32, i64),
     is_match: bool,
+    /// Its first id, and its parent's.
+    family: (String, Option<String>),
     /// Only the inbox is counted, and not history.
     pub counts: Counts,
     pub widths: Widths,
@@ -32,17 +36,42 @@ pub struct Counts {
 #[derive(Clone, Copy, Default)]
 pub struct Widths {
     pub agent: usize,
-    pub project: usize,
+    pub label: usize,
+    pub changes: usize,
     pub location: usize,
 }
 
 impl Rows {
     /// Each session comes with whether it is in the inbox.
-    pub fn new<'a>(sessions: impl Iterator<Item = (&'a Session, bool)>, filter: &str) -> Rows {
-        let rows = sessions.map(|(session, is_in_inbox)| Row::new(session, is_in_inbox, filter));
-        let mut all = Vec::from_iter(rows);
-        all.sort_by(|a, b| a.key().cmp(&b.key()));
-        Rows { all, filter: filter.to_owned() }
+    pub fn rebuild<'a>(
+        &mut self,
+        sessions: impl Iterator<Item = (&'a Session, bool)>,
+        filter: &str,
+    ) {
+        self.filter = filter.to_owned();
+        self.all = sessions.map(|(session, is_in_inbox)| self.row(session, is_in_inbox)).collect();
+        self.all.sort_by(|a, b| a.key().cmp(&b.key()));
+    }
+
+    pub fn pin(&mut self, session: &Session) {
+        self.pinned = Some((session.id.clone(), self.order(session)));
+    }
+
+    /// Gives whether a row was pinned, so that the rows must be rebuilt.
+    pub fn unpin(&mut self) -> bool {
+        self.pinned.take().is_some()
+    }
+
+    fn order(&self, session: &Session) -> (i32, i64) {
+        let pinned = self
+            .pinned
+            .as_ref()
+            .filter(|(id, _)| *id == session.id && session.state() == State::Ready);
+        pinned.map_or_else(|| inbox_order(session), |(_, order)| *order)
+    }
+
+    fn row(&self, session: &Session, is_in_inbox: bool) -> Row {
+        Row { order: self.order(session), ..Row::new(session, is_in_inbox, &self.filter) }
     }
 
     pub fn filter(&self) -> &str {
@@ -51,7 +80,7 @@ impl Rows {
 
     pub fn insert(&mut self, session: &Session, is_in_inbox: bool) {
         let (Ok(index) | Err(index)) = self.search(session);
-        self.all.insert(index, Row::new(session, is_in_inbox, &self.filter));
+        self.all.insert(index, self.row(session, is_in_inbox));
     }
 
     /// The session must be as it was when it was inserted.
@@ -65,9 +94,16 @@ impl Rows {
         self.search(session).is_ok_and(|index| self.all[index].is_match)
     }
 
-    /// Those that the filter lets through.
+    /// Those that the filter lets through. Within a group, workers follow their parent.
     pub fn shown(&self) -> impl Iterator<Item = &Row> {
-        self.all.iter().filter(|row| row.is_match)
+        self.all.chunk_by(|a, b| a.group() == b.group()).flat_map(|group| {
+            let family =
+                Vec::from_iter(group.iter().map(|row| (&*row.family.0, row.family.1.as_deref())));
+            family_order(&family)
+                .into_iter()
+                .map(|(index, _)| &group[index])
+                .filter(|row| row.is_match)
+        })
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Row> {
@@ -83,7 +119,7 @@ impl Rows {
     }
 
     fn search(&self, session: &Session) -> Result<usize, usize> {
-        let key = (inbox_order(session), session.id.as_str());
+        let key = (self.order(session), session.id.as_str());
         self.all.binary_search_by(|row| row.key().cmp(&key))
     }
 }
@@ -97,13 +133,18 @@ impl Row {
         };
         let widths = Widths {
             agent: text::width(&beacon_agents::label(&session.agent)),
-            project: text::width(&session.project),
+            label: text::width(&label(session)),
+            changes: text::width(&changes(session)),
             location: text::width(&location(session)),
         };
         Row {
             id: session.id.clone(),
             order: inbox_order(session),
             is_match: filter.is_empty() || is_match(session, filter),
+            family: (
+                session.first_id.clone().unwrap_or(session.id.clone()),
+                session.parent.clone(),
+            ),
             counts: if is_in_inbox { counts } else { Counts::default() },
             widths,
         }
@@ -118,6 +159,14 @@ impl Row {
     }
 }
 
+pub fn label(session: &Session) -> String {
+    format!("{}{}", if session.parent.is_some() { "└ " } else { "" }, session.shown_label())
+}
+
+pub fn changes(session: &Session) -> String {
+    session.changes.and_then(|changes| changes.brief()).unwrap_or_default()
+}
+
 pub fn location(session: &Session) -> String {
     session.location().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
 }
@@ -125,7 +174,18 @@ pub fn location(session: &Session) -> String {
 fn is_match(session: &Session, filter: &str) -> bool {
     let location = session.location().unwrap_or_default();
     let state = session.shown_state().word();
-    matches(filter, &[&session.project, &session.agent, &state, session.title(), &location])
+    matches(
+        filter,
+        &[
+            &session.project,
+            &session.label,
+            session.branch(),
+            &session.agent,
+            &state,
+            session.title(),
+            &location,
+        ],
+    )
 }
 
 /// Whether each word of the filter is in one of the fields.

@@ -1,6 +1,7 @@
 //! Screens at three widths, and what keys do.
 
 mod bounds;
+mod fleet;
 
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::*;
@@ -13,7 +14,8 @@ use ratatui::crossterm::event::{
 use ratatui::style::Color;
 
 use crate::model::{Action, Effect, Message, Model};
-use crate::update::{ARMING_MS, update};
+use crate::requests::ARMING_MS;
+use crate::update::update;
 use crate::view;
 
 fn session(id: &str, state: State, group: Group, asked: Option<(i64, Format, &str)>) -> Session {
@@ -157,7 +159,7 @@ fn the_preview_keeps_its_colours_unless_colour_is_off() {
 fn the_next_request_comes_up_and_cannot_take_a_key_meant_for_the_last() {
     let mut model = inbox();
     let approve =
-        |id: &str| [Effect::Answer(id.to_owned(), Answer { approve: true, reason: None })];
+        |id: &str| [Effect::Answer(id.to_owned(), Answer { approve: true, ..Answer::default() })];
     assert_eq!(press(&mut model, "y", 1000), approve("r-api"));
     update(
         &mut model,
@@ -175,7 +177,7 @@ fn a_reason_goes_to_the_request_that_it_was_begun_for() {
     let mut model = inbox();
     press(&mut model, "rno", 1000);
     update(&mut model, watched(Update::Removed("api".to_owned())), 1100);
-    let denial = Answer { approve: false, reason: Some("no y".to_owned()) };
+    let denial = Answer { approve: false, reason: Some("no y".to_owned()), choices: Vec::new() };
     assert_eq!(press(&mut model, " y\n", 9000), [Effect::Answer("r-api".to_owned(), denial)]);
 }
 
@@ -231,7 +233,7 @@ fn while_typing_buttons_answer_only_a_request_that_must_be_the_one_in_the_pane()
     press(&mut model, "^", 0);
     assert_eq!(
         click(&mut model, Action::Approve),
-        [Effect::Answer("r-api".to_owned(), Answer { approve: true, reason: None })]
+        [Effect::Answer("r-api".to_owned(), Answer { approve: true, ..Answer::default() })]
     );
     let mut api = model.session().unwrap().clone();
     api.requests.push(Request { id: "second".to_owned(), ..api.requests[0].clone() });

@@ -1,17 +1,15 @@
 //! What each message does to the model.
 
 use beacon_proto::v1::send_input_request::Input;
-use beacon_proto::v1::{Answer, AnswerRoute};
+use beacon_system::{duration, markdown, text};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 
 use crate::model::{Action, Effect, Message, Mode, Model};
-use crate::typing;
+use crate::{reading, requests, typing};
 
-/// A request that has been on show for less than this cannot take a key meant for the last one.
-/// It is longer than the usual delay before a held key repeats, which is up to 660 ms.
-pub const ARMING_MS: i64 = 800;
+const USUAL_SNOOZE: &str = "1h";
 
 pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     model.now = now;
@@ -28,8 +26,10 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             effect = send(model, Input::Paste(text));
         }
         Message::Terminal(Event::Paste(text)) => {
+            let is_reply = matches!(model.mode, Mode::Reply { .. });
+            let lines = text::printable(&text.replace("\r\n", "\n").replace('\r', "\n"));
             if let Some(typed) = typed_text(model) {
-                typed.push_str(&beacon_system::text::line(&text));
+                typed.push_str(&if is_reply { lines } else { text::line(&text) });
             }
         }
         Message::Terminal(_) => {}
@@ -48,6 +48,20 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             is_due = model.selected.as_ref() != Some(&id);
             model.preview = capture.map(|capture| (id, capture));
         }
+        Message::Answer(turn_end, answer) if model.reading.of.as_ref() == Some(&turn_end) => {
+            model.reading.lines = markdown::lines(&answer.unwrap_or_default());
+            model.scroll = if model.shows_answer() { 0 } else { model.scroll };
+        }
+        Message::Answer(..) => {}
+        Message::ReplyRefused(session, text, why) => {
+            let label = model.find(&session).map_or("", |session| session.shown_label());
+            model.notice = Some(format!("{label}: {why}. Its r has your text."));
+            model.drafts.insert(session, text);
+        }
+        Message::Patch(patch) if patch.is_empty() => {
+            model.notice = Some("It has changed nothing.".to_owned())
+        }
+        Message::Patch(patch) => effect = Some(Effect::Page(patch)),
         Message::History(sessions) => {
             model.history =
                 Some(sessions.into_iter().map(|past| (past.id.clone(), past)).collect());
@@ -80,7 +94,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     let capture = visible.map(|session| Effect::Capture(session.id.clone()));
     model.is_capturing |= capture.is_some();
     let today = model.today.take_turn(now).then_some(Effect::LoadToday);
-    effect.into_iter().chain(today).chain(capture).collect()
+    effect.into_iter().chain(today).chain(capture).chain(reading::follow(model)).collect()
 }
 
 /// The selection stays on its session. Only a request that has been dealt with moves it on.
@@ -90,7 +104,7 @@ fn keep_selection(model: &mut Model) {
         if model.session().is_none_or(|session| session.pane.is_none()) {
             model.notice = Some("Its pane has gone. Ctrl-] stops typing.".to_owned());
         }
-    } else {
+    } else if !matches!(model.mode, Mode::Reply { .. }) {
         let dealt_with = model.request.is_some()
             && model.shown_request().is_none_or(|request| request.dismissed);
         let queue = if dealt_with { model.queue() } else { Vec::new() };
@@ -110,6 +124,9 @@ fn keep_selection(model: &mut Model) {
 fn select(model: &mut Model, id: Option<String>) {
     if model.selected != id {
         model.selected = id;
+        if model.rows.unpin() {
+            model.rebuild_rows();
+        }
         model.request = None;
         model.scroll = 0;
         model.prefers_pane = false;
@@ -119,6 +136,7 @@ fn select(model: &mut Model, id: Option<String>) {
 fn show_request(model: &mut Model, id: Option<String>) {
     if model.request.as_ref().map(|(shown, _)| shown) != id.as_ref() {
         model.request = id.map(|id| (id, model.now));
+        model.choosing = Default::default();
         model.scroll = 0;
         model.prefers_pane = false;
     }
@@ -127,7 +145,9 @@ fn show_request(model: &mut Model, id: Option<String>) {
 fn typed_text(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
         Mode::Filter => Some(&mut model.filter),
-        Mode::Reason { text, .. } => Some(text),
+        Mode::Reason { text, .. } | Mode::Reply { text, .. } | Mode::Snooze { text, .. } => {
+            Some(text)
+        }
         Mode::Open { filter, index, .. } => {
             *index = 0;
             Some(filter)
@@ -146,6 +166,16 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
             return Some(Effect::Quit);
         }
+        (Mode::Reply { .. }, KeyCode::Enter | KeyCode::Char('j'))
+            if key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
+        {
+            typed_text(model)?.push('\n');
+            return None;
+        }
+        (_, KeyCode::Char('u')) if key.modifiers == KeyModifiers::CONTROL => {
+            typed_text(model)?.clear();
+            return None;
+        }
         _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => return None,
         (Mode::Help | Mode::Warnings, _) | (_, KeyCode::Esc) => Action::Close,
         (_, KeyCode::Up) | (Mode::Browse, KeyCode::Char('k')) => Action::Move(-1),
@@ -153,11 +183,13 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         (_, KeyCode::PageUp) => Action::Scroll(-page),
         (_, KeyCode::PageDown) => Action::Scroll(page),
         (Mode::Open { index, .. }, KeyCode::Enter) => Action::Choose(*index),
-        (Mode::Reason { request, text }, KeyCode::Enter) => {
-            let reason = Some(text.trim().to_owned()).filter(|reason| !reason.is_empty());
-            let denial = Effect::Answer(request.clone(), Answer { approve: false, reason });
-            model.mode = Mode::Browse;
-            return Some(denial);
+        (Mode::Reason { .. } | Mode::Reply { .. } | Mode::Snooze { .. }, KeyCode::Enter) => {
+            return enter(model);
+        }
+        (Mode::Browse, KeyCode::Enter) if !model.choosing.ticked.is_empty() => Action::ConfirmTicks,
+        (Mode::Browse, KeyCode::Backspace) => {
+            model.choosing.back();
+            return None;
         }
         (Mode::Filter, KeyCode::Tab) => Action::Filter,
         (_, KeyCode::Enter) => Action::Jump,
@@ -165,12 +197,17 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         (Mode::Browse, KeyCode::Left) => Action::OtherRequest(-1),
         (Mode::Browse, KeyCode::Right) => Action::OtherRequest(1),
         (Mode::Browse, KeyCode::Char(c)) => match c {
+            '1'..='9' if model.shows_question() => Action::Pick(c as usize - '1' as usize),
             '1'..='9' => Action::JumpToRow(c as usize - '1' as usize),
             'a' => Action::Acknowledge,
             'A' => Action::AcknowledgeAll,
             'y' => Action::Approve,
             'n' => Action::Deny,
-            'r' => Action::DenyWithReason,
+            'r' => Action::Write,
+            'u' => Action::MarkUnread,
+            's' => Action::Snooze,
+            'd' => Action::Diff,
+            ' ' => Action::Scroll(page),
             'x' => Action::Dismiss,
             '/' => Action::Filter,
             'h' => Action::History,
@@ -191,6 +228,35 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         _ => return None,
     };
     act(model, action)
+}
+
+/// Sends what has been typed in the footer.
+fn enter(model: &mut Model) -> Option<Effect> {
+    match std::mem::take(&mut model.mode) {
+        Mode::Reason { request, text } => requests::written(model, request, &text),
+        Mode::Reply { session, text } if !text.trim().is_empty() => {
+            select_next_unread(model);
+            Some(Effect::Reply(session, text))
+        }
+        Mode::Snooze { session, text } => {
+            let typed = Some(text.trim()).filter(|typed| !typed.is_empty()).unwrap_or(USUAL_SNOOZE);
+            let length = duration::parse(typed)
+                .map_err(|error| model.notice = Some(error.to_string()))
+                .ok()?;
+            select_next_unread(model);
+            Some(Effect::Snooze(session, Some(length)))
+        }
+        _ => None,
+    }
+}
+
+fn select_next_unread(model: &mut Model) {
+    let rows = Vec::from_iter(model.rows.shown());
+    let here = rows.iter().position(|row| Some(&row.id) == model.selected.as_ref()).unwrap_or(0);
+    let mut others = rows.iter().skip(here + 1).chain(&rows[..here]);
+    if let Some(next) = others.find(|row| row.counts.unread > 0).map(|row| row.id.clone()) {
+        select(model, Some(next));
+    }
 }
 
 fn on_mouse(model: &mut Model, mouse: MouseEvent) -> Option<Effect> {
@@ -231,7 +297,9 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
     };
     match action {
         Action::Select(id) => {
-            model.mode = Mode::Browse;
+            if let Mode::Reply { session, text } = std::mem::take(&mut model.mode) {
+                model.drafts.insert(session, text);
+            }
             select(model, Some(id));
         }
         Action::Move(by) => {
@@ -242,7 +310,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             let id = rows.get(step(index, by, rows.len())).map(|row| row.id.clone());
             match &mut model.mode {
                 Mode::Open { index, .. } => *index = step(*index, by, choices),
-                Mode::Reason { .. } => {}
+                Mode::Reason { .. } | Mode::Reply { .. } | Mode::Snooze { .. } => {}
                 _ => select(model, id),
             }
         }
@@ -261,9 +329,30 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return model.selected.clone().map(|id| Effect::Acknowledge(Some(id)));
         }
         Action::AcknowledgeAll => return Some(Effect::Acknowledge(None)),
-        Action::Approve | Action::Deny | Action::DenyWithReason | Action::Dismiss => {
-            return on_request(model, &action);
+        Action::Write if model.shown_request().is_none() => {
+            let session = model.selected.clone()?;
+            model.mode =
+                Mode::Reply { text: model.drafts.remove(&session).unwrap_or_default(), session };
         }
+        Action::Approve
+        | Action::Deny
+        | Action::Write
+        | Action::Dismiss
+        | Action::Pick(_)
+        | Action::ConfirmTicks => {
+            return requests::act(model, &action);
+        }
+        Action::MarkUnread => {
+            model.reading.is_settled = true;
+            return model.selected.clone().map(Effect::MarkUnread);
+        }
+        Action::Snooze if model.session()?.snooze_end_time.is_some() => {
+            return Some(Effect::Snooze(model.selected.clone()?, None));
+        }
+        Action::Snooze => {
+            model.mode = Mode::Snooze { session: model.selected.clone()?, text: String::new() }
+        }
+        Action::Diff => return model.selected.clone().map(Effect::LoadDiff),
         Action::OtherRequest(by) => {
             let queue = model.queue();
             let index =
@@ -317,46 +406,9 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         Action::Close => match std::mem::take(&mut model.mode) {
             Mode::Browse if model.filter.is_empty() => return Some(Effect::Quit),
             Mode::Browse | Mode::Filter => model.filter.clear(),
+            Mode::Reply { session, text } => drop(model.drafts.insert(session, text)),
             _ => {}
         },
-    }
-    None
-}
-
-fn on_request(model: &mut Model, action: &Action) -> Option<Effect> {
-    let method = model.answer_method();
-    let now = model.now;
-    let (request, since) = model.request.as_mut()?;
-    if now - *since < ARMING_MS {
-        // A key that is held down, or hammered, must not answer once the time is up.
-        *since = now;
-        model.notice =
-            Some("This request has only just appeared. Read it, then press again.".to_owned());
-        return None;
-    }
-    let request = request.clone();
-    match (action, method) {
-        (Action::Dismiss, _) => return Some(Effect::Dismiss(request)),
-        (_, None) if !model.inbox.settings.answering() && model.session()?.host.is_none() => {
-            model.notice =
-                Some("To answer from here, set `answering = true` in config.toml.".to_owned())
-        }
-        (_, None) => {
-            model.notice = Some("Answer this one in its pane: Ctrl-] types there.".to_owned())
-        }
-        (Action::DenyWithReason, Some(AnswerRoute::Hook)) => {
-            model.mode = Mode::Reason { request, text: String::new() }
-        }
-        (Action::DenyWithReason, _) => {
-            model.notice =
-                Some("This dialog takes no reason. Deny it, then type with Ctrl-].".to_owned())
-        }
-        _ => {
-            return Some(Effect::Answer(
-                request,
-                Answer { approve: *action == Action::Approve, reason: None },
-            ));
-        }
     }
     None
 }

@@ -42,8 +42,10 @@ pub fn target(name: &str, matches: &[Session]) -> Status {
     let row = |session: &Session| {
         let pane = session.pane.as_ref().map(|pane| format!("  {}", pane.id)).unwrap_or_default();
         let agent = text::fit(&session.agent, 20);
-        let project = text::fit(&session.project, 30);
-        format!("\n  {}  {agent}  {project}  {}{pane}", session.id, session.state().word())
+        let label = text::fit(session.shown_label(), 40);
+        let title = session.title.iter().map(|title| format!("  {}", text::fit(title, 40)));
+        format!("\n  {}  {agent}  {label}  {}{pane}", session.id, session.state().word())
+            + &String::from_iter(title)
     };
     let rows: String = matches.iter().take(MAX_MATCHES).map(row).collect();
     status(

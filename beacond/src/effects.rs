@@ -6,6 +6,7 @@ use beacon_core::{SessionId, Tracker};
 use beacon_proto::v1::{Session, State};
 
 use crate::alerts::Alerts;
+use crate::checkouts::Checkouts;
 use crate::convert::view;
 use crate::engine::{Committed, Effects};
 use crate::places::Places;
@@ -16,6 +17,7 @@ pub struct Parts {
     pub sources: Sources,
     pub places: Arc<Places>,
     pub alerts: Alerts,
+    pub checkouts: Arc<Checkouts>,
     pub mirrors: Mirrors,
 }
 
@@ -32,7 +34,7 @@ impl Effects for Parts {
         }
         for id in &sessions {
             match tracker.get(id) {
-                Some(session) if session.is_unread() => {}
+                Some(session) if session.is_unread() && !session.is_snoozed() => {}
                 Some(session) => self.alerts.withdraw(id, view::state(session.state())),
                 None => self.alerts.withdraw(id, State::Ended),
             }
@@ -42,6 +44,7 @@ impl Effects for Parts {
                 self.alerts.raise(alert, view::session(session));
             }
         }
+        self.checkouts.sessions_changed(tracker, &sessions);
         // A conversation's files are followed until the last session that holds it has ended.
         let changed = sessions.iter().filter_map(|id| tracker.get(id));
         self.sources.sessions_changed(changed.filter(|session| !tracker.is_outlived(session)));

@@ -5,6 +5,8 @@ pub enum Stage {
     First,
     Reminder,
     Escalation,
+    /// It arose during a mute, and is yet to be announced.
+    Muted,
 }
 
 impl Stage {
@@ -13,11 +15,12 @@ impl Stage {
             Stage::First => "first",
             Stage::Reminder => "reminder",
             Stage::Escalation => "escalation",
+            Stage::Muted => "muted",
         }
     }
 
     pub fn from_word(word: &str) -> Option<Stage> {
-        [Stage::First, Stage::Reminder, Stage::Escalation]
+        [Stage::First, Stage::Reminder, Stage::Escalation, Stage::Muted]
             .into_iter()
             .find(|stage| stage.word() == word)
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use beacon_system::{Paths, files};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::actions::{Answers, Inbox};
+use crate::actions::{Answers, Inbox, Messages, Prompts};
+use crate::checkouts::Checkouts;
 use crate::config::ConfigFile;
 use crate::engine::{self, Engine, MuteList};
 use crate::folders::Folders;
@@ -73,7 +74,9 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     ));
     let intake = Arc::new(Intake::new(folders, places.clone(), health.clone()));
     let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));
+    let checkouts = Arc::new(Checkouts::new(handle.clone()));
     let inbox = Arc::new(Inbox {
+        checkouts: checkouts.clone(),
         engine: handle.clone(),
         places: places.clone(),
         remotes: remotes.clone(),
@@ -93,6 +96,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         alerts::follow_ups::run(delivery, alerts, sent)
     });
     let effects = effects::Parts {
+        checkouts: checkouts.clone(),
         sources: sources.clone(),
         places: places.clone(),
         alerts: alerts.clone(),
@@ -123,12 +127,16 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("lists panes for the readers", &health, places.clone(), Places::list_for_readers);
     keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
+    keep_running("reads branches", &health, checkouts.clone(), Checkouts::follow_branches);
+    keep_running("measures changes", &health, checkouts, Checkouts::follow_sizes);
+    keep_running("notices what is watched", &health, places.clone(), Places::follow_visits);
     sources.restore_titles().await;
     tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");
 
     let service = rpc::Service {
         engine: handle.clone(),
         intake,
+        prompts: Arc::new(Prompts::new(handle.clone(), places.clone(), Messages(sources.clone()))),
         answers: Arc::new(Answers::new(handle.clone(), places.clone(), config.subscribe())),
         config,
         places: places.clone(),

@@ -24,7 +24,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 13] = [
+    let parts: [(&str, fn()); 14] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -36,6 +36,7 @@ fn main() {
         ("sessions", scale::sessions),
         ("popup", popup::crowded),
         ("logs", scale::logs),
+        ("read", scale::read),
         ("soak", scale::soak),
         ("remote", resident::remote),
     ];

@@ -152,6 +152,31 @@ pub fn logs() {
     ratio("peak MB", large_peak, ("for 50 MB", small_peak), 1.2);
 }
 
+pub fn read() {
+    let bed = plain_bed();
+    let line = |id: &str, text: &str| {
+        let message = json!({"id": id, "content": [{"type": "text", "text": text}]});
+        format!(
+            "{}\n",
+            json!({"type": "assistant", "timestamp": jiff::Timestamp::now(), "message": message})
+        )
+    };
+    for (key, size) in [("small", 1), ("large", 500)] {
+        let path = bed.path(&format!("home/{key}.jsonl"));
+        let (mut log, chunk) =
+            (std::fs::File::create(&path).unwrap(), line("old", &"x".repeat(9870)).repeat(100));
+        (0..size).for_each(|_| log.write_all(chunk.as_bytes()).unwrap());
+        log.write_all(line("last", "Done.").as_bytes()).unwrap();
+        bed.hook(
+            &["claude"],
+            payload("SessionStart", key, json!({"transcript_path": path})).to_string(),
+        );
+    }
+    let read = |key| timed(|| assert_eq!(bed.ok(&["read", key]), "Done.\n"));
+    let [small, large] = interleaved(51, || [read("small"), read("large")]);
+    ratio("`read` on a 500 MB log, ms", large, ("on 1 MB", small), 1.2);
+}
+
 /// Each session has 50 turns and ends, and each watcher stays for 5,000 events.
 pub fn soak() {
     let bed = plain_bed();

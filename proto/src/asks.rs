@@ -1,10 +1,10 @@
 //! Builds what a request shows the person.
 
-use beacon_system::json::{Raw, Text};
+use beacon_system::json::{Lenient, Raw, Text};
 use beacon_system::text::{self, truncated};
 use serde::Deserialize;
 
-use crate::v1::{Ask, Body, Format, RequestKind};
+use crate::v1::{Ask, Body, Format, Question, QuestionOption, RequestKind};
 
 pub const MAX_BODY_BYTES: usize = 256 << 10;
 const MAX_TERMS: usize = 16;
@@ -28,6 +28,7 @@ pub fn ask(
             cut: end < body.len(),
             terms: Vec::new(),
         }),
+        questions: Vec::new(),
     }
 }
 
@@ -61,31 +62,44 @@ pub fn questions(tool: &str, json: &str) -> Ask {
         #[serde(alias = "title", alias = "label")]
         question: Text,
         description: Text,
+        header: Text,
+        #[serde(alias = "multiSelect")]
+        multiple: Lenient<bool>,
         #[serde(alias = "options")]
         questions: Vec<Raw>,
     }
-    let input: Item = serde_json::from_str(json).unwrap_or_default();
-    let mut paragraphs = Vec::new();
-    for question in input.questions.iter().map(Raw::read::<Item>) {
-        let mut lines = vec![question.question.or_empty().to_owned()];
-        for (option, number) in question.questions.iter().zip(1..) {
-            let plain = option.read::<Text>();
-            let full = option.read::<Item>();
-            let label = plain.get().or(full.question.get()).unwrap_or_default();
-            let about =
-                full.description.get().map(|about| format!(": {about}")).unwrap_or_default();
-            lines.push(format!("  {number}. {label}{about}"));
+    let option = |option: &Raw| {
+        let plain = option.read::<Text>();
+        let full = option.read::<Item>();
+        QuestionOption {
+            label: plain.get().or(full.question.get()).unwrap_or_default().to_owned(),
+            description: full.description.or_empty().to_owned(),
         }
-        paragraphs.push(lines.join("\n"));
-    }
-    let body = paragraphs.join("\n\n");
-    ask(
-        RequestKind::Question,
-        Some(tool),
-        body.lines().next().unwrap_or_default(),
-        Format::Text,
-        &body,
-    )
+    };
+    let question = |item: Item| Question {
+        text: item.question.or_empty().to_owned(),
+        multiple: item.multiple.0.unwrap_or_default(),
+        options: item.questions.iter().map(option).collect(),
+        header: item.header.or_empty().to_owned(),
+    };
+    let input: Item = serde_json::from_str(json).unwrap_or_default();
+    with_questions(tool, input.questions.iter().map(Raw::read).map(question).collect())
+}
+
+/// Questions that are too long to show whole can be answered only in the pane.
+#[doc(hidden)]
+pub fn with_questions(tool: &str, questions: Vec<Question>) -> Ask {
+    let paragraph = |question: &Question| {
+        let line = |(option, number): (&QuestionOption, u32)| match &*option.description {
+            "" => format!("\n  {number}. {}", option.label),
+            about => format!("\n  {number}. {}: {about}", option.label),
+        };
+        question.text.clone() + &String::from_iter(question.options.iter().zip(1..).map(line))
+    };
+    let body = Vec::from_iter(questions.iter().map(paragraph)).join("\n\n");
+    let summary = body.lines().next().unwrap_or_default();
+    let questions = if body.len() <= MAX_BODY_BYTES { questions } else { Vec::new() };
+    Ask { questions, ..ask(RequestKind::Question, Some(tool), summary, Format::Text, &body) }
 }
 
 #[cfg(test)]

@@ -25,6 +25,31 @@ pub struct Session<'a> {
     demo: bool,
     nested: bool,
     unreachable_since: Option<String>,
+    label: &'a str,
+    branch: Option<&'a str>,
+    changes: Option<Changes>,
+    parent: Option<&'a str>,
+    snoozed_until: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Changes {
+    files: u32,
+    added: u32,
+    removed: u32,
+}
+
+#[derive(Debug, Serialize)]
+struct Question<'a> {
+    text: &'a str,
+    multiple: bool,
+    options: Vec<QuestionOption<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct QuestionOption<'a> {
+    label: &'a str,
+    description: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,6 +92,7 @@ struct Request<'a> {
     tool: Option<&'a str>,
     asked_at: Option<String>,
     dismissed: bool,
+    questions: Option<Vec<Question<'a>>>,
 }
 
 impl<'a> From<&'a v1::Session> for Session<'a> {
@@ -97,6 +123,15 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             demo: session.demo,
             nested: session.nested,
             unreachable_since: session.unreachable_time.map(time::iso),
+            label: session.shown_label(),
+            branch: session.branch.as_deref(),
+            changes: session.changes.map(|v1::Changes { files, added, removed }| Changes {
+                files,
+                added,
+                removed,
+            }),
+            parent: session.parent.as_deref(),
+            snoozed_until: session.snooze_end_time.map(time::iso),
         }
     }
 }
@@ -131,6 +166,20 @@ impl<'a> From<&'a v1::Request> for Request<'a> {
             tool: ask.and_then(|ask| ask.tool.as_deref()),
             asked_at: request.ask_time.map(time::iso),
             dismissed: request.dismissed,
+            questions: Some(request.questions())
+                .filter(|questions| !questions.is_empty())
+                .map(|questions| questions.iter().map(Question::from).collect()),
         }
+    }
+}
+
+impl<'a> From<&'a v1::Question> for Question<'a> {
+    fn from(question: &'a v1::Question) -> Self {
+        let option = |option: &'a v1::QuestionOption| QuestionOption {
+            label: &option.label,
+            description: Some(option.description.as_str()).filter(|about| !about.is_empty()),
+        };
+        let options = question.options.iter().map(option).collect();
+        Question { text: &question.text, multiple: question.multiple, options }
     }
 }

@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod asks;
+mod choosing;
 pub mod client;
 mod compat;
 #[doc(hidden)]
@@ -14,10 +15,15 @@ pub mod sender;
 pub mod spool;
 pub mod time;
 mod words;
+mod workers;
 
 pub use beacon_system::{Paths, PathsError, duration, files, process};
+#[doc(hidden)]
+pub use choosing::Choosing;
 pub use compat::{AgentHomes, origin, payload, recognise, start, text};
 pub use mirror::{Mirror, inbox_order};
+#[doc(hidden)]
+pub use workers::{family_order, under_parents};
 
 /// The generated `beacon.v1` API.
 pub mod v1 {
@@ -29,7 +35,7 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
 /// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.

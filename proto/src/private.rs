@@ -29,6 +29,12 @@ impl Private for Session {
             unreachable_time: _,
             unread_outcome: _,
             unread_time: _,
+            label: _,
+            branch: _,
+            changes: _,
+            parent: _,
+            snooze_end_time: _,
+            first_id: _,
             turn,
             requests,
             title,
@@ -72,7 +78,8 @@ impl Private for Request {
 
 impl Private for Ask {
     fn remove_private_text(&mut self) {
-        let Ask { kind: _, tool: _, summary, body } = self;
+        let Ask { kind: _, tool: _, summary, body, questions } = self;
+        questions.clear();
         *summary = None;
         *body = None;
     }

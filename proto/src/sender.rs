@@ -1,5 +1,7 @@
 //! Describes the process that an event or a call comes from.
 
+use std::ffi::OsString;
+
 use beacon_system::ancestry::{self, Relation, Search};
 use beacon_system::places::{self, Address};
 use beacon_system::process::{self, Info};
@@ -48,6 +50,14 @@ pub fn caller() -> Caller {
         tmux_pane: places::pane_named_by(&places::own_environment),
         ..Caller::default()
     }
+}
+
+/// This process's variables, for an agent that it launches.
+#[doc(hidden)]
+pub fn environment() -> std::collections::HashMap<String, String> {
+    let text =
+        |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    std::env::vars_os().filter_map(text).collect()
 }
 
 impl From<Info> for Process {

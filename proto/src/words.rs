@@ -8,8 +8,8 @@ use beacon_system::{duration, text};
 use crate::time;
 use crate::v1::mute::Scope;
 use crate::v1::{
-    AlertKind, Finding, GetStatsRequest, Group, Host, Mute, Outcome, RequestKind, Session,
-    Severity, State, Stats, TimeFilter,
+    AlertKind, Changes, Finding, GetStatsRequest, Group, Host, Mute, Outcome, Question, Request,
+    RequestKind, Session, Severity, State, Stats, TimeFilter,
 };
 
 macro_rules! words {
@@ -76,7 +76,7 @@ impl Mute {
             Some(Scope::Project(project)) => {
                 project.to_lowercase() == session.project.to_lowercase()
             }
-            Some(Scope::Session(id)) => *id == session.id,
+            Some(Scope::Session(id)) => *id == session.id || Some(id) == session.first_id.as_ref(),
             None => false,
         }
     }
@@ -117,7 +117,38 @@ impl GetStatsRequest {
     }
 }
 
+impl Changes {
+    /// Such as `+120 −4`, or nothing if no file has changed.
+    pub fn brief(&self) -> Option<String> {
+        (self.files > 0).then(|| format!("+{} −{}", self.added, self.removed))
+    }
+}
+
+impl Request {
+    pub fn questions(&self) -> &[Question] {
+        self.ask.as_ref().map_or(&[], |ask| &ask.questions)
+    }
+
+    pub fn kind(&self) -> RequestKind {
+        self.ask.as_ref().map(|ask| ask.kind()).unwrap_or_default()
+    }
+}
+
 impl Session {
+    /// What every surface calls it. An older daemon gives no label.
+    pub fn shown_label(&self) -> &str {
+        if self.label.is_empty() { &self.project } else { &self.label }
+    }
+
+    pub fn is_worker_of(&self, other: &Session) -> bool {
+        self.parent.as_ref() == Some(other.first_id.as_ref().unwrap_or(&other.id))
+    }
+
+    /// Such as `snoozed until 14:30`.
+    pub fn snooze(&self) -> Option<String> {
+        self.snooze_end_time.map(|until| format!("snoozed until {}", time::local(until)))
+    }
+
     /// Such as `work › api`, or `devbox: work › api`.
     #[doc(hidden)]
     pub fn location(&self) -> Option<String> {

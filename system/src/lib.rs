@@ -19,8 +19,9 @@ pub mod json;
 pub mod lock_holder;
 #[doc(hidden)]
 pub mod machine;
-mod paths;
 #[doc(hidden)]
+pub mod markdown;
+mod paths;
 pub mod places;
 pub mod process;
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! The `beacon` command.
 
 mod dotfiles;
+mod fleet;
 mod install;
 mod install_more;
 mod jump;

@@ -1,4 +1,4 @@
-//! The real Claude Code and the real Codex.
+//! The real agents.
 
 mod answers;
 mod claude;
@@ -10,6 +10,7 @@ mod copilot;
 mod declared;
 mod dialogs;
 mod every_agent;
+mod fleet;
 mod gemini;
 mod kinds;
 #[cfg(target_os = "linux")]
@@ -20,6 +21,7 @@ mod opencode;
 #[cfg(target_os = "linux")]
 mod paused;
 mod pi;
+mod questions;
 mod quiet;
 mod rig;
 mod script;

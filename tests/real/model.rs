@@ -1,6 +1,6 @@
 //! A mock model for every agent. A prompt that holds a script's name plays that script.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -19,6 +19,8 @@ pub enum Step {
     /// Each is a tool's name and its input.
     Calls(Vec<(&'static str, Value)>),
     Fail(u16),
+    /// Says the prompt back, from the script's name to `ENDS`.
+    Echo,
     /// The reply waits until the test has opened the gate of this name.
     After(&'static str, Box<Step>),
 }
@@ -41,6 +43,8 @@ pub struct Model {
     gates: PathBuf,
     scripts: Arc<Mutex<BTreeMap<String, Vec<Step>>>>,
     reached: Arc<Mutex<Vec<&'static str>>>,
+    /// The latest requests, as JSON.
+    heard: Arc<Mutex<VecDeque<String>>>,
 }
 
 impl Model {
@@ -51,6 +55,7 @@ impl Model {
             gates,
             scripts: Arc::default(),
             reached: Arc::default(),
+            heard: Arc::default(),
         };
         let serving = model.clone();
         std::thread::spawn(move || {
@@ -71,8 +76,14 @@ impl Model {
         self.reached.lock().unwrap().contains(&gate)
     }
 
+    pub fn has_heard(&self, json: &str) -> bool {
+        self.heard.lock().unwrap().iter().any(|request| request.contains(json))
+    }
+
     fn answer(&self, mut request: tiny_http::Request) {
         let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+        self.heard.lock().unwrap().truncate(8);
+        self.heard.lock().unwrap().push_front(body.to_string());
         let path = request.url().split('?').next().unwrap_or_default().to_owned();
         let mut step = match path.as_str() {
             "/v1/messages" => self.claude_step(&body),
@@ -131,8 +142,13 @@ impl Model {
             let named = scripts
                 .iter()
                 .filter_map(|(name, steps)| Some((prompt.rfind(name.as_str())?, steps)));
-            if let Some((_, steps)) = named.max_by_key(|(position, _)| *position) {
-                return steps.get(played).cloned().unwrap_or(say("All done."));
+            if let Some((position, steps)) = named.max_by_key(|(position, _)| *position) {
+                return match steps.get(played) {
+                    Some(Step::Echo) => {
+                        say(prompt[position..].split_inclusive("ENDS").next().unwrap())
+                    }
+                    step => step.cloned().unwrap_or(say("All done.")),
+                };
             }
         }
         say("All done.")

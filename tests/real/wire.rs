@@ -43,6 +43,10 @@ pub fn codex_events(step: &Step) -> Vec<Value> {
             "type": "custom_tool_call", "id": id("ctc"), "call_id": id("call"), "name": "exec",
             "input": format!("text(await tools.exec_command({input}))"),
         }),
+        name if name.starts_with("mcp__") => json!({
+            "type": "custom_tool_call", "id": id("ctc"), "call_id": id("call"), "name": "exec",
+            "input": format!("// @exec: {{\"yield_time_ms\": 120000}}\ntext((await tools.{name}({input})).content[0].text)"),
+        }),
         name => json!({
             "type": "function_call", "id": id("fc"), "call_id": id("call"), "name": name, "arguments": input.to_string(),
             "namespace": name.ends_with("_agent").then_some("collaboration"),

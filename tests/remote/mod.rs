@@ -197,3 +197,40 @@ fn two_hosts_that_add_each_other_do_not_loop() {
         assert_eq!((bed.sessions().len(), bed.alert_kinds().len()), (2, 2));
     }
 }
+
+#[test]
+fn a_remote_session_is_named_read_snoozed_and_launched_from_here() {
+    let (near, far) = beds();
+    let _sshd = near.reach(&far, "dev");
+    let tmux = far.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    let message = json!({"id": "m", "content": [{"type": "text", "text": "From afar."}]});
+    let line =
+        json!({"type": "assistant", "timestamp": jiff::Timestamp::now(), "message": message});
+    far.write("home/api-1.jsonl", format!("{line}\n"));
+    agent.hook(
+        "UserPromptSubmit",
+        json!({"prompt_id": "a", "transcript_path": far.path("home/api-1.jsonl")}),
+    );
+    agent.stop("a");
+    near.ok(&["remote", "add", "dev"]);
+    until_unread(&near, "api-1", true);
+    near.ok(&["name", "api@dev", "distant"]);
+    until(|| near.session("api-1"), |session| session["label"] == "distant");
+    assert_eq!(near.ok(&["read", "distant"]), "From afar.\n");
+    near.ok(&["snooze", "distant@dev", "1h"]);
+    until_unread(&near, "api-1", false);
+
+    // It draws a box for prompts, and takes one.
+    let hook = agent.hook_line("UserPromptSubmit", json!({"prompt_id": "b"}));
+    let draw = "printf '\\033[2J\\033[H────\\n❯ \\n────\\033[2;3H' > /dev/tty";
+    agent.shell(&format!(
+        "{draw}; (read -r line < /dev/tty; echo \"$line\" > ~/got; {draw}; {hook}) &"
+    ));
+    assert_eq!(near.ok(&["send", "distant", "Go on"]), "Sent to distant.\n");
+    assert_eq!(far.read("home/got"), "Go on\n");
+
+    far.script("codex", "echo \"no $1\"; exit 1");
+    let refusal = near.fails(&["launch", "codex", &far.text("home"), "--host", "dev", "--", "-x"]);
+    assert!(refusal.contains("no -x"), "{refusal}");
+}

@@ -6,7 +6,7 @@ const DECLARATION: &str = "[[custom_agents]]\nname = 'Toy'\nprograms = ['toy']\n
     working = ['^busy']\nattention = ['sure\\? *$']\nresume = ['toy', 'again']\n";
 
 #[test]
-fn a_script_is_explained_announced_and_resumed() {
+fn a_script_is_launched_explained_announced_and_resumed() {
     let bed = Bed::new();
     bed.configure(DECLARATION, "");
     bed.script(
@@ -16,14 +16,14 @@ fn a_script_is_explained_announced_and_resumed() {
     bed.ok(&["daemon", "start"]);
     let tmux = bed.tmux("default");
     let _terminal = tmux.attach("work");
-    let pane = &tmux.window("work", "api", "toy");
-    until(|| bed.sessions(), |sessions| sessions.len() == 1);
+    let launched = bed.json(&["launch", "toy", &bed.text("home")]);
+    let pane = launched["pane"].as_str().unwrap();
     let goes = |line: &str, state: &str| {
         tmux.keys(pane, &[line, "Enter"]);
         until(|| bed.sessions(), |sessions| sessions[0]["state"] == state)
     };
     goes("busy", "working");
-    let explained = bed.ok(&["explain", "toy"]);
+    let explained = bed.ok(&["explain", pane]);
     assert!(explained.contains("working: '^busy' matches the last line"), "{explained}");
     goes("sure?", "attention");
     goes("busy", "working");

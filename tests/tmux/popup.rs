@@ -161,3 +161,20 @@ fn a_click_on_the_segment_opens_it_where_tmux_allows() {
         terminal.until_shown("No agents yet.");
     }
 }
+
+#[test]
+fn an_outcome_that_is_watched_in_its_pane_stops_being_unread() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let terminal = tmux.attach("work");
+    let (watched, other) = (tmux.agent("claude", "api"), tmux.agent("claude", "web"));
+    watched.turn("a");
+    other.turn("a");
+    bed.until_state("api-1", "ready");
+    let after_a_key = || {
+        terminal.keys(&["C-b", "1"]);
+        watched.session()
+    };
+    until(after_a_key, |session| session["unread"] == false);
+    assert_eq!(other.session()["unread"], true);
+}

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::team::{self, Teammate};
 use super::{Claude, prompt, tasks};
-use crate::kit::events::{asking, facts, path, signal, subagent_ended, subagent_started};
+use crate::kit::events::{ask_of, asking, facts, path, signal, subagent_ended, subagent_started};
 use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Hooks};
 
@@ -49,8 +49,13 @@ impl Hooks for Claude {
         is_attended(environment) && event.subagent_id.is_none()
     }
 
-    fn decision(&self, _event: &Event, answer: &Answer) -> Option<String> {
-        Some(decision(answer).to_string())
+    fn decision(&self, event: &Event, answer: &Answer) -> Option<String> {
+        let mut output = decision(answer);
+        if let Some(input) = ask_of(event).and_then(|ask| super::answers::input(ask, answer)) {
+            output["hookSpecificOutput"]["decision"] =
+                json!({"behavior": "allow", "updatedInput": input});
+        }
+        Some(output.to_string())
     }
 }
 

@@ -6,8 +6,9 @@ use super::{Claude, NAME, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, HookFile};
 use crate::kit::hook_line;
+use crate::kit::mcp;
 use crate::seam::{
-    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
 };
 
 /// The oldest version that is known to accept every hook with no `since`.
@@ -43,6 +44,17 @@ const HOOKS: HookFile = HookFile {
 };
 
 impl Installer for Claude {
+    fn mcp_file(&self, home: &Path, user_home: &Path) -> McpFile {
+        let is_moved = home != Claude::PROFILE.usual_home(user_home);
+        let path = if is_moved { home } else { user_home }.join(".claude.json");
+        McpFile {
+            path,
+            edit: |text, is_wanted| {
+                mcp::edit_json(text, "mcpServers", mcp::usual_fields(Vec::new()), is_wanted)
+            },
+        }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&Settings]
     }

@@ -1,10 +1,12 @@
 //! Claude Code.
 
+mod answers;
 mod dialogs;
 mod files;
 pub mod hooks;
 pub mod install;
 mod prompt;
+mod prompts;
 mod status;
 mod switches;
 mod tasks;

@@ -4,7 +4,7 @@ use beacon_core::{Body, Format, Request};
 
 use super::Codex;
 use crate::kit::dialog::{self, Choice, squeezed};
-use crate::seam::{Approval, Dialogs};
+use crate::seam::{Approval, Dialogs, Menu};
 
 const HEADING: &str = "Would you like to run the following command?";
 const APPROVE_ONCE: &str = "Yes, proceed";
@@ -22,6 +22,18 @@ impl Dialogs for Codex {
 
     fn startup_dialog(&self, screen: &str) -> Option<String> {
         dialog::any(screen).filter(|_| !self.shows_prompt(screen))
+    }
+
+    fn menu(&self) -> Option<Menu> {
+        Some(Menu {
+            plan_heading: "Implement this plan?",
+            approve_plan: "Yes, implement this plan",
+            refuse_plan: "No, stay in Plan mode",
+            feedback_is_prompt: true,
+            own_words: ("None of the above", Some("Tab")),
+            tick: None,
+            review: None,
+        })
     }
 
     fn answers_by_key(&self, request: &Request) -> bool {

@@ -12,7 +12,7 @@ use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, Entry, HookFile};
 use crate::kit::{hook_line, sha256};
 use crate::seam::{
-    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
 };
 
 /// Codex trusts a hook by its content, so a change here makes every user approve it again.
@@ -49,6 +49,11 @@ const BOTH_FILES: &str =
 const BOTH_FILES_FIX: &str = "keep your own in one of them, then uninstall and install Beacon's";
 
 impl Installer for Codex {
+    fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
+        let path = home.join(CONFIG_FILE);
+        McpFile { path, edit: super::mcp::edit }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&HooksJson, &Config { with_hooks: false }]
     }

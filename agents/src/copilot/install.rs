@@ -7,8 +7,11 @@ use serde_json::{Map, json};
 use super::{Copilot, NAME};
 use crate::kit::folder::{project_folders, read_loose_json};
 use crate::kit::hook_line;
+use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
-use crate::seam::{HomeCheck, Installer, Registration, Scope, SettingsFile, Switch, Version};
+use crate::seam::{
+    HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Switch, Version,
+};
 
 const DISABLE_ALL: &str = "disableAllHooks";
 
@@ -35,6 +38,25 @@ fn text(registrations: &[&Registration]) -> String {
 }
 
 impl Installer for Copilot {
+    fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
+        let path = home.join("mcp-config.json");
+        McpFile {
+            path,
+            edit: |text, is_wanted| {
+                mcp::edit_json(
+                    text,
+                    "mcpServers",
+                    mcp::usual_fields(vec![
+                        ("type", "local".into()),
+                        ("tools", vec!["*"].into()),
+                        ("timeout", (mcp::TIMEOUT_SECONDS * 1000).into()),
+                    ]),
+                    is_wanted,
+                )
+            },
+        }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&HOOKS]
     }

@@ -4,6 +4,7 @@ mod events;
 mod files;
 mod hooks;
 mod install;
+mod prompts;
 mod requests;
 mod screen;
 mod workspace;

@@ -1,7 +1,7 @@
 //! What Copilot CLI asks of the person, as its log tells it.
 
 use beacon_proto::asks;
-use beacon_proto::v1::{Ask, Format, RequestKind};
+use beacon_proto::v1::{Ask, Format, Question, QuestionOption, RequestKind};
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 use serde_json::Value;
@@ -50,10 +50,27 @@ pub fn of_tool(name: &str, arguments: &Raw) -> Option<Ask> {
     let question = text("message").or(text("question")).unwrap_or_default();
     let fields = arguments["requestedSchema"]["properties"].as_object().into_iter().flatten();
     let lists = fields.map(|(_, field)| &field["enum"]).chain([&arguments["choices"]]);
-    let mut body = question.to_owned();
-    for options in lists.filter_map(Value::as_array) {
-        let options = options.iter().filter_map(Value::as_str).zip(1..);
-        body.extend(options.map(|(option, number)| format!("\n  {number}. {option}")));
+    let mut lists = lists.filter_map(Value::as_array).peekable();
+    let option =
+        |label: &str| QuestionOption { label: label.to_owned(), description: String::new() };
+    let asked = |options: &Vec<Value>| Question {
+        text: question.to_owned(),
+        options: options.iter().filter_map(Value::as_str).map(option).collect(),
+        ..Question::default()
+    };
+    if lists.peek().is_none() {
+        return Some(asks::ask(
+            RequestKind::Question,
+            Some(name),
+            question,
+            Format::Text,
+            question,
+        ));
     }
-    Some(asks::ask(RequestKind::Question, Some(name), question, Format::Text, &body))
+    let mut ask = asks::with_questions(name, lists.map(asked).collect());
+    // A form of several fields is filled in in the pane.
+    if arguments["requestedSchema"]["properties"].as_object().is_some_and(|all| all.len() > 1) {
+        ask.questions.clear();
+    }
+    Some(ask)
 }

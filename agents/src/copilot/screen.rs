@@ -4,7 +4,7 @@ use beacon_core::{Body, Format, Request};
 
 use super::Copilot;
 use crate::kit::boxed_dialog::BoxedDialog;
-use crate::seam::{Approval, Dialogs, Screen};
+use crate::seam::{Approval, Dialogs, Menu, Screen};
 
 /// Its title shows no state.
 impl Screen for Copilot {}
@@ -16,6 +16,18 @@ impl Dialogs for Copilot {
 
     fn startup_dialog(&self, screen: &str) -> Option<String> {
         Some(BoxedDialog::at_bottom(screen)?.text())
+    }
+
+    fn menu(&self) -> Option<Menu> {
+        Some(Menu {
+            plan_heading: "Plan Ready for Review",
+            approve_plan: "Accept plan and continue in Interactive",
+            refuse_plan: "Suggest changes",
+            feedback_is_prompt: false,
+            own_words: ("Other (type your answer", None),
+            tick: None,
+            review: None,
+        })
     }
 
     fn answers_by_key(&self, request: &Request) -> bool {

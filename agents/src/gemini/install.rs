@@ -5,8 +5,9 @@ use std::path::Path;
 use super::{Gemini, HOOK_NAME, NAME, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, HookFile};
+use crate::kit::mcp;
 use crate::seam::{
-    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
 };
 
 const HOOKS: HookFile = HookFile {
@@ -31,6 +32,21 @@ const HOOKS: HookFile = HookFile {
 };
 
 impl Installer for Gemini {
+    fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
+        let path = home.join(Settings.name());
+        McpFile {
+            path,
+            edit: |text, is_wanted| {
+                mcp::edit_json(
+                    text,
+                    "mcpServers",
+                    mcp::usual_fields(vec![("timeout", (mcp::TIMEOUT_SECONDS * 1000).into())]),
+                    is_wanted,
+                )
+            },
+        }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&Settings]
     }

@@ -4,6 +4,7 @@ mod chat;
 mod files;
 mod hooks;
 mod install;
+mod prompts;
 mod screen;
 mod switches;
 

@@ -6,7 +6,7 @@ use beacon_core::{Activity, Body, Format, ParsedTitle, Request};
 
 use super::Gemini;
 use crate::kit::boxed_dialog::BoxedDialog;
-use crate::seam::{Approval, Dialogs, Screen, TitleSettings};
+use crate::seam::{Approval, Dialogs, Menu, Screen, TitleSettings};
 
 impl Screen for Gemini {
     fn parse_title(
@@ -43,6 +43,18 @@ impl Dialogs for Gemini {
         let dialog = BoxedDialog::at_bottom(screen)?;
         let is_other = dialog.heading().starts_with('?') || screen.contains("Esc to c");
         (!is_other).then(|| dialog.text())
+    }
+
+    fn menu(&self) -> Option<Menu> {
+        Some(Menu {
+            plan_heading: "Ready to start implementation?",
+            approve_plan: "Yes, manually accept edits",
+            refuse_plan: "Type your feedback",
+            feedback_is_prompt: false,
+            own_words: ("Enter a custom value", None),
+            tick: Some(("Enter", "Done")),
+            review: Some("Review your answers"),
+        })
     }
 
     fn answers_by_key(&self, request: &Request) -> bool {

@@ -28,6 +28,14 @@ pub fn subagent_ended(id: &Text, wakes: bool) -> Option<Kind> {
     Some(Kind::TaskEnded(TaskEnd { id: id.truncated()?, wakes }))
 }
 
+/// What an event asks of the person.
+pub fn ask_of(event: &beacon_proto::v1::Event) -> Option<&beacon_proto::v1::Ask> {
+    event.facts.iter().find_map(|fact| match &fact.kind {
+        Some(Kind::Asking(asking)) => asking.ask.as_ref(),
+        _ => None,
+    })
+}
+
 /// A path, which is of no use cut short.
 pub fn path(text: &Text) -> Option<String> {
     text.get().filter(|path| path.len() <= 4096).map(str::to_owned)

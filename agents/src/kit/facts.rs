@@ -27,7 +27,18 @@ pub fn ask(ask: v1::Ask) -> Ask {
         };
         Body::new(format, &body.terms, &body.text, !body.cut)
     });
-    Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None }
+    let option = |v1::QuestionOption { label, description }| beacon_core::QuestionOption {
+        label,
+        description,
+    };
+    let question = |v1::Question { text, multiple, options, header }| beacon_core::Question {
+        text,
+        header,
+        multiple,
+        options: options.into_iter().map(option).collect(),
+    };
+    let questions = ask.questions.into_iter().map(question).collect();
+    Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None, questions }
 }
 
 /// What is still worth reporting of a fact from the past.

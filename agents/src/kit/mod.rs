@@ -1,14 +1,19 @@
 //! Parts that several agents are built from. Nothing here names one.
 
 pub(crate) mod boxed_dialog;
+pub(crate) mod composer;
 pub(crate) mod conversations;
-pub(crate) mod dialog;
+pub mod dialog;
 pub(crate) mod events;
 pub mod facts;
 pub mod folder;
 pub(crate) mod hook_file;
 pub(crate) mod hook_line;
+pub(crate) mod keys;
 pub(crate) mod log;
+pub mod mcp;
+pub mod menu;
+pub(crate) mod messages;
 pub(crate) mod own_file;
 pub(crate) mod plugin;
 pub(crate) mod strays;

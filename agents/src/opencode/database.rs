@@ -9,8 +9,9 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Result, Row};
 
 use super::events::{Cause, Info, Part};
 use crate::kit::events::typed_prompt;
-use crate::kit::facts;
 use crate::kit::strays::Candidate;
+use crate::kit::{facts, messages};
+use crate::seam::{Content, Message};
 
 /// The next step follows a call at once. If none has after this long, the call was rejected.
 const MAX_STEP_GAP: Duration = Duration::from_secs(2);
@@ -59,6 +60,33 @@ impl Database {
         let is_chore = start.1 == Fact::ChoreStarted;
         let end = end.map(|(at, fact)| (at, if is_chore { Fact::ChoreFinished } else { fact }));
         Ok([start].into_iter().chain(end).collect())
+    }
+
+    /// Oldest first.
+    pub fn last_messages(&self, key: &str, limit: u32) -> Result<Vec<Message>> {
+        let sql = "SELECT id, time_created, data FROM message WHERE session_id = ?
+                   ORDER BY time_created DESC, id DESC LIMIT ?";
+        let mut parts = self.0.prepare(
+            "SELECT data ->> 'text' FROM part WHERE message_id = ? AND data ->> 'type' = 'text'
+             AND data ->> 'synthetic' IS NOT true ORDER BY id",
+        )?;
+        let mut statement = self.0.prepare(sql)?;
+        let mut rows = statement.query((key, limit))?;
+        let mut messages = Vec::new();
+        while let Some(row) = rows.next()? {
+            let texts =
+                parts.query_map([row.get::<_, String>(0)?], |part| part.get::<_, String>(0))?;
+            let text = Vec::from_iter(texts.flatten()).join("\n\n");
+            let info: Info = serde_json::from_str(&row.get::<_, String>(2)?).unwrap_or_default();
+            let content = match info.role.or_empty() {
+                "user" => (!text.is_empty()).then_some(Content::Prompt(Some(text))),
+                _ => messages::said(text, !info.is_answer()),
+            };
+            let at = Moment(row.get(1)?);
+            messages.extend(content.map(|content| Message { at, content }));
+        }
+        messages.reverse();
+        Ok(messages)
     }
 
     fn start(&self, key: &str, order: &str) -> Result<Option<(Moment, Fact)>> {

@@ -41,6 +41,13 @@ impl Hooks for OpenCode {
             Some(Kind::Asking(asking)) => asking.call.as_ref()?.id.as_ref(),
             _ => None,
         })?;
+        if !answer.choices.is_empty() {
+            let words = |choice: &beacon_proto::v1::Choice| {
+                Vec::from_iter(choice.labels.iter().chain(&choice.text).cloned())
+            };
+            let answers = Vec::from_iter(answer.choices.iter().map(words));
+            return Some(json!({"requestID": id, "answers": answers}).to_string());
+        }
         let mut decision =
             json!({"requestID": id, "reply": if answer.approve { "once" } else { "reject" }});
         if let Some(reason) = &answer.reason {

@@ -7,10 +7,11 @@ use jsonc_parser::cst::{CstNode, CstRootNode};
 
 use super::{NAME, OpenCode};
 use crate::kit::folder::{is_file, read_loose_json, read_settings};
+use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
 use crate::kit::plugin;
 use crate::seam::{
-    Added, HomeCheck, Installer, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
 };
 
 const ENTRY: &str = "./beacon-hook.js";
@@ -42,6 +43,22 @@ const JSON: Settings = Settings("tui.json");
 const JSONC: Settings = Settings("tui.jsonc");
 
 impl Installer for OpenCode {
+    fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
+        let path = Some(home.join("opencode.jsonc")).filter(|path| is_file(path));
+        let path = path.unwrap_or_else(|| home.join("opencode.json"));
+        McpFile {
+            path,
+            edit: |text, is_wanted| {
+                let fields = vec![
+                    ("type", "local".into()),
+                    ("command", mcp::command().to_vec().into()),
+                    ("timeout", (mcp::TIMEOUT_SECONDS * 1000).into()),
+                ];
+                mcp::edit_json(text, "mcp", fields, is_wanted)
+            },
+        }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&PLUGIN, &JSON, &JSONC]
     }

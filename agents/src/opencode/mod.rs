@@ -5,6 +5,7 @@ mod events;
 mod files;
 mod hooks;
 mod install;
+mod prompts;
 mod screen;
 mod thread;
 

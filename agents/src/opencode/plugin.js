@@ -24,6 +24,6 @@ export default {
           if (event.properties?.part?.type !== "tool") send(() => event);
         });
       }
-      hook.onAnswer = (answer) => api.client.permission.reply(answer);
+      hook.onAnswer = (answer) => api.client[answer.answers ? "question" : "permission"].reply(answer);
     }),
 };

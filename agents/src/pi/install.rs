@@ -5,9 +5,10 @@ use std::path::Path;
 use beacon_proto::v1::Finding;
 
 use super::{NAME, Pi};
+use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
 use crate::kit::plugin;
-use crate::seam::{HomeCheck, Installer, Registration, SettingsFile, Version};
+use crate::seam::{HomeCheck, Installer, McpFile, Registration, SettingsFile, Version};
 
 /// The first version that tells an extension of a dialog.
 const WITH_DIALOGS: Version = [0, 84, 4];
@@ -33,6 +34,16 @@ const EXTENSION: OwnFile = OwnFile {
 };
 
 impl Installer for Pi {
+    fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
+        let path = home.join("mcp.json");
+        McpFile {
+            path,
+            edit: |text, is_wanted| {
+                mcp::edit_json(text, "mcpServers", mcp::usual_fields(Vec::new()), is_wanted)
+            },
+        }
+    }
+
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&EXTENSION]
     }

@@ -4,6 +4,7 @@ mod errors;
 mod files;
 mod hooks;
 mod install;
+mod prompts;
 mod screen;
 mod session;
 

@@ -29,10 +29,32 @@ pub trait Dialogs {
         false
     }
 
+    /// How its questions and plans can be answered by keys, if they can.
+    fn menu(&self) -> Option<Menu> {
+        None
+    }
+
     /// `None` unless the screen's dialog asks about this very request.
     fn approval(&self, _screen: &str, _request: &Body) -> Option<Approval> {
         None
     }
+}
+
+/// The wording of an agent's lists of choices. A choice is found by the start of its label.
+#[derive(Clone, Copy, Debug)]
+pub struct Menu {
+    pub plan_heading: &'static str,
+    /// The choice that starts the work, and leaves each tool to be approved as before.
+    pub approve_plan: &'static str,
+    /// The choice that takes feedback. It has a field for it unless `feedback_is_prompt`.
+    pub refuse_plan: &'static str,
+    pub feedback_is_prompt: bool,
+    /// The choice that takes the person's own words, and the key that then opens its field.
+    pub own_words: (&'static str, Option<&'static str>),
+    /// The key that ticks an option where several may be chosen, and the choice that ends that.
+    pub tick: Option<(&'static str, &'static str)>,
+    /// What shows when several questions have been answered, and wait for Enter.
+    pub review: Option<&'static str>,
 }
 
 /// A dialog that asks for permission. Keys are named as in the API's `SendInput`.

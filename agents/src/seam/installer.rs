@@ -1,7 +1,7 @@
 //! What `install`, `uninstall` and `doctor` need of an agent. It works on text, and the command
 //! line previews, backs up and writes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use beacon_proto::v1::Finding;
 
@@ -24,6 +24,9 @@ pub trait Installer: BuiltIn {
         self.files()
     }
 
+    /// Where it lists its MCP servers, given its folder and the user's home.
+    fn mcp_file(&self, home: &Path, user_home: &Path) -> McpFile;
+
     /// The settings that keep hooks from running, however well they are installed.
     fn switches(&self, _scope: Scope) -> Vec<Switch> {
         Vec::new()
@@ -42,6 +45,13 @@ pub trait Installer: BuiltIn {
         version: Option<Version>,
         reinstall: &str,
     ) -> Result<Option<HomeCheck>, String>;
+}
+
+/// A file of settings, and how Beacon's MCP server is listed in it.
+pub struct McpFile {
+    pub path: PathBuf,
+    /// Lists the server in the file's text, or with `false` takes it out.
+    pub edit: fn(&str, bool) -> Result<String, String>,
 }
 
 /// One file in an agent's folder. Its text has plain line ends, and is empty if there is no file.

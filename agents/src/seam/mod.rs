@@ -5,15 +5,18 @@ mod files;
 mod hooks;
 mod installer;
 mod profile;
+mod prompts;
 mod screen;
 
-pub use dialogs::{Approval, Dialogs};
+pub use dialogs::{Approval, Dialogs, Menu};
 pub use files::{
     Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader, Stray,
 };
 pub use hooks::{Callback, Hooks, Payload, Stream};
 pub use installer::{
-    Added, HomeCheck, Installer, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup, Switch,
+    Added, HomeCheck, Installer, McpFile, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup,
+    Switch,
 };
 pub use profile::{BuiltIn, Colour, Profile, Version};
+pub use prompts::{Composer, Content, Message, Prompts, Reach, last_answer};
 pub use screen::{Advice, Screen, TitleSettings};

@@ -17,12 +17,11 @@ pub fn targets() -> ArgValueCandidates {
                 "{} {} in {}",
                 session.agent,
                 session.state().word(),
-                session.project
+                session.label
             ));
             // Not every shell quotes what it completes.
-            let is_plain =
-                session.project.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
-            let names = [session.id].into_iter().chain(is_plain.then_some(session.project));
+            let is_plain = session.label.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c));
+            let names = [session.id].into_iter().chain(is_plain.then_some(session.label));
             candidates.extend(
                 names.map(|name| CompletionCandidate::new(name).help(Some(about.clone().into()))),
             );

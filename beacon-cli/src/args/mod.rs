@@ -1,6 +1,7 @@
 //! The command line. `docs/cli.md` is generated from it.
 
 mod complete;
+mod fleet;
 mod scripting;
 mod time;
 
@@ -10,10 +11,11 @@ use std::time::Duration;
 use beacon_system::duration;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
+pub use fleet::{AnswerArgs, LaunchArgs, SendArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use time::{By, ExportFormat, TimeArgs};
 
-const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, or a project name. Add @HOST for a remote one";
+const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
 
 const MUTED: &str = "A project, or one session as for `beacon jump`. Without it, everything";
 
@@ -64,14 +66,26 @@ pub enum Command {
     /// Set up tmux: keys, the popup, the status line and badges
     #[command(subcommand)]
     Tmux(TmuxCommand),
-    /// Approve a request. It needs `answering = true` in config.toml
+    /// Print a session's last answer, whole
+    Read {
+        #[arg(add = complete::targets(), help = TARGET)]
+        target: String,
+    },
+    /// Give an agent a prompt, and return once it has taken it
+    #[command(
+        after_help = "Exit status: 10 if a dialog is open, and nothing was typed. With --wait, as for `beacon wait`."
+    )]
+    Send(SendArgs),
+    /// Answer a question, or give feedback on a plan. It needs `answering = true` in config.toml
+    Answer(AnswerArgs),
+    /// Approve a request or a plan. It needs `answering = true` in config.toml
     Approve {
-        /// The request's id, from `beacon status --json`
+        /// The request's id, from `beacon status --json`, or a session that has one request
         request: String,
     },
-    /// Deny a request. It needs `answering = true` in config.toml
+    /// Deny a request or a plan. It needs `answering = true` in config.toml
     Deny {
-        /// The request's id, from `beacon status --json`
+        /// The request's id, from `beacon status --json`, or a session that has one request
         request: String,
         /// Tell the agent why, if it takes a reason
         #[arg(long)]
@@ -89,15 +103,28 @@ pub enum Command {
         target: String,
     },
     /// Start an agent in a new window
-    Launch {
-        #[arg(ignore_case = true)]
-        agent: Agent,
-        #[arg(default_value = ".")]
-        dir: PathBuf,
-        /// Passed on to the agent
-        #[arg(last = true)]
-        args: Vec<String>,
+    Launch(LaunchArgs),
+    /// Give a session a name, or take its name away
+    Name {
+        #[arg(add = complete::targets(), help = TARGET)]
+        target: String,
+        name: Option<String>,
     },
+    /// Mark a session unread
+    Unread {
+        #[arg(add = complete::targets(), help = TARGET)]
+        target: String,
+    },
+    /// Put a session aside. It alerts when it returns, if it still needs you
+    Snooze {
+        #[arg(add = complete::targets(), help = TARGET)]
+        target: String,
+        /// Such as 30m or 2h, or `off`
+        #[arg(value_parser = fleet::snooze_length)]
+        duration: fleet::SnoozeLength,
+    },
+    /// Serve MCP on the standard streams, so that an agent can start, prompt and read others
+    Mcp,
     /// Mark a session read
     #[command(visible_alias = "acknowledge", group = ArgGroup::new("which").required(true))]
     Ack {
@@ -126,6 +153,9 @@ pub enum Command {
         /// For how long, such as 30m. Without it, until `beacon unmute`
         #[arg(long = "for", value_name = "DURATION", value_parser = duration::parse)]
         length: Option<Duration>,
+        /// List the mutes, and change none
+        #[arg(long, conflicts_with_all = ["target", "length"])]
+        list: bool,
     },
     /// Let alerts through again
     Unmute {
@@ -286,6 +316,9 @@ pub struct InstallArgs {
     /// Replace hook lines that name a fixed path with ones that work on any machine
     #[arg(long)]
     pub rewrite_hooks: bool,
+    /// Add Beacon's MCP server too. It lets an agent start others outside its own sandbox
+    #[arg(long, conflicts_with = "print")]
+    pub mcp: bool,
 }
 
 #[derive(Debug, Args)]

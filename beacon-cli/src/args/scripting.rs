@@ -18,7 +18,7 @@ pub struct SessionFilter {
     /// Only this agent
     #[arg(long)]
     agent: Vec<String>,
-    /// Only this project
+    /// Only this project, label or branch
     #[arg(long)]
     project: Vec<String>,
     /// Only this host; `local` is this machine
@@ -43,7 +43,9 @@ impl SessionFilter {
             || self.state.contains(&session.state())
             || self.state.contains(&session.shown_state()))
             && among(&self.agent, &session.agent)
-            && among(&self.project, &session.project)
+            && [&session.project, session.shown_label(), session.branch()]
+                .iter()
+                .any(|name| among(&self.project, name))
             && (among(&self.host, session.host.as_deref().unwrap_or("local"))
                 || among(&self.host, "all"))
     }

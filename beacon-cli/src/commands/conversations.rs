@@ -1,18 +1,12 @@
-//! `beacon sessions`, `beacon resume` and `beacon launch`
+//! `beacon sessions` and `beacon resume`
 
-use std::path::{Path, PathBuf};
-
-use beacon_proto::v1::{
-    Conversation, LaunchAgentRequest, ListConversationsRequest, ResumeConversationRequest,
-};
+use beacon_proto::v1::{Conversation, ListConversationsRequest, ResumeConversationRequest};
 use beacon_proto::{client, time};
 use beacon_system::{duration, text};
 use serde_json::json;
 
-use crate::agent::Agent;
 use crate::context::Context;
-use crate::error::{Error, Result};
-use crate::folder;
+use crate::error::Result;
 use crate::output::{self, paint, say, styles};
 
 /// An agent's ids may begin with the time, so it takes this much to tell two of one minute apart.
@@ -45,9 +39,9 @@ pub async fn list(context: &Context, limit: u32) -> Result {
             let id = text::line(past.session_id.get(..SHORT_ID).unwrap_or(&past.session_id));
             let when = if past.live { "open" } else { &age };
             say(format!(
-                "  {id}  {:<6}  {when:>8}  {}",
+                "  {id}  {:<8}  {when:>8}  {}",
                 past.agent,
-                text::fit(past.title(), output::columns().saturating_sub(35))
+                text::fit(past.title(), output::columns().saturating_sub(37))
             ));
         }
     }
@@ -65,36 +59,13 @@ pub async fn resume(context: &Context, target: String) -> Result {
         caller: Some(client::caller()),
         search_path: client::search_path(),
     };
-    let resumed = context.call(async |daemon| daemon.resume_conversation(request).await).await?;
+    let resumed =
+        context.call_at_length(async |daemon| daemon.resume_conversation(request).await).await?;
     let line = format!(
         "{} in pane {}.",
         if resumed.was_live { "It is open already," } else { "Resumed" },
         resumed.pane
     );
     context.print_result(json!({"pane": resumed.pane, "was_live": resumed.was_live}), line);
-    Ok(())
-}
-
-pub async fn launch(
-    context: &Context,
-    agent: Agent,
-    directory: PathBuf,
-    arguments: Vec<String>,
-) -> Result {
-    let resolve =
-        |directory: &Path| directory.canonicalize().or_else(|_| std::path::absolute(directory));
-    let directory =
-        folder::read(&directory, resolve)?.map_err(|error| Error::file(&directory, error))?;
-    let request = LaunchAgentRequest {
-        agent: agent.name().to_owned(),
-        agent_home: agent.profile().moved_home().map(|home| home.to_string_lossy().into_owned()),
-        directory: directory.to_string_lossy().into_owned(),
-        arguments,
-        caller: Some(client::caller()),
-        search_path: client::search_path(),
-    };
-    let pane = context.call(async |daemon| daemon.launch_agent(request).await).await?.pane;
-    context
-        .print_result(json!({ "pane": pane }), format!("Started {} in pane {pane}.", agent.name()));
     Ok(())
 }

@@ -28,7 +28,7 @@ pub async fn run(context: &Context, name: String) -> Result {
         "{}  {} in {}: {state}{unread}",
         session.id,
         beacon_agents::label(&session.agent),
-        text::line(&session.project)
+        text::line(session.shown_label())
     ));
     let binding = session.binding.as_ref().map_or("", |binding| &binding.description);
     say(match &session.pane {
@@ -77,6 +77,8 @@ fn entry_json(entry: &JournalEntry) -> serde_json::Value {
 fn anonymous(mut session: Session) -> Session {
     session.cwd = None;
     session.project = String::new();
+    session.label = String::new();
+    session.branch = None;
     if let Some(pane) = &mut session.pane {
         pane.socket.clear();
         pane.session.clear();

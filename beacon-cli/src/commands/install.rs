@@ -21,6 +21,9 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     for &agent in &agents {
         let choices = choices(agent, args).await;
         plan.attempt(|plan| plan.add_hooks(agent, choices));
+        if args.mcp {
+            plan.attempt(|plan| plan.add_mcp(agent));
+        }
     }
     if agents.is_empty() {
         let products = beacon_agents::list(|profile| profile.product.to_owned(), "nor");

@@ -13,11 +13,16 @@ mod gui;
 mod health;
 mod install;
 mod jump;
+mod launch;
+mod mcp;
 mod mute;
 mod notifications;
+mod read;
+mod remarks;
 mod remote;
 mod report;
 mod run;
+mod send;
 mod socket;
 mod stats;
 mod status;
@@ -28,7 +33,7 @@ mod wait;
 mod watch;
 
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{Answer, MarkLoggedRequest, Shortcut, Target};
+use beacon_proto::v1::{MarkLoggedRequest, Shortcut, Target};
 use beacon_system::Paths;
 use clap::CommandFactory;
 
@@ -55,21 +60,23 @@ pub async fn run(cli: Cli) -> Result {
         Command::Tui(client) => tmux::tui(context, client).await,
         Command::Gui { url } => gui::run(context, url).await,
         Command::Tmux(command) => tmux::run(context, command).await,
-        Command::Approve { request } => {
-            answer::run(context, request, Answer { approve: true, reason: None }).await
-        }
-        Command::Deny { request, reason } => {
-            answer::run(context, request, Answer { approve: false, reason }).await
-        }
+        Command::Approve { request } => answer::decide(context, request, true, None).await,
+        Command::Deny { request, reason } => answer::decide(context, request, false, reason).await,
         Command::Sessions { limit } => conversations::list(context, limit).await,
         Command::Resume { target } => conversations::resume(context, target).await,
-        Command::Launch { agent, dir, args } => {
-            conversations::launch(context, agent, dir, args).await
-        }
+        Command::Launch(args) => launch::run(context, args).await,
+        Command::Read { target } => read::run(context, &target).await,
+        Command::Send(args) => send::run(context, args).await,
+        Command::Answer(args) => answer::choose(context, args).await,
+        Command::Name { target, name } => remarks::name(context, target, name).await,
+        Command::Unread { target } => remarks::unread(context, target).await,
+        Command::Snooze { target, duration } => remarks::snooze(context, target, duration.0).await,
+        Command::Mcp => mcp::run(context).await,
         Command::Ack { target, .. } => ack::run(context, target).await,
         Command::Explain { target } => explain::run(context, target).await,
         Command::Notifications { kind, switch } => notifications::run(context, kind, switch).await,
-        Command::Mute { target, length } => mute::on(context, target, length).await,
+        Command::Mute { list: true, .. } => mute::list(context).await,
+        Command::Mute { target, length, .. } => mute::on(context, target, length).await,
         Command::Unmute { target } => mute::off(context, target).await,
         Command::FocusStatus { target } => focus::run(context, target).await,
         Command::Wait(args) => wait::run(context, &args).await,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use beacon_proto::v1::mute::Scope;
-use beacon_proto::v1::{Mute, SetMuteRequest, Target};
+use beacon_proto::v1::{ListSessionsRequest, Mute, SetMuteRequest, Target};
 use beacon_proto::{client, time};
 
 use crate::context::Context;
@@ -34,6 +34,15 @@ async fn set(context: &Context, target: Option<String>, request: SetMuteRequest)
         .mutes
         .unwrap_or_default()
         .mutes;
+    print(context, &mutes)
+}
+
+pub async fn list(context: &Context) -> Result {
+    let request = ListSessionsRequest::default();
+    print(context, &context.call(async |daemon| daemon.list_sessions(request).await).await?.mutes)
+}
+
+fn print(context: &Context, mutes: &[Mute]) -> Result {
     let json = |mute: &Mute| {
         let (scope, name) = match &mute.scope {
             Some(Scope::Project(name)) => ("project", Some(name)),

@@ -15,7 +15,7 @@ const INDENT: usize = 9;
 
 pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result {
     let request = ListSessionsRequest { include_history: all };
-    let ListSessionsResponse { mut sessions, warnings } =
+    let ListSessionsResponse { mut sessions, warnings, mutes } =
         context.call(async |daemon| daemon.list_sessions(request).await).await?;
     sessions.retain(|session| filter.matches(session));
     if filter.summary {
@@ -36,6 +36,9 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
         say(format!("No agents yet. Start {commands} in tmux, or try `beacon demo`."));
     } else {
         say(table(&sessions, output::columns(), time::now_ms()));
+        for (index, mute) in mutes.iter().enumerate() {
+            say(format!("{}Muted: {}.", if index == 0 { "\n" } else { "" }, mute.describe()));
+        }
     }
     if !context.json {
         warn_in_one_line(&warnings);
@@ -114,9 +117,9 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     let id_width = widest(&|session| session.id.clone());
     let agent_width = widest(&|session| beacon_agents::label(&session.agent)).min(10);
     let room = columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width).max(16);
-    let project_width = widest(&|session| session.project.clone())
+    let label_width = widest(&|session| session.shown_label().to_owned())
         .min(room.saturating_sub(widest(&location)).max(room / 2));
-    let location_width = widest(&location).min(room - project_width);
+    let location_width = widest(&location).min(room - label_width);
 
     let mut lines = Vec::new();
     for group in sessions.chunk_by(|a, b| a.group == b.group) {
@@ -124,7 +127,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
             lines.push(String::new());
         }
         lines.push(paint(styles::STRONG, group[0].group().heading()));
-        for session in group {
+        for session in beacon_proto::under_parents(group) {
             let state = session.shown_state();
             let cells = [
                 format!(
@@ -133,13 +136,13 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
                     text::pad(&session.id, id_width)
                 ),
                 paint(state_style(state), &text::pad(&state.word(), 11)),
-                paint(styles::STRONG, &text::pad(&session.project, project_width)),
+                paint(styles::STRONG, &text::pad(session.shown_label(), label_width)),
                 text::pad(&beacon_agents::label(&session.agent), agent_width),
                 text::pad(&location(session), location_width),
                 format!("{:>7}", duration::brief(session.clock(now))),
             ];
             lines.push(cells.join("  "));
-            if let Some(detail) = detail(session) {
+            if let Some(detail) = detail(session, sessions) {
                 let detail = text::fit(&detail, columns.saturating_sub(INDENT).max(20));
                 lines.push(format!("{:INDENT$}{}", "", paint(styles::FAINT, &detail)));
             }
@@ -148,7 +151,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     lines.join("\n")
 }
 
-fn detail(session: &Session) -> Option<String> {
+fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let more = session
         .requests
         .len()
@@ -158,6 +161,17 @@ fn detail(session: &Session) -> Option<String> {
     let took = session.turn_duration(0).filter(|_| session.shown_state() == State::Ready);
     let took = took.map(|took| format!("took {}", duration::brief(took)));
     let gone = (session.state() != session.shown_state()).then(|| "exited".to_owned());
-    let parts = [session.need().or(session.title.clone()), more, took, gone];
+    let changes = session.changes.and_then(|changes| changes.brief());
+    let parent = all.iter().find(|other| session.is_worker_of(other));
+    let parent = parent.map(|parent| format!("works for {}", parent.shown_label()));
+    let parts = [
+        session.snooze(),
+        changes,
+        parent,
+        session.need().or(session.title.clone()),
+        more,
+        took,
+        gone,
+    ];
     parts.into_iter().flatten().reduce(|line, part| format!("{line} · {part}"))
 }

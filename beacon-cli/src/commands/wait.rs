@@ -1,20 +1,33 @@
 //! `beacon wait`
 
+use std::convert::Infallible;
+use std::time::Duration;
+
 use beacon_proto::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
-    Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, Target,
+    Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, SuperviseRequest, Target,
 };
 use beacon_proto::{client, json};
 use beacon_system::text;
 use serde_json::json;
 
+use super::read::last_answer;
 use crate::args::WaitArgs;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::output;
 
-const TIMED_OUT: u8 = 124;
+pub const NEEDS_ATTENTION: u8 = 10;
+pub const TIMED_OUT: u8 = 124;
+/// Sooner than the daemon forgets that an agent waits.
+const SUPERVISION_RENEWAL: Duration = Duration::from_secs(2);
+
+pub struct Waited {
+    done: Vec<(Session, State)>,
+    pending: Vec<Session>,
+    timed_out: bool,
+}
 
 struct Wait {
     session: Session,
@@ -26,9 +39,45 @@ struct Wait {
 }
 
 pub async fn run(context: &Context, args: &WaitArgs) -> Result {
+    let waited = wait(context, args, client::caller()).await?;
+    if context.json {
+        output::json(&waited.to_json(context).await);
+    } else {
+        for (session, result) in &waited.done {
+            output::say(format!(
+                "{}  {}  {}",
+                session.id,
+                result.word(),
+                text::line(session.shown_label())
+            ));
+        }
+        for session in waited.pending.iter().filter(|_| waited.timed_out) {
+            let state = session.state().word();
+            output::complain(&format!("timed out: {} is still {state}", session.id));
+        }
+    }
+    let mut results = waited.done.iter().map(|(_, result)| *result);
+    let status =
+        results.find_map(|result| exit_status(result).filter(|_| Some(result) != args.until));
+    let status = if waited.timed_out { Some(TIMED_OUT) } else { status };
+    status.map_or(Ok(()), |status| Err(Error::silent(status)))
+}
+
+/// `None` for success.
+pub fn exit_status(result: State) -> Option<u8> {
+    match result {
+        State::Attention => Some(NEEDS_ATTENTION),
+        State::Failed => Some(11),
+        State::Interrupted => Some(12),
+        State::Ended => Some(13),
+        _ => None,
+    }
+}
+
+pub async fn wait(context: &Context, args: &WaitArgs, caller: Caller) -> Result<Waited> {
     let mut waits = Vec::new();
     for target in &args.targets {
-        let session = get(context, target, client::caller()).await?;
+        let session = get(context, target, caller.clone()).await?;
         if session.nested {
             return Err(Error::new(
                 format!("another agent runs {}, so it is not followed", session.id),
@@ -48,52 +97,50 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
     for wait in &mut waits {
         wait.judge(context, args).await;
     }
-    let following = follow(context, args, &mut waits);
-    let finished = match args.timeout {
-        Some(limit) => tokio::time::timeout(limit, following).await.ok(),
-        None => Some(following.await),
+    let pending = waits.iter().filter(|wait| wait.result.is_none());
+    let supervising =
+        supervise(context, pending.map(|wait| wait.session.id.clone()).collect(), caller);
+    let timed_out = tokio::select! {
+        biased;
+        followed = follow(context, args, &mut waits) => followed.map(|()| false)?,
+        () = tokio::time::sleep(args.timeout.unwrap_or(Duration::MAX)) => true,
+        never = supervising => match never {},
     };
-    let timed_out = finished.transpose()?.is_none();
+    let done = waits.iter().filter_map(|wait| Some((wait.session.clone(), wait.result?)));
+    let done = done.take(if args.any { 1 } else { usize::MAX }).collect();
+    let pending = waits.into_iter().filter(|wait| wait.result.is_none()).map(|wait| wait.session);
+    Ok(Waited { done, pending: pending.collect(), timed_out })
+}
 
-    let done = waits.iter().filter_map(|wait| Some((&wait.session, wait.result?)));
-    let done: Vec<_> = done.take(if args.any { 1 } else { usize::MAX }).collect();
-    let pending = waits.iter().filter(|wait| wait.result.is_none()).map(|wait| &wait.session);
-    if context.json {
-        let result = |&(session, result): &(&Session, State)| {
-            let session = json::Session::from(session);
-            json!({"result": result.word(), "session": session})
-        };
-        let results: Vec<_> = done.iter().map(result).collect();
-        let pending: Vec<_> = pending.map(json::Session::from).collect();
-        output::json(&json!({"timed_out": timed_out, "results": results, "pending": pending}));
-    } else {
-        for (session, result) in &done {
-            output::say(format!(
-                "{}  {}  {}",
-                session.id,
-                result.word(),
-                text::line(&session.project)
-            ));
+impl Waited {
+    pub async fn to_json(&self, context: &Context) -> serde_json::Value {
+        let mut results = Vec::new();
+        for (session, result) in &self.done {
+            let answer = match result {
+                State::Ready => last_answer(context, &session.id, Caller::default()).await.ok(),
+                _ => None,
+            };
+            let answer = answer.and_then(|read| read.answer);
+            results.push(json!({"result": result.word(), "answer": answer, "session": json::Session::from(session)}));
         }
-        for session in pending.filter(|_| timed_out) {
-            let state = session.state().word();
-            output::complain(&format!("timed out: {} is still {state}", session.id));
+        let pending = Vec::from_iter(self.pending.iter().map(json::Session::from));
+        json!({"timed_out": self.timed_out, "results": results, "pending": pending})
+    }
+}
+
+/// If the caller is an agent, the answers that it waits for are not announced.
+async fn supervise(context: &Context, ids: Vec<String>, caller: Caller) -> Infallible {
+    loop {
+        for name in ids.iter().filter(|_| caller.agent || caller.tmux_pane.is_some()) {
+            let request = SuperviseRequest {
+                target: Some(Target { name: name.clone() }),
+                caller: Some(caller.clone()),
+            };
+            if let Ok(mut daemon) = client::connect(&context.paths).await {
+                let _ = daemon.supervise(request).await;
+            }
         }
-    }
-    let status = |result| match result {
-        _ if Some(result) == args.until => None,
-        State::Attention => Some(10),
-        State::Failed => Some(11),
-        State::Interrupted => Some(12),
-        State::Ended => Some(13),
-        _ => None,
-    };
-    if timed_out {
-        return Err(Error::silent(TIMED_OUT));
-    }
-    match done.iter().find_map(|(_, result)| status(*result)) {
-        Some(status) => Err(Error::silent(status)),
-        None => Ok(()),
+        tokio::time::sleep(SUPERVISION_RENEWAL).await;
     }
 }
 

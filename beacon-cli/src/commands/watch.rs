@@ -114,7 +114,7 @@ fn line(session: &Session) -> String {
     let cells = [
         Some(session.id.clone()),
         Some(paint(state_style(state), &state.word())),
-        Some(text::line(&session.project)),
+        Some(text::line(session.shown_label())),
         Some(beacon_agents::label(&session.agent)),
         session.location(),
         session.unread.then(|| "unread".to_owned()),

@@ -117,6 +117,7 @@ impl Plan<'_> {
                     self.record.homes.insert(agent.name(), home.clone());
                 }
             }
+            self.attempt(|plan| plan.remove_mcp(agent, &home));
         }
     }
 }

@@ -8,6 +8,7 @@ mod edit;
 mod folders;
 mod launchd;
 mod link;
+mod mcp;
 mod plan;
 mod record;
 mod service;
@@ -61,4 +62,9 @@ pub fn is_outdated(daemon: &PingResponse) -> bool {
     let uptime = daemon.start_time.map(|since| time::elapsed(since, time::now_ms()));
     daemon.version != beacon_proto::VERSION
         || age.zip(uptime).is_some_and(|(age, uptime)| age < uptime)
+}
+
+/// Whether a file of the user's has Beacon's hooks or its MCP server.
+fn holds_beacon(text: &str) -> bool {
+    text.contains("beacon-hook") || beacon_agents::kit::mcp::is_in(text)
 }

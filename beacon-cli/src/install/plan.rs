@@ -70,7 +70,7 @@ impl<'a> Plan<'a> {
         let before = read(&path)?;
         let written = self.record.files.remove(&path);
         // A file with nothing of Beacon's in it need not even parse.
-        let Some(before) = before.filter(|text| text.contains("beacon-hook")) else {
+        let Some(before) = before.filter(|text| super::holds_beacon(text)) else {
             return Ok(());
         };
         let original = written
@@ -128,6 +128,11 @@ impl<'a> Plan<'a> {
             output::warn(&passed_over.message);
         }
         Error::all(self.failures)
+    }
+
+    /// What a file is to hold, if it is already being edited.
+    pub(super) fn planned_text(&mut self, path: &Path) -> Option<&mut String> {
+        self.edits.iter_mut().find(|edit| edit.path == path)?.after.as_mut()
     }
 
     pub fn changes(&self, path: &Path) -> bool {

@@ -123,7 +123,7 @@ fn rows(sessions: &[&Session], room: usize) -> Vec<Entry> {
 /// It has no title or command, since other programs can read a menu.
 fn row(session: &Session) -> Entry {
     let mut parts = vec![
-        text::fit(&session.project, 28),
+        text::fit(session.shown_label(), 36),
         text::fit(&beacon_agents::label(&session.agent), 16),
         session.shown_state().word(),
     ];

@@ -111,7 +111,10 @@ pub fn footer(ui: &mut Ui, model: &mut Model) {
                     }
                     ui.add(Label::new(widgets::faint(ui, muted)).truncate());
                 } else if model.current().is_some() && ui.available_width() > 330.0 {
-                    ui.label(widgets::faint(ui, "Enter opens · A acknowledges · / searches"));
+                    ui.label(widgets::faint(
+                        ui,
+                        "Enter opens · R reads · A acknowledges · / searches",
+                    ));
                 }
             });
         });

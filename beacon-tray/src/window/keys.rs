@@ -34,6 +34,7 @@ pub fn handle(context: &Context, model: &mut Model) {
     if context.input(|input| input.key_pressed(Key::Escape)) {
         model.search.clear();
         model.notice = None;
+        model.read(None);
     }
     if model.tab == Tab::Settings {
         return;
@@ -79,6 +80,15 @@ pub fn handle(context: &Context, model: &mut Model) {
         model.ask(Call::Acknowledge(id));
         // The row is about to move away, and the next one is wanted.
         model.step(1);
+    }
+    if plain(Key::R)
+        && let Some(id) = model.current().map(|session| session.id.clone())
+    {
+        model.read(Some(id));
+        // The letter is no part of the reply.
+        context.input_mut(|input| {
+            input.events.retain(|event| !matches!(event, eframe::egui::Event::Text(_)))
+        });
     }
     if plain(Key::L)
         && let Some(call) = model.current().and_then(model::flip_logged)

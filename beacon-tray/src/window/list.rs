@@ -39,7 +39,10 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
                 }
             }
         });
-        widgets::reveal_focus(ui);
+        // The reader's field lies over the hidden part of the list.
+        if model.reader.is_none() {
+            widgets::reveal_focus(ui);
+        }
     });
     if chosen.is_some() {
         model.selected = chosen;

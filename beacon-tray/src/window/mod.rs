@@ -7,6 +7,8 @@ mod fonts;
 mod keys;
 mod list;
 mod model;
+mod reader;
+mod reading;
 mod row;
 mod settings;
 mod theme;
@@ -168,6 +170,9 @@ impl eframe::App for Window {
         bars::header(ui, model);
         bars::footer(ui, model);
         bars::notice(ui, model);
+        if model.tab != Tab::Settings {
+            reader::show(ui, model);
+        }
         let page = egui::Frame::new().fill(theme::palette(ui).page);
         egui::CentralPanel::default().frame(page).show(ui, |ui| match model.tab {
             _ if !model.is_live() => list::offline(ui, model),

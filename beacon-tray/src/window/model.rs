@@ -1,10 +1,13 @@
 //! What the window knows, and the calls that it wants made. No I/O and no drawing.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use beacon_proto::follow::Inbox;
 use beacon_proto::v1::{Finding, Group, Session, Severity, Stats};
+use beacon_system::markdown;
 
+use super::reading::Reader;
 use crate::daemon::{Call, DaemonMessage};
 use crate::page::Page;
 
@@ -25,6 +28,9 @@ pub struct Model {
     pub today: Option<Stats>,
     pub findings: Vec<Finding>,
     pub is_checking: bool,
+    pub reader: Option<Reader>,
+    /// The replies that have been begun and not sent, by their sessions.
+    drafts: HashMap<String, String>,
     history: Vec<Session>,
     is_stale: bool,
     reloaded: Option<Instant>,
@@ -90,6 +96,14 @@ impl Model {
                 findings.sort_by_key(|finding| -finding.severity);
                 self.findings = findings;
             }
+            DaemonMessage::Read(id, answer) => {
+                if let Some(reader) = self.reader.as_mut().filter(|reader| reader.session == id) {
+                    reader.answer = Some(markdown::lines(&answer.unwrap_or_default()));
+                    let is_news =
+                        self.find(&id).is_some_and(|it| it.unread && it.requests.is_empty());
+                    self.calls.extend(is_news.then_some(Call::Acknowledge(id)));
+                }
+            }
             DaemonMessage::Done => {}
         }
     }
@@ -98,6 +112,9 @@ impl Model {
         match call {
             // Nobody asked for these, so their failure is not shown.
             Call::LoadToday if matches!(message, DaemonMessage::Failed(_)) => return,
+            Call::Reply { .. } | Call::Answer { .. } => {
+                self.sent(call, matches!(message, DaemonMessage::Done))
+            }
             Call::CheckHealth => self.is_checking = false,
             Call::MarkLogged { .. } => {
                 self.is_stale = true;
@@ -106,6 +123,40 @@ impl Model {
             _ => {}
         }
         self.receive(message);
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Session> {
+        self.inbox.get(id).or_else(|| self.history.iter().find(|session| session.id == id))
+    }
+
+    /// Opens this session in the reader, or closes that.
+    pub fn read(&mut self, session: Option<String>) {
+        if let Some(last) = self.reader.take().filter(|last| !last.draft.is_empty()) {
+            self.drafts.insert(last.session, last.draft);
+        }
+        self.selected = session.clone().or(self.selected.take());
+        self.must_reveal = true;
+        self.reader =
+            session.map(|id| Reader::of(id.clone(), self.drafts.remove(&id).unwrap_or_default()));
+    }
+
+    /// What has arrived makes way for the next unread session. What has not stays in its field.
+    fn sent(&mut self, call: &Call, has_arrived: bool) {
+        if let (Call::Reply { session, .. }, true) = (call, has_arrived) {
+            self.drafts.remove(session);
+        }
+        let Some(reader) = self.reader.as_mut().filter(|reader| reader.is_sending) else { return };
+        reader.is_sending = false;
+        if has_arrived {
+            reader.draft.clear();
+            let own = reader.session.clone();
+            let next = self
+                .rows()
+                .into_iter()
+                .find(|it| it.unread && it.id != own)
+                .map(|it| it.id.clone());
+            self.read(next);
+        }
     }
 
     pub fn show(&mut self, tab: Tab) {
@@ -132,7 +183,10 @@ impl Model {
     /// For something that the person did, which outdates the last notice.
     pub fn ask(&mut self, call: Call) {
         self.notice = None;
-        self.calls.push(call);
+        match call {
+            Call::Read(session) => self.read(Some(session)),
+            call => self.calls.push(call),
+        }
     }
 
     pub fn take_calls(&mut self, now: Instant) -> Vec<Call> {
@@ -141,6 +195,14 @@ impl Model {
             self.reloaded = Some(now);
             self.calls.push(Call::LoadToday);
             self.calls.extend((self.tab == Tab::History).then_some(Call::LoadHistory));
+        }
+        let shown = self.reader.as_ref().and_then(|reader| self.find(&reader.session));
+        let changed_at = shown.map(|session| session.change_time.map_or(0, beacon_proto::time::ms));
+        if let Some(reader) =
+            self.reader.as_mut().filter(|it| changed_at.is_some() && it.loaded_for != changed_at)
+        {
+            reader.loaded_for = changed_at;
+            self.calls.push(Call::Read(reader.session.clone()));
         }
         std::mem::take(&mut self.calls)
     }
@@ -201,7 +263,7 @@ pub fn flip_logged(session: &Session) -> Option<Call> {
 }
 
 fn searchable(session: &Session) -> String {
-    let always = [&session.id, &session.project, &session.agent].map(String::clone);
+    let always = [&session.id, &session.project, &session.label, &session.agent].map(String::clone);
     let maybe = [session.title.clone(), session.cwd.clone(), session.location(), session.need()];
     let words = always.into_iter().chain(maybe.into_iter().flatten());
     words.chain([session.shown_state().word()]).collect::<Vec<_>>().join(" ").to_lowercase()

@@ -48,8 +48,11 @@ pub fn show(
     let long = rect.right() - left - 14.0;
 
     let mut name = Line::default();
-    name.add(&text::fit(&session.project, 40), fonts::strong(14.5), palette.text);
+    name.add(&text::fit(session.shown_label(), 40), fonts::strong(14.5), palette.text);
     name.add(&beacon_agents::label(&session.agent), fonts::regular(13.0), palette.faint);
+    if let Some(changes) = session.changes.and_then(|changes| changes.brief()) {
+        name.add(&changes, fonts::regular(12.0), palette.faint);
+    }
     let is_muted = model.inbox.mutes.iter().any(|mute| mute.covers(session));
     for (applies, mark) in [(session.demo, "DEMO"), (session.nested, "NESTED"), (is_muted, "MUTED")]
     {
@@ -78,7 +81,13 @@ pub fn show(
 
     let mut facts = Line::default();
     facts.add(&sentence(&session.shown_state().word()), fonts::strong(12.0), theme::ink(ui, glyph));
-    facts.add(&details(session, time::now_ms()).join("  ·  "), fonts::regular(12.0), palette.faint);
+    let parent = session
+        .parent
+        .as_ref()
+        .and_then(|_| model.inbox.unordered().find(|it| session.is_worker_of(it)));
+    let mut details = details(session, time::now_ms());
+    details.extend(parent.map(|parent| format!("works for {}", parent.shown_label())));
+    facts.add(&details.join("  ·  "), fonts::regular(12.0), palette.faint);
     facts.paint(ui, pos2(left, rect.top() + 57.0), long);
 
     asked.or(whole.clicked().then(|| Call::Jump(session.id.clone())))
@@ -94,6 +103,9 @@ fn buttons(ui: &mut Ui, session: &Session) -> Option<Call> {
     }
     if session.unread && ui.button("Acknowledge").clicked() {
         asked = Some(Call::Acknowledge(session.id.clone()));
+    }
+    if !session.demo && ui.button("Read").clicked() {
+        asked = Some(Call::Read(session.id.clone()));
     }
     if let Some(call) = model::flip_logged(session) {
         let button = if matches!(call, Call::MarkLogged { undo: true, .. }) {
@@ -121,7 +133,7 @@ fn glyph(session: &Session) -> Glyph {
 
 /// Its times and its location.
 fn details(session: &Session, now_ms: i64) -> Vec<String> {
-    let mut details = Vec::new();
+    let mut details = Vec::from_iter(session.snooze());
     if matches!(session.group(), Group::NeedsAttention | Group::Ready) {
         details.push(format!("waiting {}", duration::brief(session.clock(now_ms))));
     }

@@ -1,7 +1,7 @@
 //! The selected session: its request in full, or its pane.
 
 use ansi_to_tui::IntoText;
-use beacon_proto::v1::{AnswerRoute, Format, Request, Session};
+use beacon_proto::v1::{AnswerRoute, Format, Request, RequestKind, Session};
 use beacon_system::text;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -18,15 +18,21 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let request = model.shown_request();
     let is_typing = matches!(model.mode, Mode::TypingInPane);
     let queue = model.queue();
-    let offered = request.map(|_| request_buttons(model, queue.len())).unwrap_or_default();
+    let offered =
+        request.map_or_else(|| answer_buttons(model), |it| request_buttons(model, it, queue.len()));
     let [rule, body, bar] = Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
         Constraint::Length(height(&offered, area.width)),
     ])
     .areas(area);
+    let width = usize::from(body.width).saturating_sub(2);
     let lines = match request.filter(|_| !model.shows_pane()) {
-        Some(request) => request_lines(session, request, usize::from(body.width).saturating_sub(2)),
+        Some(request) if model.shows_question() && model.answer_method().is_some() => {
+            question_lines(model, request, width)
+        }
+        Some(request) => request_lines(session, request, width),
+        None if model.shows_answer() => super::answer::lines(&model.reading.lines, width),
         None => pane_lines(model, session)
             .iter()
             .flat_map(|line| fold(line, body.width.into()))
@@ -45,13 +51,14 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let what = match queue.iter().position(|(_, queued)| Some(*queued) == request) {
         _ if is_typing => "Typing in".to_owned(),
         Some(index) if !model.shows_pane() => format!("Request {} of {}:", index + 1, queue.len()),
+        _ if model.shows_answer() => "Answer:".to_owned(),
         _ => "Pane:".to_owned(),
     };
     let below = if first < most { format!(" {} more ↓ ", most - first) } else { String::new() };
     let title = format!(
         "{what} {} · {} · {}",
         beacon_agents::label(&session.agent),
-        session.project,
+        session.shown_label(),
         session.location().as_deref().unwrap_or("no pane")
     );
     let title = text::fit(&title, usize::from(area.width).saturating_sub(below.len() + 3));
@@ -65,14 +72,67 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     buttons(frame, bar, &offered, drawn);
 }
 
-fn request_buttons(model: &Model, queued: usize) -> Vec<Button> {
+fn answer_buttons(model: &Model) -> Vec<Button> {
+    let other = ("Tab", if model.shows_pane() { "Answer" } else { "Pane" }, Action::TogglePane);
+    let all = [
+        ("r", "Reply", Action::Write),
+        other,
+        ("d", "Diff", Action::Diff),
+        ("s", "Snooze", Action::Snooze),
+        ("u", "Unread", Action::MarkUnread),
+    ];
+    let is_offered = !model.reading.lines.is_empty() && matches!(model.mode, Mode::Browse);
+    all.into_iter().filter(|_| is_offered).collect()
+}
+
+fn question_lines(model: &Model, request: &Request, width: usize) -> Vec<Line<'static>> {
+    let questions = request.questions();
+    let Some(question) = model.choosing.current(questions) else { return Vec::new() };
+    let how = if question.multiple {
+        "numbers tick options, and Enter goes on"
+    } else {
+        "a number chooses"
+    };
+    let heading = match model.choosing.made.len() + 1 {
+        _ if questions.len() == 1 => format!("question · {how}"),
+        1 => format!("question 1 of {} · {how}", questions.len()),
+        number => format!("question {number} of {} · {how} · Backspace goes back", questions.len()),
+    };
+    let mut lines = wrap(&heading, width, Style::new().dim());
+    lines.extend(question.text.lines().flat_map(|line| wrap(line, width, Style::new().bold())));
+    for (option, number) in question.options.iter().zip(1..) {
+        let tick = if model.choosing.ticked.contains(&option.label) { "[x] " } else { "[ ] " };
+        let about = if option.description.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", option.description)
+        };
+        let words = text::line(&format!(
+            "{}{}{about}",
+            if question.multiple { tick } else { "" },
+            option.label
+        ));
+        lines.extend(wrap(&format!("  {number}. {words}"), width, Style::new()));
+    }
+    lines
+}
+
+fn request_buttons(model: &Model, request: &Request, queued: usize) -> Vec<Button> {
     let method = model.answer_method();
     let is_typing = matches!(model.mode, Mode::TypingInPane);
+    let can_decide = method.is_some() && request.kind() != RequestKind::Question;
+    let is_ticking = !model.choosing.ticked.is_empty();
+    let (takes_words, words) = match request.kind() {
+        RequestKind::Question => (method.is_some(), "Own words"),
+        RequestKind::Plan => (method.is_some(), "Feedback"),
+        _ => (method == Some(AnswerRoute::Hook), "Reason"),
+    };
     let all = [
-        (method.is_some(), ("y", "Approve", Action::Approve)),
-        (method.is_some(), ("n", "Deny", Action::Deny)),
-        (method == Some(AnswerRoute::Hook) && !is_typing, ("r", "Reason", Action::DenyWithReason)),
-        (true, ("Enter", "Go to", Action::Jump)),
+        (can_decide, ("y", "Approve", Action::Approve)),
+        (can_decide, ("n", "Deny", Action::Deny)),
+        (takes_words && !is_typing, ("r", words, Action::Write)),
+        (is_ticking, ("Enter", "Go on", Action::ConfirmTicks)),
+        (!is_ticking, ("Enter", "Go to", Action::Jump)),
         (true, ("x", "Dismiss", Action::Dismiss)),
         (queued > 1 && !is_typing, ("←", "Prev", Action::OtherRequest(-1))),
         (queued > 1 && !is_typing, ("→", "Next", Action::OtherRequest(1))),
@@ -129,7 +189,7 @@ fn request_lines(session: &Session, request: &Request, width: usize) -> Vec<Line
 }
 
 /// Breaks at a space where it can, and never drops a character: this is what gets approved.
-fn wrap(line: &str, width: usize, style: Style) -> Vec<Line<'static>> {
+pub fn wrap(line: &str, width: usize, style: Style) -> Vec<Line<'static>> {
     let mut rows = Vec::new();
     let mut row = String::new();
     let mut used = 0;

@@ -1,6 +1,6 @@
 //! The sessions, by group.
 
-use beacon_proto::v1::State;
+use beacon_proto::v1::{Group, State};
 use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::{agent_style, window};
 use crate::model::{Action, Drawn, Model};
-use crate::rows::{Row, Widths, location};
+use crate::rows::{Row, Widths, changes, label, location};
 
 /// The cursor, number, mark, state and clock, with every gap.
 const FIXED: usize = 6 + 12 + 8 + 4;
@@ -41,31 +41,62 @@ fn items<'a>(rows: &[&'a Row]) -> Vec<Item<'a>> {
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: &mut Drawn) {
     let widest = rows.iter().fold(Widths::default(), |widest, row| Widths {
         agent: widest.agent.max(row.widths.agent),
-        project: widest.project.max(row.widths.project),
+        label: widest.label.max(row.widths.label),
+        changes: widest.changes.max(row.widths.changes),
         location: widest.location.max(row.widths.location),
     });
     let agent_width = widest.agent.min(8);
     let room = usize::from(area.width).saturating_sub(FIXED + agent_width);
-    let project_width = widest.project.min(room / 3);
+    let changes_width =
+        if widest.changes > 0 && room >= 36 { widest.changes.min(13) + 1 } else { 0 };
+    let room = room - changes_width;
+    let label_width = widest.label.min(room * 11 / 20);
     // In a narrow popup the title matters more, and the heading below has the location.
-    let location_width = if room < 36 { 0 } else { widest.location.min(room / 4) };
-    let title_width = room - project_width - location_width;
+    let location_width = if room - label_width < 48 { 0 } else { widest.location.min(room / 4) };
+    let title_width = room - label_width - location_width;
 
     let items = items(rows);
     let selected = items.iter().position(
         |item| matches!(item, Item::Row(_, row) if Some(&row.id) == model.selected.as_ref()),
     );
-    let first = window(selected.unwrap_or(0), items.len(), area.height.into());
-    for (item, place) in items[first..].iter().zip(area.rows()) {
+    let is_cut = items.len() > area.height.into() && area.height > 1;
+    let height = usize::from(area.height) - usize::from(is_cut);
+    let first = window(selected.unwrap_or(0), items.len(), height);
+    if let Some(last) = area.rows().next_back().filter(|_| is_cut) {
+        let hidden = |items: &[Item], arrow| {
+            let number = items.iter().filter(|item| matches!(item, Item::Row(..))).count();
+            (number > 0).then(|| format!("{arrow} {number} more"))
+        };
+        let both = [hidden(&items[..first], '↑'), hidden(&items[first + height..], '↓')];
+        frame.render_widget(
+            format!("      {}", Vec::from_iter(both.into_iter().flatten()).join(" · ")).dim(),
+            last,
+        );
+    }
+    for (item, place) in items[first..].iter().take(height).zip(area.rows()) {
         let (Item::Heading(row) | Item::Row(_, row)) = item;
         let Some(session) = model.find(&row.id) else { continue };
         let Item::Row(index, _) = *item else {
-            frame.render_widget(format!(" {}", session.group().heading()).bold(), place);
+            frame.render_widget(
+                format!(" {}", Group::try_from(row.group()).unwrap_or_default().heading()).bold(),
+                place,
+            );
             continue;
         };
         let is_selected = Some(&session.id) == model.selected.as_ref();
         let state = session.shown_state();
-        let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
+        let is_muted = model.inbox.mutes.iter().any(|mute| mute.covers(session));
+        let about = [
+            session.snooze(),
+            is_muted.then(|| "muted".to_owned()),
+            session.need().or(session.title.clone()),
+        ];
+        let about = Vec::from_iter(about.into_iter().flatten()).join(" · ");
+        let number = if index < 9 && !model.shows_question() {
+            (index + 1).to_string()
+        } else {
+            " ".to_owned()
+        };
         let line = Line::from(vec![
             format!(
                 "{} {number} {} ",
@@ -78,10 +109,9 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
                 text::pad(&beacon_agents::label(&session.agent), agent_width) + " ",
                 agent_style(&session.agent),
             ),
-            (text::pad(&session.project, project_width) + " ").bold(),
-            (text::pad(&session.need().or(session.title.clone()).unwrap_or_default(), title_width)
-                + " ")
-                .into(),
+            (text::pad(&label(session), label_width) + " ").bold(),
+            text::pad(&changes(session), changes_width).dim(),
+            (text::pad(&about, title_width) + " ").into(),
             text::pad(&location(session), location_width).dim(),
             format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
         ]);

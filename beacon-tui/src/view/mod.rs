@@ -1,10 +1,13 @@
 //! Draws the model. It uses only the terminal's own colours, so it suits light and dark themes.
 
+mod answer;
 mod detail;
 mod list;
 mod pages;
 
 use beacon_agents::seam::Colour;
+use beacon_proto::time;
+use beacon_proto::v1::{RequestKind, Stats};
 use beacon_system::text::{self, count};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -16,6 +19,8 @@ use crate::rows::Counts;
 
 /// A key, what it does, and the action that a click on it gives.
 type Button = (&'static str, &'static str, Action);
+
+const MAX_REPLY_LINES: usize = 5;
 
 const BROWSING: [Button; 8] = [
     ("?", "Help", Action::Help),
@@ -32,6 +37,7 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
     let mut drawn = Drawn::default();
     let bar = Constraint::Length(match model.mode {
         Mode::Help => 1,
+        Mode::Reply { ref text, .. } => reply_lines(text, frame.area().width).len() as u16 + 1,
         _ => height(&BROWSING, frame.area().width),
     });
     let fault =
@@ -58,7 +64,15 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
             let height = if matches!(mode, Mode::TypingInPane) {
                 0
             } else {
-                list::height(&rows).min(middle.height * 45 / 100)
+                // With no pane, request or answer to show, the list has the room.
+                let is_bare =
+                    model.shows_pane() && model.session().is_some_and(|it| it.pane.is_none());
+                let most = if is_bare {
+                    middle.height.saturating_sub(3)
+                } else {
+                    middle.height * 45 / 100
+                };
+                list::height(&rows).min(most)
             };
             let [above, below] =
                 Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(middle);
@@ -81,6 +95,7 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let mut parts = vec![count(agents, "agent")];
     parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
     parts.extend((unread > 0).then(|| format!("{unread} unread")));
+    parts.extend((!model.inbox.mutes.is_empty()).then(|| count(model.inbox.mutes.len(), "mute")));
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
     parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
     let summary = if model.offline.is_some() { String::new() } else { parts.join(" · ") };
@@ -90,8 +105,9 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     if model.inbox.warnings.is_empty() {
         let today =
             model.today.stats.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
-        let mut today =
-            today.map(|today| format!("Today: {}", today.summary())).unwrap_or_default();
+        let mut today = today
+            .map(|today| format!("Today: {}", with_open_waits(today, model).summary()))
+            .unwrap_or_default();
         while text::width(&today) > room {
             today.truncate(today.rfind(" · ").unwrap_or(0));
         }
@@ -104,6 +120,31 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         frame.render_widget(label.red().reversed(), right);
         drawn.targets.push((right, Action::Warnings));
     }
+}
+
+/// The daemon counts a wait once its turn is over.
+fn with_open_waits(today: &Stats, model: &Model) -> Stats {
+    let own = model
+        .rows
+        .waiting()
+        .filter_map(|row| model.inbox.get(&row.id))
+        .filter(|it| it.host.is_none() && !it.demo);
+    let open = own
+        .filter_map(|session| session.requests.first()?.ask_time)
+        .map(|at| time::elapsed(at, model.now));
+    Stats { waited: time::span(open.chain(time::duration(today.waited)).sum()), ..today.clone() }
+}
+
+/// The end of a reply, with the cursor after it.
+fn reply_lines(typed: &str, width: u16) -> Vec<Line<'static>> {
+    let room = usize::from(width).saturating_sub(3);
+    let last = Vec::from_iter(typed.rsplit('\n').take(MAX_REPLY_LINES));
+    let mut lines = Vec::from_iter(
+        last.into_iter().rev().flat_map(|line| detail::wrap(line, room, Style::new())),
+    );
+    lines.drain(..lines.len().saturating_sub(MAX_REPLY_LINES));
+    lines.last_mut().into_iter().for_each(|line| line.push_span(" ".reversed()));
+    lines
 }
 
 fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
@@ -122,8 +163,23 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         (_, Mode::Filter) => {
             text_field("Filter:", &model.filter, "  Enter go · Tab keep · Esc clear")
         }
-        (_, Mode::Reason { text, .. }) => {
-            text_field("Deny because:", text, "  Enter deny · Esc cancel")
+        (_, Mode::Reason { text, .. }) => match model.shown_request().map(|request| request.kind())
+        {
+            Some(RequestKind::Question) => {
+                text_field("Answer:", text, "  Enter answer · Esc cancel")
+            }
+            Some(RequestKind::Plan) => text_field("Change:", text, "  Enter send · Esc cancel"),
+            _ => text_field("Deny because:", text, "  Enter deny · Esc cancel"),
+        },
+        (_, Mode::Snooze { text, .. }) => {
+            text_field("Snooze for:", text, "  such as 30m; Enter alone is 1h · Esc cancel")
+        }
+        (_, Mode::Reply { session, text }) => {
+            let label = text::fit(model.find(session).map_or("", |it| it.shown_label()), 30);
+            let hint = "  Enter send · Alt-Enter new line · Esc later";
+            let heading = Line::from(vec![format!(" Reply to {label}").bold(), hint.dim()]);
+            let lines = [vec![heading], reply_lines(text, area.width)].concat();
+            return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);
         }
         (_, Mode::Open { filter, .. }) => text_field("Open:", filter, "  Enter open · Esc back"),
         (_, Mode::TypingInPane) => {

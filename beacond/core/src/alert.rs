@@ -57,6 +57,10 @@ pub enum Verdict {
     Quiet,
     #[doc(hidden)]
     Looped,
+    #[doc(hidden)]
+    Snoozed,
+    #[doc(hidden)]
+    Supervised,
 }
 
 words!(Verdict {
@@ -69,6 +73,8 @@ words!(Verdict {
     Overtaken => "not raised: it was no longer true",
     Quiet => "not raised: BEACON_QUIET is set",
     Looped => "not raised: another run of the same loop is announced",
+    Snoozed => "not raised: the session is snoozed",
+    Supervised => "not raised: another agent waits for this answer",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -36,6 +36,7 @@ impl Tracked {
             evidence.open_request_at,
             evidence.close_dialog_at,
             evidence.run.announce_at,
+            self.session.details.snoozed_until,
             evidence.imminent_requests.iter().map(UnconfirmedRequest::due).min(),
         ]
         .into_iter()
@@ -95,6 +96,8 @@ pub(crate) struct Evidence {
     pub team: TeamEvidence,
     pub has_schedule: bool,
     pub run: RunEvidence,
+    /// Another agent waits for its answer until then.
+    pub supervised_until: Option<Moment>,
 }
 
 /// What is known about the agent's teammates.

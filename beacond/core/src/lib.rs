@@ -9,6 +9,7 @@ mod alert;
 mod binding;
 mod call;
 mod compat;
+mod details;
 mod evidence;
 mod folder;
 mod id;
@@ -38,6 +39,8 @@ pub use alert::{Alert, AlertKind, Policy, Verdict};
 pub use binding::{Binding, NoPane, Proof};
 pub use call::Call;
 pub use compat::{Caption, Place, Seat};
+#[doc(hidden)]
+pub use details::{Checkout, Details, DiffSize, Identity, Remark};
 pub use folder::Folder;
 pub use id::{AlertId, RequestId, SessionId, TurnId};
 pub use journal::{Entry, Note};
@@ -50,13 +53,15 @@ pub use process::{Process, ProcessId};
 #[doc(hidden)]
 pub use prompt_start::PromptStart;
 pub use request::{Ask, Body, Format, Request, RequestKind};
+#[doc(hidden)]
+pub use request::{Question, QuestionOption};
 pub use session::{Group, Session, State, Unread};
 pub use source::Source;
 pub use task::{Task, TaskKind};
 pub use time::Moment;
 pub use titles::{TitleRank, Titles};
 #[doc(hidden)]
-pub use tracker::CorrectedProject;
+pub use tracker::{Aliases, CorrectedProject};
 pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, Names, TargetError, Tracker};
 pub use turn::{End, Failure, Outcome, Phase, Turn, TurnKind};
 

@@ -22,6 +22,7 @@ impl Private for Session {
             changed_at: _,
             cleared_at: _,
             ended_at: _,
+            details: _,
             titles,
             turn,
             requests,
@@ -90,7 +91,8 @@ impl Private for Request {
 
 impl Private for Ask {
     fn remove_private_text(&mut self) {
-        let Ask { kind: _, tool: _, ticket: _, summary, body } = self;
+        let Ask { kind: _, tool: _, ticket: _, summary, body, questions } = self;
+        questions.clear();
         *summary = None;
         *body = None;
     }

@@ -27,12 +27,28 @@ pub struct Ask {
     pub body: Option<Body>,
     /// Names the hook that waits to pass an answer on, while there is one.
     pub ticket: Option<String>,
+    /// The choices that it offers, if it is a question. Private text too.
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Question {
+    pub text: String,
+    pub header: String,
+    pub multiple: bool,
+    pub options: Vec<QuestionOption>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct QuestionOption {
+    pub label: String,
+    pub description: String,
 }
 
 impl Ask {
     /// A request of which nothing is known but that it waits.
     pub fn unknown(kind: RequestKind) -> Ask {
-        Ask { kind, tool: None, summary: None, body: None, ticket: None }
+        Ask { kind, tool: None, summary: None, body: None, ticket: None, questions: Vec::new() }
     }
 
     /// Forgets the hook that waited to pass an answer on, if it is this one.
@@ -54,7 +70,7 @@ pub struct Body {
     pub whole: bool,
 }
 
-/// Encloses the terms at the start of a body's text. A released struct can take no new field.
+/// Encloses the terms at the start of a body's text, so that a body stays cheap to copy.
 const TERMS_MARK: char = '\0';
 
 #[doc(hidden)]

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::{
-    Agent, Binding, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, Process, ProcessId,
-    Request, RequestKind, SessionId, Task, Titles, Turn, words,
+    Agent, Binding, Details, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, Process,
+    ProcessId, Request, RequestKind, SessionId, Task, Titles, Turn, words,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +34,7 @@ pub struct Session {
     /// An outcome from before this is no longer on the screen, as after a resume.
     pub cleared_at: Moment,
     pub ended_at: Option<Moment>,
+    pub details: Details,
 }
 
 impl Session {
@@ -57,6 +58,7 @@ impl Session {
             changed_at: at,
             cleared_at: Moment::default(),
             ended_at: None,
+            details: Details::default(),
         }
     }
 
@@ -89,6 +91,8 @@ impl Session {
 
     pub fn group(&self) -> Group {
         match (self.state(), self.unread.map(|unread| unread.outcome)) {
+            (State::Working | State::Background, _) if self.is_snoozed() => Group::Running,
+            _ if self.is_snoozed() => Group::Recent,
             (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
             (_, Some(_)) => Group::Ready,
             (State::Working | State::Background, None) => Group::Running,
@@ -153,6 +157,33 @@ impl Session {
 
     pub fn project(&self) -> &str {
         self.folder.as_ref().map_or(self.agent.name(), |folder| &folder.project)
+    }
+
+    /// What every surface calls it.
+    pub fn label(&self) -> String {
+        self.details.identity.name.clone().unwrap_or_else(|| self.unnamed_label())
+    }
+
+    /// Such as `shop/fix-login`, or `shop` on the main branch.
+    pub(crate) fn unnamed_label(&self) -> String {
+        match &self.details.checkout.suffix {
+            Some(suffix) => format!("{}/{suffix}", self.project()),
+            None => self.project().to_owned(),
+        }
+    }
+
+    /// The id of the first conversation that this run of the agent held.
+    pub fn first_id(&self) -> &SessionId {
+        self.details.identity.first_id.as_ref().unwrap_or(&self.id)
+    }
+
+    /// The folder that it works in now.
+    pub fn work_folder(&self) -> Option<&str> {
+        self.details.work_folder.as_deref().or(self.folder.as_ref().map(|folder| &*folder.cwd))
+    }
+
+    pub fn is_snoozed(&self) -> bool {
+        self.details.snoozed_until.is_some()
     }
 
     pub fn open_turn(&self) -> Option<&Turn> {

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Fact, Input, Request, RequestId, RequestKind, Session, Tracker};
+use beacon_core::{Fact, Input, Request, RequestId, RequestKind, Session, SessionId, Tracker};
 use beacon_proto::v1::{Answer, AnswerRoute};
 use beacon_system::duration;
 use tokio::sync::oneshot;
@@ -16,7 +16,7 @@ use crate::api_error::status;
 use crate::convert::view;
 use crate::engine::{Handle, Received};
 use crate::places::{Places, Refusal};
-use crate::{config, lock, now};
+use crate::{agents, config, lock, now};
 
 /// How long a hook is held for a dialog that has not shown yet.
 const DIALOG_WAIT: Duration = Duration::from_secs(2);
@@ -37,6 +37,8 @@ pub enum Error {
     PaneOnly,
     #[error("{0}'s dialog takes no reason, so nothing was sent")]
     NoReason(String),
+    #[error("{0}")]
+    Unfit(String),
     #[error("the answer was sent, but the agent has not been seen to take it")]
     Unconfirmed,
     #[error("the key was pressed, but the dialog is still open")]
@@ -61,6 +63,12 @@ impl From<Error> for Status {
             Error::PaneOnly | Error::Unconfirmed | Error::StillOpen | Error::MaybeSent => {
                 refused("ANSWER_IN_PANE", "go to the pane with `beacon jump`")
             }
+            Error::Unfit(_) => status(
+                Code::InvalidArgument,
+                "BAD_ANSWER",
+                &error,
+                "`beacon status --json` shows what it asks; a question takes `beacon answer`",
+            ),
             Error::NoReason(_) => {
                 refused("NO_REASON", "deny it with no reason, then tell the agent in its pane")
             }
@@ -115,7 +123,8 @@ impl Answers {
             Fact::MayAsk(_, ask) | Fact::SoonAsks(_, ask) => Some(ask),
             _ => None,
         });
-        let ask = asks.find(|ask| is_on && ask.kind == RequestKind::Permission);
+        let ask = asks
+            .find(|ask| is_on && (ask.kind != RequestKind::Question || !ask.questions.is_empty()));
         let Some(ask) = ask else { return false };
         ask.ticket = Some(event.id.clone());
         // A hook that gave up on a slow reply never comes back to wait.
@@ -149,14 +158,24 @@ impl Answers {
         }
     }
 
-    pub async fn answer(&self, id: RequestId, answer: Answer) -> Result<(), Error> {
+    /// Gives the feedback on a plan, and its session, if that has yet to be sent as a prompt.
+    pub async fn answer(
+        &self,
+        id: RequestId,
+        answer: Answer,
+    ) -> Result<Option<(SessionId, String)>, Error> {
         if !self.config.borrow().answering {
             return Err(Error::Off);
         }
         self.forget_those_gone().await?;
         let (session, request) = self.find(&id).await?.ok_or(Error::Gone)?;
         let method = view::answer_route(&session, &request);
-        if method == AnswerRoute::Keys && answer.reason.is_some() {
+        if method != AnswerRoute::Unspecified {
+            super::choices::check(&request.ask, &answer).map_err(Error::Unfit)?;
+        }
+        let menu = agents::screen(&session.agent).and_then(|screen| screen.menu());
+        let menu = menu.filter(|_| request.ask.kind != RequestKind::Permission);
+        if method == AnswerRoute::Keys && answer.reason.is_some() && menu.is_none() {
             return Err(Error::NoReason(beacon_agents::label(session.agent.name())));
         }
         let mut claim = self.claim(&id)?;
@@ -166,12 +185,21 @@ impl Answers {
                 sleep(KEY_GUARD.saturating_sub(now().since(request.asked_at))).await;
                 let (session, _) = self.find(&id).await?.ok_or(Error::Gone)?;
                 let pressing = || claim.may_be_sent = true;
-                self.places.answer_dialog(&session, &request, approve, pressing).await?;
+                let pressed = match menu {
+                    Some(menu) => {
+                        self.places.answer_menu(&session, &request, menu, &answer, pressing).await
+                    }
+                    None => self.places.answer_dialog(&session, &request, approve, pressing).await,
+                };
+                match pressed {
+                    Err(Refusal::Unsafe(_)) if claim.may_be_sent => return Err(Error::StillOpen),
+                    other => other?,
+                }
             }
             AnswerRoute::Hook => {
                 let hook_id = request.ask.ticket.as_ref();
                 let hook = hook_id.and_then(|hook_id| lock(&self.held).remove(hook_id));
-                hook.and_then(|hook| hook.send(answer).ok()).ok_or(Error::PaneOnly)?;
+                hook.and_then(|hook| hook.send(answer.clone()).ok()).ok_or(Error::PaneOnly)?;
                 claim.may_be_sent = true;
             }
             AnswerRoute::Unspecified => return Err(Error::PaneOnly),
@@ -183,10 +211,14 @@ impl Answers {
         }
         match method {
             // While another request waits, an answered one may be listed until its call ends.
-            AnswerRoute::Keys => self.until_dialog_closes(&session, &request, deadline).await,
-            _ if self.find(&id).await?.is_some() => Err(Error::Unconfirmed),
-            _ => Ok(()),
+            AnswerRoute::Keys if menu.is_none() => {
+                self.until_dialog_closes(&session, &request, deadline).await?
+            }
+            _ if self.find(&id).await?.is_some() => return Err(Error::Unconfirmed),
+            _ => {}
         }
+        let takes_prompt = menu.is_some_and(|menu| menu.feedback_is_prompt) && !approve;
+        Ok(answer.reason.filter(|_| takes_prompt).map(|feedback| (session.id, feedback)))
     }
 
     async fn until_dialog_closes(

@@ -1,15 +1,17 @@
 //! Sessions on every host as one inbox: finds the one that is meant, and acts where it lives.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use beacon_core::{Input, Names, Pane, PaneId, SessionId, TargetError, Tracker};
+use beacon_core::{Aliases, Input, Names, Pane, PaneId, SessionId, TargetError, Tracker};
 use beacon_proto::time;
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::{AcknowledgeRequest, GetSessionRequest, JumpResponse, Session, Target};
 use tonic::Status;
 
 use super::remote_jump::RemoteJump;
+use crate::checkouts::Checkouts;
 use crate::convert::view;
 use crate::engine::Handle;
 use crate::places::{Caller, Places};
@@ -20,13 +22,14 @@ pub struct Inbox {
     pub engine: Handle,
     pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,
+    pub checkouts: Arc<Checkouts>,
     pub config: config::Current,
 }
 
 impl Inbox {
     /// In the inbox's order.
     pub async fn list(&self, with_history: bool) -> Result<Vec<Session>, Status> {
-        self.places.list_if_stale().await;
+        tokio::join!(self.places.list_if_stale(), self.checkouts.read_if_stale());
         let own = move |tracker: &Tracker| {
             tracker
                 .sessions()
@@ -46,12 +49,13 @@ impl Inbox {
         caller: &Caller,
     ) -> Result<Session, Status> {
         let name = target.ok_or_else(|| api_error::invalid("a target is needed"))?.name;
-        self.places.list_if_stale().await;
+        tokio::join!(self.places.list_if_stale(), self.checkouts.read_if_stale());
         let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
         let mut found = self.matches(&name, socket.clone()).await?;
         // The agent may be newer than the last listing.
         if found.is_empty() && remote::split(&name).is_none() {
             self.places.list_now_briefly().await;
+            self.checkouts.read_briefly(None).await;
             found = self.matches(&name, socket).await?;
         }
         // Only its owner knows a session that has left the inbox.
@@ -83,8 +87,12 @@ impl Inbox {
                     .map(view::session)
                     .or_else(|| remote.iter().find(|session| session.id == id.0).cloned())
             };
+            let by_id =
+                HashMap::<_, _>::from_iter(remote.iter().map(|session| (&*session.id, session)));
+            let aliases =
+                |id: &str| by_id.get(id).map(|session| aliases(session)).unwrap_or_default();
             let remote = Vec::from_iter(remote.iter().map(names));
-            match tracker.resolve(&name, socket.as_deref(), &remote) {
+            match tracker.resolve_with_aliases(&name, socket.as_deref(), &remote, aliases) {
                 Ok(id) => Vec::from_iter(view(&id)),
                 Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
                 Err(TargetError::NotFound) => Vec::new(),
@@ -134,6 +142,21 @@ impl Inbox {
                 Ok(())
             });
         futures_util::future::join_all(remote).await.into_iter().collect()
+    }
+}
+
+fn aliases(session: &Session) -> Aliases {
+    let unnamed = session.branch.as_ref().map(|branch| format!("{}/{branch}", session.project));
+    Aliases {
+        labels: [session.shown_label().to_owned(), unnamed.unwrap_or_default()],
+        branch: session.branch.clone(),
+        first_id: session
+            .first_id
+            .as_deref()
+            .and_then(remote::split)
+            .map(|(own, _)| own.to_owned()),
+        is_live_in_pane: session.pane.is_some()
+            && session.state() != beacon_proto::v1::State::Ended,
     }
 }
 

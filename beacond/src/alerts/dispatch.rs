@@ -98,7 +98,7 @@ impl Routes {
         let message = Message::new(&alert, session, stage);
         let words = match stage {
             Stage::Escalation => &config.escalation.command,
-            Stage::First | Stage::Reminder => &config.alerts.command,
+            Stage::First | Stage::Reminder | Stage::Muted => &config.alerts.command,
         };
         let command = (!muted && !words.is_empty()).then(|| commands.run(words, &message));
         let shown = (!muted && stage != Stage::Escalation).then(|| screen.show(message));
@@ -124,10 +124,19 @@ fn lacks_pane(session: &v1::Session, alert: &Alert) -> bool {
 }
 
 async fn with_pane(session: v1::Session, inbox: &Inbox) -> v1::Session {
-    inbox.places.list_if_stale().await;
     let id = SessionId(session.id.clone());
+    tokio::join!(
+        inbox.places.list_if_stale(),
+        inbox.checkouts.read_briefly(Some([id.clone()].into()))
+    );
     match inbox.engine.read(move |tracker| tracker.get(&id).map(view::session)).await {
-        Ok(Some(now)) => v1::Session { pane: now.pane, binding: now.binding, ..session },
+        Ok(Some(now)) => v1::Session {
+            pane: now.pane,
+            binding: now.binding,
+            label: now.label,
+            branch: now.branch,
+            ..session
+        },
         _ => session,
     }
 }

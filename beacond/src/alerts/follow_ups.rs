@@ -39,6 +39,8 @@ pub(super) type Progress = Arc<Mutex<Option<Steps>>>;
 pub(super) struct Steps {
     sent: BTreeMap<FollowUp, Moment>,
     retries: BTreeMap<FollowUp, Retry>,
+    /// The needs that stood at the last look. `None` before the first.
+    standing: Option<BTreeSet<String>>,
     report_failure: mpsc::Sender<FollowUp>,
     failures: mpsc::Receiver<FollowUp>,
 }
@@ -54,6 +56,7 @@ impl Steps {
         Steps {
             sent: sent.into_iter().collect(),
             retries: BTreeMap::new(),
+            standing: None,
             report_failure,
             failures,
         }
@@ -83,11 +86,11 @@ pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>
     let steps = progress.get_or_insert_with(|| Steps::new(sent));
     loop {
         let config = parts.config.borrow_and_update().clone();
-        let escalates =
-            config.escalation.remind_after.or(config.escalation.command_after).is_some();
-        if !escalates && config.remotes.is_empty() {
-            if parts.config.changed().await.is_err() {
-                return;
+        if !has_work(&config, &parts, steps) {
+            steps.standing = None;
+            tokio::select! {
+                changed = parts.config.changed() => if changed.is_err() { return },
+                () = parts.mutes.changed() => {}
             }
             continue;
         }
@@ -99,6 +102,9 @@ pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>
         inbox.apply(stream.snapshot);
         loop {
             let wait = review(&inbox, &config, &parts, &alerts, steps).await;
+            if !has_work(&config, &parts, steps) {
+                break;
+            }
             let change = tokio::select! {
                 change = stream.changes.recv() => change,
                 _ = parts.config.changed() => break,
@@ -116,6 +122,13 @@ pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>
             }
         }
     }
+}
+
+fn has_work(config: &Config, parts: &Parts, steps: &Steps) -> bool {
+    config.escalation.remind_after.or(config.escalation.command_after).is_some()
+        || !config.remotes.is_empty()
+        || !parts.mutes.current().is_empty()
+        || steps.sent.keys().any(|follow_up| follow_up.stage == Stage::Muted)
 }
 
 /// With changes left unread, a need could seem to stand that is over. Returns false if some were
@@ -138,7 +151,7 @@ async fn review(
     alerts: &Alerts,
     steps: &mut Steps,
 ) -> Duration {
-    let Steps { sent, retries, report_failure, .. } = steps;
+    let Steps { sent, retries, report_failure, standing: stood, .. } = steps;
     let now = now();
     let kinds = config.policy().alerts;
     let mut wait = RECHECK;
@@ -176,14 +189,29 @@ async fn review(
                     now
                 })
             };
+            let is_new = stood.as_ref().is_some_and(|stood| !stood.contains(&need.key));
+            let is_urgent = is_on && matches!(need.kind, AlertKind::Attention | AlertKind::Failed);
+            let held = follow_up(Stage::Muted);
+            if is_urgent && (is_new || sent.contains_key(&held)) {
+                if parts.mutes.cover(session) {
+                    wait = wait.min(MUTED_RECHECK);
+                    records.extend(
+                        sent.insert(held.clone(), now).is_none().then_some((held, Some(now))),
+                    );
+                } else if sent.remove(&held).is_some() {
+                    records.push((held, None));
+                    sent.entry(follow_up(Stage::First)).or_insert(now);
+                    // A reminder that is due announces it well enough.
+                    if config.escalation.remind_after.is_none_or(|after| since + after > now) {
+                        send(Stage::First);
+                    }
+                }
+            }
             let later = [
                 (Stage::Reminder, config.escalation.remind_after),
                 (Stage::Escalation, config.escalation.command_after),
             ];
-            for (stage, after) in later
-                .into_iter()
-                .filter(|_| is_on && matches!(need.kind, AlertKind::Attention | AlertKind::Failed))
-            {
+            for (stage, after) in later.into_iter().filter(|_| is_urgent) {
                 let pause = retries
                     .get(&follow_up(stage))
                     .map_or(Duration::ZERO, |retry| retry.due - Instant::now());
@@ -215,6 +243,7 @@ async fn review(
         sent.extract_if(.., |follow_up, _| is_over(follow_up))
             .map(|(follow_up, _)| (follow_up, None)),
     );
+    *stood = Some(standing);
     for (follow_up, at) in records {
         parts.inbox.engine.record_follow_up(follow_up, at).await;
     }

@@ -35,7 +35,8 @@ impl Message {
             .as_ref()
             .map(|host| format!(" on {}", text::fit(host, 40)))
             .unwrap_or_default();
-        let title = format!("{again}{demo}{}{host} · {state}", text::fit(&session.project, 60));
+        let title =
+            format!("{again}{demo}{}{host} · {state}", text::fit(session.shown_label(), 60));
 
         let took = session.turn_duration(alert.at.0).filter(|_| alert.kind != AlertKind::Start);
         let agent = [Some(beacon_agents::label(&session.agent)), took.map(duration::brief)]

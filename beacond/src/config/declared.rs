@@ -32,6 +32,11 @@ impl Declared {
         &self.name
     }
 
+    /// The one that `launch` starts.
+    pub fn program(&self) -> &str {
+        &self.programs[0]
+    }
+
     pub fn runs_as(&self, file_name: &str) -> bool {
         self.programs.iter().any(|program| program == file_name)
     }

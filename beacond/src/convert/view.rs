@@ -1,8 +1,8 @@
 //! The core's types as the API shows them.
 
 use beacon_core::{
-    AlertKind, Ask, Binding, Entry, Format, Group, Hosting, Moment, NoPane, Note, Outcome, Proof,
-    Request, RequestKind, Session, State, Tracker, Turn,
+    AlertKind, Ask, Binding, DiffSize, Entry, Format, Group, Hosting, Moment, NoPane, Note,
+    Outcome, Proof, Request, RequestKind, Session, State, Tracker, Turn,
 };
 use beacon_proto::{time, v1};
 use beacon_system::text;
@@ -36,6 +36,8 @@ pub fn session(session: &Session) -> v1::Session {
         Group::Running => v1::Group::Running,
         Group::Recent => v1::Group::Recent,
     };
+    let details = &session.details;
+    let unread = session.unread.filter(|_| !session.is_snoozed());
     v1::Session {
         id: session.id.0.clone(),
         agent: session.agent.name().to_owned(),
@@ -43,7 +45,7 @@ pub fn session(session: &Session) -> v1::Session {
         host: None,
         state: state(session.state()).into(),
         group: group.into(),
-        unread: session.is_unread(),
+        unread: session.is_unread() && !session.is_snoozed(),
         project: session.project().to_owned(),
         cwd: session.folder.as_ref().map(|folder| folder.cwd.clone()),
         title: session.titles.best().map(str::to_owned),
@@ -56,12 +58,18 @@ pub fn session(session: &Session) -> v1::Session {
         demo: session.is_demo(),
         nested: session.hosting == Hosting::Nested,
         unreachable_time: None,
-        unread_outcome: session
-            .unread
-            .map(|unread| outcome(unread.outcome))
-            .unwrap_or_default()
-            .into(),
-        unread_time: session.unread.and_then(|unread| stamp(unread.at)),
+        unread_outcome: unread.map(|unread| outcome(unread.outcome)).unwrap_or_default().into(),
+        unread_time: unread.and_then(|unread| stamp(unread.at)),
+        label: session.label(),
+        branch: details.checkout.branch.clone(),
+        changes: details.changes.map(|DiffSize { files, added, removed }| v1::Changes {
+            files,
+            added,
+            removed,
+        }),
+        parent: details.identity.parent.clone().map(|id| id.0),
+        snooze_end_time: details.snoozed_until.and_then(stamp),
+        first_id: details.identity.first_id.clone().map(|id| id.0),
     }
 }
 
@@ -102,20 +110,24 @@ fn request(session: &Session, request: &Request) -> v1::Request {
         id: request.id.0.clone(),
         ask: Some(ask(&request.ask)),
         ask_time: stamp(request.asked_at),
-        seen: request.seen,
-        dismissed: request.dismissed,
+        seen: request.seen || session.is_snoozed(),
+        dismissed: request.dismissed || session.is_snoozed(),
         answer_route: answer_route(session, request).into(),
     }
 }
 
-/// Only a permission whose whole text can be shown is answered from outside its pane.
+/// Only a request whose whole text can be shown is answered from outside its pane.
 pub fn answer_route(session: &Session, request: &Request) -> v1::AnswerRoute {
     let ask = &request.ask;
-    match ask.body.as_ref().filter(|body| body.whole && ask.kind == RequestKind::Permission) {
+    let can_press = |screen: &dyn beacon_agents::seam::Screen| match ask.kind {
+        RequestKind::Permission => screen.answers_by_key(request),
+        RequestKind::Question | RequestKind::Plan => screen.menu().is_some(),
+    };
+    let is_known = ask.kind != RequestKind::Question || !ask.questions.is_empty();
+    match ask.body.as_ref().filter(|body| body.whole && is_known) {
         Some(_) if ask.ticket.is_some() => v1::AnswerRoute::Hook,
         Some(_)
-            if agents::screen(&session.agent)
-                .is_some_and(|screen| screen.answers_by_key(request))
+            if agents::screen(&session.agent).is_some_and(can_press)
                 && session.pane().is_some() =>
         {
             v1::AnswerRoute::Keys
@@ -143,7 +155,25 @@ fn ask(ask: &Ask) -> v1::Ask {
             terms: body.terms().map(str::to_owned).collect(),
         }
     });
-    v1::Ask { kind: kind.into(), tool: ask.tool.clone(), summary: ask.summary.clone(), body }
+    let question = |question: &beacon_core::Question| v1::Question {
+        text: question.text.clone(),
+        header: question.header.clone(),
+        multiple: question.multiple,
+        options: (question.options.iter().cloned())
+            .map(|option| v1::QuestionOption {
+                label: option.label,
+                description: option.description,
+            })
+            .collect(),
+    };
+    let questions = ask.questions.iter().map(question).collect();
+    v1::Ask {
+        kind: kind.into(),
+        tool: ask.tool.clone(),
+        summary: ask.summary.clone(),
+        body,
+        questions,
+    }
 }
 
 pub fn entry(entry: &Entry) -> v1::JournalEntry {

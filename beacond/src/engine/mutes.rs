@@ -52,6 +52,13 @@ impl Mutes {
         in_force(&self.0.borrow())
     }
 
+    /// It never returns once the engine has stopped.
+    pub async fn changed(&mut self) {
+        if self.0.changed().await.is_err() {
+            std::future::pending().await
+        }
+    }
+
     pub fn cover(&self, session: &Session) -> bool {
         self.current().iter().any(|mute| mute.covers(session))
     }

@@ -18,6 +18,9 @@ pub struct Caller {
     pub desktop: bool,
     /// What leads to that desktop, each as `NAME=value`.
     pub desktop_variables: Vec<String>,
+    /// It says that it is an agent, and perhaps which conversation it holds.
+    pub is_agent: bool,
+    pub agent_key: Option<String>,
 }
 
 impl From<Option<v1::Caller>> for Caller {
@@ -29,6 +32,8 @@ impl From<Option<v1::Caller>> for Caller {
             client: caller.tmux_client,
             desktop: caller.desktop,
             desktop_variables: caller.desktop_variables,
+            is_agent: caller.agent,
+            agent_key: caller.agent_session_id,
         }
     }
 }

@@ -41,7 +41,7 @@ impl Places {
         verdicts
     }
 
-    async fn judge(&self, pane: &Pane, layout: &Layout) -> Verdict {
+    pub(super) async fn judge(&self, pane: &Pane, layout: &Layout) -> Verdict {
         self.note_focus(layout);
         let mut reason = "no live client has it as its active pane".to_owned();
         let shows_it = |client: &&Client| client.pane == pane.id && client.has_terminal();

@@ -1,7 +1,7 @@
 //! Reads a session's screen, and types into it only when that is sure to reach the agent alone.
 
 use beacon_agents::seam::Approval;
-use beacon_core::{Activity, Occupant, Pane, Request, Session, SessionId};
+use beacon_core::{Activity, Pane, Request, Session, SessionId};
 use beacon_proto::v1::CapturePaneResponse;
 use beacon_proto::v1::send_input_request::Input;
 
@@ -30,7 +30,7 @@ impl Places {
         approve: bool,
         pressing: impl FnOnce(),
     ) -> Result {
-        let (pane, occupant) = self.safe_pane(&session.id).await?;
+        let (pane, occupant::Found { occupant, .. }) = self.safe_pane(&session.id).await?;
         let text = self.screen_text(&pane).await?;
         let is_waiting = occupant.caption.is_none_or(|title| title.activity != Activity::Busy);
         let dialog = self.note_terms(session, request, &text).await.filter(|_| is_waiting);
@@ -84,13 +84,13 @@ impl Places {
         Some(dialog)
     }
 
-    fn console(&self, pane: &Pane) -> Result<&dyn Console> {
+    pub(super) fn console(&self, pane: &Pane) -> Result<&dyn Console> {
         let place = self.place_of(&pane.server);
         place.console().ok_or(Refusal::Unsupported(place.name()))
     }
 
     /// The session's pane, if its agent is in front there and would get what is typed.
-    async fn safe_pane(&self, id: &SessionId) -> Result<(Pane, Occupant)> {
+    pub(super) async fn safe_pane(&self, id: &SessionId) -> Result<(Pane, occupant::Found)> {
         let pane = self.pane_of(id).await?;
         let InputTarget { root, title } = self.console(&pane)?.check_input(&pane).await?;
         let folders = self.folders.clone();
@@ -98,14 +98,13 @@ impl Places {
         let search = tokio::task::spawn_blocking(move || {
             occupant::find(root, &title, &folders, &config.custom_agents, None)
         });
-        let found = search.await.ok().flatten().filter(|found| found.has_keyboard);
-        let in_front = found.map(|found| found.occupant);
+        let in_front = search.await.ok().flatten().filter(|found| found.has_keyboard);
         let id = id.clone();
         let processes = self.engine.read(move |tracker| {
             Vec::from_iter(tracker.get(&id).into_iter().flat_map(|session| session.processes()))
         });
         let processes = processes.await?;
-        let agent = in_front.filter(|occupant| processes.contains(&occupant.process.id));
+        let agent = in_front.filter(|found| processes.contains(&found.occupant.process.id));
         Ok((pane, agent.ok_or(Refusal::Unsafe("the agent is no longer in front in its pane"))?))
     }
 }

@@ -1,22 +1,43 @@
 //! Starts an agent, or another program, in a new window.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_agents::seam::Profile;
-use beacon_core::{Folder, Pane, PaneId, Server, Tracker};
+use beacon_agents::seam::{Profile, Screen};
+use beacon_core::{Folder, Pane, Server, Tracker};
 use beacon_system::recognise::Role;
 use beacon_system::{process, text};
 use tokio::time::Instant;
 
 use super::Places;
 use super::caller::Caller;
-use super::place::NewWindow;
+use super::place::{NewWindow, Windows};
 use super::refusal::Refusal;
-use crate::blocking;
+use crate::{agents, blocking, repository};
 
 /// How long an agent may take to appear in its new pane.
 const START_DEADLINE: Duration = Duration::from_secs(8);
+/// An agent that has run this long with no prompt on its screen counts as started.
+const SILENT_START: Duration = Duration::from_secs(4);
+/// The same for a declared agent, whose prompt is not known.
+const DECLARED_START: Duration = Duration::from_millis(1500);
+const MAX_LAST_LINES: usize = 12;
+/// Variables that describe the caller's terminal or shell. One that ends in `_` is a prefix.
+const OF_THE_CALLER: [&str; 12] = [
+    "BEACON_AGENT",
+    "COLUMNS",
+    "LINES",
+    "OLDPWD",
+    "PATH",
+    "PWD",
+    "SHLVL",
+    "STY",
+    "TERM",
+    "TERMINFO",
+    "TERM_",
+    "WINDOWID",
+];
 const START_POLL: Duration = Duration::from_millis(50);
 
 pub struct Launch {
@@ -26,14 +47,21 @@ pub struct Launch {
     pub home: Option<(&'static Profile, PathBuf)>,
     pub arguments: Vec<String>,
     pub search_path: String,
+    pub environment: Vec<(String, String)>,
+    /// The window's name, in place of the folder's label.
+    pub name: Option<String>,
+    pub is_detached: bool,
 }
 
 impl Places {
-    /// Opens the window in the caller's workspace, and takes the caller's client there.
-    /// It returns once the agent is listed, so that the pane can be used as a target at once.
-    pub async fn launch(&self, launch: &Launch, caller: &Caller) -> Result<PaneId, Refusal> {
-        let name = launch.program.as_str();
-        let cwd = &launch.folder.cwd;
+    /// Refuses what is sure to fail, before anything is made for it.
+    pub async fn check_launch(
+        &self,
+        program: &str,
+        cwd: &str,
+        search_path: &str,
+        caller: &Caller,
+    ) -> Result<Server, Refusal> {
         match blocking::look(Path::new(cwd), |folder| Ok(folder.is_dir())).await {
             Ok(true) => {}
             Ok(false) => {
@@ -44,39 +72,69 @@ impl Places {
             }
             Err(error) => return Err(Refusal::CannotLaunch(text::line(&error.to_string()))),
         }
-        if !name.contains('/') && !blocking::is_on_path(name, &launch.search_path).await {
-            return Err(Refusal::CannotLaunch(format!("{name} is not on PATH")));
+        if !program.contains('/') && !blocking::is_on_path(program, search_path).await {
+            return Err(Refusal::CannotLaunch(format!("{program} is not on PATH")));
         }
-        let server = self.server_of(caller).await?;
+        self.server_of(caller).await
+    }
+
+    /// The `PATH` of the caller's server, for a caller on another host.
+    pub async fn search_path(&self, caller: &Caller) -> Result<String, Refusal> {
+        Ok(process::variable(self.server_of(caller).await?.process.pid, "PATH").unwrap_or_default())
+    }
+
+    /// Opens the window in the caller's workspace, and takes the caller's client there.
+    /// It returns once the agent has started, so that the pane can be used as a target at once.
+    pub async fn launch(
+        self: &Arc<Self>,
+        launch: &Launch,
+        caller: &Caller,
+    ) -> Result<Pane, Refusal> {
+        let cwd = &launch.folder.cwd;
+        let server = self.check_launch(&launch.program, cwd, &launch.search_path, caller).await?;
         let before = self.layout(&server).await?;
         let client = caller.own_client(&before).or(before.clients.first());
-        let line = [&[name.to_owned()], &launch.arguments[..]].concat();
+        let own_row = before.panes.iter().find(|row| Some(row.id) == caller.pane);
+        let own_workspace = own_row.filter(|_| launch.is_detached).map(|row| &row.workspace_id);
+        let line = [std::slice::from_ref(&launch.program), &launch.arguments[..]].concat();
         let mut command = vec!["/usr/bin/env".to_owned()];
         if let Some((agent, home)) = &launch.home {
             command.extend(at_home(agent, home, &server));
         }
+        // The server would put its client's own in the place of one among the variables.
         command.push(format!("PATH={}", launch.search_path));
         command.extend_from_slice(&line);
+        let suffix = repository::checkout(cwd).await.unwrap_or_default().suffix;
+        let label = [Some(launch.folder.project.clone()), suffix].into_iter().flatten();
         let window = NewWindow {
-            workspace_id: client.map(|client| client.workspace_id.as_str()),
-            name: &launch.folder.project,
+            workspace_id: own_workspace
+                .or(client.map(|client| &client.workspace_id))
+                .map(String::as_str),
+            name: &launch.name.clone().unwrap_or_else(|| Vec::from_iter(label).join("/")),
             folder: Some(cwd),
             command: &command,
+            environment: &Vec::from_iter(
+                launch.environment.iter().filter(|(name, _)| is_passed_on(name)).cloned(),
+            ),
+            is_held: true,
         };
-        let id = self.open(&server, window).await?;
-        let pane = Pane { server, id };
-        if let Some(client) = client {
+        let pane = Pane { id: self.windows(&server)?.open(&server, window).await?, server };
+        let role = beacon_agents::recognise_command(Path::new(&launch.program), &line)
+            .map(|found| found.role);
+        // It goes on if the caller hangs up, or the pane would outlast its agent.
+        let release = Release(self.clone(), pane.clone());
+        if let Some(client) = client.filter(|_| !launch.is_detached) {
             let after = self.layout(&pane.server).await?;
             // The agent has been started, so a failure here must not make a script start another.
             if self.switch(&pane, &after, client, &client.workspace_id).await.is_ok() {
-                self.remember_jump(client, id);
+                self.remember_jump(client, pane.id);
             }
         }
-        let role = beacon_agents::recognise_command(Path::new(name), &line).map(|found| found.role);
-        if role == Some(Role::Conversation) && self.closes_unlisted(&pane).await? {
-            return Err(Refusal::EndedAtOnce(name.to_owned()));
+        if role.is_none_or(|role| role == Role::Conversation) {
+            self.until_started(&pane, &launch.program).await?;
         }
-        Ok(id)
+        drop(release);
+        Ok(pane)
     }
 
     /// Runs a program in a new window of the caller's workspace, or of the one that was used last.
@@ -93,32 +151,86 @@ impl Places {
         let others =
             layouts.iter().filter_map(|(server, layout)| Some((server, layout.clients.first()?)));
         let Some((server, client)) = own.chain(others).next() else { return Ok(false) };
-        let window =
-            NewWindow { workspace_id: Some(&client.workspace_id), name, folder: None, command };
-        self.open(server, window).await.map(|_| true)
+        let window = NewWindow {
+            workspace_id: Some(&client.workspace_id),
+            name,
+            folder: None,
+            command,
+            environment: &[],
+            is_held: false,
+        };
+        self.windows(server)?.open(server, window).await.map(|_| true)
     }
 
-    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId, Refusal> {
+    fn windows(&self, server: &Server) -> Result<&dyn Windows, Refusal> {
         let place = self.place_of(server);
-        place.windows().ok_or(Refusal::Unsupported(place.name()))?.open(server, window).await
+        place.windows().ok_or(Refusal::Unsupported(place.name()))
     }
 
     /// Nothing announces that a process has become the agent, so this looks until it has.
-    async fn closes_unlisted(&self, pane: &Pane) -> Result<bool, Refusal> {
+    async fn until_started(&self, pane: &Pane, program: &str) -> Result<(), Refusal> {
         let began = Instant::now();
+        let mut listed_at = None;
         while began.elapsed() < START_DEADLINE {
-            self.list(&pane.server, Instant::now()).await;
-            let pane = pane.clone();
-            let look = move |tracker: &Tracker| {
-                (tracker.shown_in(&pane).is_some(), tracker.has_pane(&pane))
-            };
-            match self.engine.read(look).await? {
-                (false, true) => tokio::time::sleep(START_POLL).await,
-                (is_listed, _) => return Ok(!is_listed),
+            let ended = self.windows(&pane.server)?.last_words(pane).await;
+            match ended.unwrap_or(Some((false, String::new()))) {
+                Some((true, _)) if listed_at.is_some() => return Ok(()),
+                Some((_, words)) => {
+                    let lines = Vec::from_iter(words.lines().map(|line| text::fit(line, 300)));
+                    let words = lines[lines.len().saturating_sub(MAX_LAST_LINES)..].join("\n");
+                    return Err(Refusal::EndedAtOnce { program: program.to_owned(), words });
+                }
+                None => {}
             }
+            if listed_at.is_none() {
+                self.list(&pane.server, Instant::now()).await;
+            }
+            let own = pane.clone();
+            let look = move |tracker: &Tracker| {
+                let session = tracker.shown_in(&own)?;
+                Some((
+                    session.agent.clone(),
+                    session.turn.is_some() || !session.requests.is_empty(),
+                ))
+            };
+            if let Some((agent, is_at_work)) = self.engine.read(look).await? {
+                let wait =
+                    if agents::screen(&agent).is_some() { SILENT_START } else { DECLARED_START };
+                let has_lasted = listed_at.get_or_insert_with(Instant::now).elapsed() > wait;
+                let screen = self.screen_text(pane).await.unwrap_or_default();
+                let shows = |it: &dyn Screen| {
+                    it.shows_prompt(&screen) || it.startup_dialog(&screen).is_some()
+                };
+                if is_at_work || has_lasted || agents::screen(&agent).is_some_and(shows) {
+                    return Ok(());
+                }
+            }
+            tokio::time::sleep(START_POLL).await;
         }
-        Ok(false)
+        Ok(())
     }
+}
+
+struct Release(Arc<Places>, Pane);
+
+impl Drop for Release {
+    fn drop(&mut self) {
+        let (places, pane) = (self.0.clone(), self.1.clone());
+        tokio::spawn(async move { places.windows(&pane.server)?.release(&pane).await });
+    }
+}
+
+fn is_passed_on(variable: &str) -> bool {
+    let of_agents = beacon_agents::PROMPTS.iter().flat_map(|agent| agent.own_variables());
+    let is_it =
+        |name: &&str| *name == variable || name.ends_with('_') && variable.starts_with(name);
+    variable != "_"
+        && !variable.contains('=')
+        && !OF_THE_CALLER
+            .iter()
+            .chain(&beacon_system::places::PANE_VARIABLES)
+            .chain(of_agents)
+            .any(is_it)
 }
 
 /// The words for `env` that give an agent this configuration folder.

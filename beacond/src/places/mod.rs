@@ -3,6 +3,7 @@
 //! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
 
 mod caller;
+mod composer;
 mod declared;
 mod dialogs;
 mod discovery;
@@ -13,6 +14,7 @@ mod launch;
 mod layout;
 mod listing;
 mod marks;
+mod menus;
 mod named_sockets;
 mod occupant;
 mod place;
@@ -23,6 +25,7 @@ mod status_line;
 mod strays;
 mod titles;
 mod tmux;
+mod visits;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -69,6 +72,7 @@ pub struct Places {
     sessions_changed: Notify,
     /// The same, for the reader of screens.
     screens_due: Notify,
+    visits_due: Notify,
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
     /// Where each client, by its pid, was before each of its jumps.
@@ -108,6 +112,7 @@ impl Places {
             rescheduled: Notify::new(),
             sessions_changed: Notify::new(),
             screens_due: Notify::new(),
+            visits_due: Notify::new(),
             prompters: Mutex::default(),
             jump_history: Mutex::default(),
             reports_focus: Mutex::default(),
@@ -145,6 +150,27 @@ impl Places {
             servers.keys().find(|known| known.process == found.process).cloned().unwrap_or(found);
         servers.entry(server.clone()).or_default();
         Ok(server)
+    }
+
+    /// The agent that makes a call, if one does: by its own word, or as the one in the caller's pane.
+    pub async fn calling_agent(&self, caller: &Caller) -> Option<beacon_core::Session> {
+        let key = caller.agent_key.clone();
+        let socket = caller.socket.as_deref().map(|socket| self.known_socket(socket));
+        // A key press names its client, and a popup has the pane beneath it.
+        let pane = caller.pane.filter(|_| caller.client.is_none());
+        let find = move |tracker: &beacon_core::Tracker| {
+            let is_caller = |session: &&beacon_core::Session| match &key {
+                Some(key) => session.key.as_ref() == Some(key),
+                None => session.pane().is_some_and(|own| {
+                    Some(own.id) == pane && Some(&own.server.socket) == socket.as_ref()
+                }),
+            };
+            let agents = tracker
+                .live_sessions()
+                .filter(|it| beacon_agents::profile(it.agent.name()).is_some());
+            agents.filter(|it| it.processes().next().is_some()).find(is_caller).cloned()
+        };
+        self.engine.read(find).await.ok()?
     }
 
     fn known_servers(&self) -> Vec<Server> {

@@ -81,6 +81,9 @@ pub trait Console: Sync {
     /// The visible text, with wrapped lines joined.
     async fn text(&self, pane: &Pane) -> Result<String>;
 
+    /// The visible rows, with their colours.
+    async fn capture_screen(&self, pane: &Pane) -> Result<String>;
+
     /// In one look: when each of a server's panes last had output, and the visible text of these.
     async fn screens(
         &self,
@@ -112,6 +115,12 @@ pub struct InputTarget {
 pub trait Windows: Sync {
     /// Opens it in the background, and gives its pane.
     async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId>;
+
+    /// If a held pane's program has ended: whether that was a success, and what it left on the screen.
+    async fn last_words(&self, pane: &Pane) -> Result<Option<(bool, String)>>;
+
+    /// Lets a held pane close with its program, now or later.
+    async fn release(&self, pane: &Pane) -> Result;
 }
 
 pub struct NewWindow<'a> {
@@ -121,6 +130,10 @@ pub struct NewWindow<'a> {
     pub folder: Option<&'a str>,
     /// A program and at least one argument. No shell reads them.
     pub command: &'a [String],
+    /// No value of these may show in a list of processes.
+    pub environment: &'a [(String, String)],
+    /// The pane stays after its program has ended, until it is released.
+    pub is_held: bool,
 }
 
 /// Shows the inbox's counts and states around the panes.

@@ -23,12 +23,19 @@ pub enum Refusal {
     NoEarlierJump,
     #[error("nothing was sent: {0}")]
     Unsafe(&'static str),
+    #[error("nothing was sent: the agent shows a dialog")]
+    Dialog,
+    #[error("nothing was sent: the agent's box for prompts holds a draft")]
+    Draft,
+    /// Some or all of a prompt has been typed.
+    #[error("the prompt may not have arrived: {0}")]
+    Unconfirmed(&'static str),
     #[error("that cannot be done in {0}")]
     Unsupported(&'static str),
     #[error("{0}")]
     CannotLaunch(String),
-    #[error("{0} ended as soon as it started")]
-    EndedAtOnce(String),
+    #[error("{program} ended as soon as it started{}{words}", if words.is_empty() { "" } else { ", and said:\n" })]
+    EndedAtOnce { program: String, words: String },
     /// The server failed or did not answer, so what was asked of it may or may not have happened.
     #[error("{message}")]
     ServerFailed { reason: &'static str, message: String },
@@ -84,7 +91,14 @@ impl From<Refusal> for Status {
             Refusal::CannotLaunch(_) => {
                 refused("CANNOT_LAUNCH", "check the folder, and that the agent is on PATH")
             }
-            Refusal::EndedAtOnce(_) => refused("CANNOT_LAUNCH", "run it in a shell to see why"),
+            Refusal::EndedAtOnce { .. } => {
+                refused("CANNOT_LAUNCH", "check its arguments, or run it in a shell")
+            }
+            Refusal::Dialog => refused("DIALOG_OPEN", "answer or close it first"),
+            Refusal::Draft => refused("DRAFT", "send or clear it in the pane first"),
+            Refusal::Unconfirmed(_) => {
+                refused("PROMPT_UNCONFIRMED", "look at the pane before you send it again")
+            }
             Refusal::ServerFailed { reason, .. } => {
                 status(Code::Unavailable, reason, &refusal, "run `beacon doctor`")
             }

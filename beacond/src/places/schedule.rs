@@ -70,6 +70,7 @@ impl Places {
         if changed {
             self.sessions_changed.notify_one();
             self.screens_due.notify_one();
+            self.visits_due.notify_one();
             schedule.changed_at = Some(Instant::now());
         }
         if !std::mem::replace(&mut schedule.awaited, awaited) && awaited {

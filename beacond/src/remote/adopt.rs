@@ -27,7 +27,9 @@ fn is_plain(id: &str) -> bool {
 pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     session.requests.truncate(MAX_REQUESTS);
     let mut ids = vec![&mut session.id];
-    let mut texts = vec![&mut session.agent, &mut session.project];
+    let mut texts = vec![&mut session.agent, &mut session.project, &mut session.label];
+    ids.extend(session.parent.iter_mut().chain(&mut session.first_id));
+    texts.extend(&mut session.branch);
     let mut room = MAX_BODY_BYTES;
     texts.extend(
         [&mut session.session_id, &mut session.cwd, &mut session.title].into_iter().flatten(),
@@ -61,6 +63,11 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
         texts.extend(ask.tool.iter_mut().chain(&mut ask.summary));
         if ask.body.take_if(|body| size(body) > room).is_some() {
             request.answer_route = 0;
+        }
+        // The body holds the same words, so its bound is theirs too.
+        let words: usize = ask.questions.iter().map(prost::Message::encoded_len).sum();
+        if ask.body.as_ref().is_none_or(|body| words > 2 * size(body) + 1024) {
+            ask.questions.clear();
         }
         room -= ask.body.as_ref().map_or(0, size);
     }

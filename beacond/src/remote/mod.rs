@@ -143,6 +143,17 @@ impl Remotes {
         within(host, call(&mut daemon)).await.map(tonic::Response::into_inner)
     }
 
+    /// As [`Remotes::call`], for what waits on an agent. A lost link still ends it.
+    pub async fn call_at_length<T>(
+        &self,
+        host: &str,
+        call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
+    ) -> Result<T, Status> {
+        let mut daemon = self.mirrors.client(host)?;
+        let answer = call(&mut daemon).await;
+        within(host, std::future::ready(answer)).await.map(tonic::Response::into_inner)
+    }
+
     async fn reconcile(self: &Arc<Self>) {
         let config = self.config.get();
         self.mirrors.keep_only(&config.remotes);

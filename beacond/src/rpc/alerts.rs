@@ -75,7 +75,10 @@ impl Service {
             .find(|scope| matches!(scope, Scope::Project(name) | Scope::Session(name) if is(name)))
         {
             Some(scope) => Ok(scope),
-            None => Ok(Scope::Session(self.inbox.resolve(Some(target), caller).await?.id)),
+            None => {
+                let session = self.inbox.resolve(Some(target), caller).await?;
+                Ok(Scope::Session(session.first_id.unwrap_or(session.id)))
+            }
         }
     }
 

@@ -5,15 +5,15 @@ use std::time::Duration;
 use beacon_agents::Homes;
 use beacon_core::{Agent, Hosting, Session, Tracker};
 use beacon_proto::v1::{
-    Conversation, LaunchAgentRequest, LaunchAgentResponse, ListConversationsRequest,
-    ListConversationsResponse, ResumeConversationRequest, ResumeConversationResponse,
+    Conversation, ListConversationsRequest, ListConversationsResponse, ResumeConversationRequest,
+    ResumeConversationResponse,
 };
 use beacon_system::text;
 use tonic::{Code, Status};
 
 use super::Service;
 use crate::agents::past::{self, Past};
-use crate::api_error::{invalid, status};
+use crate::api_error::status;
 use crate::blocking;
 use crate::convert::view;
 use crate::places::Launch;
@@ -55,7 +55,7 @@ impl Service {
         let caller = request.caller.into();
         self.places.list_if_stale().await;
         if let Some(launch) = self.declared_resume(&request.target, &request.search_path).await? {
-            let pane = self.places.launch(&launch, &caller).await?.to_string();
+            let pane = self.places.launch(&launch, &caller).await?.id.to_string();
             return Ok(ResumeConversationResponse { pane, was_live: false });
         }
         let past = self.one_past(request.target.trim().to_lowercase()).await?;
@@ -86,32 +86,13 @@ impl Service {
             home: Some((past.agent, past.home)),
             arguments: arguments.chain([past.key]).collect(),
             search_path: request.search_path,
+            environment: Vec::new(),
+            name: None,
+            is_detached: false,
         };
         Ok(ResumeConversationResponse {
-            pane: self.places.launch(&launch, &caller).await?.to_string(),
+            pane: self.places.launch(&launch, &caller).await?.id.to_string(),
             was_live: false,
-        })
-    }
-
-    pub(super) async fn launch_agent(
-        &self,
-        request: LaunchAgentRequest,
-    ) -> Result<LaunchAgentResponse, Status> {
-        let agent = beacon_agents::profile(Agent::named(&request.agent.to_lowercase()).name());
-        let Some(agent) = agent.filter(|_| request.directory.starts_with('/')) else {
-            let names = beacon_agents::list(|profile| format!("`{}`", profile.name), "or");
-            return Err(invalid(format!("{names}, and an absolute directory, are needed")));
-        };
-        let folder = self.intake.folders.get_soon(&request.directory).await;
-        let launch = Launch {
-            program: agent.name.to_owned(),
-            folder,
-            home: request.agent_home.map(|home| (agent, home.into())),
-            arguments: request.arguments,
-            search_path: request.search_path,
-        };
-        Ok(LaunchAgentResponse {
-            pane: self.places.launch(&launch, &request.caller.into()).await?.to_string(),
         })
     }
 
@@ -148,6 +129,9 @@ impl Service {
             home: None,
             arguments: arguments.iter().map(|word| word.replace("{id}", &key)).collect(),
             search_path: search_path.to_owned(),
+            environment: Vec::new(),
+            name: None,
+            is_detached: false,
         }))
     }
 
@@ -200,7 +184,8 @@ impl Service {
         };
         let mut homes = Homes::default();
         for (agent, home) in self.sources.homes().await.ok_or_else(no_answer)?.iter() {
-            if blocking::look(home, |_| Ok(())).await.is_ok() {
+            // One that is not there may share its data with one that is, and must not be resumed in.
+            if blocking::look(home, |home| home.metadata()).await.is_ok() {
                 homes.insert(agent, home.clone());
             }
         }

@@ -3,7 +3,9 @@
 mod alerts;
 mod conversations;
 mod daemon;
+mod fleet;
 mod hosts;
+mod launches;
 mod requests;
 mod sessions;
 mod time;
@@ -21,7 +23,7 @@ use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::{Response, Status};
 
-use crate::actions::{Answers, Inbox};
+use crate::actions::{Answers, Inbox, Prompts};
 use crate::alerts::Alerts;
 use crate::config::ConfigFile;
 use crate::engine::Handle;
@@ -39,6 +41,7 @@ pub struct Service {
     pub inbox: Arc<Inbox>,
     pub intake: Arc<Intake>,
     pub answers: Arc<Answers>,
+    pub prompts: Arc<Prompts>,
     pub config: Arc<ConfigFile>,
     pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,
@@ -108,6 +111,14 @@ handlers! {
     await_answer(AwaitAnswerRequest) -> AwaitAnswerResponse;
     capture_pane(CapturePaneRequest) -> CapturePaneResponse;
     send_input(SendInputRequest) -> SendInputResponse;
+    read_answer(ReadAnswerRequest) -> ReadAnswerResponse;
+    send_prompt(SendPromptRequest) -> SendPromptResponse;
+    await_reply(AwaitReplyRequest) -> AwaitReplyResponse;
+    supervise(SuperviseRequest) -> SuperviseResponse;
+    name_session(NameSessionRequest) -> NameSessionResponse;
+    mark_unread(MarkUnreadRequest) -> MarkUnreadResponse;
+    snooze_session(SnoozeSessionRequest) -> SnoozeSessionResponse;
+    get_diff(GetDiffRequest) -> GetDiffResponse;
     configure_tmux(ConfigureTmuxRequest) -> ConfigureTmuxResponse;
     list_conversations(ListConversationsRequest) -> ListConversationsResponse;
     resume_conversation(ResumeConversationRequest) -> ResumeConversationResponse;

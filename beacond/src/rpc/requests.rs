@@ -4,6 +4,7 @@ use beacon_core::{Input, RequestId, SessionId};
 use beacon_proto::v1::*;
 
 use super::{Reply, Service};
+use crate::actions::Prompt;
 use crate::api_error::invalid;
 use crate::remote;
 
@@ -23,7 +24,7 @@ impl Service {
         if let Some((own, host)) = remote::split(request.trim()) {
             return self
                 .remotes
-                .call(host, async |daemon| {
+                .call_at_length(host, async |daemon| {
                     daemon
                         .answer_request(AnswerRequestRequest { request: own.to_owned(), answer })
                         .await
@@ -31,7 +32,17 @@ impl Service {
                 .await;
         }
         let answer = answer.ok_or_else(|| invalid("an answer is needed"))?;
-        self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
+        let unsent = self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
+        if let Some((id, text)) = unsent {
+            let feedback = Prompt {
+                text,
+                is_command_allowed: false,
+                wants_reply: false,
+                is_supervised: false,
+                patience: None,
+            };
+            self.prompts.send(&id, feedback).await?;
+        }
         Ok(AnswerRequestResponse {})
     }
 

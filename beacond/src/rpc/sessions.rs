@@ -29,7 +29,11 @@ impl Service {
         request: ListSessionsRequest,
     ) -> Reply<ListSessionsResponse> {
         let sessions = self.inbox.list(request.include_history).await?;
-        Ok(ListSessionsResponse { sessions, warnings: self.health.faults() })
+        Ok(ListSessionsResponse {
+            sessions,
+            warnings: self.health.faults(),
+            mutes: self.delivery.mutes.current(),
+        })
     }
 
     pub(super) async fn get_session(
@@ -130,7 +134,7 @@ impl Service {
         let named = |refusal: tonic::Status| {
             let message = format!(
                 "{} ({}): {}",
-                text::fit(&session.project, 40),
+                text::fit(session.shown_label(), 40),
                 session.id,
                 refusal.message()
             );

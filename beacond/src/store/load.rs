@@ -74,6 +74,17 @@ impl Loader<'_> {
 
         let sessions = self.all(sql, rows::session).await?.into_iter();
         let mut sessions: HashMap<_, _> = sessions.map(|one| (one.id.0.clone(), one)).collect();
+        let sql = "SELECT id, name, parent, first_id, work_folder, branch, label_suffix,
+        changed_files, added_lines, removed_lines, snoozed_until FROM sessions";
+
+        let all_details = match self.all(sql, rows::details).await {
+            // A database that a full disk keeps from being migrated has no such columns.
+            Err(error) if !error.is_damage() => Vec::new(),
+            other => other?,
+        };
+        for (id, details) in all_details {
+            sessions.entry(id).and_modify(|session| session.details = details);
+        }
         let sql = concat!(
             "SELECT ",
             rows::turn_columns!(),

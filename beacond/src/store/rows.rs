@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use beacon_core::{
-    Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, End, Failure, Folder, Hosting, Moment,
-    NoPane, Outcome, Pane, PaneId, PaneNames, Phase, ProcessId, Proof, Request, RequestId,
-    RequestKind, Server, Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind,
-    Unread,
+    Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, Checkout, Details, DiffSize, End,
+    Failure, Folder, Hosting, Identity, Moment, NoPane, Outcome, Pane, PaneId, PaneNames, Phase,
+    ProcessId, Proof, Request, RequestId, RequestKind, Server, Session, SessionId, Task, TaskKind,
+    Titles, Turn, TurnId, TurnKind, Unread,
 };
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::{time, v1};
@@ -87,7 +87,31 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
         changed_at: moment(row, "changed_at")?,
         cleared_at: moment(row, "cleared_at")?,
         ended_at: row.try_get::<Option<i64>, _>("ended_at")?.map(Moment),
+        details: Details::default(),
     })
+}
+
+pub fn details(row: &SqliteRow) -> Result<(String, Details), Error> {
+    let id = |column: &str| row.try_get::<Option<String>, _>(column).map(|id| id.map(SessionId));
+    let size = |files| -> Result<_, Error> {
+        Ok(DiffSize {
+            files,
+            added: row.try_get("added_lines")?,
+            removed: row.try_get("removed_lines")?,
+        })
+    };
+    let details = Details {
+        identity: Identity {
+            name: row.try_get("name")?,
+            parent: id("parent")?,
+            first_id: id("first_id")?,
+        },
+        work_folder: row.try_get("work_folder")?,
+        checkout: Checkout { branch: row.try_get("branch")?, suffix: row.try_get("label_suffix")? },
+        changes: row.try_get::<Option<u32>, _>("changed_files")?.map(size).transpose()?,
+        snoozed_until: row.try_get::<Option<i64>, _>("snoozed_until")?.map(Moment),
+    };
+    Ok((row.try_get("id")?, details))
 }
 
 pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
@@ -152,6 +176,7 @@ pub fn request(row: &SqliteRow) -> Result<Request, Error> {
             summary: row.try_get("summary")?,
             body: None,
             ticket: None,
+            questions: Vec::new(),
         },
         call: Call { id: row.try_get("call_id")?, fingerprint },
         subagent: row.try_get("subagent")?,

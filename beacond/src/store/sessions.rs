@@ -36,7 +36,8 @@ pub async fn write(
         "INSERT INTO sessions (id, agent, session_id, cwd, project, log_path, hosting, process_pid,
             process_stamp, viewer_pid, viewer_stamp, socket, server_pid, server_stamp, pane, binding,
             latest_turn, unread_outcome, unread_at, created_at, changed_at, cleared_at, ended_at,
-            person_title, agent_title, first_prompt) ",
+            person_title, agent_title, first_prompt, name, parent, first_id, work_folder, branch,
+            label_suffix, changed_files, added_lines, removed_lines, snoozed_until) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -48,7 +49,11 @@ pub async fn write(
             unread_at = excluded.unread_at, changed_at = excluded.changed_at,
             cleared_at = excluded.cleared_at, ended_at = excluded.ended_at,
             person_title = excluded.person_title, agent_title = excluded.agent_title,
-            first_prompt = excluded.first_prompt",
+            first_prompt = excluded.first_prompt, name = excluded.name, parent = excluded.parent,
+            first_id = excluded.first_id, work_folder = excluded.work_folder,
+            branch = excluded.branch, label_suffix = excluded.label_suffix,
+            changed_files = excluded.changed_files, added_lines = excluded.added_lines,
+            removed_lines = excluded.removed_lines, snoozed_until = excluded.snoozed_until",
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
@@ -56,6 +61,7 @@ pub async fn write(
     insert(db, SQL, sessions, |mut row, session| {
         let pane = session.pane();
         let folder = session.folder.as_ref();
+        let details = &session.details;
         let server = pane.map(|pane| pane.server.process);
         row.push_bind(&session.id.0)
             .push_bind(session.agent.name())
@@ -85,7 +91,17 @@ pub async fn write(
             .push_bind(session.ended_at.map(|at| at.0))
             .push_bind(&session.titles.person)
             .push_bind(&session.titles.agent)
-            .push_bind(&session.titles.first_prompt);
+            .push_bind(&session.titles.first_prompt)
+            .push_bind(&details.identity.name)
+            .push_bind(details.identity.parent.as_ref().map(|id| &id.0))
+            .push_bind(details.identity.first_id.as_ref().map(|id| &id.0))
+            .push_bind(&details.work_folder)
+            .push_bind(&details.checkout.branch)
+            .push_bind(&details.checkout.suffix)
+            .push_bind(details.changes.map(|size| size.files))
+            .push_bind(details.changes.map(|size| size.added))
+            .push_bind(details.changes.map(|size| size.removed))
+            .push_bind(details.snoozed_until.map(|at| at.0));
     })
     .await
 }

@@ -12,6 +12,7 @@ mod imminent;
 mod logs;
 mod outcomes;
 mod readings;
+mod remarks;
 mod requests;
 mod starts;
 mod suspension;
@@ -186,6 +187,9 @@ impl<'a> Rules<'a> {
             self.journaled(meta, "waiting with no request", Self::open_unexplained_request);
         }
         self.open_imminent_requests();
+        if self.session.details.snoozed_until.is_some_and(|until| until <= now) {
+            self.journaled(meta, "the snooze ended", Self::end_snooze);
+        }
         if take_if_due(&mut self.evidence.turn.due) {
             self.journaled(meta, "nothing followed the end", Self::resolve_pending_phase);
         }

@@ -17,8 +17,6 @@ impl Rules<'_> {
                 // A prompt that a hook blocked leaves the screen as it was before.
                 if end.presumed && !self.evidence.turn.accepted {
                     self.session.cleared_at = end.at;
-                }
-                if end.presumed {
                     self.name_untold_chore();
                 }
                 self.finish(end);

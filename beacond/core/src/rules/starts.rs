@@ -111,6 +111,7 @@ impl Rules<'_> {
         let is_news = !self.is_old(meta.at) || meta.source == Source::Hook;
         let cleared = self.session.unread.take_if(|unread| is_news && unread.at <= meta.at);
         let Some(turn) = self.session.open_turn() else {
+            self.session.details.snoozed_until.take_if(|_| is_news);
             self.start(meta, TurnKind::Prompted);
             self.evidence.turn.cleared_unread = cleared;
             return;

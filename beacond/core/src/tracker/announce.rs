@@ -30,6 +30,8 @@ impl Tracker {
                 rules.session.unread = None;
                 rules.session.requests.iter_mut().for_each(|request| request.seen = true);
             }
+            let is_supervised =
+                rules.evidence.supervised_until.is_some_and(|until| until > rules.now);
             let mut needs = Vec::new();
             // Of several outcomes in one batch, only the last is announced.
             for kind in std::mem::take(&mut rules.evidence.to_announce) {
@@ -57,6 +59,12 @@ impl Tracker {
                     Verdict::Demo
                 } else if is_quiet {
                     Verdict::Quiet
+                } else if kind == AlertKind::Ready && is_supervised {
+                    rules.session.unread = None;
+                    rules.evidence.supervised_until = None;
+                    Verdict::Supervised
+                } else if rules.session.is_snoozed() {
+                    Verdict::Snoozed
                 } else if !alert.is_true_of(rules.session) {
                     Verdict::Overtaken
                 } else if !rules.policy.alerts.contains(&kind) {

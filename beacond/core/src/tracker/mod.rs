@@ -8,6 +8,7 @@ mod dialogs;
 mod exits;
 mod folders;
 mod holders;
+mod identities;
 mod listings;
 mod loops;
 mod observations;
@@ -26,7 +27,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map};
 use std::time::Duration;
 
 pub use folders::CorrectedProject;
-pub use target::{Names, TargetError};
+pub use target::{Aliases, Names, TargetError};
 
 use crate::Folder;
 use crate::compat::released_agent_traits;
@@ -94,6 +95,8 @@ pub enum Input {
     /// A request's dialog asks for these as well.
     #[doc(hidden)]
     Terms(RequestId, Vec<String>),
+    #[doc(hidden)]
+    Remarked(SessionId, crate::Remark),
 }
 
 /// What a batch of inputs came to.
@@ -137,6 +140,7 @@ pub struct Tracker {
     quiet_processes: BTreeSet<ProcessId>,
     /// The latest loop of headless runs in each pane.
     loops: BTreeMap<Pane, loops::Loop>,
+    identities: BTreeMap<Pane, identities::Bearer>,
     changes: Changes,
     now: Moment,
 }
@@ -163,6 +167,7 @@ impl Tracker {
             just_removed: Vec::new(),
             quiet_processes: BTreeSet::new(),
             loops: BTreeMap::new(),
+            identities: BTreeMap::new(),
             changes: Changes::default(),
             now,
         };
@@ -180,6 +185,7 @@ impl Tracker {
                 }
                 rules.review_hold(now + RESTORE_GRACE);
             });
+            tracker.hand_on_identity(&id);
         }
         tracker.touched.clear();
         tracker
@@ -201,7 +207,10 @@ impl Tracker {
             Input::ClockStepped(step) => self.clock_stepped(step),
             Input::Logged(turns, logged) => self.mark_logged(&turns, logged),
             Input::Quiet(process) => self.quietened(process),
-            Input::Sweep => self.sweep(),
+            Input::Sweep => {
+                self.sweep();
+                self.forget_identities_of_closed_panes();
+            }
             Input::FolderAnswered(folder) => self.folder_answered(folder),
             Input::PromptsShown(screens) => self.prompts_shown(&screens),
             Input::Suspended(process, at) => self.suspended(process, at),
@@ -213,6 +222,7 @@ impl Tracker {
                 self.screen_dialog_read(&session, text, at)
             }
             Input::Terms(request, terms) => self.terms_read(&request, &terms),
+            Input::Remarked(id, remark) => self.remarked(&id, remark),
         }
     }
 
@@ -225,6 +235,7 @@ impl Tracker {
         self.join_loops();
         for id in self.touched.keys().cloned().collect::<Vec<_>>() {
             self.end_if_replaced_and_done(&id);
+            self.hand_on_identity(&id);
             self.announce(&id);
         }
         for (id, before) in std::mem::take(&mut self.touched) {
@@ -319,6 +330,7 @@ impl Tracker {
         self.update_session(id, |rules| {
             rules.journaled(meta, "acknowledged", |rules| {
                 rules.session.unread = None;
+                rules.session.details.snoozed_until = None;
                 for request in &mut rules.session.requests {
                     request.seen = true;
                 }

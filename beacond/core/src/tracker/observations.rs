@@ -46,6 +46,7 @@ impl Tracker {
         if let Some(folder) = &observation.folder {
             self.offer_folder(&id, folder);
             self.follow_move(&id, &observation);
+            self.follow_work_folder(&id, &observation);
         }
         self.update_session(&id, |rules| {
             if observation.log.is_some() && observation.subagent.is_none() {

@@ -23,15 +23,37 @@ pub struct Names<'a> {
     pub is_listed: bool,
 }
 
+/// What else it can be called by.
+#[derive(Clone, Debug, Default)]
+pub struct Aliases {
+    /// The one that is shown, and the one that it would have with no name.
+    pub labels: [String; 2],
+    pub branch: Option<String>,
+    pub first_id: Option<String>,
+    pub is_live_in_pane: bool,
+}
+
 impl Tracker {
     /// Resolves a Beacon id or its prefix, an agent's session id, a `%N` on the server at
-    /// `socket`, or a project name, among these sessions and `remote` ones. `@HOST` after it keeps
+    /// `socket`, a label, a branch or a project name, among these sessions and `remote` ones. `@HOST` after it keeps
     /// to that host. A whole name beats a prefix, and the inbox beats history.
     pub fn resolve(
         &self,
         target: &str,
         socket: Option<&Path>,
         remote: &[Names],
+    ) -> Result<SessionId, TargetError> {
+        self.resolve_with_aliases(target, socket, remote, |_| Aliases::default())
+    }
+
+    /// As [`Tracker::resolve`], with the labels and branches of the remote sessions, by their ids.
+    #[doc(hidden)]
+    pub fn resolve_with_aliases(
+        &self,
+        target: &str,
+        socket: Option<&Path>,
+        remote: &[Names],
+        remote_aliases: impl Fn(&str) -> Aliases,
     ) -> Result<SessionId, TargetError> {
         let typed = target.trim();
         let whole = typed.to_lowercase();
@@ -60,7 +82,21 @@ impl Tracker {
             let key = names.key.filter(|_| target.len() >= 8);
             names.id.starts_with(target) || key.is_some_and(|key| key.starts_with(target))
         };
-        let matchers: [&dyn Fn(&Names) -> bool; 8] = [
+        let aliases = |names: &Names| match self.get(&SessionId(names.id.to_owned())) {
+            Some(session) => Aliases {
+                labels: [session.label(), session.unnamed_label()],
+                branch: session.details.checkout.branch.clone(),
+                first_id: Some(session.first_id().0.clone()),
+                is_live_in_pane: session.is_live() && session.pane().is_some(),
+            },
+            None => remote_aliases(names.id),
+        };
+        let has_label = |names: &Names| {
+            !is(names.project) && aliases(names).labels.iter().any(|label| is(label))
+        };
+        let has_branch = |names: &Names| aliases(names).branch.as_deref().is_some_and(is);
+        let is_present = |names: &Names| names.is_listed && aliases(names).is_live_in_pane;
+        let matchers: [&dyn Fn(&Names) -> bool; 16] = [
             &|names| is(names.id) || names.is_listed && names.key.is_some_and(is),
             &|names| names.key.is_some_and(is),
             &|names| {
@@ -70,9 +106,17 @@ impl Tracker {
                 };
                 names.pane.is_some_and(|(id, at)| Some(id) == pane && on_server(at))
             },
+            &|names| names.is_listed && names.project == typed && aliases(names).labels[0] == typed,
             &|names| names.is_listed && names.project == typed,
             &|names| names.is_listed && is(names.project),
+            &|names| is_present(names) && has_label(names),
+            &|names| names.is_listed && has_label(names),
+            &|names| is_present(names) && has_branch(names),
+            &|names| names.is_listed && has_branch(names),
+            &|names| is_present(names) && aliases(names).first_id.as_deref().is_some_and(is),
             &|names| names.is_listed && prefix(names),
+            &has_label,
+            &has_branch,
             &|names| is(names.project),
             &prefix,
         ];

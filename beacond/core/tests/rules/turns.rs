@@ -283,7 +283,9 @@ fn an_end_that_was_waiting_at_a_restart_is_announced_after_it() {
 #[test]
 fn work_that_no_hook_and_no_log_tells_of_is_no_time_record() {
     let mut world = World::new();
-    world.play("0 open / 1 status:busy / 4 status:resting / 60 sweep");
+    let opened = observation("s", 0.0, "open");
+    world.observe(0.0, beacon_core::Observation { log: Some("/logs/s".into()), ..opened });
+    world.play("1 status:busy / 4 status:resting / 60 sweep");
     assert_eq!(world.turn().kind, beacon_core::TurnKind::Chore);
     assert!(world.alerts.is_empty());
 }

@@ -59,6 +59,13 @@ impl Follower {
             {
                 self.changed_at = now;
             }
+            // After a restart, a failure that shows while the turn goes on is not its end.
+            if self.is_in_turn
+                && self.last.lines.is_empty()
+                && sight.activity() != Activity::Resting
+            {
+                self.old_failure.clone_from(&sight.failed);
+            }
             self.last = sight;
         }
         let has_lasted = now.since(self.since) >= DWELL;
@@ -155,7 +162,7 @@ mod tests {
 
     #[test]
     fn a_flicker_makes_no_turn_and_ends_none() {
-        assert_eq!(steps(&[">", "busy", ">", ">", "busy", ">", "go?:", ">"]), "");
+        assert_eq!(steps(&[">", "busy", ">", ">", "busy", ">", ">", "go?:", ">"]), "");
         assert_eq!(steps(&["busy", "busy", ">", "busy", "busy", ">"]), "began 500, ready 3000");
     }
 
@@ -173,6 +180,16 @@ mod tests {
         assert_eq!(steps(&["go?:", "go?:", "go?:", "go?:/>"]), "asked go?:, answered");
         let two = ["busy", "a?:", "a?:", "a?:/b?:", "a?:/b?:/>"];
         assert_eq!(steps(&two), "began 500, asked a?:, answered, asked b?:, answered, ready 2500");
+    }
+
+    #[test]
+    fn a_failure_from_before_a_restart_does_not_fail_the_open_turn() {
+        let text = "[[custom_agents]]\nname = 'a'\nprograms = ['a']\nworking = ['busy']\nfailed = ['error']";
+        let agent = &Config::parse(text).unwrap().custom_agents[0];
+        let mut follower = Follower::new(true, false, Moment(0));
+        follower.look(Some(Sight::of(agent, "", "error\nbusy")), Moment(0));
+        follower.look(Some(Sight::of(agent, "", "error\ndone\n>")), Moment(500));
+        assert_eq!(follower.look(None, Moment(2000)), [Step::Ended(Moment(500), None)]);
     }
 
     #[test]

@@ -38,14 +38,45 @@ pub async fn capture(server: &Server, commands: &[&[&str]]) -> Result<String, Er
     Ok(output(server, commands).await?.text)
 }
 
-async fn output(server: &Server, commands: &[&[&str]]) -> Result<Output, Error> {
-    let replaced = || Error::Replaced(server.socket.clone());
+/// As [`run`], with no word of them in a list of processes, and no limit on their length.
+pub async fn run_unseen(server: &Server, commands: &[&[&str]]) -> Result<(), Error> {
+    let line = |command: &&[&str]| {
+        Vec::from_iter(command.iter().map(|word| quoted(word))).join(" ") + "\n"
+    };
+    feed(server, &["source-file", "-"], &String::from_iter(commands.iter().map(line))).await
+}
+
+/// Runs one command that reads its standard input.
+pub async fn feed(server: &Server, command: &[&str], input: &str) -> Result<(), Error> {
+    let mut client = client(server)?;
+    let fed =
+        child::feed(client.args(command), input.as_bytes(), duration::patience(COMMAND_DEADLINE))
+            .await;
+    fed.map_err(|error| Error::Failed(server.socket.clone(), error))
+}
+
+/// One word of a tmux configuration file.
+fn quoted(word: &str) -> String {
+    let escape = |c: char| match c {
+        ' ' | 'a'..='z' | 'A'..='Z' | '0'..='9' | '\u{80}'.. => c.to_string(),
+        _ => format!("\\{:03o}", u32::from(c)),
+    };
+    format!("\"{}\"", String::from_iter(word.chars().map(escape)))
+}
+
+fn client(server: &Server) -> Result<Command, Error> {
     if !process::is_running(server.process.pid, server.process.stamp) {
-        return Err(replaced());
+        return Err(Error::Replaced(server.socket.clone()));
     }
     let mut client = Command::new(program(server));
     // `-u` keeps text whole where there is no locale, and `-N` never starts a server.
     client.env_remove("TMUX").env_remove("TMUX_PANE").args(["-u", "-N", "-S"]).arg(&server.socket);
+    Ok(client)
+}
+
+async fn output(server: &Server, commands: &[&[&str]]) -> Result<Output, Error> {
+    let replaced = || Error::Replaced(server.socket.clone());
+    let mut client = client(server)?;
     client.args(["display-message", "-p", &format!("#{{pid}} {}", escapes::PROBE)]);
     for command in commands {
         client.arg(";").args(command.iter().map(|word| whole(word)));

@@ -13,8 +13,6 @@ use crate::places::place::{Console, InputTarget, PaneScreen, Result};
 use crate::places::refusal::Refusal;
 
 const SCROLLBACK: &str = "-300";
-/// tmux takes about 16 KiB to a call.
-const CHUNK_CHARS: usize = 2000;
 const MAX_SCREENS: usize = 150;
 const WHEEL_UP: &str = "\x1b[<64;5;5M";
 const WHEEL_DOWN: &str = "\x1b[<65;5;5M";
@@ -34,6 +32,11 @@ impl Console for Tmux {
 
     async fn text(&self, pane: &Pane) -> Result<String> {
         let words = ["capture-pane", "-p", "-J", "-t", &pane.id.to_string()];
+        Ok(command::capture(&pane.server, &[&words]).await?)
+    }
+
+    async fn capture_screen(&self, pane: &Pane) -> Result<String> {
+        let words = ["capture-pane", "-p", "-e", "-t", &pane.id.to_string()];
         Ok(command::capture(&pane.server, &[&words]).await?)
     }
 
@@ -117,6 +120,7 @@ impl Console for Tmux {
                 let notch = if up { WHEEL_UP } else { WHEEL_DOWN };
                 run(pane, &["send-keys", "-l", "-t", &target, notch]).await?
             }
+            Input::Paste(pasted) if pasted.is_empty() => String::new(),
             Input::Paste(pasted) => {
                 let buffer = fill_buffer(pane, &pasted).await?;
                 run(pane, &["paste-buffer", "-d", "-p", "-b", &buffer, "-t", &target]).await?
@@ -131,9 +135,7 @@ async fn fill_buffer(pane: &Pane, pasted: &str) -> Result<String> {
     // An escape in it could end the paste early, and make the rest keys.
     let plain = text::printable(&pasted.replace("\r\n", "\n").replace('\r', "\n"));
     let buffer = format!("beacon-{:x}", fastrand::u64(..));
-    for chunk in Vec::from_iter(plain.chars()).chunks(CHUNK_CHARS) {
-        run(pane, &["set-buffer", "-a", "-b", &buffer, "--", &String::from_iter(chunk)]).await?;
-    }
+    command::feed(&pane.server, &["load-buffer", "-b", &buffer, "-"], &plain).await?;
     Ok(buffer)
 }
 

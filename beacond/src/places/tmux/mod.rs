@@ -9,6 +9,7 @@ mod options;
 mod publish;
 mod segment;
 mod setup;
+mod windows;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ use beacon_system::places::tmux;
 use beacon_system::{process, text};
 
 use super::layout::{Client, Layout};
-use super::place::{Console, NewWindow, Place, Result, StatusLine, Windows};
+use super::place::{Console, Place, Result, StatusLine, Windows};
 use super::refusal::{Obstacle, Refusal};
 use crate::blocking;
 
@@ -156,24 +157,5 @@ impl Place for Tmux {
 
     fn status_line(&self) -> Option<&dyn StatusLine> {
         Some(self)
-    }
-}
-
-#[tonic::async_trait]
-impl Windows for Tmux {
-    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId> {
-        let session = window.workspace_id.map(|id| format!("{id}:")).unwrap_or_default();
-        let name = tmux::escape_format(window.name);
-        let folder = window.folder.map(|folder| folder.replace('#', "##"));
-        let mut words =
-            vec!["new-window", "-d", "-P", "-F", "#{pane_id}", "-t", &session, "-n", &name];
-        if let Some(folder) = &folder {
-            words.extend(["-c", folder]);
-        }
-        // Given several words, tmux runs them with no shell.
-        words.extend(window.command.iter().map(String::as_str));
-        let opened = command::run(server, &[&words]).await?;
-        PaneId::parse(opened.trim())
-            .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))
     }
 }

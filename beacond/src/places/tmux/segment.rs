@@ -13,7 +13,8 @@ pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usiz
         sessions.iter().filter(|session| matches(session)).count()
     };
     let agents = number(&|session| !matches!(session.state(), State::Ended | State::Unreachable));
-    let requests: usize = sessions.iter().map(|session| session.requests.len()).sum();
+    let requests: usize =
+        sessions.iter().filter(|it| it.snooze_end_time.is_none()).map(|it| it.requests.len()).sum();
     let unread = number(&|session| session.unread);
     let working = number(&|session| matches!(session.state(), State::Working | State::Background));
     let styled = |style: &str, text: String| format!("#[{style}]{text}#[default]");
@@ -25,12 +26,12 @@ pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usiz
     let oldest = oldest(sessions, here).map(|session| {
         let mut about = session.clone();
         about.requests.retain(|request| !request.dismissed);
-        let project = text::fit(&session.project, 20);
+        let label = text::fit(session.shown_label(), 28);
         let need = text::fit(&about.need().unwrap_or_default(), 32);
         styled(
             "bold",
             escape_format(&format!(
-                "{} {project}: {need}",
+                "{} {label}: {need}",
                 text::fit(&beacon_agents::label(&session.agent), 12)
             )),
         )

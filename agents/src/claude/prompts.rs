@@ -1,0 +1,95 @@
+//! How Claude Code takes a prompt, and its answers in the transcript.
+
+use std::path::Path;
+
+use beacon_system::json::{Lenient, Raw, Text};
+use serde::Deserialize;
+
+use super::{Claude, prompt};
+use crate::kit::folder::read_loose_json;
+use crate::kit::log::text_of;
+use crate::kit::{composer, keys, messages};
+use crate::seam::{Composer, Content, Message, Prompts, Reach};
+
+impl Prompts for Claude {
+    fn composer(&self, screen: &str) -> Option<Composer> {
+        composer::between_rules(screen, '❯')
+    }
+
+    fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {
+        let settings = read_loose_json(&home.join("keybindings.json"));
+        let blocks = settings["bindings"].as_array().into_iter().flatten();
+        let chat = blocks.filter(|block| block["context"] == "Chat");
+        let bound =
+            Vec::from_iter(chat.filter_map(|block| block["bindings"].as_object()).flatten());
+        let has_enter = !bound.iter().any(|(key, _)| key.eq_ignore_ascii_case("enter"));
+        let own = bound.iter().filter(|(_, action)| **action == "chat:submit");
+        keys::first_sendable(
+            has_enter.then_some("enter").into_iter().chain(own.map(|(key, _)| key.as_str())),
+        )
+    }
+
+    fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
+        messages::read_end(log, reach, message)
+    }
+
+    fn own_variables(&self) -> &'static [&'static str] {
+        &[
+            "CLAUDECODE",
+            "CLAUDE_CODE_CHILD_SESSION",
+            "CLAUDE_CODE_ENTRYPOINT",
+            "CLAUDE_CODE_EXECPATH",
+            "CLAUDE_CODE_MESSAGING_",
+            "CLAUDE_CODE_SESSION_",
+            "CLAUDE_PID",
+            "CLAUDE_PROJECT_DIR",
+        ]
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    r#type: Text,
+    timestamp: Text,
+    is_meta: Lenient<bool>,
+    is_sidechain: Lenient<bool>,
+    is_compact_summary: Lenient<bool>,
+    is_api_error_message: Lenient<bool>,
+    #[serde(alias = "attachment")]
+    message: Lenient<Body>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Body {
+    id: Text,
+    r#type: Text,
+    model: Text,
+    content: Raw,
+    prompt: Raw,
+}
+
+fn message(line: &[u8]) -> Option<(Text, Content)> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let marks =
+        [&line.is_meta, &line.is_sidechain, &line.is_compact_summary, &line.is_api_error_message];
+    let body = line.message.0.as_ref().filter(|_| marks.iter().all(|mark| mark.0 != Some(true)))?;
+    let has_call =
+        body.content.read::<Vec<Body>>().iter().any(|it| it.r#type.or_empty() == "tool_use");
+    let text = || Some(text_of(&body.content)).filter(|text| !text.is_empty());
+    let typed = |text: String| {
+        let is_typed = prompt::parse(&text).by() == beacon_proto::v1::Prompter::Person;
+        is_typed.then_some(Content::Prompt(Some(text)))
+    };
+    let content = match (line.r#type.or_empty(), body.r#type.or_empty()) {
+        ("user", _) => typed(text()?)?,
+        // A prompt that joins a running turn.
+        ("attachment", "queued_command") => typed(text_of(&body.prompt))?,
+        ("assistant", _) if body.model.or_empty() == "<synthetic>" => return None,
+        ("assistant", _) if has_call => Content::Call,
+        ("assistant", _) => Content::Part { message: body.id.or_empty().to_owned(), text: text()? },
+        _ => return None,
+    };
+    Some((line.timestamp, content))
+}

@@ -1,0 +1,82 @@
+//! How Codex takes a prompt, and its answers in the rollout.
+
+use std::path::Path;
+
+use beacon_system::json::{Lenient, Raw, Text};
+use serde::Deserialize;
+
+use super::Codex;
+use crate::kit::folder::read_settings;
+use crate::kit::log::text_of;
+use crate::kit::{composer, dialog, keys, messages};
+use crate::seam::{Composer, Content, Dialogs, Message, Prompts, Reach};
+
+impl Prompts for Codex {
+    fn composer(&self, screen: &str) -> Option<Composer> {
+        let rows = composer::rows(screen);
+        let plain = Vec::from_iter(rows.iter().map(|row| row.text.as_str())).join("\n");
+        let found = composer::between_rules(screen, '›')?;
+        // It draws an empty box before its start-up dialogs.
+        let is_ready = self.shows_prompt(&plain) && dialog::any(&plain).is_none();
+        (found == Composer::Draft || is_ready || plain.contains("to interrupt)")).then_some(found)
+    }
+
+    /// Enter would steer the running turn.
+    fn submit_key(&self, home: &Path, is_working: bool) -> Option<String> {
+        let text = read_settings(&home.join("config.toml")).unwrap_or_default();
+        let config: serde_json::Value = toml_edit::de::from_str(&text).unwrap_or_default();
+        let keymap = &config["tui"]["keymap"];
+        let (action, usual) = if is_working { ("queue", "tab") } else { ("submit", "enter") };
+        let own = ["composer", "global"]
+            .iter()
+            .find_map(|context| keys::listed(&keymap[context][action]));
+        keys::first_sendable(own.unwrap_or(vec![usual]))
+    }
+
+    fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
+        messages::read_end(log, reach, message)
+    }
+
+    fn own_variables(&self) -> &'static [&'static str] {
+        &[
+            "CODEX_CI",
+            "CODEX_MANAGED_",
+            "CODEX_SANDBOX",
+            "CODEX_SANDBOX_",
+            "CODEX_SESSION_ID",
+            "CODEX_THREAD_ID",
+        ]
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line {
+    timestamp: Text,
+    payload: Item,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Item {
+    r#type: Text,
+    role: Text,
+    phase: Text,
+    content: Raw,
+    item: Lenient<Box<Item>>,
+}
+
+fn message(line: &[u8]) -> Option<(Text, Content)> {
+    let Line { timestamp, payload } = serde_json::from_slice(line).ok()?;
+    let content = match (payload.r#type.or_empty(), &payload.item.0) {
+        ("item_completed", Some(item)) if item.r#type.or_empty() == "UserMessage" => {
+            Content::Prompt(Some(text_of(&item.content)))
+        }
+        ("message", _) if payload.role.or_empty() == "assistant" => {
+            messages::said(text_of(&payload.content), payload.phase.or_empty() == "commentary")?
+        }
+        ("function_call" | "custom_tool_call", _) => Content::Call,
+        _ => return None,
+    };
+    Some((timestamp, content))
+}

@@ -1,0 +1,88 @@
+//! How Gemini CLI takes a prompt, and its answers in the chat log.
+
+use std::path::Path;
+
+use beacon_system::json::{Lenient, Raw, Text};
+use serde::Deserialize;
+
+use super::Gemini;
+use super::chat::NOT_PROMPTS;
+use crate::kit::folder::read_loose_json;
+use crate::kit::log::text_of;
+use crate::kit::{composer, keys, messages};
+use crate::seam::{Composer, Content, Message, Prompts, Reach};
+
+const HINTS: [&str; 3] =
+    ["Type your message", "Press 'Esc' for NORMAL mode", "Press 'i' for INSERT mode"];
+/// A prompt that was sent has the same box, so the footer must follow closely.
+const MAX_LINES_BELOW: usize = 4;
+
+impl Prompts for Gemini {
+    fn composer(&self, screen: &str) -> Option<Composer> {
+        let rows = composer::rows(screen);
+        let is_edge = |line: &str| line.starts_with(['▄', '▀']) || composer::is_rule(line);
+        let (inside, below) = composer::last_box(&rows, is_edge)?;
+        if below.len() > MAX_LINES_BELOW || below.iter().any(|row| row.text.contains('╰')) {
+            return None;
+        }
+        let text = String::from_iter(inside.iter().map(|row| row.text.as_str()));
+        let text = text.trim_start();
+        // The mark is a star where every tool is allowed.
+        match text.strip_prefix(['>', '*']) {
+            Some(typed) => Some(composer::holding(typed, &HINTS)),
+            None => text.starts_with('!').then_some(Composer::Draft),
+        }
+    }
+
+    fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {
+        let rules = read_loose_json(&home.join("keybindings.json"));
+        let keys_of = |command: &'static str| {
+            let rules = rules
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(move |rule| rule["command"] == command);
+            rules
+                .flat_map(|rule| keys::listed(&rule["key"]).or_else(|| keys::listed(&rule["keys"])))
+                .flatten()
+        };
+        let has_enter = keys_of("-input.submit").next().is_none();
+        keys::first_sendable(keys_of("input.submit").chain(has_enter.then_some("enter")))
+    }
+
+    fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
+        messages::read_end(log, reach, message)
+    }
+
+    fn own_variables(&self) -> &'static [&'static str] {
+        &[
+            "GEMINI_CLI",
+            "GEMINI_CLI_NO_RELAUNCH",
+            "GEMINI_CWD",
+            "GEMINI_PLANS_DIR",
+            "GEMINI_PROJECT_DIR",
+            "GEMINI_SESSION_ID",
+        ]
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    r#type: Text,
+    timestamp: Text,
+    content: Raw,
+    tool_calls: Lenient<Vec<Raw>>,
+}
+
+fn message(line: &[u8]) -> Option<(Text, Content)> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let text = text_of(&line.content);
+    let is_prompt = !text.is_empty() && !NOT_PROMPTS.iter().any(|start| text.starts_with(start));
+    let content = match line.r#type.or_empty() {
+        "user" if is_prompt => Content::Prompt(Some(text)),
+        "gemini" => messages::said(text, line.tool_calls.0.is_some_and(|calls| !calls.is_empty()))?,
+        _ => return None,
+    };
+    Some((line.timestamp, content))
+}

@@ -1,0 +1,70 @@
+//! How Pi takes a prompt, and its answers in the session's file.
+
+use std::path::Path;
+
+use beacon_system::json::{Lenient, Raw, Text};
+use serde::Deserialize;
+
+use super::Pi;
+use crate::kit::folder::read_loose_json;
+use crate::kit::log::text_of;
+use crate::kit::{composer, keys, messages};
+use crate::seam::{Composer, Content, Message, Prompts, Reach};
+
+impl Prompts for Pi {
+    /// A dialog takes the same place, and indents its lines.
+    fn composer(&self, screen: &str) -> Option<Composer> {
+        let rows = composer::rows(screen);
+        let (inside, _) = composer::last_box(&rows, composer::is_rule)?;
+        let is_indented =
+            |row: &composer::Row| row.text.is_empty() || row.text.starts_with([' ', '→', '>']);
+        let text = String::from_iter(inside.iter().map(|row| row.text.as_str()));
+        let is_dialog = inside.len() > 2 && inside.iter().all(is_indented);
+        (!is_dialog).then(|| composer::holding(&text, &[]))
+    }
+
+    /// Enter would steer the running turn.
+    fn submit_key(&self, home: &Path, is_working: bool) -> Option<String> {
+        let settings = read_loose_json(&home.join("keybindings.json"));
+        let key = |action: &str, usual| {
+            keys::first_sendable(keys::listed(&settings[action]).unwrap_or(vec![usual]))
+        };
+        let queue = key("app.message.followUp", "alt+enter").filter(|_| is_working);
+        queue.or_else(|| key("tui.input.submit", "enter"))
+    }
+
+    fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
+        messages::read_end(log, reach, message)
+    }
+
+    fn own_variables(&self) -> &'static [&'static str] {
+        &["AI_AGENT", "PI_CODING_AGENT", "PI_SESSION_"]
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line {
+    timestamp: Text,
+    message: Lenient<Body>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Body {
+    role: Text,
+    content: Raw,
+    stop_reason: Text,
+}
+
+fn message(line: &[u8]) -> Option<(Text, Content)> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let body = line.message.0?;
+    let content = match (body.role.or_empty(), body.stop_reason.or_empty()) {
+        ("user", _) => Content::Prompt(Some(text_of(&body.content))),
+        ("assistant", "error" | "aborted") => return None,
+        ("assistant", reason) => messages::said(text_of(&body.content), reason == "toolUse")?,
+        _ => return None,
+    };
+    Some((line.timestamp, content))
+}

@@ -1,0 +1,142 @@
+//! `beacon send`
+
+use std::io::{IsTerminal, Read};
+use std::time::Duration;
+
+use beacon_proto::v1::{
+    AwaitReplyRequest, Caller, Receipt, SendPromptRequest, Session, State, Target,
+};
+use beacon_proto::{client, json, time};
+use beacon_system::text;
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::read::print_answer;
+use super::wait::{NEEDS_ATTENTION, TIMED_OUT, exit_status};
+use crate::args::SendArgs;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::output;
+
+const MAX_BYTES: u64 = 2 << 20;
+/// How long a daemon may be away, as in a restart, before a wait gives up.
+const MAX_ABSENCE: Duration = Duration::from_secs(30);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+/// What became of a prompt.
+pub struct Sent {
+    pub session: Session,
+    pub queued: bool,
+    /// `None` if it was not waited for, or the wait timed out.
+    pub result: Option<State>,
+    pub answer: Option<String>,
+    pub timed_out: bool,
+}
+
+pub async fn run(context: &Context, mut args: SendArgs) -> Result {
+    let is_flag = |text: &&String| text.starts_with("--") && !text.contains(char::is_whitespace);
+    if let Some(flag) = args.text.as_ref().filter(is_flag) {
+        let message = format!("`{}` is no option of `beacon send`", text::fit(flag, 40));
+        return Err(Error::usage(message, "to send it as a prompt, give it on standard input"));
+    }
+    if args.text.is_none() {
+        args.text = Some(standard_input()?);
+    }
+    let sent =
+        submit(context, args, client::caller()).await.map_err(|error| match error.reason() {
+            Some("DIALOG_OPEN") => error.with_status(NEEDS_ATTENTION),
+            Some("NOT_SENT_IN_TIME") => error.with_status(TIMED_OUT),
+            _ => error,
+        })?;
+    let label = text::fit(sent.session.shown_label(), 60);
+    match (sent.result, &sent.answer) {
+        _ if context.json => output::json(&sent.to_json()),
+        _ if sent.timed_out => {
+            output::complain(&format!("timed out: {label} has the prompt, and has yet to answer"))
+        }
+        (None, _) => {
+            output::say(format!("{} {label}.", if sent.queued { "Queued for" } else { "Sent to" }))
+        }
+        (Some(State::Ready), answer) => answer.iter().for_each(|answer| print_answer(answer)),
+        (Some(result), _) => {
+            let need = sent.session.need().map(|need| format!(": {need}")).unwrap_or_default();
+            output::complain(&format!("{label} {}{need}", result.word()));
+        }
+    }
+    let status = if sent.timed_out { Some(TIMED_OUT) } else { sent.result.and_then(exit_status) };
+    status.map_or(Ok(()), |status| Err(Error::silent(status)))
+}
+
+pub async fn submit(context: &Context, args: SendArgs, caller: Caller) -> Result<Sent> {
+    let began = Instant::now();
+    let request = SendPromptRequest {
+        target: Some(Target { name: args.target }),
+        caller: Some(caller.clone()),
+        text: args.text.unwrap_or_default(),
+        command: args.command,
+        wants_reply: args.wait,
+        patience: args.timeout.and_then(time::span),
+    };
+    let taken = context.call_at_length(async |daemon| daemon.send_prompt(request).await).await?;
+    let receipt = taken.receipt.unwrap_or_default();
+    let session = taken.session.unwrap_or_default();
+    let mut sent =
+        Sent { session, queued: receipt.queued, result: None, answer: None, timed_out: false };
+    if args.wait {
+        let left =
+            args.timeout.map_or(Duration::MAX, |limit| limit.saturating_sub(began.elapsed()));
+        sent.timed_out = timeout(left, sent.await_reply(context, receipt, caller))
+            .await
+            .ok()
+            .transpose()?
+            .is_none();
+    }
+    Ok(sent)
+}
+
+impl Sent {
+    async fn await_reply(&mut self, context: &Context, receipt: Receipt, caller: Caller) -> Result {
+        let request = AwaitReplyRequest { receipt: Some(receipt), caller: Some(caller) };
+        let mut heard_at = Instant::now();
+        while self.result.is_none() {
+            match context.call(async |daemon| daemon.await_reply(request.clone()).await).await {
+                Ok(reply) => {
+                    self.result =
+                        Some(reply.result()).filter(|result| *result != State::Unspecified);
+                    self.session = reply.session.unwrap_or_default();
+                    self.answer = reply.answer;
+                    heard_at = Instant::now();
+                }
+                Err(error) if error.reason() == Some("TARGET_NOT_FOUND") => {
+                    self.result = Some(State::Ended)
+                }
+                Err(error) if heard_at.elapsed() > MAX_ABSENCE => return Err(error),
+                Err(_) => sleep(RETRY_PAUSE).await,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        json!({
+            "queued": self.queued, "result": self.result.map(State::word), "answer": self.answer,
+            "timed_out": self.timed_out, "session": json::Session::from(&self.session),
+        })
+    }
+}
+
+fn standard_input() -> Result<String> {
+    if std::io::stdin().is_terminal() {
+        output::complain("Type the prompt, and end it with Ctrl-D.");
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Error::usage(
+            "a prompt has at most 2 MiB",
+            "put the text in a file, and name that",
+        ));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| Error::usage("the prompt is not UTF-8", "save it as UTF-8"))
+}

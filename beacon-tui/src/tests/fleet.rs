@@ -1,0 +1,77 @@
+//! Reading answers, replying, and answering questions.
+
+use super::*;
+
+fn key(model: &mut Model, code: KeyCode, now: i64) -> Vec<Effect> {
+    let effects = update(model, Message::Terminal(Event::Key(code.into())), now);
+    effects
+        .into_iter()
+        .filter(|it| !matches!(it, Effect::Capture(_) | Effect::LoadAnswer(_)))
+        .collect()
+}
+
+fn showing(sessions: Vec<Session>) -> Model {
+    let settings = Some(Settings { answering: Some(true), ..Settings::default() });
+    let mut model = Model::new(Vec::new(), String::new());
+    update(
+        &mut model,
+        watched(Update::Snapshot(Snapshot { sessions, settings, ..Snapshot::default() })),
+        0,
+    );
+    model
+}
+
+fn ready(id: &str) -> Session {
+    let turn = Turn {
+        end_time: Some(time::timestamp(0)),
+        outcome: Outcome::Ready.into(),
+        ..Turn::default()
+    };
+    Session { turn: Some(turn), ..session(id, State::Ready, Group::Ready, None) }
+}
+
+#[test]
+fn an_answer_that_is_read_keeps_its_row_and_a_reply_goes_on_to_the_next_unread() {
+    let mut model = showing(vec![ready("a"), ready("b")]);
+    update(&mut model, Message::Answer(("a".to_owned(), 0), Some("**Done.**".to_owned())), 0);
+    assert!(
+        update(&mut model, Message::Tick, 3000)
+            .contains(&Effect::Acknowledge(Some("a".to_owned())))
+    );
+    let read = Session { unread: false, group: Group::Recent.into(), ..ready("a") };
+    update(&mut model, watched(Update::Session(Box::new(read))), 3000);
+    assert_eq!(model.rows.shown().next().unwrap().id, "a");
+
+    "rjq".chars().for_each(|c| drop(key(&mut model, KeyCode::Char(c), 3000)));
+    assert_eq!(
+        key(&mut model, KeyCode::Enter, 3000),
+        [Effect::Reply("a".to_owned(), "jq".to_owned())]
+    );
+    assert_eq!(model.selected.as_deref(), Some("b"));
+    update(
+        &mut model,
+        Message::ReplyRefused("b".to_owned(), "kept".to_owned(), String::new()),
+        3000,
+    );
+    key(&mut model, KeyCode::Char('r'), 3000);
+    assert_eq!(
+        key(&mut model, KeyCode::Enter, 3000),
+        [Effect::Reply("b".to_owned(), "kept".to_owned())]
+    );
+}
+
+#[test]
+fn digits_choose_a_questions_options_and_never_jump() {
+    let mut asking =
+        session("a", State::Attention, Group::NeedsAttention, Some((0, Format::Text, "")));
+    let input = r#"{"questions": [{"question": "One?", "options": ["A", "B"]},
+        {"question": "Two?", "multiSelect": true, "options": ["C", "D"]}, {"question": "Three?"}]}"#;
+    asking.requests[0].ask = Some(asks::questions("ask", input));
+    let mut model = showing(vec![asking, ready("b")]);
+    let typed =
+        "9221\nrx\n".chars().map(|c| if c == '\n' { KeyCode::Enter } else { KeyCode::Char(c) });
+    let effects = Vec::from_iter(typed.flat_map(|code| key(&mut model, code, ARMING_MS)));
+    let [Effect::Answer(_, answer)] = &effects[..] else { panic!("{effects:?}") };
+    let words = answer.choices.iter().map(|choice| choice.labels.concat() + choice.text());
+    assert_eq!(Vec::from_iter(words), ["B", "DC", "x"]);
+}

@@ -1,0 +1,51 @@
+//! What tells a session from its neighbours, and what the person has said about it.
+
+use crate::{Moment, SessionId};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    pub identity: Identity,
+    /// Where in its repository the agent works now, if it has left the folder that it began in.
+    pub work_folder: Option<String>,
+    pub checkout: Checkout,
+    pub changes: Option<DiffSize>,
+    pub snoozed_until: Option<Moment>,
+}
+
+/// What passes from one conversation to the next while one agent runs in a pane.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Identity {
+    pub name: Option<String>,
+    /// The first id of the session that launched it.
+    pub parent: Option<SessionId>,
+    /// The first session in its pane, if that was another.
+    pub first_id: Option<SessionId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checkout {
+    pub branch: Option<String>,
+    /// What follows the project in its label. The main branch has none.
+    pub suffix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DiffSize {
+    pub files: u32,
+    pub added: u32,
+    pub removed: u32,
+}
+
+/// A change to a session's details, or to whether it wants the person.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remark {
+    Named(Option<String>),
+    LaunchedBy(SessionId),
+    CheckedOut(Checkout),
+    Changed(Option<DiffSize>),
+    /// `None` ends the snooze.
+    SnoozedUntil(Option<Moment>),
+    Unread,
+    /// Another agent waits for its answer until then, so the person need not be told of it.
+    SupervisedUntil(Moment),
+}

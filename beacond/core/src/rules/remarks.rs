@@ -1,0 +1,50 @@
+//! Names, snoozes and the like, which come from the person or the repository and not the agent.
+
+use super::Rules;
+use crate::{AlertKind, Outcome, Remark, State, Unread};
+
+impl Rules<'_> {
+    pub fn remarked(&mut self, remark: Remark) {
+        let details = &mut self.session.details;
+        match remark {
+            Remark::Named(name) => details.identity.name = name,
+            Remark::LaunchedBy(parent) => details.identity.parent = Some(parent),
+            Remark::CheckedOut(checkout) => details.checkout = checkout,
+            Remark::Changed(changes) => details.changes = changes,
+            Remark::SnoozedUntil(None) => self.end_snooze(),
+            Remark::SnoozedUntil(until) => {
+                details.snoozed_until = until;
+                self.mark_unread();
+            }
+            Remark::Unread => self.mark_unread(),
+            Remark::SupervisedUntil(until) => self.evidence.supervised_until = Some(until),
+        }
+    }
+
+    fn mark_unread(&mut self) {
+        for request in &mut self.session.requests {
+            request.seen = false;
+            request.dismissed = false;
+        }
+        let shows_outcome = !matches!(self.session.state(), State::Idle | State::Interrupted);
+        let end = self.session.turn.as_ref().and_then(|turn| turn.end()).filter(|_| shows_outcome);
+        let end = end.filter(|end| matches!(end.outcome, Outcome::Ready | Outcome::Failed));
+        let unread = end.map(|end| Unread { outcome: end.outcome, at: self.now });
+        self.session.unread = self.session.unread.or(unread);
+    }
+
+    /// Announces what the session still needs.
+    pub(super) fn end_snooze(&mut self) {
+        if self.session.details.snoozed_until.take().is_none() {
+            return;
+        }
+        for request in self.session.requests.iter_mut().filter(|request| !request.dismissed) {
+            request.seen = false;
+            request.announced = false;
+        }
+        self.evidence.to_announce.extend(self.session.unread.map(|unread| match unread.outcome {
+            Outcome::Failed => AlertKind::Failed,
+            _ => AlertKind::Ready,
+        }));
+    }
+}

@@ -1,0 +1,149 @@
+//! Puts a prompt in an agent's box and submits it, looking at the screen before every step.
+
+use std::time::Duration;
+
+use beacon_agents::seam::{Composer, Prompts};
+use beacon_core::{Pane, Session, SessionId, Tracker};
+use beacon_proto::v1::send_input_request::Input;
+use beacon_system::duration;
+use tokio::time::{Instant, sleep};
+
+use super::Places;
+use super::place::Result;
+use super::refusal::Refusal;
+use crate::blocking;
+
+const POLL: Duration = Duration::from_millis(15);
+/// How long an agent that has just started or stopped may take to draw its box.
+const BOX_DEADLINE: Duration = Duration::from_secs(3);
+const PASTE_DEADLINE: Duration = Duration::from_secs(20);
+/// An agent may take a key that comes straight after a paste as part of it, and shows no sign of that.
+const PASTE_GUARD: Duration = Duration::from_millis(80);
+const KEY_DEADLINE: Duration = Duration::from_millis(700);
+const MAX_PRESSES: u32 = 8;
+/// In a last word, these open a list of suggestions or continue the line, which would take the key.
+const COMPLETED: [char; 6] = ['\\', '@', '$', '/', '#', ':'];
+
+impl Places {
+    /// Gives whether the agent was at work, and so has queued it.
+    pub async fn submit(
+        &self,
+        session: &Session,
+        agent: &'static dyn Prompts,
+        text: &str,
+    ) -> Result<bool> {
+        let (pane, found) = self.safe_pane(&session.id).await?;
+        // The first prompt may give the pane to a new session.
+        let id = session.first_id();
+        let home = found
+            .home
+            .unwrap_or_else(|| agent.profile().home(&std::env::home_dir().unwrap_or_default()));
+        let keys = blocking::look(&home, |home| {
+            Ok([false, true].map(|is_working| agent.submit_key(home, is_working)))
+        });
+        let [Some(submit), Some(queue)] = keys.await.unwrap_or_default() else {
+            return Err(Refusal::Unsafe(
+                "the agent's key for submitting is one that Beacon cannot press",
+            ));
+        };
+        match self.until_composer(id, &pane, agent, BOX_DEADLINE, |seen| seen.is_some()).await? {
+            Some(Composer::Empty) => {}
+            Some(Composer::Draft) => return Err(Refusal::Draft),
+            None => return Err(Refusal::Dialog),
+        }
+        let typing = self.type_and_submit(id, &pane, agent, text, [submit, queue]);
+        typing.await.map_err(|refusal| match refusal {
+            Refusal::Dialog => {
+                Refusal::Unconfirmed("a dialog opened meanwhile, so no key was pressed")
+            }
+            other => other,
+        })
+    }
+
+    async fn type_and_submit(
+        &self,
+        id: &SessionId,
+        pane: &Pane,
+        agent: &dyn Prompts,
+        text: &str,
+        keys: [String; 2],
+    ) -> Result<bool> {
+        let console = self.console(pane)?;
+        let until = async |deadline, wanted| {
+            self.until_composer(id, pane, agent, deadline, |seen| seen == Some(wanted)).await
+        };
+        // Only as a key does it switch an agent to its shell.
+        let pasted = text.strip_prefix('!').unwrap_or(text);
+        if pasted != text {
+            console.send(pane, Input::Text("!".to_owned())).await?;
+            until(BOX_DEADLINE, Composer::Draft).await?;
+        }
+        let last_word = pasted.rsplit(char::is_whitespace).next().unwrap_or_default();
+        // After a command, a space would bring up its arguments, and the key would choose the first.
+        let is_bare_command = pasted.starts_with('/') && last_word == pasted;
+        let space = if last_word.contains(COMPLETED) && !is_bare_command { " " } else { "" };
+        console.send(pane, Input::Paste(format!("{pasted}{space}"))).await?;
+        if until(PASTE_DEADLINE, Composer::Draft).await? != Some(Composer::Draft) {
+            return Err(Refusal::Unconfirmed("the agent did not show the pasted text"));
+        }
+        sleep(PASTE_GUARD).await;
+        let mut was_working = false;
+        for press in 0..MAX_PRESSES {
+            // In a dialog the key would approve something.
+            let is_working = self.is_working(id).await?;
+            match agent.composer(&console.capture_screen(pane).await?) {
+                Some(Composer::Draft) => was_working = is_working,
+                _ if press > 0 => return Ok(was_working),
+                _ => return Err(Refusal::Dialog),
+            }
+            console.send(pane, Input::Key(keys[usize::from(is_working)].clone())).await?;
+            let pressed = Instant::now();
+            while pressed.elapsed() < KEY_DEADLINE * (press + 1) {
+                sleep(POLL).await;
+                // A command may end the agent, or leave it in its shell.
+                let Ok(screen) = console.capture_screen(pane).await else { return Ok(was_working) };
+                if agent.composer(&screen) != Some(Composer::Draft) || pasted != text {
+                    return Ok(was_working);
+                }
+            }
+        }
+        Err(Refusal::Unconfirmed("the text is in the agent's box, and it did not take the key"))
+    }
+
+    /// Gives what was seen last. It fails if a request is open.
+    async fn until_composer(
+        &self,
+        id: &SessionId,
+        pane: &Pane,
+        agent: &dyn Prompts,
+        deadline: Duration,
+        is_wanted: impl Fn(Option<Composer>) -> bool,
+    ) -> Result<Option<Composer>> {
+        let began = Instant::now();
+        loop {
+            self.is_working(id).await?;
+            let seen = agent.composer(&self.console(pane)?.capture_screen(pane).await?);
+            if is_wanted(seen) || began.elapsed() > duration::patience(deadline).min(deadline * 2) {
+                return Ok(seen);
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    /// It fails if a request is open.
+    async fn is_working(&self, id: &SessionId) -> Result<bool> {
+        let id = id.clone();
+        let state =
+            self.engine.read(move |tracker: &Tracker| Some(tracker.latest_of(&id)?.state()));
+        match state.await?.ok_or(Refusal::Unknown)? {
+            beacon_core::State::Attention => Err(Refusal::Dialog),
+            state => Ok(state == beacon_core::State::Working),
+        }
+    }
+
+    /// Whether the agent in a pane has finished starting.
+    pub async fn shows_composer(&self, pane: &Pane, agent: &dyn Prompts) -> bool {
+        let Ok(console) = self.console(pane) else { return false };
+        console.capture_screen(pane).await.is_ok_and(|screen| agent.composer(&screen).is_some())
+    }
+}

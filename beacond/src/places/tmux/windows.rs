@@ -1,0 +1,74 @@
+//! Opens a window, and keeps what its program said if that ends at once.
+
+use beacon_core::{Pane, PaneId, Server};
+use beacon_system::places::tmux;
+
+use super::{Tmux, command};
+use crate::places::place::{NewWindow, Result, Windows};
+use crate::places::refusal::Refusal;
+
+#[tonic::async_trait]
+impl Windows for Tmux {
+    /// A stand-in holds the pane until its options are set.
+    async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId> {
+        let session = window.workspace_id.map(|id| format!("{id}:")).unwrap_or_default();
+        let name = tmux::escape_format(window.name);
+        let new = [
+            "new-window",
+            "-d",
+            "-P",
+            "-F",
+            "#{pane_id}",
+            "-t",
+            &session,
+            "-n",
+            &name,
+            "/bin/sleep",
+            "60",
+        ];
+        let opened = command::run(server, &[&new]).await?;
+        let id = PaneId::parse(opened.trim())
+            .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))?;
+        let target = id.to_string();
+        let folder = window.folder.map(|folder| folder.replace('#', "##"));
+        let variables = Vec::from_iter(
+            window.environment.iter().map(|(name, value)| format!("{name}={value}")),
+        );
+        let mut start = vec!["respawn-pane", "-k", "-t", &target];
+        start.extend(folder.iter().flat_map(|folder| ["-c", folder]));
+        start.extend(variables.iter().flat_map(|variable| ["-e", variable]));
+        // Given several words, tmux runs them with no shell.
+        start.extend(window.command.iter().map(String::as_str));
+        let hold = ["set-option", "-p", "-t", &target, "remain-on-exit", "on"];
+        let commands =
+            Vec::from_iter(window.is_held.then_some(&hold[..]).into_iter().chain([&start[..]]));
+        if let Err(error) = command::run_unseen(server, &commands).await {
+            let _ = command::run(server, &[&["kill-pane", "-t", &target]]).await;
+            return Err(error.into());
+        }
+        Ok(id)
+    }
+
+    async fn last_words(&self, pane: &Pane) -> Result<Option<(bool, String)>> {
+        let target = pane.id.to_string();
+        let state = ["display-message", "-p", "-t", &target, "#{pane_dead} #{pane_dead_status}"];
+        let screen = ["capture-pane", "-p", "-J", "-S", "-100", "-t", &target];
+        let output = command::capture(&pane.server, &[&state, &screen]).await?;
+        let (state, screen) = output.split_once('\n').unwrap_or_default();
+        let own = screen
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.starts_with("Pane is dead"));
+        Ok(state
+            .strip_prefix("1 ")
+            .map(|status| (status == "0", Vec::from_iter(own.map(str::trim_end)).join("\n"))))
+    }
+
+    async fn release(&self, pane: &Pane) -> Result {
+        let target = pane.id.to_string();
+        let unset = ["set-option", "-pu", "-t", &target, "remain-on-exit"];
+        let close =
+            ["if-shell", "-F", "-t", &target, "#{pane_dead}", &format!("kill-pane -t {target}")];
+        command::run(&pane.server, &[&unset, &close]).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! An outcome that the person has watched for a few seconds in its pane is read.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use beacon_core::{Input, Moment, Pane, SessionId, Tracker};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Places;
+use super::layout::{Client, Layout};
+use crate::terminals::{self, Focus};
+
+/// Nothing tells when a client moves, so this is how often they are looked at while any is attached.
+const POLL: Duration = Duration::from_secs(3);
+const POLL_WITH_NO_CLIENT: Duration = Duration::from_secs(30);
+
+impl Places {
+    pub async fn follow_visits(self: Arc<Self>) {
+        let mut watched_since = BTreeMap::new();
+        loop {
+            let unread = self.engine.read(unread_in_panes).await.unwrap_or_default();
+            if unread.is_empty() {
+                watched_since.clear();
+                self.visits_due.notified().await;
+                continue;
+            }
+            let layouts = BTreeMap::from_iter(self.layouts().await);
+            let mut watched = BTreeMap::new();
+            for (id, pane, at) in unread {
+                let Some(layout) = layouts.get(&pane.server) else { continue };
+                if self.is_visited(&pane, layout, at).await {
+                    let since = watched_since.remove(&(id.clone(), at));
+                    watched.insert((id, at), since.unwrap_or_else(Instant::now));
+                }
+            }
+            let read = watched.iter().filter(|(_, since)| since.elapsed() >= POLL);
+            let read = Vec::from_iter(read.map(|((id, _), _)| Input::Acknowledged(id.clone())));
+            if !read.is_empty() {
+                self.engine.send(read).await;
+            }
+            watched_since = watched;
+            sleep(POLL).await;
+            if layouts.values().all(|layout| layout.clients.is_empty()) {
+                let _ = timeout(POLL_WITH_NO_CLIENT - POLL, self.visits_due.notified()).await;
+            }
+        }
+    }
+
+    /// A key pressed since the outcome shows that the person is there, where focus cannot be proved.
+    async fn is_visited(&self, pane: &Pane, layout: &Layout, outcome_at: Moment) -> bool {
+        let is_in_use = |client: &&Client| {
+            client.pane == pane.id && client.focused && client.activity as i64 * 1000 > outcome_at.0
+        };
+        for client in layout.clients.iter().filter(is_in_use) {
+            if !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_)) {
+                return true;
+            }
+        }
+        self.judge(pane, layout).await.watched
+    }
+}
+
+fn unread_in_panes(tracker: &Tracker) -> Vec<(SessionId, Pane, Moment)> {
+    let resting = tracker.live_sessions().filter(|it| it.requests.is_empty() && !it.is_snoozed());
+    resting.filter_map(|it| Some((it.id.clone(), it.pane()?.clone(), it.unread?.at))).collect()
+}
