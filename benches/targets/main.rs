@@ -14,6 +14,7 @@ mod popup;
 #[cfg(target_os = "linux")]
 mod resident;
 mod scale;
+mod send;
 
 #[cfg(not(target_os = "linux"))]
 fn main() {}
@@ -24,7 +25,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 14] = [
+    let parts: [(&str, fn()); 15] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -37,6 +38,7 @@ fn main() {
         ("popup", popup::crowded),
         ("logs", scale::logs),
         ("read", scale::read),
+        ("send", send::wait),
         ("soak", scale::soak),
         ("remote", resident::remote),
     ];

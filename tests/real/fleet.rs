@@ -109,7 +109,27 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
     agent.keys(&["C-u"]);
     until(|| rig.tmux.screen(pane), |screen| !screen.contains("my draft"));
     assert!(rig.bed.fails(&["send", pane, "/clear"]).contains("--command"));
+    rig.bed.ok(&["send", pane, "!touch by-shell", "--command", "--wait"]);
+    until(|| rig.bed.path("home/project/by-shell").exists(), |exists| *exists);
     echoes(agent, &long(name));
+    if matches!(name, "claude" | "codex" | "gemini" | "copilot") {
+        let before = rig.tmux.screen(pane);
+        agent.keys(&["C-r"]);
+        until(
+            || rig.tmux.screen(pane),
+            |screen| {
+                *screen != before
+                    && (screen.to_lowercase().contains("search") || screen.contains("(r:)"))
+            },
+        );
+        assert_eq!(rig.bed.beacon(&["send", pane, "ECHO no"]).code, 10);
+        agent.keys(&["Escape"]);
+    }
+    if name == "pi" {
+        rig.bed.ok(&["send", pane, "/model", "--command"]);
+        assert_eq!(rig.bed.beacon(&["send", pane, "ECHO no"]).code, 10);
+        agent.keys(&["Escape"]);
+    }
 
     let asking = match name {
         "claude" => super::claude::bash("asking never"),

@@ -228,7 +228,7 @@ fn a_remote_session_is_named_read_snoozed_and_launched_from_here() {
         "{draw}; (read -r line < /dev/tty; echo \"$line\" > ~/got; {draw}; {hook}) &"
     ));
     assert_eq!(near.ok(&["send", "distant", "Go on"]), "Sent to distant.\n");
-    assert_eq!(far.read("home/got"), "Go on\n");
+    assert_eq!(far.read("home/got"), "\x1b[200~Go on\x1b[201~\n");
 
     far.script("codex", "echo \"no $1\"; exit 1");
     let refusal = near.fails(&["launch", "codex", &far.text("home"), "--host", "dev", "--", "-x"]);

@@ -185,3 +185,20 @@ impl Line {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lines_that_a_branch_copies_make_no_turn() {
+        let starts_turn = |copied: &str| {
+            let line = format!(
+                r#"{{"type": "user", "origin": {{"kind": "human"}}, {copied} "message": {{"content": "Go"}}}}"#
+            );
+            let facts = serde_json::from_str::<Line>(&line).unwrap().facts();
+            facts.iter().any(|fact| matches!(fact, Fact::Prompted { .. }))
+        };
+        assert!(starts_turn("") && !starts_turn(r#""forkedFrom": {"sessionId": "a"},"#));
+    }
+}

@@ -22,11 +22,14 @@ impl Prompts for Gemini {
         let rows = composer::rows(screen);
         let is_edge = |line: &str| line.starts_with(['▄', '▀']) || composer::is_rule(line);
         let (inside, below) = composer::last_box(&rows, is_edge)?;
-        if below.len() > MAX_LINES_BELOW || below.iter().any(|row| row.text.contains('╰')) {
-            return None;
-        }
         let text = String::from_iter(inside.iter().map(|row| row.text.as_str()));
         let text = text.trim_start();
+        let may_suggest = text.contains(['/', '@', '!']);
+        if below.len() > MAX_LINES_BELOW && !may_suggest
+            || below.iter().any(|row| row.text.contains('╰'))
+        {
+            return None;
+        }
         // The mark is a star where every tool is allowed.
         match text.strip_prefix(['>', '*']) {
             Some(typed) => Some(composer::holding(typed, &HINTS)),
@@ -48,6 +51,10 @@ impl Prompts for Gemini {
         };
         let has_enter = keys_of("-input.submit").next().is_none();
         keys::first_sendable(keys_of("input.submit").chain(has_enter.then_some("enter")))
+    }
+
+    fn stays_in_shell(&self) -> bool {
+        true
     }
 
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {

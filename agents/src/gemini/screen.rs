@@ -26,6 +26,10 @@ impl Screen for Gemini {
 }
 
 impl Dialogs for Gemini {
+    fn starts_slowly(&self) -> bool {
+        true
+    }
+
     fn shows_prompt(&self, screen: &str) -> bool {
         screen.contains("? for shortcuts") && BoxedDialog::at_bottom(screen).is_none()
     }

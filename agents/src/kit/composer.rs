@@ -6,6 +6,14 @@ use crate::seam::Composer;
 /// How many lines of a footer may stand below the box, suggestions included.
 const MAX_LINES_BELOW: usize = 24;
 
+const SEARCHES: [&str; 5] = [
+    "reverse-i-search",
+    "(reverse-i-search",
+    "search prompts",
+    "search history",
+    "no matching prompt",
+];
+
 /// One line of a screen.
 pub struct Row {
     pub text: String,
@@ -81,15 +89,18 @@ pub fn between_rules(screen: &str, mark: char) -> Option<Composer> {
     let rows = rows(screen);
     let (inside, below) = last_box(&rows, is_rule)?;
     let first = inside.first()?;
-    let has_choices = below
-        .iter()
-        .chain([first])
-        .any(|row| row.text.trim_start().starts_with(mark) && dialog::choice(&row.text).is_some());
     if first.text.starts_with('!') {
         return Some(Composer::Draft);
     }
-    let is_menu =
-        has_choices && below.iter().any(|row| row.text.to_lowercase().contains("esc to cancel"));
+    let is_choice =
+        |row: &Row| row.text.trim_start().starts_with(mark) && dialog::choice(&row.text).is_some();
+    let footer = Vec::from_iter(below.iter().map(|row| row.text.trim().to_lowercase()));
+    let has_choices = below.iter().chain([first]).any(is_choice)
+        && footer.iter().any(|line| line.contains("esc to cancel"));
+    // A search of earlier prompts takes the keys, and leaves the box looking as it did.
+    let is_searching =
+        footer.iter().any(|line| SEARCHES.iter().any(|label| line.starts_with(label)));
+    let is_menu = has_choices || is_searching;
     let typed = String::from_iter(inside.iter().map(|row| row.typed.as_str()));
     (first.text.starts_with(mark) && !is_menu)
         .then(|| holding(typed.strip_prefix(mark).unwrap_or(&typed), &[]))
@@ -121,5 +132,6 @@ mod tests {
             let screen = format!("said\n────\n{inside}\n────\n footer\n\n");
             assert_eq!(between_rules(&screen, '❯'), expected, "{inside}");
         }
+        assert_eq!(between_rules("────\n›\n────\n  reverse-i-search:", '›'), None);
     }
 }

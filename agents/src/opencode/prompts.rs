@@ -22,13 +22,19 @@ impl Prompts for OpenCode {
             rows[..bottom].iter().rev().map_while(|row| row.text.trim_start().strip_prefix('┃'));
         let mut inside = inside.map(|line| line.split(SIDEBAR_GAP).next().unwrap_or_default());
         // A dialog of its own dims the screen, and has `esc` in its corner.
-        if rows.iter().any(|row| row.text.contains("     esc") && !row.text.contains("interrupt")) {
+        if rows[..bottom]
+            .iter()
+            .any(|row| row.text.contains("     esc") && !row.text.contains("interrupt"))
+        {
             return None;
         }
         if inside.next()?.trim_start().starts_with("Shell") {
             return Some(Composer::Draft);
         }
-        Some(composer::holding(&String::from_iter(inside), &HINTS))
+        Some(composer::holding(
+            &String::from_iter(Vec::from_iter(inside).into_iter().rev()),
+            &HINTS,
+        ))
     }
 
     fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {

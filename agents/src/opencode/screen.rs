@@ -7,6 +7,10 @@ use crate::seam::{Dialogs, Screen};
 impl Screen for OpenCode {}
 
 impl Dialogs for OpenCode {
+    fn starts_slowly(&self) -> bool {
+        true
+    }
+
     fn shows_prompt(&self, screen: &str) -> bool {
         screen.contains(" commands")
     }

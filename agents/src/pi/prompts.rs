@@ -12,14 +12,14 @@ use crate::kit::{composer, keys, messages};
 use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Pi {
-    /// A dialog takes the same place, and indents its lines.
+    /// A dialog takes the same place, and has a cursor or starts with a blank line.
     fn composer(&self, screen: &str) -> Option<Composer> {
         let rows = composer::rows(screen);
         let (inside, _) = composer::last_box(&rows, composer::is_rule)?;
-        let is_indented =
-            |row: &composer::Row| row.text.is_empty() || row.text.starts_with([' ', '→', '>']);
+        let is_of_menu = |row: &composer::Row| row.text.trim_start().starts_with(['→', '›']);
         let text = String::from_iter(inside.iter().map(|row| row.text.as_str()));
-        let is_dialog = inside.len() > 2 && inside.iter().all(is_indented);
+        let is_dialog =
+            inside.len() > 1 && (inside[0].text.is_empty() || inside.iter().any(is_of_menu));
         (!is_dialog).then(|| composer::holding(&text, &[]))
     }
 

@@ -9,6 +9,11 @@ pub trait Dialogs {
         false
     }
 
+    /// Whether it can take many seconds to say anything, even that a flag is wrong.
+    fn starts_slowly(&self) -> bool {
+        false
+    }
+
     /// The text of a dialog that holds up an agent's start, from its heading on.
     fn startup_dialog(&self, _screen: &str) -> Option<String> {
         None

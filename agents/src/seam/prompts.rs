@@ -14,6 +14,11 @@ pub trait Prompts: BuiltIn {
     /// `None` if no key that does so can be sent. While it works, this is the key that queues.
     fn submit_key(&self, home: &Path, is_working: bool) -> Option<String>;
 
+    /// Whether its shell mode stays on after a command, until another `!`.
+    fn stays_in_shell(&self) -> bool {
+        false
+    }
+
     /// The end of a conversation, oldest first.
     fn messages(&self, log: &Path, key: &str, reach: Reach) -> Vec<Message>;
 

@@ -308,6 +308,23 @@ mod tests {
     }
 
     #[test]
+    fn a_reply_that_is_refused_stays_and_one_that_arrives_closes_its_session() {
+        let mut model = model();
+        model.read(Some("old".to_owned()));
+        let call = Call::Reply { session: "old".to_owned(), text: "Go".to_owned() };
+        for (outcome, draft) in
+            [(DaemonMessage::Failed(String::new()), "Go"), (DaemonMessage::Done, "")]
+        {
+            let reader = model.reader.as_mut().unwrap();
+            reader.draft = "Go".to_owned();
+            reader.is_sending = true;
+            model.answered(&call, outcome);
+            let still_open = model.reader.as_ref().filter(|reader| reader.session == "old");
+            assert_eq!(still_open.map_or("", |reader| &reader.draft), draft);
+        }
+    }
+
+    #[test]
     fn the_selection_stays_in_bounds_and_with_its_session() {
         let mut model = model();
         for (by, lands) in [(-1, "web"), (isize::MAX, "old"), (-1, "api")] {

@@ -55,7 +55,9 @@ pub struct Prompts {
 
 impl Prompt {
     pub fn check(&self) -> Result<(), Status> {
-        if self.text.trim().is_empty() || self.text.len() > MAX_BYTES {
+        if matches!(self.text.trim_start_matches('\u{feff}').trim(), "" | "!")
+            || self.text.len() > MAX_BYTES
+        {
             return Err(invalid("a prompt needs some text, and at most 2 MiB of it"));
         }
         if self.is_command() && !self.is_command_allowed {
@@ -71,7 +73,7 @@ impl Prompt {
     }
 
     fn is_command(&self) -> bool {
-        let text = self.text.trim();
+        let text = self.text.trim_start_matches('\u{feff}').trim();
         text.starts_with(['/', '!']) || COMMAND_WORDS.contains(&text.to_lowercase().as_str())
     }
 }

@@ -82,32 +82,74 @@ impl Places {
         // After a command, a space would bring up its arguments, and the key would choose the first.
         let is_bare_command = pasted.starts_with('/') && last_word == pasted;
         let space = if last_word.contains(COMPLETED) && !is_bare_command { " " } else { "" };
-        console.send(pane, Input::Paste(format!("{pasted}{space}"))).await?;
+        console.paste_marked(pane, &format!("{pasted}{space}")).await?;
         if until(PASTE_DEADLINE, Composer::Draft).await? != Some(Composer::Draft) {
             return Err(Refusal::Unconfirmed("the agent did not show the pasted text"));
         }
         sleep(PASTE_GUARD).await;
+        if pasted != text {
+            return self.submit_to_shell(id, pane, agent, &keys[0]).await.map(|()| false);
+        }
+        self.press_until_taken(id, pane, agent, keys, text.starts_with('/')).await
+    }
+
+    async fn press_until_taken(
+        &self,
+        id: &SessionId,
+        pane: &Pane,
+        agent: &dyn Prompts,
+        keys: [String; 2],
+        is_command: bool,
+    ) -> Result<bool> {
+        let console = self.console(pane)?;
         let mut was_working = false;
-        for press in 0..MAX_PRESSES {
+        let mut pressed_on = None;
+        for press in 1..=MAX_PRESSES {
             // In a dialog the key would approve something.
             let is_working = self.is_working(id).await?;
-            match agent.composer(&console.capture_screen(pane).await?) {
-                Some(Composer::Draft) => was_working = is_working,
-                _ if press > 0 => return Ok(was_working),
-                _ => return Err(Refusal::Dialog),
+            let screen = console.capture_screen(pane).await?;
+            match (agent.composer(&screen), pressed_on.replace(screen.clone())) {
+                // What a command has opened may look like a draft, and a second key would choose in it.
+                (Some(Composer::Draft), Some(earlier)) if is_command && earlier != screen => break,
+                (Some(Composer::Draft), _) => was_working = is_working,
+                (_, Some(_)) => return Ok(was_working),
+                (_, None) => return Err(Refusal::Dialog),
             }
             console.send(pane, Input::Key(keys[usize::from(is_working)].clone())).await?;
             let pressed = Instant::now();
-            while pressed.elapsed() < KEY_DEADLINE * (press + 1) {
+            while pressed.elapsed() < KEY_DEADLINE * press * if is_command { 4 } else { 1 } {
                 sleep(POLL).await;
-                // A command may end the agent, or leave it in its shell.
+                // A command may end the agent.
                 let Ok(screen) = console.capture_screen(pane).await else { return Ok(was_working) };
-                if agent.composer(&screen) != Some(Composer::Draft) || pasted != text {
+                if agent.composer(&screen) != Some(Composer::Draft) {
                     return Ok(was_working);
                 }
             }
         }
-        Err(Refusal::Unconfirmed("the text is in the agent's box, and it did not take the key"))
+        Err(Refusal::Unconfirmed("the agent's box still holds text after the key"))
+    }
+
+    /// Shell mode looks like a draft with or without text, so nothing shows when the text is there.
+    async fn submit_to_shell(
+        &self,
+        id: &SessionId,
+        pane: &Pane,
+        agent: &dyn Prompts,
+        key: &str,
+    ) -> Result {
+        let press = async |input| {
+            sleep(KEY_DEADLINE).await;
+            match self.until_composer(id, pane, agent, Duration::ZERO, |_| true).await? {
+                Some(Composer::Draft) => self.console(pane)?.send(pane, input).await,
+                _ => Err(Refusal::Dialog),
+            }
+        };
+        press(Input::Key(key.to_owned())).await?;
+        if agent.stays_in_shell() {
+            // The command has been sent, whatever comes of this.
+            let _ = press(Input::Text("!".to_owned())).await;
+        }
+        Ok(())
     }
 
     /// Gives what was seen last. It fails if a request is open.

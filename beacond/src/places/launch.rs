@@ -20,6 +20,7 @@ use crate::{agents, blocking, repository};
 const START_DEADLINE: Duration = Duration::from_secs(8);
 /// An agent that has run this long with no prompt on its screen counts as started.
 const SILENT_START: Duration = Duration::from_secs(4);
+const SLOW_START: Duration = Duration::from_secs(20);
 /// The same for a declared agent, whose prompt is not known.
 const DECLARED_START: Duration = Duration::from_millis(1500);
 const MAX_LAST_LINES: usize = 12;
@@ -171,7 +172,7 @@ impl Places {
     async fn until_started(&self, pane: &Pane, program: &str) -> Result<(), Refusal> {
         let began = Instant::now();
         let mut listed_at = None;
-        while began.elapsed() < START_DEADLINE {
+        while listed_at.is_some() || began.elapsed() < START_DEADLINE {
             let ended = self.windows(&pane.server)?.last_words(pane).await;
             match ended.unwrap_or(Some((false, String::new()))) {
                 Some((true, _)) if listed_at.is_some() => return Ok(()),
@@ -194,8 +195,11 @@ impl Places {
                 ))
             };
             if let Some((agent, is_at_work)) = self.engine.read(look).await? {
-                let wait =
-                    if agents::screen(&agent).is_some() { SILENT_START } else { DECLARED_START };
+                let wait = match agents::screen(&agent) {
+                    Some(screen) if screen.starts_slowly() => SLOW_START,
+                    Some(_) => SILENT_START,
+                    None => DECLARED_START,
+                };
                 let has_lasted = listed_at.get_or_insert_with(Instant::now).elapsed() > wait;
                 let screen = self.screen_text(pane).await.unwrap_or_default();
                 let shows = |it: &dyn Screen| {
@@ -204,6 +208,9 @@ impl Places {
                 if is_at_work || has_lasted || agents::screen(&agent).is_some_and(shows) {
                     return Ok(());
                 }
+            }
+            if listed_at.is_some_and(|at| at.elapsed() > SLOW_START) {
+                break;
             }
             tokio::time::sleep(START_POLL).await;
         }

@@ -95,6 +95,10 @@ pub trait Console: Sync {
     async fn check_input(&self, pane: &Pane) -> Result<InputTarget>;
 
     async fn send(&self, pane: &Pane, input: Input) -> Result;
+
+    /// Marks the text as a paste even if the program has not asked for that. An agent that has only
+    /// just drawn its box may not have, and would then take each line's end as a key.
+    async fn paste_marked(&self, pane: &Pane, text: &str) -> Result;
 }
 
 pub struct PaneScreen {

@@ -25,7 +25,7 @@ pub enum Refusal {
     Unsafe(&'static str),
     #[error("nothing was sent: the agent shows a dialog")]
     Dialog,
-    #[error("nothing was sent: the agent's box for prompts holds a draft")]
+    #[error("nothing was sent: the agent's box holds a draft, or is in its shell mode")]
     Draft,
     /// Some or all of a prompt has been typed.
     #[error("the prompt may not have arrived: {0}")]

@@ -14,6 +14,9 @@ use crate::places::refusal::Refusal;
 
 const SCROLLBACK: &str = "-300";
 const MAX_SCREENS: usize = 150;
+/// The bytes of `ESC [ 200 ~` and `ESC [ 201 ~`.
+const PASTE_START: [&str; 6] = ["1b", "5b", "32", "30", "30", "7e"];
+const PASTE_END: [&str; 6] = ["1b", "5b", "32", "30", "31", "7e"];
 const WHEEL_UP: &str = "\x1b[<64;5;5M";
 const WHEEL_DOWN: &str = "\x1b[<65;5;5M";
 
@@ -107,6 +110,15 @@ impl Console for Tmux {
         } else {
             Ok(InputTarget { root: root.parse().unwrap_or(0), title: title.to_owned() })
         }
+    }
+
+    async fn paste_marked(&self, pane: &Pane, text: &str) -> Result {
+        let (target, buffer) = (pane.id.to_string(), fill_buffer(pane, text).await?);
+        let mark =
+            |bytes: [&'static str; 6]| [&["send-keys", "-H", "-t", &target][..], &bytes].concat();
+        let paste = ["paste-buffer", "-d", "-b", &buffer, "-t", &target];
+        command::run(&pane.server, &[&mark(PASTE_START), &paste, &mark(PASTE_END)]).await?;
+        Ok(())
     }
 
     async fn send(&self, pane: &Pane, input: Input) -> Result {
