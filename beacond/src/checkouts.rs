@@ -14,7 +14,7 @@ use crate::engine::Handle;
 use crate::{lock, repository};
 
 /// For a branch that is changed while nothing happens and nobody asks.
-const INTERVAL: Duration = Duration::from_secs(60);
+const INTERVAL: Duration = Duration::from_secs(300);
 /// Branches that were read this recently are good enough for a frontend.
 const MAX_AGE: Duration = Duration::from_millis(250);
 const READER_WAIT: Duration = Duration::from_millis(100);

@@ -24,7 +24,7 @@ const MAX_BYTES: usize = 2 << 20;
 const START_CHARS: usize = 120;
 /// Some agents exit on these.
 const COMMAND_WORDS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(10);
 /// The agent's files are read when its session changes, and otherwise this often.
 const LOG_POLL: Duration = Duration::from_millis(250);
 const TURN_DEADLINE: Duration = Duration::from_secs(20);

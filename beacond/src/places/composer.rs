@@ -13,12 +13,12 @@ use super::place::Result;
 use super::refusal::Refusal;
 use crate::blocking;
 
-const POLL: Duration = Duration::from_millis(15);
+const POLL: Duration = Duration::from_millis(10);
 /// How long an agent that has just started or stopped may take to draw its box.
 const BOX_DEADLINE: Duration = Duration::from_secs(3);
 const PASTE_DEADLINE: Duration = Duration::from_secs(20);
 /// An agent may take a key that comes straight after a paste as part of it, and shows no sign of that.
-const PASTE_GUARD: Duration = Duration::from_millis(80);
+const PASTE_GUARD: Duration = Duration::from_millis(50);
 const KEY_DEADLINE: Duration = Duration::from_millis(700);
 const MAX_PRESSES: u32 = 8;
 /// In a last word, these open a list of suggestions or continue the line, which would take the key.

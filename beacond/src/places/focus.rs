@@ -72,6 +72,9 @@ impl Places {
     }
 
     pub(super) fn note_focus(&self, layout: &Layout) {
+        if !layout.clients.is_empty() {
+            self.visits_due.notify_one();
+        }
         lock(&self.reports_focus).extend(
             layout.clients.iter().filter(|client| !client.focused).map(|client| client.pid),
         );

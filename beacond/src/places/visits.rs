@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Input, Moment, Pane, SessionId, Tracker};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use super::Places;
 use super::layout::{Client, Layout};
@@ -13,7 +13,6 @@ use crate::terminals::{self, Focus};
 
 /// Nothing tells when a client moves, so this is how often they are looked at while any is attached.
 const POLL: Duration = Duration::from_secs(3);
-const POLL_WITH_NO_CLIENT: Duration = Duration::from_secs(30);
 
 impl Places {
     pub async fn follow_visits(self: Arc<Self>) {
@@ -42,7 +41,7 @@ impl Places {
             watched_since = watched;
             sleep(POLL).await;
             if layouts.values().all(|layout| layout.clients.is_empty()) {
-                let _ = timeout(POLL_WITH_NO_CLIENT - POLL, self.visits_due.notified()).await;
+                self.visits_due.notified().await;
             }
         }
     }
