@@ -165,7 +165,7 @@ fn with_tools_copilot_takes_answers_feedback_and_approval() {
             &[&["answer", "--text", "Add docs"], &["approve"]],
             &["Add docs"],
         );
-        assert!(rig.tmux.screen(&agent.pane).contains("· Interactive"));
+        agent.until_shown("· Interactive");
     });
 }
 

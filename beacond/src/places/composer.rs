@@ -19,6 +19,8 @@ const BOX_DEADLINE: Duration = Duration::from_secs(3);
 const PASTE_DEADLINE: Duration = Duration::from_secs(20);
 /// An agent may take a key that comes straight after a paste as part of it, and shows no sign of that.
 const PASTE_GUARD: Duration = Duration::from_millis(50);
+/// Until an agent has matched a command with its suggestions, Enter only completes it.
+const SUGGESTIONS_GUARD: Duration = Duration::from_millis(700);
 const KEY_DEADLINE: Duration = Duration::from_millis(700);
 const MAX_PRESSES: u32 = 8;
 /// In a last word, these open a list of suggestions or continue the line, which would take the key.
@@ -32,7 +34,17 @@ impl Places {
         agent: &'static dyn Prompts,
         text: &str,
     ) -> Result<bool> {
-        let (pane, found) = self.safe_pane(&session.id).await?;
+        let (pane, found) = match self.safe_pane(&session.id).await {
+            // An agent may have started its real process since the last listing.
+            Err(Refusal::Unsafe(_)) => {
+                self.list_now().await;
+                let first_id = session.first_id().clone();
+                let latest =
+                    self.engine.read(move |tracker| Some(tracker.latest_of(&first_id)?.id.clone()));
+                self.safe_pane(&latest.await?.ok_or(Refusal::Unknown)?).await?
+            }
+            other => other?,
+        };
         // The first prompt may give the pane to a new session.
         let id = session.first_id();
         let home = found
@@ -80,13 +92,14 @@ impl Places {
         }
         let last_word = pasted.rsplit(char::is_whitespace).next().unwrap_or_default();
         // After a command, a space would bring up its arguments, and the key would choose the first.
-        let is_bare_command = pasted.starts_with('/') && last_word == pasted;
+        // But its list of commands takes no other key than Enter, and a space closes that.
+        let is_bare_command = pasted.starts_with('/') && last_word == pasted && keys[0] == "Enter";
         let space = if last_word.contains(COMPLETED) && !is_bare_command { " " } else { "" };
         console.paste_marked(pane, &format!("{pasted}{space}")).await?;
         if until(PASTE_DEADLINE, Composer::Draft).await? != Some(Composer::Draft) {
             return Err(Refusal::Unconfirmed("the agent did not show the pasted text"));
         }
-        sleep(PASTE_GUARD).await;
+        sleep(if text.starts_with('/') { SUGGESTIONS_GUARD } else { PASTE_GUARD }).await;
         if pasted != text {
             return self.submit_to_shell(id, pane, agent, &keys[0]).await.map(|()| false);
         }
