@@ -15,7 +15,13 @@ fn regains_its_pane(mut world: World, agent: &Agent) -> bool {
         let origin = Some(Origin { claim: Some(Claim::Stated(pane.clone())), ..Origin::default() });
         world.observe(
             seconds,
-            Observation { agent: agent.clone(), origin, ..observation(key, seconds, step) },
+            // With no log, it would count as a script that reports for itself.
+            Observation {
+                agent: agent.clone(),
+                origin,
+                log: Some(key.into()),
+                ..observation(key, seconds, step)
+            },
         );
     }
     world.apply(4.0, listing(&server(1), 4.0, &[(0, None)]));
