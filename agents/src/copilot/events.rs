@@ -36,21 +36,21 @@ pub struct Events {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Line {
-    r#type: Text,
-    timestamp: Text,
-    agent_id: Text,
-    data: Lenient<Data>,
+pub(super) struct Line {
+    pub r#type: Text,
+    pub timestamp: Text,
+    pub agent_id: Text,
+    pub data: Lenient<Data>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Data {
-    content: Text,
+pub(super) struct Data {
+    pub content: Text,
     context: Lenient<Details>,
     kind: Lenient<Details>,
     result: Lenient<Details>,
-    tool_requests: Lenient<Vec<IgnoredAny>>,
+    pub tool_requests: Lenient<Vec<IgnoredAny>>,
     tool_call_id: Text,
     tool_name: Text,
     arguments: Raw,

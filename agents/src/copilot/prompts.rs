@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use beacon_system::json::{Lenient, Raw, Text};
-use serde::Deserialize;
+use beacon_system::json::Text;
 
 use super::Copilot;
+use super::events::Line;
 use crate::kit::{composer, messages};
 use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
@@ -33,22 +33,6 @@ impl Prompts for Copilot {
             "COPILOT_RUN_APP",
         ]
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Line {
-    r#type: Text,
-    timestamp: Text,
-    agent_id: Text,
-    data: Lenient<Data>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Data {
-    content: Text,
-    tool_requests: Lenient<Vec<Raw>>,
 }
 
 fn message(line: &[u8]) -> Option<(Text, Content)> {

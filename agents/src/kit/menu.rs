@@ -34,12 +34,11 @@ pub fn cursor(screen: &str, label: &str, is_whole: bool) -> Option<Cursor> {
         // A list that scrolls may have it out of sight, and comes round again after its end.
         return lines.iter().any(|line| matches!(*line, "▲" | "▼")).then_some(Cursor::Above);
     };
-    Some(match found.cmp(&cursor) {
+    Some(match found {
         // A field that the choice has opened may have a cursor of its own.
         _ if lines[found].starts_with(CURSORS) => Cursor::On,
-        std::cmp::Ordering::Equal => Cursor::On,
-        std::cmp::Ordering::Less => Cursor::Above,
-        std::cmp::Ordering::Greater => Cursor::Below,
+        _ if found < cursor => Cursor::Above,
+        _ => Cursor::Below,
     })
 }
 

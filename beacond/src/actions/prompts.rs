@@ -32,6 +32,7 @@ const REPLY_WAIT: Duration = Duration::from_secs(5);
 /// Longer than a caller waits between two calls.
 const SUPERVISION: Duration = Duration::from_secs(7);
 
+#[derive(Default)]
 pub struct Prompt {
     pub text: String,
     pub is_command_allowed: bool,
@@ -55,9 +56,7 @@ pub struct Prompts {
 
 impl Prompt {
     pub fn check(&self) -> Result<(), Status> {
-        if matches!(self.text.trim_start_matches('\u{feff}').trim(), "" | "!")
-            || self.text.len() > MAX_BYTES
-        {
+        if matches!(self.trimmed(), "" | "!") || self.text.len() > MAX_BYTES {
             return Err(invalid("a prompt needs some text, and at most 2 MiB of it"));
         }
         if self.is_command() && !self.is_command_allowed {
@@ -72,8 +71,12 @@ impl Prompt {
         Ok(())
     }
 
+    fn trimmed(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}').trim()
+    }
+
     fn is_command(&self) -> bool {
-        let text = self.text.trim_start_matches('\u{feff}').trim();
+        let text = self.trimmed();
         text.starts_with(['/', '!']) || COMMAND_WORDS.contains(&text.to_lowercase().as_str())
     }
 }
@@ -133,7 +136,7 @@ impl Prompts {
         if prompt.is_supervised && prompt.wants_reply && before.state() != State::Working {
             self.supervise(&before.id).await;
         }
-        let text = prompt.text.trim_start_matches('\u{feff}').trim();
+        let text = prompt.trimmed();
         let sent_at = now();
         let queued = self.places.submit(&before, agent, text).await?;
         let start = squeezed(&text::printable(&text.replace('\r', "\n")))

@@ -15,9 +15,10 @@ use crate::{now, remote, repository};
 
 const MAX_NAME_CHARS: usize = 60;
 
-/// Resolves the request's target. If it is another host's, returns that host's response.
+/// Resolves the request's target. If it is another host's, returns that host's response,
+/// with each of the given fields named as that host's.
 macro_rules! own_session {
-    ($self:ident, $request:ident, $rpc:ident $(, $field:ident)?) => {{
+    ($self:ident, $request:ident, $rpc:ident $(, $field:ident: $adopt:ident)*) => {{
         let caller = $request.caller.clone().into();
         let session = $self.inbox.resolve($request.target.clone(), &caller).await?;
         if let Some((own, host)) = remote::split(&session.id) {
@@ -25,33 +26,20 @@ macro_rules! own_session {
             $request.caller = $self.far_caller(&caller).await;
             #[allow(unused_mut)]
             let mut response = $self.remotes.call_at_length(host, async |it| it.$rpc($request).await).await?;
-            $(response.$field = response.$field.and_then(|it| remote::adopt(it, host));)?
-            return Ok(Adopt::adopt(response, host));
+            $($adopt(&mut response.$field, host);)*
+            return Ok(response);
         }
         (SessionId(session.id), caller)
     }};
 }
 
-/// Names what a host's response holds besides its session.
-trait Adopt: Sized {
-    fn adopt(self, _host: &str) -> Self {
-        self
-    }
+fn adopt_session(session: &mut Option<Session>, host: &str) {
+    *session = session.take().and_then(|session| remote::adopt(session, host));
 }
 
-impl Adopt for ReadAnswerResponse {}
-impl Adopt for SuperviseResponse {}
-impl Adopt for NameSessionResponse {}
-impl Adopt for MarkUnreadResponse {}
-impl Adopt for SnoozeSessionResponse {}
-impl Adopt for GetDiffResponse {}
-
-impl Adopt for SendPromptResponse {
-    fn adopt(mut self, host: &str) -> Self {
-        if let Some(receipt) = &mut self.receipt {
-            receipt.session = remote::qualify(&receipt.session, host);
-        }
-        self
+fn adopt_receipt(receipt: &mut Option<Receipt>, host: &str) {
+    if let Some(receipt) = receipt {
+        receipt.session = remote::qualify(&receipt.session, host);
     }
 }
 
@@ -60,7 +48,7 @@ impl Service {
         &self,
         mut request: ReadAnswerRequest,
     ) -> Reply<ReadAnswerResponse> {
-        let (id, _) = own_session!(self, request, read_answer, session);
+        let (id, _) = own_session!(self, request, read_answer, session: adopt_session);
         let session = self.own(&id).await?;
         let messages = self.prompts.messages.of(&session, Reach::LastAnswer).await?;
         Ok(ReadAnswerResponse {
@@ -73,7 +61,7 @@ impl Service {
         &self,
         mut request: SendPromptRequest,
     ) -> Reply<SendPromptResponse> {
-        let (id, caller) = own_session!(self, request, send_prompt, session);
+        let (id, caller) = own_session!(self, request, send_prompt, session: adopt_session, receipt: adopt_receipt);
         let prompt = Prompt {
             text: request.text,
             is_command_allowed: request.command,
@@ -126,7 +114,7 @@ impl Service {
         &self,
         mut request: NameSessionRequest,
     ) -> Reply<NameSessionResponse> {
-        let (id, _) = own_session!(self, request, name_session, session);
+        let (id, _) = own_session!(self, request, name_session, session: adopt_session);
         let name = checked_name(request.name.as_deref())?;
         Ok(NameSessionResponse { session: Some(self.remark(id, Remark::Named(name)).await?) })
     }
@@ -135,7 +123,7 @@ impl Service {
         &self,
         mut request: MarkUnreadRequest,
     ) -> Reply<MarkUnreadResponse> {
-        let (id, _) = own_session!(self, request, mark_unread, session);
+        let (id, _) = own_session!(self, request, mark_unread, session: adopt_session);
         let session = self.remark(id, Remark::Unread).await?;
         if !session.unread && session.snooze_end_time.is_none() {
             let message = format!(
@@ -156,7 +144,7 @@ impl Service {
         &self,
         mut request: SnoozeSessionRequest,
     ) -> Reply<SnoozeSessionResponse> {
-        let (id, _) = own_session!(self, request, snooze_session, session);
+        let (id, _) = own_session!(self, request, snooze_session, session: adopt_session);
         let length = time::duration(request.duration).filter(|length| !length.is_zero());
         let remark = Remark::SnoozedUntil(length.map(|length| now() + length));
         Ok(SnoozeSessionResponse { session: Some(self.remark(id, remark).await?) })

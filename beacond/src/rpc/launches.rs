@@ -47,9 +47,7 @@ impl Service {
         let prompt = request.prompt.map(|text| Prompt {
             text,
             is_command_allowed: true,
-            wants_reply: false,
-            is_supervised: false,
-            patience: None,
+            ..Prompt::default()
         });
         prompt.iter().try_for_each(Prompt::check)?;
         if prompt.is_some() && profile.is_none() {

@@ -34,13 +34,7 @@ impl Service {
         let answer = answer.ok_or_else(|| invalid("an answer is needed"))?;
         let unsent = self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
         if let Some((id, text)) = unsent {
-            let feedback = Prompt {
-                text,
-                is_command_allowed: false,
-                wants_reply: false,
-                is_supervised: false,
-                patience: None,
-            };
+            let feedback = Prompt { text, ..Prompt::default() };
             self.prompts.send(&id, feedback).await?;
         }
         Ok(AnswerRequestResponse {})
