@@ -25,7 +25,7 @@ use beacon_system::recognise::{self, Matcher, Recognised};
 use beacon_system::text;
 
 pub use homes::Homes;
-use seam::{BuiltIn, Files, Hooks, Installer, Profile, Prompts, Screen};
+use seam::{BuiltIn, Files, History, Hooks, Installer, Profile, Prompts, Screen};
 
 macro_rules! built_in {
     ($($agent:path),+ $(,)?) => {
@@ -34,6 +34,7 @@ macro_rules! built_in {
         pub static HOOKS: &[&dyn Hooks] = &[$(&$agent),+];
         pub static INSTALLERS: &[&dyn Installer] = &[$(&$agent),+];
         pub static FILES: &[&dyn Files] = &[$(&$agent),+];
+        pub static HISTORIES: &[&dyn History] = &[$(&$agent),+];
         pub static PROMPTS: &[&dyn Prompts] = &[$(&$agent),+];
         pub static SCREENS: &[&dyn Screen] = &[$(&$agent),+];
     };

@@ -7,7 +7,7 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::{Timestamp, ZonedDateTime};
 
 const FORMS: &str =
-    "write it like today, yesterday, 7d, 2026-03-17, 2026-03-17 09:30 or 2026-03-17T09:30:00+01:00";
+    "write it like today, monday, 7d, 2026-03-17, 2026-03-17 09:30 or 2026-03-17T09:30:00+01:00";
 /// The year comes first or the month has a name, so that day and month cannot be mistaken.
 const DAYS: [&str; 9] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y",
@@ -63,10 +63,20 @@ fn day(text: &str, now: &ZonedDateTime) -> Option<Date> {
     match text {
         "today" => Some(now.date()),
         "yesterday" => now.date().yesterday().ok(),
-        _ => DAYS
-            .iter()
-            .find_map(|form| Date::strptime(form, text).ok().filter(|day| day.year() >= 1000)),
+        _ => weekday(text, now.date()).or_else(|| {
+            DAYS.iter()
+                .find_map(|form| Date::strptime(form, text).ok().filter(|day| day.year() >= 1000))
+        }),
     }
+}
+
+/// The latest such day, which may be today unless it is called `last`.
+fn weekday(text: &str, today: Date) -> Option<Date> {
+    let name = text.strip_prefix("last ").unwrap_or(text);
+    let days = today.series(jiff::Span::new().days(-1)).skip(usize::from(name != text));
+    days.take(7).find(|day| {
+        name.len() >= 3 && day.strftime("%A").to_string().to_lowercase().starts_with(name)
+    })
 }
 
 fn time(text: &str) -> Option<Time> {
@@ -106,6 +116,8 @@ mod tests {
     fn every_spelling_of_a_short_day_is_that_day() {
         for text in [
             " Yesterday ",
+            "Sunday",
+            "last sun",
             "2026-03-29",
             "2026-3-29",
             "2026/03/29",

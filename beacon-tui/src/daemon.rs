@@ -24,6 +24,7 @@ pub struct Daemon {
     connection: Connection,
     /// Keys must arrive in the order that they were typed.
     typed: mpsc::UnboundedSender<Effect>,
+    search: Option<tokio::task::JoinHandle<()>>,
 }
 
 #[derive(Clone)]
@@ -45,12 +46,17 @@ impl Daemon {
                 key_connection.clone().perform(effect).await;
             }
         });
-        Daemon { connection, typed }
+        Daemon { connection, typed, search: None }
     }
 
-    pub fn perform(&self, effect: Effect) {
+    pub fn perform(&mut self, effect: Effect) {
         if matches!(effect, Effect::Send(..)) {
             let _ = self.typed.send(effect);
+        } else if matches!(effect, Effect::Search(_)) {
+            let search = tokio::spawn(self.connection.clone().perform(effect));
+            if let Some(outdated) = self.search.replace(search) {
+                outdated.abort();
+            }
         } else {
             tokio::spawn(self.connection.clone().perform(effect));
         }
@@ -89,7 +95,12 @@ impl Connection {
     async fn perform(self, effect: Effect) {
         let waits_on_agent = matches!(
             effect,
-            Effect::Reply(..) | Effect::Answer(..) | Effect::Launch { .. } | Effect::Resume(_)
+            Effect::Reply(..)
+                | Effect::Answer(..)
+                | Effect::Launch { .. }
+                | Effect::Resume(_)
+                | Effect::Restore
+                | Effect::Search(_)
         );
         let deadline = if waits_on_agent { AGENT_DEADLINE } else { CALL_DEADLINE };
         let answer = tokio::time::timeout(deadline, self.call(effect.clone())).await;
@@ -208,6 +219,19 @@ impl Connection {
                 let all = daemon.list_conversations(ListConversationsRequest::default()).await?;
                 Some(Message::Conversations(all.into_inner().conversations))
             }
+            Effect::Search(typed) => {
+                let words = typed.split_whitespace().map(str::to_owned).collect();
+                let request = ListConversationsRequest { words, ..Default::default() };
+                Some(Message::Found(
+                    typed,
+                    daemon.list_conversations(request).await?.into_inner().conversations,
+                ))
+            }
+            Effect::Restore => {
+                let restored =
+                    beacon_proto::restore::run(&mut daemon, self.caller.clone(), false).await?;
+                Some(Message::Restored(summary(&restored.into_inner().agents)))
+            }
             Effect::Launch { agent, directory } => {
                 daemon
                     .launch_agent(LaunchAgentRequest {
@@ -236,6 +260,21 @@ impl Connection {
     fn leave_if_popup(&self) -> Option<Message> {
         self.caller.tmux_client.is_some().then_some(Message::Leave)
     }
+}
+
+fn summary(agents: &[RestoredAgent]) -> String {
+    let (failed, opened): (Vec<_>, Vec<_>) = agents.iter().partition(|agent| agent.error.is_some());
+    let sessions = opened.iter().filter_map(|agent| agent.session.as_ref());
+    let mid_turn =
+        sessions.filter(|it| it.cut_off.is_some_and(|it| it.mid_turn)).map(Session::shown_label);
+    let parts = [
+        Some(format!("Reopened {}.", beacon_system::text::count(opened.len(), "agent"))),
+        failed.first().map(|first| format!("{} failed: {}.", failed.len(), first.error())),
+        Some(Vec::from_iter(mid_turn))
+            .filter(|all| !all.is_empty())
+            .map(|all| format!("In mid-turn: {}.", all.join(", "))),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" ")
 }
 
 fn unavailable(error: ConnectError) -> tonic::Status {

@@ -6,6 +6,7 @@ mod pager;
 mod reading;
 mod requests;
 mod rows;
+mod search;
 #[cfg(test)]
 mod tests;
 mod today;
@@ -41,7 +42,7 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
     let mut restore = Some(Restore::new()?);
 
     let (messages, mut received) = mpsc::unbounded_channel();
-    let daemon = daemon::Daemon::start(paths, caller, messages.clone());
+    let mut daemon = daemon::Daemon::start(paths, caller, messages.clone());
     // Whoever holds it may read the terminal, and its turns are fair.
     let keyboard = Arc::new(Mutex::new(()));
     let own_keyboard = keyboard.clone();

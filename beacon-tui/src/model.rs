@@ -45,6 +45,7 @@ pub struct Model {
     pub scroll: usize,
     pub notice: Option<String>,
     pub today: Today,
+    pub search: crate::search::Search,
     pub agents: Vec<String>,
     pub cwd: String,
     pub colour: bool,
@@ -131,6 +132,7 @@ pub enum Action {
     History,
     Open,
     Choose(usize),
+    Restore,
     Help,
     Warnings,
     Close,
@@ -148,6 +150,9 @@ pub enum Message {
     Patch(String),
     History(Vec<Session>),
     Conversations(Vec<Conversation>),
+    /// The words, and the conversations that hold them.
+    Found(String, Vec<Conversation>),
+    Restored(String),
     Today(Option<Stats>),
     Opened,
     Failed(String),
@@ -173,6 +178,8 @@ pub enum Effect {
     Page(String),
     LoadHistory,
     LoadConversations,
+    Search(String),
+    Restore,
     LoadToday,
     Launch {
         agent: String,
@@ -282,10 +289,14 @@ impl Model {
         let new = new.map(|agent| {
             (None, Effect::Launch { agent: agent.clone(), directory: directory.clone() })
         });
-        let past = conversations.iter().filter(|past| {
-            self.agents.contains(&past.agent)
-                && matches(filter, &[&past.project, &past.agent, past.title()])
+        let named = conversations.iter().filter(|past| {
+            matches(filter, &[&past.project, &past.label, &past.agent, past.title()])
         });
+        // Hits come last, so that their arrival moves no row under the cursor.
+        let is_new =
+            |hit: &&Conversation| named.clone().all(|past| past.session_id != hit.session_id);
+        let past = named.clone().chain(self.search.hits.iter().filter(is_new));
+        let past = past.filter(|past| self.agents.contains(&past.agent));
         new.chain(past.map(|past| (Some(past), Effect::Resume(past.session_id.clone())))).collect()
     }
 }

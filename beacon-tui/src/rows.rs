@@ -24,6 +24,7 @@ pub struct Row {
     /// Only the inbox is counted, and not history.
     pub counts: Counts,
     pub widths: Widths,
+    pub has_quotas: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,6 +32,7 @@ pub struct Counts {
     pub agents: usize,
     pub waiting: usize,
     pub unread: usize,
+    pub cut_off: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -38,6 +40,7 @@ pub struct Widths {
     pub agent: usize,
     pub label: usize,
     pub changes: usize,
+    pub context: usize,
     pub location: usize,
 }
 
@@ -110,11 +113,16 @@ impl Rows {
         self.all.iter().filter(|row| row.counts.waiting > 0)
     }
 
+    pub fn with_quotas(&self) -> impl Iterator<Item = &Row> {
+        self.all.iter().filter(|row| row.has_quotas)
+    }
+
     pub fn counts(&self) -> Counts {
         self.all.iter().fold(Counts::default(), |sum, row| Counts {
             agents: sum.agents + row.counts.agents,
             waiting: sum.waiting + row.counts.waiting,
             unread: sum.unread + row.counts.unread,
+            cut_off: sum.cut_off + row.counts.cut_off,
         })
     }
 
@@ -130,11 +138,13 @@ impl Row {
             agents: (!matches!(session.state(), State::Ended | State::Unreachable)).into(),
             waiting: session.requests.iter().filter(|request| !request.dismissed).count(),
             unread: session.unread.into(),
+            cut_off: (session.cut_off.is_some() && session.host.is_none()).into(),
         };
         let widths = Widths {
             agent: text::width(&beacon_agents::label(&session.agent)),
             label: text::width(&label(session)),
             changes: text::width(&changes(session)),
+            context: session.context_in_use().len(),
             location: text::width(&location(session)),
         };
         Row {
@@ -147,6 +157,7 @@ impl Row {
             ),
             counts: if is_in_inbox { counts } else { Counts::default() },
             widths,
+            has_quotas: !session.quotas.is_empty(),
         }
     }
 
@@ -173,7 +184,7 @@ pub fn location(session: &Session) -> String {
 
 fn is_match(session: &Session, filter: &str) -> bool {
     let location = session.location().unwrap_or_default();
-    let state = session.shown_state().word();
+    let state = session.state_word();
     matches(
         filter,
         &[

@@ -1,6 +1,7 @@
 //! What each message does to the model.
 
 use beacon_proto::v1::send_input_request::Input;
+use beacon_proto::v1::{Session, State};
 use beacon_system::{duration, markdown, text};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -72,6 +73,8 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
                 *conversations = loaded;
             }
         }
+        Message::Found(words, hits) => model.search.found(&words, hits),
+        Message::Restored(summary) => model.notice = Some(summary),
         Message::Today(stats) => model.today.loaded(stats),
         Message::Failed(why) => {
             model.notice = Some(why);
@@ -94,7 +97,18 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     let capture = visible.map(|session| Effect::Capture(session.id.clone()));
     model.is_capturing |= capture.is_some();
     let today = model.today.take_turn(now).then_some(Effect::LoadToday);
-    effect.into_iter().chain(today).chain(capture).chain(reading::follow(model)).collect()
+    let words = match &model.mode {
+        Mode::Open { filter, .. } => filter.trim(),
+        _ => "",
+    };
+    let search = model.search.follow(words, now).map(Effect::Search);
+    effect
+        .into_iter()
+        .chain(search)
+        .chain(today)
+        .chain(capture)
+        .chain(reading::follow(model))
+        .collect()
 }
 
 /// The selection stays on its session. Only a request that has been dealt with moves it on.
@@ -212,6 +226,7 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             '/' => Action::Filter,
             'h' => Action::History,
             'o' => Action::Open,
+            'R' => Action::Restore,
             '?' => Action::Help,
             'w' => Action::Warnings,
             'q' => return Some(Effect::Quit),
@@ -291,6 +306,22 @@ fn send(model: &mut Model, input: Input) -> Option<Effect> {
     Some(Effect::Send(model.selected.clone()?, input))
 }
 
+/// Jumps to a session, or resumes it if it has ended.
+fn go(model: &mut Model, id: String) -> Option<Effect> {
+    let can_resume = |it: &Session| {
+        let is_built_in = beacon_agents::profile(&it.agent).is_some() && it.session_id.is_some();
+        it.state() == State::Ended
+            && it.host.is_none()
+            && !it.demo
+            && (is_built_in || it.pane.is_none())
+    };
+    if !model.find(&id).is_some_and(can_resume) {
+        return Some(Effect::Jump(id));
+    }
+    model.notice = Some("Opening…".to_owned());
+    (!std::mem::replace(&mut model.is_opening, true)).then_some(Effect::Resume(id))
+}
+
 fn act(model: &mut Model, action: Action) -> Option<Effect> {
     let step = |index: usize, by: isize, length: usize| {
         index.saturating_add_signed(by).min(length.saturating_sub(1))
@@ -321,9 +352,14 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
                 model.drawn.max_scroll + 1,
             )
         }
-        Action::Jump => return model.selected.clone().map(Effect::Jump),
+        Action::Jump => return go(model, model.selected.clone()?),
+        Action::Restore => {
+            model.notice = Some("Restoring…".to_owned());
+            return Some(Effect::Restore);
+        }
         Action::JumpToRow(index) => {
-            return model.rows.shown().nth(index).map(|row| Effect::Jump(row.id.clone()));
+            let id = model.rows.shown().nth(index)?.id.clone();
+            return go(model, id);
         }
         Action::Acknowledge => {
             return model.selected.clone().map(|id| Effect::Acknowledge(Some(id)));

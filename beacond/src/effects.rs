@@ -9,6 +9,7 @@ use crate::alerts::Alerts;
 use crate::checkouts::Checkouts;
 use crate::convert::view;
 use crate::engine::{Committed, Effects};
+use crate::meters::Meters;
 use crate::places::Places;
 use crate::remote::Mirrors;
 use crate::sources::Sources;
@@ -18,6 +19,7 @@ pub struct Parts {
     pub places: Arc<Places>,
     pub alerts: Alerts,
     pub checkouts: Arc<Checkouts>,
+    pub meters: Arc<Meters>,
     pub mirrors: Mirrors,
 }
 
@@ -45,6 +47,7 @@ impl Effects for Parts {
             }
         }
         self.checkouts.sessions_changed(tracker, &sessions);
+        self.meters.sessions_changed(tracker, &sessions);
         // A conversation's files are followed until the last session that holds it has ended.
         let changed = sessions.iter().filter_map(|id| tracker.get(id));
         self.sources.sessions_changed(changed.filter(|session| !tracker.is_outlived(session)));

@@ -8,12 +8,14 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::ThreadId;
 use std::time::Duration;
 
+use beacon_agents::kit::folder::is_missing;
 use beacon_core::Folder;
 use beacon_system::duration;
 use beacon_system::touch::{self, touch};
 use tokio::sync::Notify;
 
-use crate::lock;
+use crate::config::{self, Config};
+use crate::{blocking, lock};
 
 const MAX_REMEMBERED: usize = 4096;
 /// A folder on a dead network mount must not hold up a hook.
@@ -35,7 +37,13 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct State {
-    known: HashMap<String, Folder>,
+    /// Each folder's root: its repository's main folder or, outside one, itself.
+    known: HashMap<String, PathBuf>,
+    /// The same for worktrees, also those that have been removed.
+    worktrees: HashMap<String, PathBuf>,
+    unstored: Vec<(String, PathBuf)>,
+    /// The settings' names for folders.
+    names: Vec<(PathBuf, String)>,
     running: HashMap<String, ThreadId>,
     /// The folders that were given their own name for a project, for lack of an answer.
     guessed: HashSet<String>,
@@ -43,7 +51,56 @@ struct State {
     late: Vec<Folder>,
 }
 
+impl State {
+    /// The name of the deepest named folder that holds this one.
+    fn name_of(&self, path: &Path) -> Option<&String> {
+        let around = self.names.iter().filter(|(folder, _)| path.starts_with(folder));
+        around.max_by_key(|(folder, _)| folder.components().count()).map(|(_, name)| name)
+    }
+
+    fn folder(&self, cwd: &str, root: &Path) -> Folder {
+        let is_inside = Path::new(cwd).starts_with(root);
+        let own = self.name_of(cwd.as_ref());
+        let name = if is_inside { own } else { self.name_of(root).or(own) };
+        Folder { cwd: cwd.to_owned(), project: name.cloned().unwrap_or_else(|| plain_name(root)) }
+    }
+}
+
 impl Folders {
+    /// Its repository's main folder or, outside one, itself. `None` until it has been looked up.
+    pub(crate) fn root_of(&self, cwd: &str) -> Option<PathBuf> {
+        lock(&self.0.state).known.get(cwd).cloned()
+    }
+
+    /// What the settings call a root.
+    pub(crate) fn given_name(&self, root: &Path) -> Option<String> {
+        lock(&self.0.state).name_of(root).cloned()
+    }
+
+    pub(crate) fn remember_worktrees(&self, stored: Vec<(String, PathBuf)>) {
+        lock(&self.0.state).worktrees.extend(stored);
+    }
+
+    pub(crate) fn take_new_worktrees(&self) -> Vec<(String, PathBuf)> {
+        std::mem::take(&mut lock(&self.0.state).unstored)
+    }
+
+    pub(crate) async fn take_names(&self, config: &Config) {
+        let mut names = config.named_folders(&std::env::home_dir().unwrap_or_default());
+        for (folder, name) in names.clone() {
+            names
+                .extend(blocking::look(&folder, Path::canonicalize).await.map(|real| (real, name)));
+        }
+        lock(&self.0.state).names = names;
+    }
+
+    pub(crate) async fn follow_names(self, mut settings: config::Current) {
+        while settings.changed().await.is_ok() {
+            let config = settings.borrow_and_update().clone();
+            self.take_names(&config).await;
+        }
+    }
+
     /// Waits a moment for the disk. If that does not answer, the folder's own name stands in.
     pub fn get(&self, cwd: &str) -> Folder {
         if self.start_lookup(cwd) {
@@ -107,17 +164,27 @@ impl Folders {
     }
 
     fn look_up(&self, cwd: &str) {
-        let found = repository(Path::new(cwd)).map(|repository| folder(cwd, repository.as_deref()));
+        let remembered = lock(&self.0.state).worktrees.get(cwd).cloned();
+        let found = match remembered.clone().filter(|_| is_missing(cwd.as_ref())) {
+            Some(root) => Ok(root),
+            None => repository(Path::new(cwd)).map(|root| root.unwrap_or(cwd.into())),
+        };
         let mut state = lock(&self.0.state);
         state.running.remove(cwd);
-        if let Ok(folder) = found {
+        if let Ok(root) = found {
+            let is_new = !Path::new(cwd).starts_with(&root) && remembered.as_ref() != Some(&root);
+            if is_new && state.unstored.len() < MAX_REMEMBERED {
+                state.worktrees.insert(cwd.to_owned(), root.clone());
+                state.unstored.push((cwd.to_owned(), root.clone()));
+            }
             if state.known.len() >= MAX_REMEMBERED {
                 state.known.clear();
             }
             if state.guessed.remove(cwd) && state.late.len() < MAX_REMEMBERED {
-                state.late.push(folder.clone());
+                let folder = state.folder(cwd, &root);
+                state.late.push(folder);
             }
-            state.known.insert(cwd.to_owned(), folder);
+            state.known.insert(cwd.to_owned(), root);
         }
         self.0.ended.notify_all();
         self.0.ended_async.notify_waiters();
@@ -125,21 +192,20 @@ impl Folders {
 
     fn known_or_guessed(&self, cwd: &str) -> Folder {
         let mut state = lock(&self.0.state);
-        if let Some(known) = state.known.get(cwd) {
-            return known.clone();
+        if let Some(root) = state.known.get(cwd) {
+            return state.folder(cwd, root);
         }
         if state.guessed.len() < MAX_REMEMBERED {
             state.guessed.insert(cwd.to_owned());
         }
-        folder(cwd, None)
+        state.folder(cwd, cwd.as_ref())
     }
 }
 
-fn folder(cwd: &str, repository: Option<&Path>) -> Folder {
-    let name = repository.unwrap_or(Path::new(cwd)).file_name().map(|name| name.to_string_lossy());
-    let name = name.as_deref().unwrap_or(cwd);
-    let project = name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(name);
-    Folder { cwd: cwd.to_owned(), project: project.to_owned() }
+/// What a project is called if the settings do not name it.
+pub(crate) fn plain_name(root: &Path) -> String {
+    let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
+    name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(&name).to_owned()
 }
 
 /// The folder of the repository around `cwd`, and for a worktree that of the main one. It fails
@@ -193,9 +259,7 @@ mod tests {
         }
         fs::write(at("api/.git/worktrees/fix/commondir"), "../..\n").unwrap();
         fs::write(at("fix/.git"), "gitdir: ../api/.git/worktrees/fix\r\n").unwrap();
-        let project = |path| {
-            folder(at(path).to_str().unwrap(), repository(&at(path)).unwrap().as_deref()).project
-        };
+        let project = |path| plain_name(&repository(&at(path)).unwrap().unwrap_or(at(path)));
         assert_eq!(
             [project("api/src/deep"), project("fix/src"), project("plain")],
             ["api", "api", "plain"]

@@ -18,6 +18,7 @@ pub mod folders;
 mod follow_up;
 mod health;
 mod intake;
+mod meters;
 mod places;
 mod remote;
 mod repository;

@@ -14,6 +14,7 @@ use crate::engine::{self, Engine, MuteList};
 use crate::folders::Folders;
 use crate::health::Health;
 use crate::intake::{Intake, Spool};
+use crate::meters::Meters;
 use crate::places::Places;
 use crate::remote::{Mirrors, Remotes};
 use crate::sources::Sources;
@@ -60,6 +61,8 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
 
     let (handle, commands) = engine::channel();
     let folders = Folders::default();
+    folders.remember_worktrees(take(&mut stored.worktrees));
+    folders.take_names(&config.get()).await;
     let sources = sources::spawn(paths, &config, folders.clone(), handle.clone(), health.clone());
     let mirrors = Mirrors::new(take(&mut stored.mirrored), &config.get().remotes, health.clone());
     stored.mirrored = mirrors.sessions();
@@ -72,7 +75,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         config.subscribe(),
         paths.named_sockets(),
     ));
-    let intake = Arc::new(Intake::new(folders, places.clone(), health.clone()));
+    let intake = Arc::new(Intake::new(folders.clone(), places.clone(), health.clone()));
     let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));
     let checkouts = Arc::new(Checkouts::new(handle.clone()));
     let inbox = Arc::new(Inbox {
@@ -95,15 +98,24 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("sends reminders", &health, following_up, |(delivery, alerts, sent)| {
         alerts::follow_ups::run(delivery, alerts, sent)
     });
+    let meters = Arc::new(Meters::new(handle.clone(), sources.clone(), paths.database()));
     let effects = effects::Parts {
+        meters: meters.clone(),
         checkouts: checkouts.clone(),
         sources: sources.clone(),
         places: places.clone(),
         alerts: alerts.clone(),
         mirrors,
     };
-    let mut engine =
-        Engine::new(store, stored, config.subscribe(), mutes, health.clone(), Box::new(effects));
+    let mut engine = Engine::new(
+        store,
+        stored,
+        config.subscribe(),
+        mutes,
+        health.clone(),
+        folders.clone(),
+        Box::new(effects),
+    );
 
     // Hooks that come while the past is being read wait in the socket's queue, or spool.
     let listener = startup::listen(&paths.socket)?;
@@ -128,6 +140,13 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
     keep_running("reads branches", &health, checkouts.clone(), Checkouts::follow_branches);
+    keep_running("counts tokens", &health, meters, Meters::follow);
+    keep_running(
+        "names projects",
+        &health,
+        (folders, config.subscribe()),
+        |(folders, settings)| folders.follow_names(settings),
+    );
     keep_running("measures changes", &health, checkouts, Checkouts::follow_sizes);
     keep_running("notices what is watched", &health, places.clone(), Places::follow_visits);
     sources.restore_titles().await;

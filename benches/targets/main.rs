@@ -10,6 +10,7 @@ mod bed;
 mod clients;
 mod hook;
 mod measure;
+mod past;
 mod popup;
 #[cfg(target_os = "linux")]
 mod resident;
@@ -25,7 +26,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 15] = [
+    let parts: [(&str, fn()); 17] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -39,6 +40,8 @@ fn main() {
         ("logs", scale::logs),
         ("read", scale::read),
         ("send", send::wait),
+        ("search", past::search),
+        ("restore", past::restore),
         ("soak", scale::soak),
         ("remote", resident::remote),
     ];

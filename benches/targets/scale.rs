@@ -72,7 +72,8 @@ pub fn million_turns() {
     beds[1].ok(&["daemon", "stop"]);
     beds[1].sql(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)
-         INSERT INTO turns SELECT lower(hex(randomblob(6))), 's' || i / 20, 'claude', 'p' || i % 40, 'own', 'prompted', '',
+         INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
+            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged) SELECT lower(hex(randomblob(6))), 's' || i / 20, 'claude', 'p' || i % 40, 'own', 'prompted', '',
            (unixepoch() - i * 30) * 1000, 'done', (unixepoch() - i * 30 + 20) * 1000, 'ready', 0, NULL, 0, 0, 0 FROM n",
     );
     let compare = |what: &str, rounds, work: &dyn Fn(&Bed) -> f64| {

@@ -30,6 +30,22 @@ pub struct Session<'a> {
     changes: Option<Changes>,
     parent: Option<&'a str>,
     snoozed_until: Option<String>,
+    model: Option<&'a str>,
+    context: Option<Context>,
+    limited_until: Option<String>,
+    cut_off: Option<CutOff>,
+}
+
+#[derive(Debug, Serialize)]
+struct Context {
+    used: u64,
+    size: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+struct CutOff {
+    at: Option<String>,
+    mid_turn: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -132,6 +148,12 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             }),
             parent: session.parent.as_deref(),
             snoozed_until: session.snooze_end_time.map(time::iso),
+            model: session.model.as_deref(),
+            context: session.context.map(|v1::Context { used, size }| Context { used, size }),
+            limited_until: session.limited_until().map(time::iso),
+            cut_off: session
+                .cut_off
+                .map(|it| CutOff { at: it.time.map(time::iso), mid_turn: it.mid_turn }),
         }
     }
 }

@@ -11,9 +11,12 @@ pub mod json;
 mod mirror;
 mod private;
 #[doc(hidden)]
+pub mod restore;
+#[doc(hidden)]
 pub mod sender;
 pub mod spool;
 pub mod time;
+mod usage;
 mod words;
 mod workers;
 
@@ -22,6 +25,8 @@ pub use beacon_system::{Paths, PathsError, duration, files, process};
 pub use choosing::Choosing;
 pub use compat::{AgentHomes, origin, payload, recognise, start, text};
 pub use mirror::{Mirror, inbox_order};
+#[doc(hidden)]
+pub use usage::quota_lines;
 #[doc(hidden)]
 pub use workers::{family_order, under_parents};
 
@@ -35,7 +40,7 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
 /// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.

@@ -35,6 +35,11 @@ impl Private for Session {
             parent: _,
             snooze_end_time: _,
             first_id: _,
+            model: _,
+            context: _,
+            quotas: _,
+            limit: _,
+            cut_off: _,
             turn,
             requests,
             title,
@@ -99,6 +104,7 @@ impl Private for Event {
             log_path: _,
             origin: _,
             fault: _,
+            context_size: _,
             facts,
         } = self;
         facts.remove_private_text();

@@ -164,10 +164,26 @@ impl Session {
     /// The state to show. An agent that has gone is shown by its outcome while that is unread.
     pub fn shown_state(&self) -> State {
         match (self.state(), self.group()) {
+            (State::Ended, _) if self.cut_off.is_some() => State::Ended,
             (State::Ended, Group::Ready) => State::Ready,
             (State::Ended, Group::NeedsAttention) => State::Failed,
             (state, _) => state,
         }
+    }
+
+    /// The word for its row.
+    #[doc(hidden)]
+    pub fn state_word(&self) -> String {
+        match self.shown_state() {
+            State::Ended if self.cut_off.is_some() => "cut off".to_owned(),
+            State::Failed if self.limited_until().is_some() => "limited".to_owned(),
+            state => state.word(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn limited_until(&self) -> Option<prost_types::Timestamp> {
+        self.limit.filter(|limit| !limit.over)?.end_time
     }
 
     /// How long the latest turn has run, or did run.
@@ -199,6 +215,13 @@ impl Session {
                 _ => "Waits for your answer".to_owned(),
             };
             return Some(text::line(&ask.summary.clone().unwrap_or_else(plain)));
+        }
+        if let Some(cut_off) = self.cut_off {
+            return cut_off.mid_turn.then(|| "Was in mid-turn".to_owned());
+        }
+        if let Some(limit) = self.limit.filter(|_| self.state() != State::Working) {
+            let what = if limit.over { "Its usage limit ended at" } else { "Usage limit until" };
+            return Some(format!("{what} {}", time::local(limit.end_time?)));
         }
         let failure =
             self.turn.as_ref()?.failure.as_ref().filter(|_| self.shown_state() == State::Failed)?;

@@ -27,6 +27,7 @@ pub mod process;
 #[doc(hidden)]
 #[doc(hidden)]
 pub mod quiet;
+pub mod ranges;
 pub mod recognise;
 pub mod start;
 pub mod text;

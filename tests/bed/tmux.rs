@@ -59,6 +59,13 @@ impl<'a> Tmux<'a> {
         output.out.trim_end().to_owned()
     }
 
+    /// Kills the server under its panes, and returns once it has gone.
+    pub fn crash(&self) {
+        let pid = self.show("", "#{pid}").parse().unwrap();
+        self.run(&["kill-server"]);
+        until(|| process::info(pid), Option::is_none);
+    }
+
     pub fn show(&self, target: &str, format: &str) -> String {
         self.run(&["display-message", "-p", "-t", target, format])
     }

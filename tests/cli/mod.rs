@@ -1,7 +1,9 @@
 //! The `beacon` command.
 
+mod clockify;
 mod dotfiles;
 mod fleet;
+mod history;
 mod install;
 mod install_more;
 mod jump;
@@ -10,6 +12,7 @@ mod messages;
 mod mute;
 mod other_tools;
 mod outputs;
+mod restore;
 mod silent_folders;
 mod status;
 mod time;

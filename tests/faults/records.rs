@@ -19,7 +19,8 @@ fn with_turns(count: usize, hours: u32) -> Bed {
     bed.ok(&["daemon", "stop"]);
     bed.sql(&format!(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count} - 1)
-         INSERT INTO turns SELECT 't' || i, 'old', agent, 'it''s', scope, kind, agent_ids,
+         INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
+            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged) SELECT 't' || i, 'old', agent, 'it''s', scope, kind, agent_ids,
             started_at - i * {hours} * 3600000, phase, phase_at - i * {hours} * 3600000,
             outcome, presumed, failure_reason, 0, 0, i % 2 FROM n, turns"
     ));

@@ -13,7 +13,7 @@ const HOSTILE: &str =
 macro_rules! for_all_six {
     ($test:ident) => {
         mod $test {
-            for_all_six!(@each $test, with_tools_claude "claude", with_tools_codex "codex", with_tools_gemini "gemini",
+            $crate::real::fleet::for_all_six!(@each $test, with_tools_claude "claude", with_tools_codex "codex", with_tools_gemini "gemini",
                 with_tools_copilot "copilot", with_tools_opencode "opencode", with_tools_pi "pi");
         }
     };
@@ -25,6 +25,8 @@ macro_rules! for_all_six {
         }
     )+};
 }
+
+pub(super) use for_all_six;
 
 pub fn with(agents: &[&str], test: impl FnOnce(&Rig)) {
     let kinds =

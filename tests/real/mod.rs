@@ -12,6 +12,7 @@ mod dialogs;
 mod every_agent;
 mod fleet;
 mod gemini;
+mod history;
 mod kinds;
 #[cfg(target_os = "linux")]
 mod main_job;

@@ -45,6 +45,8 @@ pub struct Model {
     reached: Arc<Mutex<Vec<&'static str>>>,
     /// The latest requests, as JSON.
     heard: Arc<Mutex<VecDeque<String>>>,
+    /// How many requests it has answered, less those for titles and the like.
+    pub steps: Arc<Mutex<u64>>,
 }
 
 impl Model {
@@ -56,6 +58,7 @@ impl Model {
             scripts: Arc::default(),
             reached: Arc::default(),
             heard: Arc::default(),
+            steps: Arc::default(),
         };
         let serving = model.clone();
         std::thread::spawn(move || {
@@ -74,6 +77,10 @@ impl Model {
     /// Whether an agent is waiting, or has waited, at this gate.
     pub fn has_reached(&self, gate: &str) -> bool {
         self.reached.lock().unwrap().contains(&gate)
+    }
+
+    pub fn forget(&self) {
+        self.heard.lock().unwrap().clear();
     }
 
     pub fn has_heard(&self, json: &str) -> bool {
@@ -136,6 +143,7 @@ impl Model {
 
     /// The step of the last script that `prompts` name. `true` marks a step already played.
     fn step(&self, history: impl DoubleEndedIterator<Item = (bool, String)>) -> Step {
+        *self.steps.lock().unwrap() += 1;
         let (scripts, mut played) = (self.scripts.lock().unwrap(), 0);
         for (is_step, prompt) in history.rev() {
             played += usize::from(is_step);

@@ -28,6 +28,7 @@ const DAEMON_ORDER: &[&str] = &[
     "engine",
     "checkouts",
     "sources",
+    "meters",
     "terminals",
     "remote",
     "places",

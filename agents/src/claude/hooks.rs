@@ -86,6 +86,12 @@ pub struct Payload {
     stop_hook_active: Lenient<bool>,
     background_tasks: Lenient<Vec<tasks::Listed>>,
     session_crons: Lenient<Vec<IgnoredAny>>,
+    context_window: Lenient<ContextWindow>,
+}
+
+#[derive(Deserialize)]
+struct ContextWindow {
+    context_window_size: u64,
 }
 
 pub fn event(mut payload: Payload) -> Event {
@@ -109,6 +115,7 @@ pub fn event(mut payload: Payload) -> Event {
         subagent_id: asker.or(payload.agent_id.truncated()),
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
+        context_size: payload.context_window.0.map(|window| window.context_window_size),
         facts: facts(kinds.into_iter().flatten()),
         ..Event::default()
     }

@@ -3,6 +3,7 @@
 mod answers;
 mod dialogs;
 mod files;
+mod history;
 pub mod hooks;
 pub mod install;
 mod prompt;

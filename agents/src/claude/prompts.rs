@@ -70,7 +70,7 @@ struct Body {
     prompt: Raw,
 }
 
-fn message(line: &[u8]) -> Option<(Text, Content)> {
+pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let marks =
         [&line.is_meta, &line.is_sidechain, &line.is_compact_summary, &line.is_api_error_message];

@@ -2,6 +2,7 @@
 
 mod dialogs;
 mod files;
+mod history;
 pub mod hooks;
 mod index;
 mod inline;

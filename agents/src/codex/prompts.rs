@@ -66,7 +66,7 @@ struct Item {
     item: Lenient<Box<Item>>,
 }
 
-fn message(line: &[u8]) -> Option<(Text, Content)> {
+pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let Line { timestamp, payload } = serde_json::from_slice(line).ok()?;
     let content = match (payload.r#type.or_empty(), &payload.item.0) {
         ("item_completed", Some(item)) if item.r#type.or_empty() == "UserMessage" => {

@@ -2,6 +2,7 @@
 
 mod events;
 mod files;
+mod history;
 mod hooks;
 mod install;
 mod prompts;

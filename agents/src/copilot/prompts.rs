@@ -35,7 +35,7 @@ impl Prompts for Copilot {
     }
 }
 
-fn message(line: &[u8]) -> Option<(Text, Content)> {
+pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let data = line.data.0.filter(|_| line.agent_id.get().is_none())?;
     let text = data.content.or_empty().to_owned();

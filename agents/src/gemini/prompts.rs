@@ -82,7 +82,7 @@ struct Line {
     tool_calls: Lenient<Vec<Raw>>,
 }
 
-fn message(line: &[u8]) -> Option<(Text, Content)> {
+pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let text = text_of(&line.content);
     let is_prompt = !text.is_empty() && !NOT_PROMPTS.iter().any(|start| text.starts_with(start));

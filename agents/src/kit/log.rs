@@ -11,8 +11,8 @@ use beacon_system::text::count;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::facts;
 use super::tail::{Opened, Tail};
+use super::{facts, limits};
 use crate::seam::ReadContext;
 
 /// The start of a log, which holds what the conversation is and its first prompt.
@@ -134,6 +134,8 @@ impl<F: Format> Log<F> {
             if observation.subagent.is_none() {
                 observation.log = Some(self.tail.path.clone());
             }
+            let limit = limits::before(&observation.fact, observation.at);
+            context.found.extend(limit.map(|fact| Observation { fact, ..observation.clone() }));
             context.found.push(observation);
         }
     }

@@ -97,7 +97,7 @@ impl Tail {
                 break;
             }
             self.offset += length;
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            let text = without_mark(&line).trim_ascii();
             match (std::mem::replace(&mut self.skipping, !whole), whole) {
                 (false, true) if !text.is_empty() => each(text),
                 (false, false) => self.overlong += 1,
@@ -106,6 +106,10 @@ impl Tail {
         }
         Ok(())
     }
+}
+
+fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 struct Cursor<'a> {
@@ -124,6 +128,29 @@ impl Read for Cursor<'_> {
 impl Opened {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         touch(&self.path, || self.file.read_at(buffer, offset))
+    }
+
+    /// Gives the whole file, many whole lines at a time, until `each` returns false.
+    pub fn blocks(&self, mut each: impl FnMut(&[u8]) -> bool) {
+        let mut buffer = vec![0; CHUNK.min(self.length + 1) as usize];
+        let (mut offset, mut filled) = (0, 0);
+        while let Ok(length @ 1..) = self.read_at(&mut buffer[filled..], offset) {
+            offset += length as u64;
+            let end = memchr::memrchr(b'\n', &buffer[filled..filled + length])
+                .map_or(0, |at| filled + at + 1);
+            filled += length;
+            if !each(without_mark(&buffer[..end])) {
+                return;
+            }
+            buffer.copy_within(end..filled, 0);
+            filled -= end;
+            if filled as u64 >= MAX_LINE_BYTES {
+                filled = 0;
+            } else if filled == buffer.len() {
+                buffer.resize(filled + CHUNK as usize, 0);
+            }
+        }
+        each(without_mark(&buffer[..filled]));
     }
 
     /// The position of the last `marker` in the final `reach` bytes.

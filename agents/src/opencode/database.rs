@@ -26,6 +26,12 @@ pub struct Conversation {
     pub title: String,
 }
 
+pub struct MessageRow {
+    pub id: String,
+    pub data: String,
+    pub is_subagents: bool,
+}
+
 /// `None` if the file cannot be read, or has changed its shape.
 pub fn read<T>(path: &Path, query: impl FnOnce(&Database) -> Result<T>) -> Option<T> {
     let run = || {
@@ -87,6 +93,31 @@ impl Database {
         }
         messages.reverse();
         Ok(messages)
+    }
+
+    /// Those of a conversation and of its subagents, and its own last few however old they are.
+    pub fn messages_since(&self, key: &str, since: Moment) -> Result<Vec<MessageRow>> {
+        let sql = "WITH RECURSIVE family (id) AS (
+                SELECT ?1 UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
+            SELECT id, data, session_id != ?1 FROM message
+            WHERE session_id IN family AND time_updated >= ?2
+            UNION ALL SELECT * FROM (SELECT id, data, false FROM message
+            WHERE session_id = ?1 ORDER BY time_created DESC LIMIT 4)";
+        let message = |row: &Row| {
+            Ok(MessageRow { id: row.get(0)?, data: row.get(1)?, is_subagents: row.get(2)? })
+        };
+        self.0.prepare(sql)?.query_map((key, since.0), message)?.collect()
+    }
+
+    /// Gives each prompt and answer, until `each` returns false.
+    pub fn texts(&self, key: &str, mut each: impl FnMut(&str) -> bool) -> Result<()> {
+        let mut statement = self.0.prepare(
+            "SELECT data ->> 'text' FROM part WHERE session_id = ? AND data ->> 'type' = 'text'
+            AND data ->> 'synthetic' IS NOT true",
+        )?;
+        let texts = statement.query_map([key], |row| row.get::<_, String>(0))?;
+        texts.flatten().find(|text| !each(text));
+        Ok(())
     }
 
     fn start(&self, key: &str, order: &str) -> Result<Option<(Moment, Fact)>> {

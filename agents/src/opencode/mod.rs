@@ -3,6 +3,7 @@
 mod database;
 mod events;
 mod files;
+mod history;
 mod hooks;
 mod install;
 mod prompts;

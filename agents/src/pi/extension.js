@@ -11,7 +11,7 @@ export default function (pi) {
     return {
       event: { type, reason, prompt, kind, title, toolCallId, toolName, args, aborted },
       last: { stopReason, errorMessage },
-      ctx: { session: sessions.getSessionId(), file: sessions.getSessionFile(), cwd: ctx.cwd, mode: ctx.mode },
+      ctx: { session: sessions.getSessionId(), file: sessions.getSessionFile(), cwd: ctx.cwd, mode: ctx.mode, size: ctx.model?.contextWindow },
     };
   }
 }

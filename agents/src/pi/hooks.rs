@@ -57,6 +57,7 @@ struct Context {
     file: Text,
     cwd: Text,
     mode: Text,
+    size: Lenient<u64>,
 }
 
 #[derive(Default)]
@@ -81,6 +82,7 @@ impl Stream for Run {
             session_id: ctx.session.truncated().unwrap_or_default(),
             cwd: path(&ctx.cwd),
             log_path: path(&ctx.file),
+            context_size: ctx.size.0,
             facts: facts([fact]),
             ..Event::default()
         };

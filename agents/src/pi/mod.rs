@@ -2,6 +2,7 @@
 
 mod errors;
 mod files;
+mod history;
 mod hooks;
 mod install;
 mod prompts;

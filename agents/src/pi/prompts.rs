@@ -57,7 +57,7 @@ struct Body {
     stop_reason: Text,
 }
 
-fn message(line: &[u8]) -> Option<(Text, Content)> {
+pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let body = line.message.0?;
     let content = match (body.role.or_empty(), body.stop_reason.or_empty()) {

@@ -2,16 +2,21 @@
 
 mod dialogs;
 mod files;
+mod flags;
+mod history;
 mod hooks;
 mod installer;
 mod profile;
 mod prompts;
 mod screen;
+mod search;
 
 pub use dialogs::{Approval, Dialogs, Menu};
 pub use files::{
     Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader, Stray,
 };
+pub use flags::Flags;
+pub use history::{History, Meter, Metered, ModelCall};
 pub use hooks::{Callback, Hooks, Payload, Stream};
 pub use installer::{
     Added, HomeCheck, Installer, McpFile, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup,
@@ -20,3 +25,4 @@ pub use installer::{
 pub use profile::{BuiltIn, Colour, Profile, Version};
 pub use prompts::{Composer, Content, Message, Prompts, Reach, last_answer};
 pub use screen::{Advice, Screen, TitleSettings};
+pub use search::{MAX_WORD_CHARS, MAX_WORDS, Query, Search};

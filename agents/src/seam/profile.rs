@@ -54,6 +54,12 @@ impl Profile {
         user_home.join(self.home_folder)
     }
 
+    /// The conversation that a command line resumes, if it names one.
+    pub fn resumed_key<'a>(&self, arguments: &'a [String]) -> Option<&'a String> {
+        let last = self.resume_arguments.last()?;
+        arguments.iter().skip_while(|word| word != last).nth(1)
+    }
+
     /// Whether its hooks may be absent while its files name no process.
     pub fn may_stray(&self) -> bool {
         self.traits.log != LogUse::Full

@@ -13,7 +13,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 pub use fleet::{AnswerArgs, LaunchArgs, SendArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
-pub use time::{By, ExportFormat, TimeArgs};
+pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, TimeArgs};
 
 const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
 
@@ -91,16 +91,20 @@ pub enum Command {
         #[arg(long)]
         reason: Option<String>,
     },
-    /// List past conversations by project, also those from before Beacon
-    Sessions {
-        /// How many of the newest
-        #[arg(long, default_value_t = 100)]
-        limit: u32,
+    /// List or search past conversations, also those from before Beacon
+    #[command(visible_alias = "conversations")]
+    Sessions(ConversationArgs),
+    /// Reopen the agents that were cut off when tmux or the machine went down
+    Restore {
+        /// Only say what would be opened
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Reopen a conversation in a new window, or jump to it if it is open
     Resume {
-        /// An id from `beacon sessions` or its prefix, a Beacon id, or a project name
-        target: String,
+        /// A conversation's id or its start, a Beacon id, a project, or words that only one conversation holds
+        #[arg(required = true)]
+        target: Vec<String>,
     },
     /// Start an agent in a new window
     Launch(LaunchArgs),
@@ -207,13 +211,16 @@ pub enum Command {
         #[arg(long)]
         undo: bool,
     },
-    /// Add up turns, failures, agent time, wall time, and how long agents waited for you
+    /// Add up turns, working time, waiting time, tokens and cost
     Stats {
         #[arg(long, ignore_case = true, default_value = "project")]
         by: By,
         #[command(flatten)]
         filter: TimeArgs,
     },
+    /// Send time to Clockify
+    #[command(subcommand)]
+    Clockify(ClockifyCommand),
     /// Show other machines' sessions here, over SSH
     #[command(subcommand)]
     Remote(RemoteCommand),

@@ -1,10 +1,10 @@
-//! The arguments of the commands that report on time.
+//! The arguments of the commands that report on time and on the past.
 
 use std::ops::Range;
 
 use beacon_proto::time;
 use beacon_proto::v1::TimeFilter;
-use clap::{Args, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::dates;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 #[derive(Debug, Args)]
 pub struct TimeArgs {
-    /// From then on: today, yesterday, 7d, 2026-03-17 or a full timestamp, in the local zone
+    /// From then on: today, monday, 7d, 2026-03-17 or a full timestamp, in the local zone
     #[arg(long, value_name = "DATE", value_parser = date)]
     since: Option<Range<Timestamp>>,
     /// Up to then. A day is included whole
@@ -62,6 +62,38 @@ pub enum By {
     Project,
     Agent,
     Day,
+    Branch,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum ClockifyCommand {
+    /// Send the working time of turns that are not logged, and mark them as logged
+    Push {
+        /// Only show the entries that would be made
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        filter: TimeArgs,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct ConversationArgs {
+    /// Only conversations that have all of these in their prompts and answers, in any letter case
+    #[arg(value_name = "WORD")]
+    pub words: Vec<String>,
+    /// Only those used since then: today, monday, 7d or 2026-03-17
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    pub since: Option<Range<Timestamp>>,
+    /// Only this project. It can be repeated, as can --agent
+    #[arg(long)]
+    pub project: Vec<String>,
+    /// Only this agent
+    #[arg(long)]
+    pub agent: Vec<String>,
+    /// How many of the newest
+    #[arg(long, default_value_t = 100)]
+    pub limit: u32,
 }
 
 fn date(text: &str) -> std::result::Result<Range<Timestamp>, String> {

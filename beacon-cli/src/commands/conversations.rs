@@ -5,6 +5,7 @@ use beacon_proto::{client, time};
 use beacon_system::{duration, text};
 use serde_json::json;
 
+use crate::args::ConversationArgs;
 use crate::context::Context;
 use crate::error::Result;
 use crate::output::{self, paint, say, styles};
@@ -12,38 +13,34 @@ use crate::output::{self, paint, say, styles};
 /// An agent's ids may begin with the time, so it takes this much to tell two of one minute apart.
 const SHORT_ID: usize = 13;
 
-pub async fn list(context: &Context, limit: u32) -> Result {
-    let listed = context
-        .call(async |daemon| daemon.list_conversations(ListConversationsRequest { limit }).await)
-        .await?;
-    let mut all = listed.conversations;
+pub async fn list(context: &Context, args: ConversationArgs) -> Result {
+    let ConversationArgs { words, since, project: projects, agent: agents, limit } = args;
+    let is_search = !words.is_empty();
+    let since_time = since.map(|since| time::timestamp(since.start.as_millisecond()));
+    let request =
+        ListConversationsRequest { limit, words, since_time, projects: projects.clone(), agents };
+    let mut all = context
+        .call_at_length(async |daemon| daemon.list_conversations(request).await)
+        .await?
+        .conversations;
+    if all.is_empty() {
+        super::projects::warn_of_unknown(context, &projects).await;
+    }
     if context.json {
         let entry = |past: &Conversation| {
             json!({
                 "agent": past.agent, "session_id": past.session_id, "project": past.project, "cwd": past.cwd,
                 "title": past.title, "updated_at": past.update_time.map(time::iso), "live": past.live,
+            "label": past.label, "match": past.matching_line,
             })
         };
         output::json(&json!({"conversations": all.iter().map(entry).collect::<Vec<_>>()}));
         return Ok(());
     }
-    let projects: Vec<_> = all.iter().map(|past| past.project.clone()).collect();
-    all.sort_by_cached_key(|past| projects.iter().position(|project| *project == past.project));
-    for project in all.chunk_by(|a, b| a.project == b.project) {
-        say(paint(styles::STRONG, &text::line(&project[0].project)));
-        for past in project {
-            let age = past
-                .update_time
-                .map(|at| duration::brief(time::elapsed(at, time::now_ms())))
-                .unwrap_or_default();
-            let id = text::line(past.session_id.get(..SHORT_ID).unwrap_or(&past.session_id));
-            let when = if past.live { "open" } else { &age };
-            say(format!(
-                "  {id}  {:<8}  {when:>8}  {}",
-                past.agent,
-                text::fit(past.title(), output::columns().saturating_sub(37))
-            ));
-        }
+    if is_search {
+        hits(&all)
+    } else {
+        by_project(&mut all)
     }
     say(if all.is_empty() {
         "No conversations were found."
@@ -51,6 +48,35 @@ pub async fn list(context: &Context, limit: u32) -> Result {
         "\nReopen one with `beacon resume ID`."
     });
     Ok(())
+}
+
+fn hits(all: &[Conversation]) {
+    for past in all {
+        say(format!("{}  {}", start_of_row(past), paint(styles::STRONG, &text::line(&past.label))));
+        say(format!("  {}", text::fit(past.matching_line(), output::columns().saturating_sub(2))));
+    }
+}
+
+fn by_project(all: &mut [Conversation]) {
+    let projects: Vec<_> = all.iter().map(|past| past.project.clone()).collect();
+    all.sort_by_cached_key(|past| projects.iter().position(|project| *project == past.project));
+    for project in all.chunk_by(|a, b| a.project == b.project) {
+        say(paint(styles::STRONG, &text::line(&project[0].project)));
+        for past in project {
+            say(format!(
+                "  {}  {}",
+                start_of_row(past),
+                text::fit(past.title(), output::columns().saturating_sub(37))
+            ));
+        }
+    }
+}
+
+fn start_of_row(past: &Conversation) -> String {
+    let age = past.update_time.map(|at| duration::brief(time::elapsed(at, time::now_ms())));
+    let id = text::line(past.session_id.get(..SHORT_ID).unwrap_or(&past.session_id));
+    let when = if past.live { "open".to_owned() } else { age.unwrap_or_default() };
+    format!("{id}  {:<8}  {when:>8}", past.agent)
 }
 
 pub async fn resume(context: &Context, target: String) -> Result {
@@ -61,11 +87,15 @@ pub async fn resume(context: &Context, target: String) -> Result {
     };
     let resumed =
         context.call_at_length(async |daemon| daemon.resume_conversation(request).await).await?;
+    let elsewhere = resumed
+        .substitute_folder
+        .as_ref()
+        .map(|folder| format!(" Its worktree has gone, so it is in {}.", text::line(folder)));
     let line = format!(
         "{} in pane {}.",
         if resumed.was_live { "It is open already," } else { "Resumed" },
         resumed.pane
     );
-    context.print_result(json!({"pane": resumed.pane, "was_live": resumed.was_live}), line);
+    context.print_result(json!({"pane": resumed.pane, "was_live": resumed.was_live, "substitute_folder": resumed.substitute_folder}), line + &elsewhere.unwrap_or_default());
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod ack;
 mod answer;
+mod clockify;
 mod conversations;
 pub mod daemon;
 mod demo;
@@ -17,10 +18,12 @@ mod launch;
 mod mcp;
 mod mute;
 mod notifications;
+mod projects;
 mod read;
 mod remarks;
 mod remote;
 mod report;
+mod restore;
 mod run;
 mod send;
 mod socket;
@@ -37,7 +40,7 @@ use beacon_proto::v1::{MarkLoggedRequest, Shortcut, Target};
 use beacon_system::Paths;
 use clap::CommandFactory;
 
-use crate::args::{Cli, Command};
+use crate::args::{Cli, ClockifyCommand, Command};
 use crate::context::Context;
 use crate::error::Result;
 
@@ -62,8 +65,12 @@ pub async fn run(cli: Cli) -> Result {
         Command::Tmux(command) => tmux::run(context, command).await,
         Command::Approve { request } => answer::decide(context, request, true, None).await,
         Command::Deny { request, reason } => answer::decide(context, request, false, reason).await,
-        Command::Sessions { limit } => conversations::list(context, limit).await,
-        Command::Resume { target } => conversations::resume(context, target).await,
+        Command::Sessions(args) => conversations::list(context, args).await,
+        Command::Restore { dry_run } => restore::run(context, dry_run).await,
+        Command::Clockify(ClockifyCommand::Push { dry_run, filter }) => {
+            clockify::push(context, dry_run, projects::checked(context, filter).await?).await
+        }
+        Command::Resume { target } => conversations::resume(context, target.join(" ")).await,
         Command::Launch(args) => launch::run(context, args).await,
         Command::Read { target } => read::run(context, &target).await,
         Command::Send(args) => send::run(context, args).await,
@@ -87,16 +94,22 @@ pub async fn run(cli: Cli) -> Result {
         Command::Bridge => socket::bridge(context).await,
         Command::Attach { target } => tmux::attach(context, target).await,
         Command::Export { format, output, filter } => {
-            export::run(context, format, output, filter.into_filter()?).await
+            export::run(context, format, output, projects::checked(context, filter).await?).await
         }
         Command::MarkLogged { turns, filter, undo } => {
             export::mark_logged(
                 context,
-                MarkLoggedRequest { turns, filter: Some(filter.into_filter()?), undo },
+                MarkLoggedRequest {
+                    turns,
+                    filter: Some(projects::checked(context, filter).await?),
+                    undo,
+                },
             )
             .await
         }
-        Command::Stats { by, filter } => stats::run(context, by, filter.into_filter()?).await,
+        Command::Stats { by, filter } => {
+            stats::run(context, by, projects::checked(context, filter).await?).await
+        }
         Command::Remote(command) => remote::run(context, command).await,
         Command::Manual { folder } => {
             crate::folder::write(&folder, |folder| clap_mangen::generate_to(Cli::command(), folder))

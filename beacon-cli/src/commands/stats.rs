@@ -11,14 +11,14 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::output::{self, paint, say, styles};
 
-/// The five figures, with their gaps.
-const FIGURES: usize = 7 + 8 + 3 * 10 + 2;
+const HEADINGS: [&str; 7] = ["Turns", "Failed", "Working", "Waited", "Wall", "Tokens", "Cost"];
 const MAX_BAR: usize = 30;
 
 pub async fn run(context: &Context, by: By, filter: TimeFilter) -> Result {
     let (grouping, heading) = match by {
         By::Project => (Grouping::Project, "Project"),
         By::Agent => (Grouping::Agent, "Agent"),
+        By::Branch => (Grouping::Branch, "Branch"),
         By::Day => (Grouping::Day, "Day"),
     };
     let rule = std::env::var("TZ").ok().filter(|rule| TimeZone::posix(rule).is_ok());
@@ -46,6 +46,10 @@ fn row_json(row: &Stats) -> serde_json::Value {
         "agent_seconds": seconds(row.agent_duration),
         "wall_seconds": seconds(row.wall_duration),
         "waited_seconds": seconds(row.waited),
+        "working_seconds": seconds(row.working_duration),
+        "input_tokens": row.usage.map(|usage| usage.input_tokens),
+        "output_tokens": row.usage.map(|usage| usage.output_tokens),
+        "cost_usd": row.usage.and_then(|usage| usage.cost_usd()),
     })
 }
 
@@ -53,50 +57,52 @@ fn seconds(span: Option<beacon_proto::time::Span>) -> f64 {
     time::duration(span).unwrap_or_default().as_millis() as f64 / 1000.0
 }
 
+fn figures(row: &Stats) -> [String; 7] {
+    let [working, waited, wall] = [row.working_duration, row.waited, row.wall_duration]
+        .map(|span| duration::hours(time::duration(span).unwrap_or_default()));
+    let tokens =
+        row.usage.map(|it| text::magnitude(it.input_tokens.saturating_add(it.output_tokens)));
+    let cost = row.usage.and_then(|usage| usage.cost_usd()).map(|cost| match cost {
+        ..0.005 => "<$0.01".to_owned(),
+        _ => format!("${cost:.2}"),
+    });
+    let [tokens, cost] = [tokens, cost].map(|known| known.unwrap_or("unknown".to_owned()));
+    [row.turns.to_string(), row.failures.to_string(), working, waited, wall, tokens, cost]
+}
+
 fn table(heading: &str, rows: &[Stats], total: &Stats) {
+    let all = Vec::from_iter(rows.iter().chain([total]).map(figures));
+    let widths: [usize; 7] = std::array::from_fn(|column| {
+        all.iter().map(|cells| cells[column].len()).fold(HEADINGS[column].len(), usize::max) + 2
+    });
+    let room = output::columns().saturating_sub(widths.iter().sum());
     let width = rows
         .iter()
         .map(|row| text::width(&row.name))
         .fold(heading.len().max(5), usize::max)
-        .min(24);
-    let room = output::columns().saturating_sub(width + FIGURES).min(MAX_BAR) as f64;
+        .min(room.max(16));
+    let room = room.saturating_sub(width + 2).min(MAX_BAR) as f64;
     let most = rows.iter().map(|row| seconds(row.agent_duration)).fold(0.001, f64::max);
-    let line = |name: &str, row: &Stats| {
-        let [agent, wall, waited] = [row.agent_duration, row.wall_duration, row.waited]
-            .map(|span| duration::hours(time::duration(span).unwrap_or_default()));
-        format!(
-            "{}{:>7}{:>8}{agent:>10}{wall:>10}{waited:>10}",
-            text::pad(name, width),
-            row.turns,
-            row.failures
-        )
+    let line = |name: &str, cells: &[String; 7]| {
+        let cells = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}"));
+        text::pad(name, width) + &String::from_iter(cells)
     };
-    say(paint(
-        styles::STRONG,
-        &format!(
-            "{}{:>7}{:>8}{:>10}{:>10}{:>10}",
-            text::pad(heading, width),
-            "Turns",
-            "Failed",
-            "Agent",
-            "Wall",
-            "Waited"
-        ),
-    ));
-    for row in rows {
+    say(paint(styles::STRONG, &line(heading, &HEADINGS.map(str::to_owned))));
+    for (row, figures) in rows.iter().zip(&all) {
         let cells = |span| (seconds(span) / most * room).round() as usize;
-        let all = cells(row.agent_duration);
-        let waited = cells(row.waited).min(cells(row.agent_duration));
+        let whole = cells(row.agent_duration);
+        let waited = cells(row.waited).min(whole);
+        let gap = if whole > 0 { "  " } else { "" };
         say(format!(
-            "{}  {}{}",
-            line(&row.name, row),
-            paint(styles::BUSY, &"█".repeat(all - waited)),
+            "{}{gap}{}{}",
+            line(&row.name, figures),
+            paint(styles::BUSY, &"█".repeat(whole - waited)),
             paint(styles::NOTICE, &"░".repeat(waited))
         ));
     }
-    say(paint(styles::STRONG, &line("Total", total)));
+    say(paint(styles::STRONG, &line("Total", &figures(total))));
     say(paint(
         styles::FAINT,
-        "\nWall time counts overlaps once. ░ is the part that agents waited for you.",
+        "\n█ is working, and ░ is waiting for you. Wall time counts overlaps once.\nTokens and cost cover only the turns whose agents report them.",
     ));
 }

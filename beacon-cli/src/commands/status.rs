@@ -35,6 +35,7 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
         let commands = beacon_agents::list(|profile| profile.name.to_owned(), "or");
         say(format!("No agents yet. Start {commands} in tmux, or try `beacon demo`."));
     } else {
+        header(&sessions).iter().for_each(say);
         say(table(&sessions, output::columns(), time::now_ms()));
         for (index, mute) in mutes.iter().enumerate() {
             say(format!("{}Muted: {}.", if index == 0 { "\n" } else { "" }, mute.describe()));
@@ -44,6 +45,33 @@ pub async fn run(context: &Context, all: bool, filter: &SessionFilter) -> Result
         warn_in_one_line(&warnings);
     }
     Ok(())
+}
+
+/// The lines above the table, with a blank one after them.
+fn header(sessions: &[Session]) -> Vec<String> {
+    let cut_off = sessions.iter().filter(|it| it.cut_off.is_some() && it.host.is_none()).count();
+    let hint = format!(
+        "{} cut off. `beacon restore` reopens each in its conversation.",
+        text::count(cut_off, "agent")
+    );
+    let mut lines = Vec::from_iter((cut_off > 0).then(|| paint(styles::NOTICE, &hint)));
+    for (agent, used) in beacon_proto::quota_lines(sessions.iter(), time::now_ms()) {
+        lines.push(paint(
+            styles::FAINT,
+            &format!("{} quota used: {used}", beacon_agents::label(agent)),
+        ));
+    }
+    lines.extend((!lines.is_empty()).then(String::new));
+    lines
+}
+
+fn context_cell(session: &Session, width: usize) -> String {
+    let style = if session.context.is_some_and(|it| it.is_nearly_full()) {
+        styles::NOTICE.bold()
+    } else {
+        styles::FAINT
+    };
+    paint(style, &format!("{:>width$}", session.context_in_use()))
 }
 
 fn warn_in_one_line(faults: &[Finding]) {
@@ -116,7 +144,12 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     };
     let id_width = widest(&|session| session.id.clone());
     let agent_width = widest(&|session| beacon_agents::label(&session.agent)).min(10);
-    let room = columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width).max(16);
+    let context_width = match widest(&Session::context_in_use) {
+        0 => 0,
+        width => width + 1,
+    };
+    let room =
+        columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width + context_width).max(16);
     let label_width = widest(&|session| session.shown_label().to_owned())
         .min(room.saturating_sub(widest(&location)).max(room / 2));
     let location_width = widest(&location).min(room - label_width);
@@ -135,10 +168,11 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
                     if session.unread { "●" } else { " " },
                     text::pad(&session.id, id_width)
                 ),
-                paint(state_style(state), &text::pad(&state.word(), 11)),
+                paint(state_style(state), &text::pad(&session.state_word(), 11)),
                 paint(styles::STRONG, &text::pad(session.shown_label(), label_width)),
                 text::pad(&beacon_agents::label(&session.agent), agent_width),
-                text::pad(&location(session), location_width),
+                text::pad(&location(session), location_width)
+                    + &context_cell(session, context_width),
                 format!("{:>7}", duration::brief(session.clock(now))),
             ];
             lines.push(cells.join("  "));

@@ -113,7 +113,7 @@ fn line(session: &Session) -> String {
     let state = session.shown_state();
     let cells = [
         Some(session.id.clone()),
-        Some(paint(state_style(state), &state.word())),
+        Some(paint(state_style(state), &session.state_word())),
         Some(text::line(session.shown_label())),
         Some(beacon_agents::label(&session.agent)),
         session.location(),

@@ -20,7 +20,7 @@ pub trait Exporter {
 }
 
 /// The fields of both file formats, in order. They are only ever added to, at the end.
-const COLUMNS: [&str; 12] = [
+const COLUMNS: [&str; 18] = [
     "id",
     "project",
     "description",
@@ -33,9 +33,15 @@ const COLUMNS: [&str; 12] = [
     "logged",
     "host",
     "session",
+    "branch",
+    "folder",
+    "working_seconds",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
 ];
 
-fn cells(entry: &TimeEntry) -> [serde_json::Value; 12] {
+fn cells(entry: &TimeEntry) -> [serde_json::Value; 18] {
     let seconds = |span| time::duration(span).unwrap_or_default().as_secs_f64().round() as u64;
     [
         entry.id.as_str().into(),
@@ -50,5 +56,11 @@ fn cells(entry: &TimeEntry) -> [serde_json::Value; 12] {
         entry.logged.into(),
         entry.host.as_deref().into(),
         entry.session.as_str().into(),
+        entry.branch.as_deref().into(),
+        entry.folder.as_deref().into(),
+        seconds(entry.duration).saturating_sub(seconds(entry.waited)).into(),
+        entry.usage.map(|usage| usage.input_tokens).into(),
+        entry.usage.map(|usage| usage.output_tokens).into(),
+        entry.usage.and_then(|usage| usage.cost_usd()).into(),
     ]
 }

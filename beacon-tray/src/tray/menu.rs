@@ -125,7 +125,7 @@ fn row(session: &Session) -> Entry {
     let mut parts = vec![
         text::fit(session.shown_label(), 36),
         text::fit(&beacon_agents::label(&session.agent), 16),
-        session.shown_state().word(),
+        session.state_word(),
     ];
     parts.extend(session.location().map(|location| text::fit(&location, 32)));
     parts.extend(session.demo.then(|| "demo".to_owned()));

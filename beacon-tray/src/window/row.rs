@@ -80,12 +80,17 @@ pub fn show(
     about.paint(ui, pos2(left, rect.top() + 38.5), short);
 
     let mut facts = Line::default();
-    facts.add(&sentence(&session.shown_state().word()), fonts::strong(12.0), theme::ink(ui, glyph));
+    facts.add(&sentence(&session.state_word()), fonts::strong(12.0), theme::ink(ui, glyph));
     let parent = session
         .parent
         .as_ref()
         .and_then(|_| model.inbox.unordered().find(|it| session.is_worker_of(it)));
     let mut details = details(session, time::now_ms());
+    details.extend(
+        Some(session.context_in_use())
+            .filter(|it| !it.is_empty())
+            .map(|used| format!("context {used}")),
+    );
     details.extend(parent.map(|parent| format!("works for {}", parent.shown_label())));
     facts.add(&details.join("  ·  "), fonts::regular(12.0), palette.faint);
     facts.paint(ui, pos2(left, rect.top() + 57.0), long);

@@ -43,10 +43,12 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
         agent: widest.agent.max(row.widths.agent),
         label: widest.label.max(row.widths.label),
         changes: widest.changes.max(row.widths.changes),
+        context: widest.context.max(row.widths.context),
         location: widest.location.max(row.widths.location),
     });
     let agent_width = widest.agent.min(8);
-    let room = usize::from(area.width).saturating_sub(FIXED + agent_width);
+    let context_width = if widest.context > 0 { widest.context + 1 } else { 0 };
+    let room = usize::from(area.width).saturating_sub(FIXED + agent_width + context_width);
     let changes_width =
         if widest.changes > 0 && room >= 36 { widest.changes.min(13) + 1 } else { 0 };
     let room = room - changes_width;
@@ -97,6 +99,9 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
         } else {
             " ".to_owned()
         };
+        let is_nearly_full = session.context.is_some_and(|context| context.is_nearly_full());
+        let context_style =
+            if is_nearly_full { Style::new().yellow().bold() } else { Style::new().dim() };
         let line = Line::from(vec![
             format!(
                 "{} {number} {} ",
@@ -104,7 +109,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
                 if session.unread { "●" } else { " " }
             )
             .into(),
-            Span::styled(text::pad(&state.word(), 12), state_style(state)),
+            Span::styled(text::pad(&session.state_word(), 12), state_style(state)),
             Span::styled(
                 text::pad(&beacon_agents::label(&session.agent), agent_width) + " ",
                 agent_style(&session.agent),
@@ -113,6 +118,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
             text::pad(&changes(session), changes_width).dim(),
             (text::pad(&about, title_width) + " ").into(),
             text::pad(&location(session), location_width).dim(),
+            Span::styled(format!("{:>context_width$}", session.context_in_use()), context_style),
             format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
         ]);
         let plain = |line: Line<'static>| Line::from(line.to_string()).reversed();

@@ -91,13 +91,17 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
 }
 
 fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
-    let Counts { agents, waiting, unread } = model.rows.counts();
+    let Counts { agents, waiting, unread, cut_off } = model.rows.counts();
     let mut parts = vec![count(agents, "agent")];
+    parts.extend((cut_off > 0).then(|| format!("{cut_off} cut off, R restores")));
     parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
     parts.extend((unread > 0).then(|| format!("{unread} unread")));
     parts.extend((!model.inbox.mutes.is_empty()).then(|| count(model.inbox.mutes.len(), "mute")));
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
     parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
+    let with_quotas = model.rows.with_quotas().filter_map(|row| model.find(&row.id));
+    let quotas = beacon_proto::quota_lines(with_quotas, model.now).into_iter();
+    parts.extend(quotas.map(|(agent, used)| format!("{} {used}", beacon_agents::label(agent))));
     let summary = if model.offline.is_some() { String::new() } else { parts.join(" · ") };
     let line = Line::from(vec![" Beacon  ".bold(), summary.into()]);
     let room = usize::from(area.width).saturating_sub(line.width() + 2);
@@ -181,7 +185,9 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             let lines = [vec![heading], reply_lines(text, area.width)].concat();
             return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);
         }
-        (_, Mode::Open { filter, .. }) => text_field("Open:", filter, "  Enter open · Esc back"),
+        (_, Mode::Open { filter, .. }) => {
+            text_field("Open:", filter, "  type to search · Enter open · Esc back")
+        }
         (_, Mode::TypingInPane) => {
             return buttons(
                 frame,

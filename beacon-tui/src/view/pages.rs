@@ -13,7 +13,7 @@ use crate::model::{Action, Drawn, Effect, Model};
 
 const KEYS: [(&str, &str); 14] = [
     ("↑ ↓  j k", "Choose a session; ← → go through the requests"),
-    ("Enter  1-9", "Go to its pane; in a question, 1-9 choose"),
+    ("Enter  1-9", "Go to it or resume it; 1-9 also answer"),
     ("r", "Reply, and go on to the next unread"),
     ("a  A  u", "Mark it read; mark all read; mark it unread"),
     ("s  d", "Snooze it, or wake it; show its diff"),
@@ -23,7 +23,7 @@ const KEYS: [(&str, &str); 14] = [
     ("Ctrl-]", "Type in the pane from here, and stop"),
     ("PgUp PgDn", "Scroll; so do Space and the wheel"),
     ("/  h", "Filter by typing; show history too"),
-    ("o", "Start an agent, or resume a conversation"),
+    ("o  R", "Start or find an agent; restore all"),
     ("w", "Warnings about Beacon itself"),
     ("q  Esc", "Quit"),
 ];
@@ -95,7 +95,11 @@ pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn
                 (
                     if past.live { "Go to" } else { "Resume" },
                     &past.agent,
-                    format!("{}: {}", past.project, past.title()),
+                    format!(
+                        "{}: {}",
+                        if past.label.is_empty() { &past.project } else { &past.label },
+                        past.matching_line.as_deref().unwrap_or(past.title())
+                    ),
                     age,
                 )
             }

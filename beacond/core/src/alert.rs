@@ -21,7 +21,8 @@ impl Alert {
         match self.kind {
             AlertKind::Start => session.open_turn().is_some(),
             AlertKind::Background => session.state() == State::Background,
-            AlertKind::Ready | AlertKind::Failed => session.unread.is_some(),
+            AlertKind::Ready => session.unread.is_some(),
+            AlertKind::Failed => session.unread.is_some() || session.is_cut_off_unseen(),
             AlertKind::Attention => (session.requests.iter())
                 .any(|request| Some(&request.id) == self.request.as_ref() && !request.seen),
         }

@@ -1,6 +1,6 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
-use crate::{Moment, SessionId};
+use crate::{CutOff, Gauges, Limit, Moment, RestorePoint, SessionId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
@@ -10,6 +10,12 @@ pub struct Details {
     pub checkout: Checkout,
     pub changes: Option<DiffSize>,
     pub snoozed_until: Option<Moment>,
+    pub gauges: Gauges,
+    /// In tokens, as the agent's hooks gave it.
+    pub context_size: Option<u64>,
+    pub limit: Option<Limit>,
+    pub restore_point: Option<RestorePoint>,
+    pub cut_off: Option<CutOff>,
 }
 
 /// What passes from one conversation to the next while one agent runs in a pane.
@@ -46,6 +52,8 @@ pub enum Remark {
     /// `None` ends the snooze.
     SnoozedUntil(Option<Moment>),
     Unread,
+    /// It had been cut off, and its agent has been started again.
+    Restored,
     /// Another agent waits for its answer until then, so the person need not be told of it.
     SupervisedUntil(Moment),
 }

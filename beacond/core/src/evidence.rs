@@ -37,6 +37,7 @@ impl Tracked {
             evidence.close_dialog_at,
             evidence.run.announce_at,
             self.session.details.snoozed_until,
+            self.session.limited_until(),
             evidence.imminent_requests.iter().map(UnconfirmedRequest::due).min(),
         ]
         .into_iter()

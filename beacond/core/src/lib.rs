@@ -12,6 +12,7 @@ mod compat;
 mod details;
 mod evidence;
 mod folder;
+mod gauges;
 mod id;
 mod journal;
 mod listing;
@@ -23,6 +24,7 @@ mod private;
 mod process;
 mod prompt_start;
 mod request;
+mod restore_point;
 mod rules;
 mod session;
 mod source;
@@ -42,6 +44,8 @@ pub use compat::{Caption, Place, Seat};
 #[doc(hidden)]
 pub use details::{Checkout, Details, DiffSize, Identity, Remark};
 pub use folder::Folder;
+#[doc(hidden)]
+pub use gauges::{Gauges, Limit, Quota};
 pub use id::{AlertId, RequestId, SessionId, TurnId};
 pub use journal::{Entry, Note};
 pub use listing::{Listing, Occupant, PaneInfo};
@@ -55,6 +59,8 @@ pub use prompt_start::PromptStart;
 pub use request::{Ask, Body, Format, Request, RequestKind};
 #[doc(hidden)]
 pub use request::{Question, QuestionOption};
+#[doc(hidden)]
+pub use restore_point::{CutOff, ListedPoint, RestorePoint};
 pub use session::{Group, Session, State, Unread};
 pub use source::Source;
 pub use task::{Task, TaskKind};

@@ -125,6 +125,12 @@ pub enum Fact {
     /// A dialog is opening, unless the agent answers it by itself or another source tells of it.
     #[doc(hidden)]
     SoonAsks(Call, Ask),
+    /// How many tokens its context can hold.
+    #[doc(hidden)]
+    ContextSize(u64),
+    /// A usage limit stops it until then.
+    #[doc(hidden)]
+    Limited(Moment),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -176,6 +182,8 @@ impl Fact {
             Fact::Scheduled => "has a schedule",
             Fact::MenuOpened => "menu opened",
             Fact::Quiet => "quiet",
+            Fact::ContextSize(_) => "context size",
+            Fact::Limited(_) => "limited",
             Fact::Headless => "headless",
             Fact::Answered(true) => "answer written",
             Fact::Answered(false) => "more to come",

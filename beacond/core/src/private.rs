@@ -44,8 +44,17 @@ impl Private for Titles {
 
 impl Private for Turn {
     fn remove_private_text(&mut self) {
-        let Turn { id: _, kind: _, keys: _, started_at: _, waited: _, asleep: _, logged: _, phase } =
-            self;
+        let Turn {
+            id: _,
+            kind: _,
+            keys: _,
+            started_at: _,
+            waited: _,
+            waits: _,
+            asleep: _,
+            logged: _,
+            phase,
+        } = self;
         phase.remove_private_text();
     }
 }

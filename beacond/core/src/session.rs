@@ -93,9 +93,11 @@ impl Session {
         match (self.state(), self.unread.map(|unread| unread.outcome)) {
             (State::Working | State::Background, _) if self.is_snoozed() => Group::Running,
             _ if self.is_snoozed() => Group::Recent,
+            _ if self.is_cut_off_unseen() => Group::NeedsAttention,
             (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
             (_, Some(_)) => Group::Ready,
             (State::Working | State::Background, None) => Group::Running,
+            _ if self.limited_until().is_some() => Group::Running,
             _ => Group::Recent,
         }
     }
@@ -106,7 +108,18 @@ impl Session {
     }
 
     pub fn is_unread(&self) -> bool {
-        self.unread.is_some() || self.requests.iter().any(|request| !request.seen)
+        self.unread.is_some()
+            || self.requests.iter().any(|request| !request.seen)
+            || self.is_cut_off_unseen()
+    }
+
+    pub(crate) fn is_cut_off_unseen(&self) -> bool {
+        self.details.cut_off.is_some_and(|cut_off| !cut_off.seen)
+    }
+
+    #[doc(hidden)]
+    pub fn limited_until(&self) -> Option<Moment> {
+        self.details.limit.filter(|limit| !limit.is_over).map(|limit| limit.until)
     }
 
     /// Whether the inbox shows it. The rest is history.

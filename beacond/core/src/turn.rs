@@ -1,8 +1,12 @@
 //! A turn: from a person's prompt to its outcome.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::{Moment, TurnId, words};
+
+/// The rest of a turn's waits count only in their sum.
+const MAX_WAITS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turn {
@@ -14,6 +18,9 @@ pub struct Turn {
     pub phase: Phase,
     /// Time spent waiting on the person, over the requests that have been answered.
     pub waited: Duration,
+    /// When it waited, counted from its start.
+    #[doc(hidden)]
+    pub waits: Vec<Range<Duration>>,
     pub asleep: Duration,
     /// The person has entered its time somewhere else.
     pub logged: bool,
@@ -35,6 +42,12 @@ impl Turn {
     pub fn duration(&self, now: Moment) -> Duration {
         let until = self.end().map_or(now, |end| end.at);
         until.since(self.started_at).saturating_sub(self.asleep)
+    }
+
+    pub(crate) fn note_wait(&mut self, from: Moment, until: Moment) {
+        if from < until && self.waits.len() < MAX_WAITS {
+            self.waits.push(from.since(self.started_at)..until.since(self.started_at));
+        }
     }
 
     pub(crate) fn has_key(&self, key: Option<&str>) -> bool {

@@ -3,13 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use beacon_agents::kit::folder::modified;
 use beacon_agents::seam::{Files, FollowedSession, PastLog, Processes, Profile, ReadContext};
-use beacon_agents::{FILES, Homes};
+use beacon_agents::seam::{Query, Search};
+use beacon_agents::{FILES, HISTORIES, Homes, find};
 use beacon_core::{Fact, Folder, Moment, Observation, Prompter, Source, TitleRank, Titles};
+use beacon_system::process;
 
 use crate::folders::Folders;
+use crate::lock;
+
+const MAX_THREADS: usize = 4;
 
 #[derive(Debug)]
 pub struct Past {
@@ -19,6 +26,7 @@ pub struct Past {
     pub home: PathBuf,
     pub folder: Folder,
     pub title: Option<String>,
+    pub matching_line: Option<String>,
     pub updated_at: Moment,
 }
 
@@ -32,32 +40,87 @@ struct Candidate<'a> {
     updated_at: Moment,
 }
 
-/// The newest `limit` conversations whose id starts with `prefix`. Only their logs are opened.
+#[derive(Default)]
+pub struct Wanted {
+    /// Of its id.
+    pub prefix: String,
+    pub limit: usize,
+    pub since: Moment,
+    /// Any of these, in any letter case. Empty means all.
+    pub agents: Vec<String>,
+    pub projects: Vec<String>,
+    pub query: Option<Query>,
+}
+
+/// The newest conversations that are wanted. Logs are opened only until there are enough.
 pub fn list(
     homes: &Homes,
-    prefix: &str,
-    limit: usize,
+    wanted: &Wanted,
     folders: &Folders,
-    processes: &dyn Processes,
+    processes: &(dyn Processes + Sync),
+    is_cancelled: &AtomicBool,
 ) -> Vec<Past> {
     let mut candidates = Vec::new();
     let mut names = BTreeMap::new();
-    for &files in FILES {
+    for &files in FILES.iter().filter(|files| is_among(files.profile().name, &wanted.agents)) {
         for home in homes.of(files.profile().name) {
             names.extend(files.past_names(home));
-            candidates.extend(candidates_in(files, home, prefix));
+            candidates.extend(candidates_in(files, home, &wanted.prefix));
         }
     }
     candidates.sort_by_key(|candidate| Reverse(candidate.updated_at));
     // Two homes may hold one conversation, as a link or as a copy.
     let mut listed = BTreeSet::new();
-    candidates.retain(|candidate| listed.insert(candidate.key.clone()));
+    candidates.retain(|it| it.updated_at >= wanted.since && listed.insert(it.key.clone()));
+    let queue = Mutex::new(candidates.into_iter().enumerate());
+    let found = Mutex::new(BTreeMap::new());
+    let next = || {
+        let needs_more = lock(&found).len() < wanted.limit && !is_cancelled.load(Ordering::Relaxed);
+        needs_more.then(|| lock(&queue).next()).flatten()
+    };
+    let work = || {
+        process::lower_thread_priority();
+        let folder_of = &|cwd: &str| folders.get(cwd);
+        let context = ReadContext {
+            now: crate::now(),
+            folder_of,
+            processes,
+            found: Vec::new(),
+            hand_over: None,
+        };
+        let query = wanted.query.clone();
+        while let Some((index, candidate)) = next() {
+            let line = query.as_ref().map(|query| candidate.matching_line(query, is_cancelled));
+            if line != Some(None)
+                && let Some(past) = candidate.read(&names, &context)
+                && is_among(&past.folder.project, &wanted.projects)
+            {
+                lock(&found).insert(index, Past { matching_line: line.flatten(), ..past });
+            }
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    std::mem::take(&mut *lock(&found)).into_values().take(wanted.limit).collect()
+}
 
-    let folder_of = &|cwd: &str| folders.get(cwd);
-    let context =
-        ReadContext { now: crate::now(), folder_of, processes, found: Vec::new(), hand_over: None };
-    let read = |Candidate { files, home, key, logs, updated_at }| {
-        let mut own = Vec::from_iter(logs.iter().flat_map(|log| files.skim(log, &context)));
+fn is_among(name: &str, names: &[String]) -> bool {
+    names.is_empty() || names.iter().any(|one| one.to_lowercase() == name.to_lowercase())
+}
+
+impl Candidate<'_> {
+    fn matching_line(&self, query: &Query, is_cancelled: &AtomicBool) -> Option<String> {
+        let history = find(HISTORIES, self.files.profile().name)?;
+        let mut search = Search::new(query, is_cancelled);
+        for log in &self.logs {
+            history.search(log, &mut search);
+        }
+        search.finish()
+    }
+
+    fn read(self, names: &BTreeMap<String, String>, context: &ReadContext) -> Option<Past> {
+        let Candidate { files, home, key, logs, updated_at } = self;
+        let mut own = Vec::from_iter(logs.iter().flat_map(|log| files.skim(log, context)));
         own.retain(|seen| seen.key == key);
         let mut titles = titles(&own)?;
         titles.agent = names.get(&key).cloned().or(titles.agent);
@@ -67,10 +130,10 @@ pub fn list(
             home: home.clone(),
             folder: own.into_iter().find_map(|seen| seen.folder)?,
             title: titles.best().map(str::to_owned),
+            matching_line: None,
             updated_at,
         })
-    };
-    candidates.into_iter().filter_map(read).take(limit).collect()
+    }
 }
 
 fn candidates_in<'a>(

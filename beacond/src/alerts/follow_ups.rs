@@ -264,6 +264,10 @@ fn needs(session: &Session) -> Vec<Need<'_>> {
             need(AlertKind::Attention, &request.id, Some(request.id.as_str()), request.ask_time)
         })
         .collect();
+    if let Some(cut_off) = session.cut_off.filter(|it| it.together.is_some() && session.unread) {
+        let id = format!("{}.{}", cut_off.time.map_or(0, time::ms), session.id);
+        needs.push(need(AlertKind::Failed, &id, None, cut_off.time));
+    }
     if let Some(turn) = session.turn.as_ref().filter(|_| session.unreachable_time.is_none()) {
         let kinds = [
             (AlertKind::Start, turn.end_time.is_none()),

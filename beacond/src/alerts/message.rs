@@ -24,6 +24,8 @@ impl Message {
         let state = match alert.kind {
             AlertKind::Start => "working",
             AlertKind::Attention => "needs attention",
+            AlertKind::Ready if session.limit.is_some() => "can go on",
+            AlertKind::Failed if session.limited_until().is_some() => "limited",
             AlertKind::Ready => "ready",
             AlertKind::Failed => "failed",
             AlertKind::Background => "waiting on background work",
@@ -57,6 +59,15 @@ impl Message {
             .map(|line| text::fit(&line, 160))
             .collect::<Vec<_>>()
             .join("\n");
+        let cut_off =
+            session.cut_off.and_then(|it| it.together).filter(|_| alert.kind == AlertKind::Failed);
+        let (title, body) = match cut_off {
+            Some(number) => (
+                format!("{again}{}{host} cut off", text::count(number, "agent")),
+                "`beacon restore` reopens each in its conversation.".to_owned(),
+            ),
+            None => (title, body),
+        };
         Message { id: alert.id.0.clone(), kind: alert.kind, stage, title, body, session }
     }
 

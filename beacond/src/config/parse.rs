@@ -26,6 +26,16 @@ pub struct Config {
     pub remotes: Vec<Remote>,
     agents: BTreeMap<AgentName, Vec<PathBuf>>,
     pub custom_agents: Vec<Declared>,
+    projects: BTreeMap<PathBuf, String>,
+    pub clockify: Clockify,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Clockify {
+    pub url: Option<String>,
+    pub workspace: Option<String>,
+    pub projects: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -222,6 +232,9 @@ impl Config {
                 "under [escalation], set both `command` and `command_after`, or neither".to_owned()
             );
         }
+        if let Some((folder, _)) = config.projects.iter().find(|(_, name)| name.trim().is_empty()) {
+            return Err(format!("under [projects], {} has an empty name", folder.display()));
+        }
         let mut names = BTreeSet::new();
         match config.custom_agents.iter().find(|agent| !names.insert(agent.name())) {
             Some(agent) => Err(format!("two of [[custom_agents]] are named `{}`", agent.name())),
@@ -262,6 +275,14 @@ impl Config {
             }
         }
         homes
+    }
+
+    /// The folders that have been given a project's name, with `~` and relative paths taken from `home`.
+    pub fn named_folders(&self, home: &Path) -> Vec<(PathBuf, String)> {
+        let named = |(folder, name): (&PathBuf, &String)| {
+            (home.join(folder.strip_prefix("~").unwrap_or(folder)), name.trim().to_owned())
+        };
+        self.projects.iter().map(named).collect()
     }
 
     pub fn settings(&self) -> v1::Settings {

@@ -1,6 +1,7 @@
 //! Turns the API's events into the core's observations.
 
 use beacon_agents::kit::facts::{ask, failure, prompt};
+use beacon_agents::kit::limits;
 use beacon_core::{
     Agent, Ask, Call, Claim, Closure, Declaration, Fact, Folder, Hosting, Moment, Observation,
     Origin, Pane, PaneId, Process, ProcessId, RequestKind, Server, Source, Task, TaskKind,
@@ -23,6 +24,9 @@ pub fn observations(
         origin.process = None;
     }
     let facts = event.facts.iter().filter_map(|wire| fact(wire.kind.as_ref()?));
+    let facts = facts.flat_map(|fact| limits::before(&fact, at).into_iter().chain([fact]));
+    let is_own = event.subagent_id.is_none() && !event.facts.is_empty();
+    let size = event.context_size.filter(|_| is_own).map(Fact::ContextSize);
     let marks = event.origin.iter().filter(|_| !event.facts.is_empty()).flat_map(|origin| {
         [origin.quiet.then_some(Fact::Quiet), origin.headless.then_some(Fact::Headless)]
     });
@@ -34,7 +38,7 @@ pub fn observations(
         origin: origin.clone(),
         ..Observation::new(at, source, Agent::named(&event.agent), &event.session_id, fact)
     };
-    facts.chain(marks.flatten()).map(observation).collect()
+    facts.chain(marks.flatten()).chain(size).map(observation).collect()
 }
 
 /// A tool that reports for itself may have several sessions in one process. That holds also under

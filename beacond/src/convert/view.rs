@@ -70,6 +70,29 @@ pub fn session(session: &Session) -> v1::Session {
         parent: details.identity.parent.clone().map(|id| id.0),
         snooze_end_time: details.snoozed_until.and_then(stamp),
         first_id: details.identity.first_id.clone().map(|id| id.0),
+        model: details.gauges.model.clone(),
+        context: details.gauges.context_used.map(|used| v1::Context {
+            used,
+            size: details.gauges.context_size.or(details.context_size),
+        }),
+        quotas: details.gauges.quotas.iter().map(quota).collect(),
+        limit: details
+            .limit
+            .map(|limit| v1::Limit { end_time: stamp(limit.until), over: limit.is_over }),
+        cut_off: details.cut_off.map(|it| v1::CutOff {
+            time: stamp(it.at),
+            mid_turn: it.was_in_turn,
+            together: it.announces,
+        }),
+    }
+}
+
+fn quota(quota: &beacon_core::Quota) -> v1::Quota {
+    v1::Quota {
+        used_percent: quota.used_percent,
+        period: quota.period.and_then(time::span),
+        reset_time: quota.resets_at.and_then(stamp),
+        read_time: stamp(quota.read_at),
     }
 }
 

@@ -42,6 +42,7 @@ pub enum Command {
     /// It was sent at this time or, with none, its need is over.
     FollowUp(FollowUp, Option<Moment>),
     MarkLogged(BTreeSet<TurnId>, bool, Reply<Result<u64, Error>>),
+    Used(Vec<(TurnId, v1::Usage)>),
     /// Every route has been tried, with this result.
     Delivered(Alert, String),
     /// Applies retention, checks the database, and says when each agent was last heard from.
@@ -148,6 +149,10 @@ impl Handle {
 
     pub async fn record_follow_up(&self, follow_up: FollowUp, sent_at: Option<Moment>) {
         let _ = self.0.send(Command::FollowUp(follow_up, sent_at)).await;
+    }
+
+    pub async fn record_usage(&self, usage: Vec<(TurnId, v1::Usage)>) {
+        let _ = self.0.send(Command::Used(usage)).await;
     }
 
     pub async fn mark_logged(&self, turns: BTreeSet<TurnId>, logged: bool) -> Result<u64, Error> {

@@ -30,6 +30,7 @@ pub use mutes::{MuteChange, MuteList, Mutes};
 pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
 
 use crate::config::{self, Config};
+use crate::folders::Folders;
 use crate::health::Health;
 use crate::now;
 use crate::store::{Batch, Store, Stored, TrustedClock};
@@ -60,6 +61,7 @@ pub struct Engine {
     store: Store,
     effects: Box<dyn Effects>,
     health: Health,
+    folders: Folders,
     mutes: MuteList,
     /// What has come from other hosts in this batch.
     remote_changes: RemoteChanges,
@@ -84,6 +86,7 @@ impl Engine {
         mut settings: config::Current,
         mutes: MuteList,
         health: Health,
+        folders: Folders,
         effects: Box<dyn Effects>,
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
@@ -103,6 +106,7 @@ impl Engine {
             store,
             effects,
             health,
+            folders,
             mutes,
             remote_changes: RemoteChanges::new(),
             settings,
@@ -210,6 +214,7 @@ impl Engine {
                 Command::FollowUp(follow_up, sent_at) => {
                     self.uncommitted.sent_follow_ups.insert(follow_up, sent_at);
                 }
+                Command::Used(usage) => self.uncommitted.usage.extend(usage),
                 Command::MarkLogged(turns, logged, reply) => {
                     let changed = self.store.mark_logged(&turns, logged).await;
                     if changed.is_ok() {
@@ -302,7 +307,9 @@ impl Engine {
         for (id, session) in &remote {
             self.watchers.remote_changed(id, session.as_ref());
         }
-        for id in &changed {
+        let mut regauged = self.tracker.take_regauged();
+        regauged.retain(|id| !changed.contains(id));
+        for id in changed.iter().chain(&regauged) {
             self.watchers.session_changed(id, &self.tracker);
         }
         if self.watchers.set_warnings(Warnings { findings: self.health.faults() }) {

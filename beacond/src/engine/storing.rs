@@ -26,17 +26,20 @@ impl Engine {
     /// Call it straight after the tracker has settled.
     pub(super) fn gather_turns(&mut self, changed: &[SessionId], earlier: Vec<(SessionId, Turn)>) {
         let backdated = self.trusted_clock.contradicts(now());
+        if !changed.is_empty() {
+            self.uncommitted.worktrees.extend(self.folders.take_new_worktrees());
+        }
         let removed = self.tracker.just_removed();
         let by_id: HashMap<_, _> = removed.iter().map(|session| (&session.id, session)).collect();
         for (id, turn) in earlier {
             if let Some(session) = self.tracker.get(&id).or_else(|| by_id.get(&id).copied()) {
-                self.uncommitted.add_turn(session, turn, backdated);
+                self.uncommitted.add_turn(session, turn, backdated, &self.folders);
             }
         }
         let finished = removed.iter().filter(|session| session.open_turn().is_none());
         for session in finished.chain(changed.iter().filter_map(|id| self.tracker.get(id))) {
             if let Some(turn) = &session.turn {
-                self.uncommitted.add_turn(session, turn.clone(), backdated);
+                self.uncommitted.add_turn(session, turn.clone(), backdated, &self.folders);
             }
         }
     }
@@ -100,7 +103,7 @@ impl Engine {
         for session in self.tracker.sessions() {
             self.uncommitted.sessions.insert(session.id.clone());
             if let Some(turn) = &session.turn {
-                self.uncommitted.add_turn(session, turn.clone(), backdated);
+                self.uncommitted.add_turn(session, turn.clone(), backdated, &self.folders);
             }
         }
         self.uncommitted.new_boot = true;

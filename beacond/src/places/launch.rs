@@ -54,6 +54,42 @@ pub struct Launch {
     pub is_detached: bool,
 }
 
+impl Launch {
+    pub fn line(&self) -> Vec<String> {
+        [std::slice::from_ref(&self.program), &self.arguments[..]].concat()
+    }
+
+    /// The line, with the variables that it needs under this server.
+    pub(super) fn command(&self, server: &Server) -> Vec<String> {
+        let mut command = vec!["/usr/bin/env".to_owned()];
+        if let Some((agent, home)) = &self.home {
+            command.extend(at_home(agent, home, server));
+        }
+        // The server would put its client's own in the place of one among the variables.
+        command.push(format!("PATH={}", self.search_path));
+        command.extend(self.line());
+        command
+    }
+
+    pub async fn check(&self) -> Result<(), Refusal> {
+        check(&self.program, &self.folder.cwd, &self.search_path).await
+    }
+}
+
+async fn check(program: &str, cwd: &str, search_path: &str) -> Result<(), Refusal> {
+    match blocking::look(Path::new(cwd), |folder| Ok(folder.is_dir())).await {
+        Ok(true) => {}
+        Ok(false) => {
+            return Err(Refusal::CannotLaunch(format!("there is no folder {}", text::line(cwd))));
+        }
+        Err(error) => return Err(Refusal::CannotLaunch(text::line(&error.to_string()))),
+    }
+    if !program.contains('/') && !blocking::is_on_path(program, search_path).await {
+        return Err(Refusal::CannotLaunch(format!("{program} is not on PATH")));
+    }
+    Ok(())
+}
+
 impl Places {
     /// Refuses what is sure to fail, before anything is made for it.
     pub async fn check_launch(
@@ -63,19 +99,7 @@ impl Places {
         search_path: &str,
         caller: &Caller,
     ) -> Result<Server, Refusal> {
-        match blocking::look(Path::new(cwd), |folder| Ok(folder.is_dir())).await {
-            Ok(true) => {}
-            Ok(false) => {
-                return Err(Refusal::CannotLaunch(format!(
-                    "there is no folder {}",
-                    text::line(cwd)
-                )));
-            }
-            Err(error) => return Err(Refusal::CannotLaunch(text::line(&error.to_string()))),
-        }
-        if !program.contains('/') && !blocking::is_on_path(program, search_path).await {
-            return Err(Refusal::CannotLaunch(format!("{program} is not on PATH")));
-        }
+        check(program, cwd, search_path).await?;
         self.server_of(caller).await
     }
 
@@ -97,14 +121,8 @@ impl Places {
         let client = caller.own_client(&before).or(before.clients.first());
         let own_row = before.panes.iter().find(|row| Some(row.id) == caller.pane);
         let own_workspace = own_row.filter(|_| launch.is_detached).map(|row| &row.workspace_id);
-        let line = [std::slice::from_ref(&launch.program), &launch.arguments[..]].concat();
-        let mut command = vec!["/usr/bin/env".to_owned()];
-        if let Some((agent, home)) = &launch.home {
-            command.extend(at_home(agent, home, &server));
-        }
-        // The server would put its client's own in the place of one among the variables.
-        command.push(format!("PATH={}", launch.search_path));
-        command.extend_from_slice(&line);
+        let line = launch.line();
+        let command = launch.command(&server);
         let suffix = repository::checkout(cwd).await.unwrap_or_default().suffix;
         let label = [Some(launch.folder.project.clone()), suffix].into_iter().flatten();
         let window = NewWindow {
@@ -163,7 +181,7 @@ impl Places {
         self.windows(server)?.open(server, window).await.map(|_| true)
     }
 
-    fn windows(&self, server: &Server) -> Result<&dyn Windows, Refusal> {
+    pub(super) fn windows(&self, server: &Server) -> Result<&dyn Windows, Refusal> {
         let place = self.place_of(server);
         place.windows().ok_or(Refusal::Unsupported(place.name()))
     }

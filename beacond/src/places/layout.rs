@@ -17,7 +17,7 @@ pub struct Layout {
     pub indicators: Vec<Indicators>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct PaneRow {
     pub id: PaneId,
     /// The pid of the process that the server started in it.
@@ -26,7 +26,11 @@ pub struct PaneRow {
     /// The set of windows that a client attaches to, which tmux calls a session.
     pub workspace_id: String,
     pub window_id: String,
+    pub window_index: u32,
+    pub pane_index: u32,
     pub names: PaneNames,
+    /// The server makes up its window's name.
+    pub has_automatic_name: bool,
     /// Empty unless a program has set one.
     pub title: String,
     /// Why no program can set it, if that is so.

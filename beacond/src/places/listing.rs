@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use beacon_agents::Homes;
-use beacon_core::{Listing, Moment, Pane, PaneId, PaneInfo, Server, Tracker};
+use beacon_core::{Input, Listing, Moment, Pane, PaneId, PaneInfo, Server, Tracker};
 use beacon_proto::v1::Finding;
 use beacon_system::process;
 use futures_util::future::join_all;
@@ -79,6 +79,7 @@ impl Places {
         let folders = self.folders.clone();
         let known = last.occupants.clone();
         let locked_titles = layout.locked_titles();
+        let rows = layout.panes.clone();
         let config = self.config.borrow().clone();
         let inspection = tokio::task::spawn_blocking(move || {
             inspect(layout, &folders, &config.custom_agents, &known)
@@ -94,6 +95,11 @@ impl Places {
         }
         let homes = homes(occupants.values());
         let strays = self.strays(server, &occupants).await;
+        let points = super::restore::points(server, &rows, &occupants, &self.config.borrow());
+        if points != last.points {
+            self.engine.send(vec![Input::PointsListed(server.clone(), points.clone())]).await;
+            last.points = points;
+        }
         last.occupants = occupants;
         self.look_for_plans(server, &mut panes).await;
         self.sources.listed(Listing { server: server.clone(), at, panes }, homes, strays).await;

@@ -19,6 +19,7 @@ mod named_sockets;
 mod occupant;
 mod place;
 mod refusal;
+mod restore;
 mod schedule;
 mod screens;
 mod status_line;
@@ -40,6 +41,7 @@ pub use caller::Caller;
 pub use launch::Launch;
 pub use layout::Client;
 pub use refusal::Refusal;
+pub use restore::Reopener;
 
 use crate::engine::Handle;
 use crate::folders::Folders;
@@ -85,6 +87,7 @@ pub struct Places {
 struct LastListing {
     began: Option<Instant>,
     occupants: BTreeMap<PaneId, Found>,
+    points: Vec<beacon_core::ListedPoint>,
 }
 
 impl Places {

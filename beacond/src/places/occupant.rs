@@ -25,6 +25,9 @@ pub struct Found {
     pub occupant: Occupant,
     /// The configuration folder that its environment names.
     pub home: Option<PathBuf>,
+    /// Those of its flags that a restore repeats, and the conversation that they resume.
+    pub flags: Vec<String>,
+    pub resumed_key: Option<String>,
     /// What is typed in the pane reaches it, and not an editor around it.
     pub has_keyboard: bool,
     pub title: String,
@@ -93,7 +96,11 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
         Some(profile.home_named_by(process::variable(info.pid, profile.home_variable)?.into()))
     });
     let process = Process { id, launched_at: Moment(process::launched_ms(info.stamp)) };
+    let arguments = process::arguments(info.pid);
+    let history = beacon_agents::find(beacon_agents::HISTORIES, agent.name());
     Found {
+        flags: history.map(|it| it.repeatable_flags().among(&arguments)).unwrap_or_default(),
+        resumed_key: history.and_then(|it| it.profile().resumed_key(&arguments).cloned()),
         occupant: Occupant {
             agent,
             process,

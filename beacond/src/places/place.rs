@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use beacon_core::{Pane, PaneId, Server};
+use beacon_core::{Pane, PaneId, RestorePoint, Server};
 use beacon_privacy::Screened;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
@@ -120,11 +120,32 @@ pub trait Windows: Sync {
     /// Opens it in the background, and gives its pane.
     async fn open(&self, server: &Server, window: NewWindow<'_>) -> Result<PaneId>;
 
+    /// Starts a program where one ran before its server went down, and gives its pane.
+    async fn reopen(&self, server: &Server, reopening: Reopening<'_>) -> Result<PaneId>;
+
     /// If a held pane's program has ended: whether that was a success, and what it left on the screen.
     async fn last_words(&self, pane: &Pane) -> Result<Option<(bool, String)>>;
 
     /// Lets a held pane close with its program, now or later.
     async fn release(&self, pane: &Pane) -> Result;
+}
+
+pub struct Reopening<'a> {
+    pub point: &'a RestorePoint,
+    pub spot: Spot,
+    pub folder: &'a str,
+    /// As for a new window.
+    pub command: &'a [String],
+}
+
+#[derive(Clone, Copy)]
+pub enum Spot {
+    NewWorkspace,
+    /// At the point's index, if that is free.
+    NewWindow,
+    Beside(PaneId),
+    /// In place of an idle shell.
+    In(PaneId),
 }
 
 pub struct NewWindow<'a> {

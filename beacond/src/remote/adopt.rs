@@ -7,6 +7,7 @@ const MAX_REQUESTS: usize = 64;
 /// For the bodies of one session's requests together.
 const MAX_BODY_BYTES: usize = 512 << 10;
 const MAX_SLEEPS: usize = 1000;
+const MAX_QUOTAS: usize = 4;
 
 /// An id as it is known here.
 pub fn qualify(id: &str, host: &str) -> String {
@@ -29,7 +30,8 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     let mut ids = vec![&mut session.id];
     let mut texts = vec![&mut session.agent, &mut session.project, &mut session.label];
     ids.extend(session.parent.iter_mut().chain(&mut session.first_id));
-    texts.extend(&mut session.branch);
+    texts.extend(session.branch.iter_mut().chain(&mut session.model));
+    session.quotas.truncate(MAX_QUOTAS);
     let mut room = MAX_BODY_BYTES;
     texts.extend(
         [&mut session.session_id, &mut session.cwd, &mut session.title].into_iter().flatten(),
@@ -86,12 +88,16 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
 
 pub fn adopt_entry(mut entry: TimeEntry, host: &str) -> Option<TimeEntry> {
     entry.sleeps.truncate(MAX_SLEEPS);
+    entry.waits.truncate(MAX_SLEEPS);
     (is_plain(&entry.id) && is_plain(&entry.session)).then(|| TimeEntry {
         id: qualify(&entry.id, host),
         session: qualify(&entry.session, host),
         host: Some(host.to_owned()),
         project: truncated(&entry.project),
         description: truncated(&entry.description),
+        project_label: truncated(&entry.project_label),
+        branch: entry.branch.as_deref().map(truncated),
+        folder: entry.folder.as_deref().map(truncated),
         agent: truncated(&entry.agent),
         ..entry
     })

@@ -5,8 +5,8 @@ use std::time::Duration;
 use beacon_core::{Agent, Input, MAX_LIVE_SESSIONS, Moment, Session, Tracker};
 use beacon_proto::v1::{
     AgentHealth, CheckHealthRequest, CheckHealthResponse, ClearDemoRequest, ClearDemoResponse,
-    CreateDemoRequest, CreateDemoResponse, Finding, GetSettingsRequest, GetSettingsResponse,
-    PingRequest, PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
+    ClockifySettings, CreateDemoRequest, CreateDemoResponse, Finding, GetSettingsRequest,
+    GetSettingsResponse, PingRequest, PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
 };
 use beacon_system::duration;
 
@@ -20,7 +20,14 @@ const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 impl Service {
     pub(super) async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
         self.config.reload().await;
-        Ok(GetSettingsResponse { settings: Some(self.config.get().settings()) })
+        let config = self.config.get();
+        let table = config.clockify.clone();
+        let clockify = ClockifySettings {
+            url: table.url,
+            workspace: table.workspace,
+            projects: table.projects.into_iter().collect(),
+        };
+        Ok(GetSettingsResponse { settings: Some(config.settings()), clockify: Some(clockify) })
     }
 
     pub(super) async fn update_settings(

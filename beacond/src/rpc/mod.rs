@@ -7,6 +7,7 @@ mod fleet;
 mod hosts;
 mod launches;
 mod requests;
+mod resumes;
 mod sessions;
 mod time;
 mod watch;
@@ -122,6 +123,7 @@ handlers! {
     configure_tmux(ConfigureTmuxRequest) -> ConfigureTmuxResponse;
     list_conversations(ListConversationsRequest) -> ListConversationsResponse;
     resume_conversation(ResumeConversationRequest) -> ResumeConversationResponse;
+    restore_agents(RestoreAgentsRequest) -> RestoreAgentsResponse;
     launch_agent(LaunchAgentRequest) -> LaunchAgentResponse;
     get_settings(GetSettingsRequest) -> GetSettingsResponse;
     update_settings(UpdateSettingsRequest) -> UpdateSettingsResponse;
@@ -133,6 +135,7 @@ handlers! {
     export_time(ExportTimeRequest) -> Stream<ExportTimeResponse>;
     mark_logged(MarkLoggedRequest) -> MarkLoggedResponse;
     get_stats(GetStatsRequest) -> GetStatsResponse;
+    list_projects(ListProjectsRequest) -> ListProjectsResponse;
     add_host(AddHostRequest) -> AddHostResponse;
     list_hosts(ListHostsRequest) -> ListHostsResponse;
     remove_host(RemoveHostRequest) -> RemoveHostResponse;

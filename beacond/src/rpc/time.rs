@@ -14,7 +14,7 @@ use crate::api_error::{invalid, status};
 use crate::convert::view;
 use crate::remote;
 use crate::store::{TurnQuery, TurnReader};
-use crate::time::{Entries, Hosts, Tally};
+use crate::time::{Entries, Hosts, Projects, Tally};
 
 impl Service {
     pub(super) async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
@@ -62,12 +62,33 @@ impl Service {
         &self,
         request: ExportTimeRequest,
     ) -> Reply<Stream<ExportTimeResponse>> {
-        let entries = Entries::open(request, &self.database, &self.engine, &self.remotes).await?;
+        let entries = Entries::open(
+            request,
+            &self.database,
+            &self.engine,
+            &self.remotes,
+            &self.intake.folders,
+        )
+        .await?;
         let pages = stream::try_unfold(entries, async |mut source| {
             let entries = source.page().await?;
             Ok((!entries.is_empty()).then_some((ExportTimeResponse { entries }, source)))
         });
         Ok(pages.boxed())
+    }
+
+    pub(super) async fn list_projects(
+        &self,
+        _: ListProjectsRequest,
+    ) -> Reply<ListProjectsResponse> {
+        let failed = |error| self.engine.query_failed(error);
+        let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
+        let mut names = BTreeSet::from_iter(reader.projects().await.map_err(failed)?);
+        names.extend(
+            Projects::new(reader.folders().await.map_err(failed)?, &self.intake.folders)
+                .into_names(),
+        );
+        Ok(ListProjectsResponse { names: names.into_iter().collect() })
     }
 
     pub(super) async fn get_stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
@@ -84,6 +105,7 @@ impl Service {
             &self.database,
             &self.engine,
             &self.remotes,
+            &self.intake.folders,
         )
         .await?;
         while let page @ [_, ..] = &entries.page().await?[..] {
@@ -132,6 +154,7 @@ impl Service {
                 &self.database,
                 &self.engine,
                 &self.remotes,
+                &self.intake.folders,
             )
             .await?;
             while hosts.local

@@ -1,6 +1,8 @@
 //! The changes that wait for a commit.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use beacon_core::{
     Agent, Alert, AlertId, CorrectedProject, Hosting, Moment, Session, SessionId, Turn, TurnId,
@@ -10,10 +12,14 @@ use beacon_privacy::{Previews, Screened};
 use beacon_proto::v1;
 
 use super::TrustedClock;
+use crate::folders::Folders;
 use crate::follow_up::FollowUp;
 
 /// Of each kind of change.
 const MAX_WAITING: usize = 100_000;
+
+/// The branch is read again as a turn ends. A later change is no longer that turn's.
+const BRANCH_READ_TIME: Duration = Duration::from_secs(2);
 
 /// A turn with all that its row needs, since its session may be removed before a commit succeeds.
 #[derive(Debug)]
@@ -22,6 +28,9 @@ pub struct TurnRow {
     pub session: SessionId,
     pub agent: Agent,
     pub project: String,
+    /// `None` leaves the stored one, as does `folder`.
+    pub branch: Option<String>,
+    pub folder: Option<String>,
     pub scope: &'static str,
     pub backdated: Option<Moment>,
 }
@@ -32,6 +41,8 @@ pub struct Batch {
     /// Changed or removed.
     pub sessions: BTreeSet<SessionId>,
     pub turns: BTreeMap<TurnId, TurnRow>,
+    pub usage: BTreeMap<TurnId, v1::Usage>,
+    pub worktrees: Vec<(String, PathBuf)>,
     pub corrected_projects: Vec<CorrectedProject>,
     pub alerts: Vec<Alert>,
     pub delivered: Vec<AlertId>,
@@ -58,7 +69,15 @@ impl Batch {
     }
 
     /// `backdated` is the trusted time, if the machine's clock is behind it.
-    pub fn add_turn(&mut self, session: &Session, turn: Turn, backdated: Option<Moment>) {
+    pub fn add_turn(
+        &mut self,
+        session: &Session,
+        turn: Turn,
+        backdated: Option<Moment>,
+        folders: &Folders,
+    ) {
+        let is_current = turn.end().is_none_or(|end| crate::now().since(end.at) < BRANCH_READ_TIME);
+        let root = session.folder.as_ref().and_then(|folder| folders.root_of(&folder.cwd));
         let scope = match session.hosting {
             _ if session.is_demo() => "demo",
             Hosting::Nested => "nested",
@@ -71,6 +90,8 @@ impl Batch {
             session: session.id.clone(),
             agent: session.agent.clone(),
             project: session.project().to_owned(),
+            branch: session.details.checkout.branch.clone().filter(|_| is_current),
+            folder: root.map(|root| root.to_string_lossy().into_owned()),
             scope,
             backdated,
         };
@@ -91,6 +112,10 @@ impl Batch {
         }
         keep_newest(&mut self.corrected_projects);
         keep_newest(&mut self.alerts);
+        keep_newest(&mut self.worktrees);
+        if self.usage.len() > MAX_WAITING {
+            self.usage.clear();
+        }
         keep_newest(&mut self.delivered);
         keep_newest(&mut self.events);
         keep_newest(&mut self.sleeps);
@@ -107,6 +132,7 @@ impl Batch {
     pub fn is_empty(&self) -> bool {
         self.sessions.is_empty()
             && self.turns.is_empty()
+            && self.usage.is_empty()
             && self.corrected_projects.is_empty()
             && self.alerts.is_empty()
             && self.delivered.is_empty()
@@ -146,6 +172,7 @@ mod tests {
                 started_at: Moment(number as i64),
                 phase: Phase::Working,
                 waited: Default::default(),
+                waits: Vec::new(),
                 asleep: Default::default(),
                 logged: false,
             };
@@ -154,6 +181,8 @@ mod tests {
                 session: SessionId(number.to_string()),
                 agent: Agent::named("tool"),
                 project: String::new(),
+                branch: None,
+                folder: None,
                 scope: "own",
                 backdated: None,
             };

@@ -35,6 +35,7 @@ pub async fn load(db: &mut SqliteConnection) -> Result<Stored, Error> {
         sessions: loader.sessions().await?,
         undelivered: loader.all(alerts, rows::alert).await?,
         mutes: loader.all("SELECT scope, name, ends_at FROM mutes", rows::mute).await?,
+        worktrees: loader.all_if_migrated("SELECT cwd, root FROM worktrees", worktree).await?,
         mirrored: loader.all("SELECT session FROM mirrored", rows::mirrored).await?,
         sent_follow_ups: loader
             .all("SELECT need, stage, told_at FROM told", rows::follow_up)
@@ -54,7 +55,7 @@ impl Loader<'_> {
         read: fn(&SqliteRow) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         let mut values = Vec::new();
-        for row in query(sql).fetch_all(&mut *self.db).await? {
+        for row in query(sql).persistent(false).fetch_all(&mut *self.db).await? {
             match read(&row) {
                 Ok(value) => values.push(value),
                 Err(_) => {
@@ -64,6 +65,18 @@ impl Loader<'_> {
             }
         }
         Ok(values)
+    }
+
+    /// A database that a full disk keeps from being migrated lacks the later tables and columns.
+    async fn all_if_migrated<T>(
+        &mut self,
+        sql: &'static str,
+        read: fn(&SqliteRow) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        match self.all(sql, read).await {
+            Err(error) if !error.is_damage() => Ok(Vec::new()),
+            other => other,
+        }
     }
 
     async fn sessions(&mut self) -> Result<Vec<Session>, Error> {
@@ -77,19 +90,19 @@ impl Loader<'_> {
         let sql = "SELECT id, name, parent, first_id, work_folder, branch, label_suffix,
         changed_files, added_lines, removed_lines, snoozed_until FROM sessions";
 
-        let all_details = match self.all(sql, rows::details).await {
-            // A database that a full disk keeps from being migrated has no such columns.
-            Err(error) if !error.is_damage() => Vec::new(),
-            other => other?,
-        };
-        for (id, details) in all_details {
+        for (id, details) in self.all_if_migrated(sql, rows::details).await? {
             sessions.entry(id).and_modify(|session| session.details = details);
         }
-        let sql = concat!(
-            "SELECT ",
-            rows::turn_columns!(),
-            " FROM sessions JOIN turns ON turns.id = latest_turn"
-        );
+        let sql = "SELECT id, context_size, limit_ends_at, limit_is_over, restore FROM sessions";
+        for (id, later) in self.all_if_migrated(sql, rows::later_details).await? {
+            if let Some(Session { details, .. }) = sessions.get_mut(&id) {
+                details.context_size = later.context_size;
+                details.limit = later.limit;
+                details.restore_point = later.restore_point;
+                details.cut_off = later.cut_off;
+            }
+        }
+        let sql = "SELECT turns.* FROM sessions JOIN turns ON turns.id = latest_turn";
 
         for record in self.all(sql, rows::turn_record).await? {
             sessions.entry(record.session).and_modify(|session| session.turn = Some(record.turn));
@@ -110,6 +123,10 @@ impl Loader<'_> {
 
 fn owner(row: &SqliteRow) -> Result<String, Error> {
     Ok(row.try_get("session")?)
+}
+
+fn worktree(row: &SqliteRow) -> Result<(String, std::path::PathBuf), Error> {
+    Ok((row.try_get("cwd")?, row.try_get::<String, _>("root")?.into()))
 }
 
 fn named_moment(row: &SqliteRow) -> Result<(String, Moment), Error> {

@@ -9,6 +9,7 @@ mod open;
 mod options;
 mod pages;
 mod private_text;
+mod restore;
 mod rows;
 mod salvage;
 mod sessions;
@@ -56,6 +57,7 @@ pub struct Stored {
     pub events: Vec<(String, Moment)>,
     pub heard: Vec<(Agent, Moment)>,
     pub mutes: Vec<v1::Mute>,
+    pub worktrees: Vec<(String, PathBuf)>,
     pub mirrored: Vec<v1::Session>,
     pub sent_follow_ups: Vec<(FollowUp, Moment)>,
     /// The machine has restarted since, so every stored process is gone.
@@ -80,6 +82,9 @@ pub struct TurnRecord {
     pub session: String,
     pub agent: String,
     pub project: String,
+    pub branch: Option<String>,
+    pub folder: Option<String>,
+    pub usage: Option<v1::Usage>,
 }
 
 #[derive(Debug)]

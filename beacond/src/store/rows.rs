@@ -4,26 +4,17 @@ use std::time::Duration;
 
 use beacon_core::{
     Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, Checkout, Details, DiffSize, End,
-    Failure, Folder, Hosting, Identity, Moment, NoPane, Outcome, Pane, PaneId, PaneNames, Phase,
-    ProcessId, Proof, Request, RequestId, RequestKind, Server, Session, SessionId, Task, TaskKind,
-    Titles, Turn, TurnId, TurnKind, Unread,
+    Failure, Folder, Hosting, Identity, Limit, Moment, NoPane, Outcome, Pane, PaneId, PaneNames,
+    Phase, ProcessId, Proof, Request, RequestId, RequestKind, Server, Session, SessionId, Task,
+    TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
 };
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::{time, v1};
-use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
+use sqlx::{Decode, Row, Sqlite, Type};
 
 use super::{Error, TurnRecord};
 use crate::follow_up::{FollowUp, Stage};
-
-/// What [`turn_record`] reads.
-macro_rules! turn_columns {
-    () => {
-        "turns.id, turns.session, turns.agent, turns.project, kind, agent_ids, started_at, phase,
-         phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged"
-    };
-}
-pub(super) use turn_columns;
 
 fn word<T>(
     row: &SqliteRow,
@@ -110,8 +101,29 @@ pub fn details(row: &SqliteRow) -> Result<(String, Details), Error> {
         checkout: Checkout { branch: row.try_get("branch")?, suffix: row.try_get("label_suffix")? },
         changes: row.try_get::<Option<u32>, _>("changed_files")?.map(size).transpose()?,
         snoozed_until: row.try_get::<Option<i64>, _>("snoozed_until")?.map(Moment),
+        ..Details::default()
     };
     Ok((row.try_get("id")?, details))
+}
+
+/// The rest of a session's details: those that migration 4 added.
+pub fn later_details(row: &SqliteRow) -> Result<(String, Details), Error> {
+    let limit = row.try_get::<Option<i64>, _>("limit_ends_at")?.zip(row.try_get("limit_is_over")?);
+    let (restore_point, cut_off) =
+        row.try_get::<Option<&str>, _>("restore")?.and_then(super::restore::decode).unzip();
+    let details = Details {
+        context_size: row.try_get("context_size")?,
+        limit: limit.map(|(until, is_over)| Limit { until: Moment(until), is_over }),
+        restore_point,
+        cut_off: cut_off.flatten(),
+        ..Details::default()
+    };
+    Ok((row.try_get("id")?, details))
+}
+
+/// A database that a full disk keeps from being migrated has no such column.
+fn added<T: for<'r> Decode<'r, Sqlite> + Type<Sqlite>>(row: &SqliteRow, column: &str) -> Option<T> {
+    row.try_get::<Option<T>, _>(column).ok().flatten()
 }
 
 pub fn turn_record(row: &SqliteRow) -> Result<TurnRecord, Error> {
@@ -148,6 +160,13 @@ fn turn_with(
         "done" => Phase::Done(end()?),
         _ => return Err(Error::Unknown("phase")),
     };
+    let waits = added::<String>(row, "waits").and_then(|json| serde_json::from_str(&json).ok());
+    let waits: Vec<(u64, u64)> = waits.unwrap_or_default();
+    let usage = |(input_tokens, output_tokens)| v1::Usage {
+        input_tokens,
+        output_tokens,
+        cost_micro_usd: added(row, "cost_micro_usd"),
+    };
     let turn = Turn {
         id: TurnId(row.try_get("id")?),
         kind: word(row, "kind", kind)?,
@@ -155,6 +174,10 @@ fn turn_with(
         started_at: moment(row, "started_at")?,
         phase,
         waited: Duration::from_millis(row.try_get("waited_ms")?),
+        waits: waits
+            .into_iter()
+            .map(|(from, to)| Duration::from_millis(from)..Duration::from_millis(to))
+            .collect(),
         asleep: Duration::from_millis(row.try_get("asleep_ms")?),
         logged: row.try_get("logged")?,
     };
@@ -163,6 +186,9 @@ fn turn_with(
         session: row.try_get("session")?,
         agent: row.try_get("agent")?,
         project: row.try_get("project")?,
+        branch: added(row, "branch"),
+        folder: added(row, "folder"),
+        usage: added(row, "input_tokens").zip(added(row, "output_tokens")).map(usage),
     })
 }
 

@@ -37,7 +37,8 @@ pub async fn write(
             process_stamp, viewer_pid, viewer_stamp, socket, server_pid, server_stamp, pane, binding,
             latest_turn, unread_outcome, unread_at, created_at, changed_at, cleared_at, ended_at,
             person_title, agent_title, first_prompt, name, parent, first_id, work_folder, branch,
-            label_suffix, changed_files, added_lines, removed_lines, snoozed_until) ",
+            label_suffix, changed_files, added_lines, removed_lines, snoozed_until,
+            context_size, limit_ends_at, limit_is_over, restore) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -53,7 +54,9 @@ pub async fn write(
             first_id = excluded.first_id, work_folder = excluded.work_folder,
             branch = excluded.branch, label_suffix = excluded.label_suffix,
             changed_files = excluded.changed_files, added_lines = excluded.added_lines,
-            removed_lines = excluded.removed_lines, snoozed_until = excluded.snoozed_until",
+            removed_lines = excluded.removed_lines, snoozed_until = excluded.snoozed_until,
+            context_size = excluded.context_size, limit_ends_at = excluded.limit_ends_at,
+            limit_is_over = excluded.limit_is_over, restore = excluded.restore",
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
@@ -101,7 +104,11 @@ pub async fn write(
             .push_bind(details.changes.map(|size| size.files))
             .push_bind(details.changes.map(|size| size.added))
             .push_bind(details.changes.map(|size| size.removed))
-            .push_bind(details.snoozed_until.map(|at| at.0));
+            .push_bind(details.snoozed_until.map(|at| at.0))
+            .push_bind(details.context_size.and_then(|size| i64::try_from(size).ok()))
+            .push_bind(details.limit.map(|limit| limit.until.0))
+            .push_bind(details.limit.map(|limit| limit.is_over))
+            .push_bind(super::restore::encode(details));
     })
     .await
 }
@@ -112,7 +119,8 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
     // Only a prompt that is heard of late changes its kind, and gives its true start.
     const SQL: [&str; 2] = [
         "INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
-            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged) ",
+            phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged,
+            branch, folder, waits) ",
         " ON CONFLICT DO UPDATE SET scope = excluded.scope,
             project = iif(phase = 'done' AND project != agent, project, excluded.project),
             kind = excluded.kind, agent_ids = excluded.agent_ids,
@@ -121,13 +129,24 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
                 + iif(phase = 'done' AND kind = excluded.kind, started_at - excluded.started_at, 0),
             phase = excluded.phase, outcome = excluded.outcome,
             presumed = excluded.presumed, failure_reason = excluded.failure_reason,
-            waited_ms = excluded.waited_ms, asleep_ms = excluded.asleep_ms",
+            waited_ms = excluded.waited_ms, asleep_ms = excluded.asleep_ms, waits = excluded.waits,
+            branch = coalesce(excluded.branch, branch),
+            folder = iif(phase = 'done' AND project != agent,
+                coalesce(folder, iif(project = excluded.project, excluded.folder, NULL)),
+                coalesce(excluded.folder, folder))",
     ];
     insert(
         db,
         SQL,
         turns,
-        |mut row, TurnRow { turn, session, agent, project, scope, backdated: _ }| {
+        |mut row,
+         TurnRow { turn, session, agent, project, branch, folder, scope, backdated: _ }| {
+            let waits = turn
+                .waits
+                .iter()
+                .map(|wait| [wait.start, wait.end].map(|at| at.as_millis() as u64).to_vec());
+            let waits =
+                (!turn.waits.is_empty()).then(|| serde_json::Value::from_iter(waits).to_string());
             let (phase, at, end) = match &turn.phase {
                 Phase::Working => ("working", None, None),
                 Phase::Closing(end) => ("closing", Some(end.at), Some(end)),
@@ -149,7 +168,10 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
                 .push_bind(end.and_then(|end| end.failure.as_ref()).map(|failure| &failure.reason))
                 .push_bind(turn.waited.as_millis() as i64)
                 .push_bind(turn.asleep.as_millis() as i64)
-                .push_bind(turn.logged);
+                .push_bind(turn.logged)
+                .push_bind(branch)
+                .push_bind(folder)
+                .push_bind(waits);
         },
     )
     .await?;

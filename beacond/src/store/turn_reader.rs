@@ -30,9 +30,7 @@ impl TurnReader {
         macro_rules! select {
             ($sessions:literal) => {
                 concat!(
-                    "SELECT ",
-                    rows::turn_columns!(),
-                    " FROM turns WHERE (started_at, id) < (?1, ?2) AND ",
+                    "SELECT * FROM turns WHERE (started_at, id) < (?1, ?2) AND ",
                     $sessions,
                     " AND phase IN ('working', 'closing', 'held', 'done')
                      ORDER BY started_at DESC, id DESC LIMIT ?4"
@@ -63,13 +61,27 @@ impl TurnReader {
         until: Moment,
     ) -> Result<Vec<(TurnRecord, Option<String>)>, Error> {
         let page = query(
-concat!("SELECT ", rows::turn_columns!(), ", coalesce(person_title, agent_title, first_prompt) AS title
+"SELECT turns.*, coalesce(person_title, agent_title, first_prompt) AS title
              FROM turns LEFT JOIN sessions ON sessions.id = session
              WHERE (started_at, turns.id) > (?, ?) AND started_at < ? AND phase = 'done' AND scope = 'own'
-             ORDER BY started_at, turns.id LIMIT ?"));
+             ORDER BY started_at, turns.id LIMIT ?");
         let page =
             page.bind(after.0).bind(&id.0).bind(until.0).bind(PAGE).fetch_all(&mut self.0).await?;
         page.iter().map(|row| Ok((rows::reported_turn(row)?, row.try_get("title")?))).collect()
+    }
+
+    /// Each project of a turn that names its folder, with that folder.
+    pub async fn folders(&mut self) -> Result<Vec<(String, String)>, Error> {
+        let all = query_as("SELECT DISTINCT project, folder FROM turns WHERE folder IS NOT NULL");
+        match all.fetch_all(&mut self.0).await.map_err(Error::from) {
+            // A database that a full disk keeps from being migrated has no such column.
+            Err(error) if !error.is_damage() => Ok(Vec::new()),
+            other => other,
+        }
+    }
+
+    pub async fn projects(&mut self) -> Result<Vec<String>, Error> {
+        Ok(query_scalar("SELECT DISTINCT project FROM turns").fetch_all(&mut self.0).await?)
     }
 
     pub async fn sleeps(&mut self, from: Moment, to: Moment) -> Result<Vec<(i64, i64)>, Error> {

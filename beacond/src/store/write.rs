@@ -11,6 +11,8 @@ use super::sessions::{self, has_children};
 use super::{Batch, Error, Expired, Sessions, Store, private_text};
 use crate::follow_up::FollowUp;
 
+const MAX_WORKTREES: u32 = 10_000;
+
 impl Store {
     pub async fn commit(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
         let written = self.write(batch, current).await;
@@ -47,6 +49,11 @@ impl Store {
         let mut turns = Vec::from_iter(batch.turns.values());
         turns.retain(|row| row.scope != "demo" || current.contains_key(&row.session));
         sessions::write_turns(db, &turns).await?;
+        for (turn, usage) in &batch.usage {
+            let stored = |count: u64| i64::try_from(count).unwrap_or(i64::MAX);
+            query("UPDATE turns SET input_tokens = ?, output_tokens = ?, cost_micro_usd = ? WHERE id = ?")
+.bind(stored(usage.input_tokens)).bind(stored(usage.output_tokens)).bind(usage.cost_micro_usd.map(stored)).bind(&turn.0).execute(&mut *db).await?;
+        }
         for session in parents {
             sessions::write_children(db, session, &unreadable).await?;
         }
@@ -128,6 +135,17 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
         query("REPLACE INTO sleeps (started_at, ended_at) VALUES (?, ?)")
             .bind(from.0)
             .bind(to.0)
+            .execute(&mut *db)
+            .await?;
+    }
+    for (cwd, root) in &batch.worktrees {
+        query("REPLACE INTO worktrees (cwd, root) VALUES (?, ?)")
+            .bind(cwd)
+            .bind(root.to_string_lossy().into_owned())
+            .execute(&mut *db)
+            .await?;
+        query("DELETE FROM worktrees WHERE rowid <= last_insert_rowid() - ?")
+            .bind(MAX_WORKTREES)
             .execute(&mut *db)
             .await?;
     }

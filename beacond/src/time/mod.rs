@@ -1,5 +1,6 @@
 //! Time records from every host, in the order that they began, a page at a time.
 
+mod projects;
 mod stats;
 
 use std::collections::VecDeque;
@@ -10,11 +11,14 @@ use beacon_proto::time;
 use beacon_proto::v1::{ExportTimeRequest, ExportTimeResponse, Interval, TimeEntry, TimeFilter};
 use tonic::{Status, Streaming};
 
+use projects::Names;
+pub use projects::Projects;
 pub use stats::Tally;
 
 use crate::config::Remote;
 use crate::convert::view;
 use crate::engine;
+use crate::folders::Folders;
 use crate::remote::{self, Remotes};
 use crate::store::{self, TurnReader, TurnRecord};
 
@@ -52,6 +56,7 @@ impl Entries {
         database: &Path,
         engine: &engine::Handle,
         remotes: &Remotes,
+        folders: &Folders,
     ) -> Result<Entries, Status> {
         let filter = request.filter.unwrap_or_default();
         let hosts = Hosts::of(&filter, remotes);
@@ -66,7 +71,7 @@ impl Entries {
             sources.push(Source::Remote(host, Box::new(stream)));
         }
         if hosts.local {
-            let local = Local::open(database, filter, request.overlapping).await;
+            let local = Local::open(database, filter, request.overlapping, folders).await;
             let local = local.map_err(|error| engine.query_failed(error))?;
             sources.push(Source::Local(Box::new(local), engine.clone()));
         }
@@ -122,6 +127,7 @@ impl Source {
 
 struct Local {
     reader: TurnReader,
+    projects: Projects,
     filter: TimeFilter,
     since: Moment,
     until: Moment,
@@ -133,12 +139,14 @@ impl Local {
         database: &Path,
         filter: TimeFilter,
         overlapping: bool,
+        folders: &Folders,
     ) -> Result<Local, store::Error> {
         let mut reader = TurnReader::open(database).await?;
         let since = Moment(filter.since_time.map_or(i64::MIN, time::ms));
         let until = Moment(filter.until_time.map_or(i64::MAX, time::ms));
         let first = if overlapping { reader.earliest_start(since).await? } else { since };
-        Ok(Local { reader, filter, since, until, after: (first, TurnId(String::new())) })
+        let projects = Projects::new(reader.folders().await?, folders);
+        Ok(Local { reader, projects, filter, since, until, after: (first, TurnId(String::new())) })
     }
 
     async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, store::Error> {
@@ -153,8 +161,12 @@ impl Local {
             let turn = &record.turn;
             let end = record.turn.end().map(|end| end.at).unwrap_or_default();
             let in_time = turn.started_at >= self.since || end > self.since;
+            let names = self.projects.of(&record.project, record.folder.as_deref());
+            let is_of_project = [&record.project, &names.project, &names.label]
+                .iter()
+                .any(|name| among(&self.filter.projects, name));
             if in_time
-                && among(&self.filter.projects, &record.project)
+                && is_of_project
                 && among(&self.filter.agents, &record.agent)
                 && !(self.filter.unlogged && turn.logged)
             {
@@ -163,24 +175,39 @@ impl Local {
                 } else {
                     self.reader.sleeps(turn.started_at, end).await?
                 };
-                entries.push(entry(record, title, &sleeps));
+                entries.push(entry(record, names, title, &sleeps));
             }
         }
         Ok(Some(entries))
     }
 }
 
-fn entry(record: TurnRecord, title: Option<String>, sleeps: &[(i64, i64)]) -> TimeEntry {
+fn entry(
+    record: TurnRecord,
+    names: Names,
+    title: Option<String>,
+    sleeps: &[(i64, i64)],
+) -> TimeEntry {
     let turn = view::turn(&record.turn);
     let agent = beacon_agents::label(&record.agent);
     let interval = |&(from, to): &(i64, i64)| Interval {
         start_time: Some(time::timestamp(from)),
         end_time: Some(time::timestamp(to)),
     };
+    let start = record.turn.started_at;
+    let wait =
+        |wait: &std::ops::Range<_>| interval(&((start + wait.start).0, (start + wait.end).0));
+    let on_branch =
+        record.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
     TimeEntry {
         id: turn.id,
-        project: record.project,
-        description: title.unwrap_or_else(|| format!("{agent} turn")),
+        project: names.project,
+        project_label: names.label,
+        description: title.unwrap_or_else(|| format!("{agent} turn{on_branch}")),
+        waits: record.turn.waits.iter().map(wait).collect(),
+        branch: record.branch,
+        folder: record.folder,
+        usage: record.usage,
         agent: record.agent,
         host: None,
         session: record.session,

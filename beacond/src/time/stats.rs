@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use beacon_proto::time;
-use beacon_proto::v1::{GetStatsResponse, Grouping, Outcome, Stats, TimeEntry, TimeFilter};
+use beacon_proto::v1::{GetStatsResponse, Grouping, Outcome, Stats, TimeEntry, TimeFilter, Usage};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -27,6 +27,8 @@ struct Sum {
     failures: u64,
     agent: u64,
     wall: u64,
+    working: u64,
+    usage: Option<Usage>,
     waited: Duration,
     /// What `wall` has counted that a later entry could still overlap, in pieces that do not.
     counted: Vec<Range<i64>>,
@@ -44,23 +46,35 @@ impl Tally {
         if self.period.contains(&start) {
             self.each(entry, start, |sum| {
                 sum.turns += 1;
+                sum.usage = sum.usage.into_iter().chain(entry.usage).reduce(Usage::plus);
                 sum.failures += u64::from(entry.outcome() == Outcome::Failed);
                 sum.waited =
                     sum.waited.saturating_add(time::duration(entry.waited).unwrap_or_default());
             });
         }
-        for piece in awake(entry) {
+        for piece in self.by_day(entry.awake()) {
+            self.each(entry, piece.start, |sum| sum.spend(piece.clone(), start));
+        }
+        for piece in self.by_day(entry.at_work()) {
+            self.each(entry, piece.start, |sum| {
+                sum.working = sum.working.saturating_add(piece.end.abs_diff(piece.start))
+            });
+        }
+    }
+
+    /// What is within the period, cut at each midnight if days are being told apart.
+    fn by_day(&self, pieces: Vec<Range<i64>>) -> Vec<Range<i64>> {
+        let mut days = Vec::new();
+        for piece in pieces {
             let mut from = piece.start.max(self.period.start);
             let to = piece.end.min(self.period.end);
-            for _ in 0..MAX_DAYS {
+            while from < to && days.len() < MAX_DAYS {
                 let until = self.next_midnight(from).map_or(to, |midnight| midnight.min(to));
-                if from >= until {
-                    break;
-                }
-                self.each(entry, from, |sum| sum.spend(from..until, start));
+                days.push(from..until);
                 from = until;
             }
         }
+        days
     }
 
     pub fn finish(self) -> GetStatsResponse {
@@ -78,7 +92,11 @@ impl Tally {
         add(&mut self.total);
         let name = match self.grouping {
             Grouping::Unspecified => return,
-            Grouping::Project => entry.project.clone(),
+            Grouping::Project => entry.shown_project().to_owned(),
+            Grouping::Branch => match &entry.branch {
+                Some(branch) => format!("{}/{branch}", entry.shown_project()),
+                None => entry.shown_project().to_owned(),
+            },
             Grouping::Agent => entry.agent.clone(),
             Grouping::Day => self
                 .zone
@@ -132,20 +150,8 @@ impl Sum {
             agent_duration: span(self.agent),
             wall_duration: span(self.wall),
             waited: time::span(self.waited),
+            working_duration: span(self.working),
+            usage: self.usage,
         }
     }
-}
-
-/// The parts of an entry between its sleeps.
-fn awake(entry: &TimeEntry) -> Vec<Range<i64>> {
-    let ms = |at: Option<_>| at.map_or(0, time::ms);
-    let mut from = ms(entry.start_time);
-    let end = ms(entry.end_time);
-    let mut pieces = Vec::new();
-    for sleep in &entry.sleeps {
-        pieces.push(from..ms(sleep.start_time).min(end));
-        from = from.max(ms(sleep.end_time));
-    }
-    pieces.push(from..end);
-    pieces
 }

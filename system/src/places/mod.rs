@@ -4,6 +4,8 @@ pub mod tmux;
 
 use std::path::PathBuf;
 
+pub use tmux::{StartedServer, attach_line};
+
 /// The places' names, which are also their programs'.
 pub const NAMES: [&str; 1] = ["tmux"];
 /// The variables that say where places keep their sockets.

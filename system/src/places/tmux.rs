@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use crate::{process, text};
 
@@ -10,6 +11,50 @@ pub const PANE_VARIABLE: &str = "TMUX_PANE";
 pub const FOLDER_VARIABLE: &str = "TMUX_TMPDIR";
 /// Homebrew's folders, which a service's `PATH` lacks.
 const USUAL_PROGRAMS: [&str; 2] = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"];
+
+/// A new server, with a session that keeps it up until this is dropped.
+pub struct StartedServer(PathBuf);
+
+impl StartedServer {
+    const SESSION: &str = "beacon-restore";
+
+    pub fn at(socket: &Path) -> StartedServer {
+        // A restart empties /tmp, and tmux makes only the folder of its usual socket.
+        if let Some(folder) = socket.parent().filter(|folder| !folder.exists()) {
+            let _ = crate::files::create_private_dir(folder);
+        }
+        let server = StartedServer(socket.to_owned());
+        server.run(&["new-session", "-d", "-s", Self::SESSION, "/bin/sleep", "600"]);
+        server
+    }
+
+    fn run(&self, words: &[&str]) {
+        let mut tmux = Command::new(program(None));
+        tmux.env_remove(SERVER_VARIABLE)
+            .env_remove(PANE_VARIABLE)
+            .arg("-S")
+            .arg(&self.0)
+            .args(words);
+        let _ = tmux.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    }
+}
+
+impl Drop for StartedServer {
+    fn drop(&mut self) {
+        self.run(&["kill-session", "-t", &format!("={}", Self::SESSION)]);
+    }
+}
+
+/// What a person types to attach to the server on a socket.
+pub fn attach_line(socket: &Path) -> String {
+    match socket == super::default_socket() {
+        true => "tmux attach".to_owned(),
+        false => format!(
+            "tmux -S {} attach",
+            shlex::try_quote(&socket.to_string_lossy()).unwrap_or_default()
+        ),
+    }
+}
 
 /// The socket and the server's pid in `$TMUX`. The socket's path may itself hold commas.
 pub fn parse_variable(value: &str) -> Option<(String, Option<u32>)> {

@@ -86,3 +86,8 @@ pub fn boot_id() -> String {
     )
     .into_owned()
 }
+
+/// For a thread whose work must slow no other. On Linux a priority is a thread's own.
+pub fn lower_thread_priority() {
+    let _ = rustix::process::setpriority_process(None, 10);
+}

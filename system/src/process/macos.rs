@@ -118,3 +118,9 @@ pub fn boot_id() -> String {
     };
     strings(&buffer).next().unwrap_or_default()
 }
+
+/// For a thread whose work must slow no other.
+pub fn lower_thread_priority() {
+    // SAFETY: it takes no pointer, and changes only the calling thread.
+    unsafe { libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0) };
+}

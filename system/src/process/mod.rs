@@ -5,7 +5,8 @@
 mod platform;
 
 pub use platform::{
-    arguments, boot_id, children, cwd, environment, executable, info, launched_ms, parent,
+    arguments, boot_id, children, cwd, environment, executable, info, launched_ms,
+    lower_thread_priority, parent,
 };
 
 /// Guards against a loop in the parent links while processes come and go.

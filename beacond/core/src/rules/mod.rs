@@ -9,6 +9,7 @@ mod confirmation;
 mod declarations;
 mod endings;
 mod imminent;
+mod limits;
 mod logs;
 mod outcomes;
 mod readings;
@@ -80,6 +81,7 @@ impl<'a> Rules<'a> {
         match observation.fact {
             Fact::Quiet => return self.evidence.run.is_quiet = true,
             Fact::Headless => return self.evidence.run.is_headless = true,
+            Fact::ContextSize(size) => return self.session.details.context_size = Some(size),
             _ => {}
         }
         let meta = FactMeta {
@@ -159,6 +161,7 @@ impl<'a> Rules<'a> {
             Fact::RelayableCall(call, ask) => self.relayable_call(meta, call, ask),
             Fact::RelayedRequest(ask) => self.relayed_request(meta, ask),
             Fact::TeammateWoken(id) => self.teammate_woken(meta, id),
+            Fact::Limited(until) if own => self.limited(meta, *until),
             Fact::Scheduled => self.evidence.has_schedule = true,
             Fact::MenuOpened => self.menu_opened(meta),
             Fact::Activity(activity) => self.activity_read(meta, *activity),
@@ -189,6 +192,9 @@ impl<'a> Rules<'a> {
         self.open_imminent_requests();
         if self.session.details.snoozed_until.is_some_and(|until| until <= now) {
             self.journaled(meta, "the snooze ended", Self::end_snooze);
+        }
+        if self.session.limited_until().is_some_and(|until| until <= now) {
+            self.journaled(meta, "the limit ended", Self::end_limit);
         }
         if take_if_due(&mut self.evidence.turn.due) {
             self.journaled(meta, "nothing followed the end", Self::resolve_pending_phase);

@@ -17,11 +17,18 @@ impl Rules<'_> {
                 self.mark_unread();
             }
             Remark::Unread => self.mark_unread(),
+            Remark::Restored => {
+                details.cut_off = None;
+                details.restore_point = None;
+            }
             Remark::SupervisedUntil(until) => self.evidence.supervised_until = Some(until),
         }
     }
 
     fn mark_unread(&mut self) {
+        if let Some(cut_off) = &mut self.session.details.cut_off {
+            cut_off.seen = false;
+        }
         for request in &mut self.session.requests {
             request.seen = false;
             request.dismissed = false;

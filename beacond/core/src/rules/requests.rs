@@ -168,6 +168,7 @@ impl Rules<'_> {
         if let Some(turn) = self.session.turn.as_mut().filter(|turn| turn.is_open()) {
             let from = first.max(turn.started_at);
             turn.waited += until.since(from).saturating_sub(self.evidence.turn.slept(from, until));
+            turn.note_wait(from, until);
         }
     }
 

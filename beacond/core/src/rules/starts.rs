@@ -229,6 +229,7 @@ impl Rules<'_> {
             self.changed_turns.push(last.clone());
             self.evidence.earlier_turns.push(last);
         }
+        self.session.details.limit = None;
         self.evidence.open_turn_at = None;
         self.evidence.turn = TurnEvidence {
             worked_at: meta.at,
@@ -250,6 +251,7 @@ impl Rules<'_> {
             started_at: meta.at,
             phase: Phase::Working,
             waited: Duration::ZERO,
+            waits: Vec::new(),
             asleep: Duration::ZERO,
             logged: false,
         }

@@ -1,6 +1,7 @@
 //! How sessions end: closed, replaced in their pane, or gone with their process.
 
 use super::Tracker;
+use super::cut_offs::Downfall;
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
 use crate::{Closure, Hosting, Moment, NoPane, Observation, ProcessId, SessionId, Source};
@@ -30,6 +31,7 @@ impl Tracker {
                 rules.journaled(meta, "closed", |rules| rules.exit(observation.at));
                 if closure == Closure::Replaced {
                     rules.session.unread = None;
+                    rules.session.details.restore_point = None;
                 }
             });
         }
@@ -61,6 +63,7 @@ impl Tracker {
                     },
                 );
             }
+            rules.session.details.restore_point = None;
             rules.evidence.was_left = true;
             rules.evidence.reading = None;
             rules.evidence.named_by_title = false;
@@ -84,6 +87,7 @@ impl Tracker {
     pub(super) fn exited(&mut self, process: ProcessId, at: Moment) {
         let mut servers = self.servers().into_iter().chain(self.listings.keys().cloned());
         if let Some(server) = servers.find(|server| server.process == process) {
+            self.cut_off(&server, at, Downfall::Server);
             self.server_gone(&server, at);
         }
         self.forget_occupant(process);
@@ -110,6 +114,7 @@ impl Tracker {
     /// Ends even the sessions whose process was never known.
     pub(super) fn rebooted(&mut self, at: Moment) {
         for server in self.servers() {
+            self.cut_off(&server, at, Downfall::Machine);
             self.server_gone(&server, at);
         }
         for id in self.live_where(|tracked| !tracked.session.is_demo()) {

@@ -52,6 +52,7 @@ impl Tracker {
             }
         }
         self.restore_displaced(&server);
+        self.review_points(&server, at);
     }
 
     fn occupied(&mut self, pane: &Pane, occupant: &Occupant, at: Moment) {
@@ -135,7 +136,7 @@ impl Tracker {
         }
     }
 
-    fn shown_on(&self, server: &Server) -> Vec<(Pane, SessionId)> {
+    pub(super) fn shown_on(&self, server: &Server) -> Vec<(Pane, SessionId)> {
         let on_server = self.shown.iter().filter(|(pane, _)| pane.server == *server);
         on_server.map(|(pane, id)| (pane.clone(), id.clone())).collect()
     }

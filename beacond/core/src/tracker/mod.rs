@@ -4,11 +4,14 @@ mod announce;
 mod bindings;
 mod claims;
 mod clock;
+mod cut_offs;
 mod dialogs;
 mod exits;
 mod folders;
+mod gauges;
 mod holders;
 mod identities;
+mod indexes;
 mod listings;
 mod loops;
 mod observations;
@@ -23,7 +26,7 @@ mod title_cases;
 mod title_matching;
 mod title_polling;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 pub use folders::CorrectedProject;
@@ -97,6 +100,11 @@ pub enum Input {
     Terms(RequestId, Vec<String>),
     #[doc(hidden)]
     Remarked(SessionId, crate::Remark),
+    #[doc(hidden)]
+    Gauged(SessionId, crate::Gauges),
+    /// The restore points of a server's agents. They count from its next listing.
+    #[doc(hidden)]
+    PointsListed(Server, Vec<crate::ListedPoint>),
 }
 
 /// What a batch of inputs came to.
@@ -141,6 +149,11 @@ pub struct Tracker {
     /// The latest loop of headless runs in each pane.
     loops: BTreeMap<Pane, loops::Loop>,
     identities: BTreeMap<Pane, identities::Bearer>,
+    listed_points: BTreeMap<Pane, crate::ListedPoint>,
+    /// The sessions that have a restore point.
+    with_point: BTreeSet<SessionId>,
+    just_cut_off: Vec<SessionId>,
+    regauged: BTreeSet<SessionId>,
     changes: Changes,
     now: Moment,
 }
@@ -168,6 +181,10 @@ impl Tracker {
             quiet_processes: BTreeSet::new(),
             loops: BTreeMap::new(),
             identities: BTreeMap::new(),
+            listed_points: BTreeMap::new(),
+            with_point: BTreeSet::new(),
+            just_cut_off: Vec::new(),
+            regauged: BTreeSet::new(),
             changes: Changes::default(),
             now,
         };
@@ -223,6 +240,8 @@ impl Tracker {
             }
             Input::Terms(request, terms) => self.terms_read(&request, &terms),
             Input::Remarked(id, remark) => self.remarked(&id, remark),
+            Input::Gauged(id, gauges) => self.gauged(&id, gauges),
+            Input::PointsListed(server, points) => self.points_listed(&server, points),
         }
     }
 
@@ -233,9 +252,11 @@ impl Tracker {
             self.update_session(&id, |rules| rules.advance());
         }
         self.join_loops();
+        self.announce_cut_offs();
         for id in self.touched.keys().cloned().collect::<Vec<_>>() {
             self.end_if_replaced_and_done(&id);
             self.hand_on_identity(&id);
+            self.follow_point(&id);
             self.announce(&id);
         }
         for (id, before) in std::mem::take(&mut self.touched) {
@@ -331,6 +352,9 @@ impl Tracker {
             rules.journaled(meta, "acknowledged", |rules| {
                 rules.session.unread = None;
                 rules.session.details.snoozed_until = None;
+                if let Some(cut_off) = &mut rules.session.details.cut_off {
+                    cut_off.seen = true;
+                }
                 for request in &mut rules.session.requests {
                     request.seen = true;
                 }
@@ -398,60 +422,6 @@ impl Tracker {
             self.removing.push(tracked.session.clone());
             self.touched.entry(id.clone()).or_insert(Some(tracked.session));
         }
-    }
-
-    fn index(&mut self, id: &SessionId) {
-        let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
-            return;
-        };
-        if let Some(key) = &session.key {
-            self.by_key.entry((session.agent.clone(), key.clone())).or_default().insert(id.clone());
-        }
-        if let Some(pane) = session.pane() {
-            self.shown.insert(pane.clone(), id.clone());
-        }
-        if let Some(due) = tracked.deadline() {
-            self.deadlines.insert((due, id.clone()));
-        }
-        if evidence.claim.is_some() {
-            self.claimants.insert(id.clone());
-        }
-        if session.is_live() {
-            self.live.insert(id.clone());
-            self.by_process.extend(session.processes().map(|process| (process, id.clone())));
-            if let Some(job) = &evidence.moving_to_service {
-                self.moving_to_service.insert(job.clone(), id.clone());
-            }
-        }
-    }
-
-    fn unindex(&mut self, id: &SessionId) {
-        let Some(tracked @ Tracked { session, evidence, .. }) = self.sessions.get(id) else {
-            return;
-        };
-        if let Some(key) = &session.key
-            && let hash_map::Entry::Occupied(mut holders) =
-                self.by_key.entry((session.agent.clone(), key.clone()))
-        {
-            holders.get_mut().remove(id);
-            if holders.get().is_empty() {
-                holders.remove();
-            }
-        }
-        if let Some(pane) = session.pane() {
-            self.shown.remove(pane);
-        }
-        if let Some(due) = tracked.deadline() {
-            self.deadlines.remove(&(due, id.clone()));
-        }
-        if let Some(job) = &evidence.moving_to_service {
-            self.moving_to_service.remove(job);
-        }
-        for process in session.processes() {
-            self.by_process.remove(&(process, id.clone()));
-        }
-        self.claimants.remove(id);
-        self.live.remove(id);
     }
 
     fn remove_where(&mut self, matches: impl Fn(&Session) -> bool) {

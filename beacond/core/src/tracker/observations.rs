@@ -130,7 +130,7 @@ impl Tracker {
             Fact::Closed(_) | Fact::Parked { .. } | Fact::Titled(..) | Fact::TaskEnded { .. } => {
                 false
             }
-            Fact::Quiet | Fact::Headless => false,
+            Fact::Quiet | Fact::Headless | Fact::ContextSize(_) | Fact::Limited(_) => false,
             Fact::Opened | Fact::Prompted { .. } => true,
             _ => observation.source == Source::Hook,
         };

@@ -23,6 +23,7 @@ impl Tracker {
         }
 
         let max_unread = MAX_UNATTENDED.max(self.policy.history);
+        self.forget_cut_offs(|_, cut_off| now.since(cut_off.at) >= max_unread);
         let stale = self.sessions().filter(|session| has_stale_outcome(session, max_unread, now));
         for id in stale.map(|session| session.id.clone()).collect::<Vec<_>>() {
             self.update_session(&id, |rules| {

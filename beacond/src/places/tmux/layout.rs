@@ -34,6 +34,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "window_id",
         "session_name",
         "window_name",
+        "window_index",
+        "pane_index",
+        "automatic-rename",
         "pane_title",
         "host",
         "allow-set-title",
@@ -75,8 +78,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         }
         other => other?,
     };
-    let pane = |fields: [&str; 11]| {
-        let [id, root, tty, session_id, window_id, session, window, title @ ..] = fields;
+    let pane = |fields: [&str; 14]| {
+        let [id, root, tty, session_id, window_id, session, window, rest @ ..] = fields;
+        let [window_index, pane_index, is_automatic, title @ ..] = rest;
         let [_, _, allows_titles, _] = title;
         Some(PaneRow {
             id: PaneId::parse(id)?,
@@ -85,6 +89,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             workspace_id: session_id.to_owned(),
             window_id: window_id.to_owned(),
             names: PaneNames { session: session.to_owned(), window: window.to_owned() },
+            window_index: window_index.parse().unwrap_or_default(),
+            pane_index: pane_index.parse().unwrap_or_default(),
+            has_automatic_name: is_automatic != "0",
             title: own_title(title),
             title_lock: (allows_titles == "0").then_some(TITLES_OFF),
         })

@@ -4,7 +4,7 @@ use beacon_core::{Pane, PaneId, Server};
 use beacon_system::places::tmux;
 
 use super::{Tmux, command};
-use crate::places::place::{NewWindow, Result, Windows};
+use crate::places::place::{NewWindow, Reopening, Result, Spot, Windows};
 use crate::places::refusal::Refusal;
 
 #[tonic::async_trait]
@@ -47,6 +47,63 @@ impl Windows for Tmux {
             return Err(error.into());
         }
         Ok(id)
+    }
+
+    async fn reopen(&self, server: &Server, reopening: Reopening<'_>) -> Result<PaneId> {
+        let Reopening { point, spot, folder, command: program } = reopening;
+        // tmux lists a session's name with the escapes that it adds to a new one.
+        let workspace =
+            tmux::escape_format(&point.workspace.replace("\\$", "$").replace("\\\\", "\\"));
+        let name = point.window_name.as_deref().map(tmux::escape_format);
+        let name = Vec::from_iter(name.iter().flat_map(|name| ["-n", name]));
+        let folder = folder.replace('#', "##");
+        let program =
+            Vec::from_iter(["-c", &folder].into_iter().chain(program.iter().map(String::as_str)));
+        let at_end = format!("={}:", point.workspace);
+        let at_index = format!("{at_end}{}", point.window_index);
+        let open = async |start: &[&str], name: &[&str]| {
+            let words = [start, &["-d", "-P", "-F", "#{pane_id}"], name, &program].concat();
+            let opened = command::run(server, &[&words]).await?;
+            PaneId::parse(opened.trim())
+                .ok_or_else(|| Refusal::CannotLaunch("tmux opened no window".to_owned()))
+        };
+        let opened = match spot {
+            Spot::In(pane) => {
+                command::run(
+                    server,
+                    &[&[&["respawn-pane", "-k", "-t", &pane.to_string()], &program[..]].concat()],
+                )
+                .await?;
+                return Ok(pane);
+            }
+            Spot::NewWorkspace => {
+                let pane = open(&["new-session", "-s", &workspace], &name).await?;
+                // It fails if the window has that index already.
+                let _ = command::run(
+                    server,
+                    &[&["move-window", "-s", &pane.to_string(), "-t", &at_index]],
+                )
+                .await;
+                return Ok(pane);
+            }
+            Spot::NewWindow => open(&["new-window", "-t", &at_index], &name).await,
+            Spot::Beside(other) => {
+                let opened = open(&["split-window", "-t", &other.to_string()], &[]).await;
+                let _ =
+                    command::run(server, &[&["select-layout", "-t", &other.to_string(), "tiled"]])
+                        .await;
+                opened
+            }
+        };
+        match opened {
+            // Any other failure may have left the program running.
+            Err(refusal)
+                if ["in use", "no space"].iter().any(|why| refusal.to_string().contains(why)) =>
+            {
+                open(&["new-window", "-t", &at_end], &name).await
+            }
+            other => other,
+        }
     }
 
     async fn last_words(&self, pane: &Pane) -> Result<Option<(bool, String)>> {

@@ -1,0 +1,5 @@
+//! Clockify: its API, its key, and which entries a set of turns comes to.
+
+pub mod api;
+pub mod key;
+pub mod plan;

@@ -1,0 +1,77 @@
+//! `beacon restore`
+
+use beacon_proto::v1::RestoredAgent;
+use beacon_proto::{client, restore};
+use beacon_system::text;
+use serde_json::json;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::output::{self, paint, say, styles};
+
+pub async fn run(context: &Context, dry_run: bool) -> Result {
+    let caller = client::caller();
+    let is_inside = caller.tmux_socket.is_some();
+    let agents = context
+        .call_at_length(async |daemon| restore::run(daemon, caller, dry_run).await)
+        .await?
+        .agents;
+    let failed = agents.iter().filter(|agent| agent.error.is_some()).count();
+    let opened = text::count(agents.len() - failed, "agent");
+    if context.json {
+        output::json(
+            &json!({"dry_run": dry_run, "agents": Vec::from_iter(agents.iter().map(to_json))}),
+        );
+    } else if agents.is_empty() {
+        say("No agent is cut off. `beacon sessions` lists past conversations.");
+    } else {
+        agents.iter().for_each(|agent| say(line(agent, dry_run)));
+        say(match dry_run {
+            true => format!("\n`beacon restore` would reopen {opened}."),
+            false => format!("\nReopened {opened}, and sent no prompt."),
+        });
+        if let Some(socket) =
+            agents.iter().find_map(|agent| agent.socket.as_ref()).filter(|_| !is_inside)
+        {
+            say(format!("Attach with: {}", beacon_system::places::attach_line(socket.as_ref())));
+        }
+    }
+    match failed {
+        0 => Ok(()),
+        _ => Err(Error::new(
+            format!("{} cannot be reopened", text::count(failed, "agent")),
+            "deal with the cause, and run `beacon restore` again",
+        )),
+    }
+}
+
+fn to_json(agent: &RestoredAgent) -> serde_json::Value {
+    let session = agent.session.clone().unwrap_or_default();
+    json!({
+    "id": session.id, "label": session.shown_label(), "agent": session.agent, "session_id": session.session_id,
+    "mid_turn": session.cut_off.is_some_and(|it| it.mid_turn), "workspace": agent.workspace, "cwd": agent.directory, "command": agent.command, "pane": agent.pane, "error": agent.error,
+    })
+}
+
+fn line(agent: &RestoredAgent, dry_run: bool) -> String {
+    let session = agent.session.clone().unwrap_or_default();
+    let outcome = match &agent.error {
+        Some(error) => paint(styles::BAD, &text::line(error)),
+        None if dry_run => {
+            text::line(&format!("`{}` in {}", agent.command.join(" "), agent.directory))
+        }
+        None => text::line(&format!("{} {}", agent.workspace, agent.pane())),
+    };
+    let has_moved = agent.error.is_none() && session.cwd() != agent.directory;
+    let notes = [
+        session.cut_off.is_some_and(|it| it.mid_turn).then_some("was in mid-turn"),
+        has_moved.then_some("its worktree has gone, so it is in the main checkout"),
+    ];
+    let notes = String::from_iter(notes.into_iter().flatten().map(|note| format!(" · {note}")));
+    format!(
+        "{}  {}  {outcome}{}",
+        paint(styles::STRONG, &text::pad(session.shown_label(), 24)),
+        text::pad(&beacon_agents::label(&session.agent), 8),
+        paint(styles::NOTICE, &notes)
+    )
+}

@@ -1,0 +1,167 @@
+//! Notes where each agent runs, and starts it there again after its server has gone down.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use beacon_core::{ListedPoint, Pane, PaneId, RestorePoint, Server};
+use beacon_system::process;
+
+use super::Places;
+use super::caller::Caller;
+use super::launch::Launch;
+use super::layout::PaneRow;
+use super::occupant::Found;
+use super::place::{Reopening, Result, Spot};
+use crate::config::Config;
+
+const SHELLS: [&str; 10] = ["ash", "bash", "csh", "dash", "fish", "ksh", "nu", "sh", "tcsh", "zsh"];
+/// The pane outlasts its agent, as one that the person opened does, and keeps any last words.
+const THEN_A_SHELL: [&str; 4] =
+    ["/bin/sh", "-c", r#"trap : INT; "$@"; exec "${SHELL:-/bin/sh}" -l"#, "sh"];
+
+/// The points of the agents that can be resumed.
+pub(super) fn points(
+    server: &Server,
+    rows: &[PaneRow],
+    occupants: &BTreeMap<PaneId, Found>,
+    config: &Config,
+) -> Vec<ListedPoint> {
+    let is_only_pane = rows.iter().all(|row| row.id == rows[0].id);
+    let mut listed = BTreeSet::new();
+    let point = |row: &PaneRow| {
+        let found =
+            occupants.get(&row.id).filter(|found| found.has_keyboard && listed.insert(row.id))?;
+        let agent = &found.occupant.agent;
+        let is_declared = config.declared(agent).is_some_and(|it| !it.resume.is_empty());
+        (is_declared || beacon_agents::profile(agent.name()).is_some()).then_some(())?;
+        let point = RestorePoint {
+            pane: Pane { server: server.clone(), id: row.id },
+            workspace: row.names.session.clone(),
+            window_name: chosen_name(row),
+            window_index: row.window_index,
+            pane_index: row.pane_index,
+            is_only_pane,
+            flags: found.flags.clone(),
+            home: found.home.clone(),
+        };
+        Some(ListedPoint { point, resumed_key: found.resumed_key.clone() })
+    };
+    rows.iter().filter_map(point).collect()
+}
+
+/// A hook of the person's may name windows after titles, which are private text.
+fn chosen_name(row: &PaneRow) -> Option<String> {
+    let [name, title] = [&row.names.window, &row.title]
+        .map(|text| text.trim_matches(|c: char| !c.is_alphanumeric()));
+    let holds = |whole: &str, part: &str| part.contains(' ') && whole.contains(part);
+    let is_of_title = holds(name, title) || holds(title, name);
+    (!row.has_automatic_name && !is_of_title).then(|| row.names.window.clone())
+}
+
+/// One restore, which remembers what it has opened.
+pub struct Reopener<'a> {
+    places: &'a Places,
+    caller: &'a Caller,
+    /// By the socket that agents had. `None` if no server can take them.
+    targets: BTreeMap<PathBuf, Option<Target>>,
+}
+
+struct Target {
+    server: Server,
+    workspaces: BTreeSet<String>,
+    idle_shells: Vec<(PaneRow, PathBuf)>,
+    /// The latest pane opened for each workspace and window index.
+    opened: BTreeMap<(String, u32), PaneId>,
+}
+
+impl<'a> Reopener<'a> {
+    pub fn new(places: &'a Places, caller: &'a Caller) -> Reopener<'a> {
+        Reopener { places, caller, targets: BTreeMap::new() }
+    }
+
+    /// The sockets that need a server.
+    pub fn missing_servers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.targets.iter().filter(|(_, target)| target.is_none()).map(|(socket, _)| socket)
+    }
+
+    /// Finds the server on the socket that the agent had, or else the caller's.
+    pub async fn prepare(&mut self, point: &RestorePoint) {
+        let socket = &point.pane.server.socket;
+        if !self.targets.contains_key(socket) {
+            let target = self.target(socket).await;
+            self.targets.insert(socket.clone(), target);
+        }
+    }
+
+    async fn target(&self, socket: &Path) -> Option<Target> {
+        let former = Caller { socket: Some(socket.to_owned()), ..Caller::default() };
+        let server = match self.places.server_of(&former).await {
+            Err(_) if self.caller.socket.is_some() => {
+                self.places.server_of(self.caller).await.ok()?
+            }
+            found => found.ok()?,
+        };
+        self.places.learn(&server.socket, Some(server.process.pid));
+        let rows = self.places.layout(&server).await.ok()?.panes;
+        let workspaces = rows.iter().map(|row| row.names.session.clone()).collect();
+        let idle = move || {
+            rows.into_iter().filter_map(|row| idle_in(row.root).map(|cwd| (row, cwd))).collect()
+        };
+        let idle_shells = tokio::task::spawn_blocking(idle).await.unwrap_or_default();
+        Some(Target { server, workspaces, idle_shells, opened: BTreeMap::new() })
+    }
+
+    pub async fn reopen(&mut self, point: &RestorePoint, launch: &Launch) -> Result<Pane> {
+        let socket = &point.pane.server.socket;
+        let Some(Some(target)) = self.targets.get_mut(socket) else {
+            return Err(self
+                .places
+                .place_of(&point.pane.server)
+                .refusal(super::Obstacle::NoServer(socket.clone())));
+        };
+        let window = (point.workspace.clone(), point.window_index);
+        let spot = match (target.shell_for(point, &launch.folder.cwd), target.opened.get(&window)) {
+            (Some(pane), _) => Spot::In(pane),
+            (None, Some(pane)) => Spot::Beside(*pane),
+            (None, None) if target.workspaces.contains(&point.workspace) => Spot::NewWindow,
+            (None, None) => Spot::NewWorkspace,
+        };
+        let command =
+            [THEN_A_SHELL.map(str::to_owned).into(), launch.command(&target.server)].concat();
+        let reopening = Reopening { point, spot, folder: &launch.folder.cwd, command: &command };
+        let pane = self.places.windows(&target.server)?.reopen(&target.server, reopening).await?;
+        target.opened.insert(window, pane);
+        // Agents from two sockets may be going to one server.
+        let server = target.server.clone();
+        for target in self.targets.values_mut().flatten().filter(|it| it.server == server) {
+            target.workspaces.insert(point.workspace.clone());
+            target.idle_shells.retain(|(row, _)| row.id != pane);
+        }
+        Ok(Pane { server, id: pane })
+    }
+}
+
+impl Target {
+    /// The shell that another tool has brought back in the agent's place.
+    fn shell_for(&self, point: &RestorePoint, folder: &str) -> Option<PaneId> {
+        let is_in_window = |row: &PaneRow| {
+            row.names.session == point.workspace
+                && (row.window_index == point.window_index
+                    || Some(&row.names.window) == point.window_name.as_ref())
+        };
+        let fitting =
+            self.idle_shells.iter().filter(|(row, cwd)| is_in_window(row) && cwd == folder);
+        let distance = |row: &&PaneRow| {
+            (row.window_index != point.window_index, row.pane_index != point.pane_index)
+        };
+        fitting.map(|(row, _)| row).min_by_key(distance).map(|row| row.id)
+    }
+}
+
+/// The folder of a shell that runs nothing.
+fn idle_in(pid: u32) -> Option<PathBuf> {
+    let program = process::executable(pid)?;
+    let is_idle =
+        SHELLS.iter().any(|shell| program.ends_with(shell)) && process::children(pid).is_empty();
+    process::cwd(pid).filter(|_| is_idle)
+}

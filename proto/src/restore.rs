@@ -1,0 +1,27 @@
+//! The client's half of a restore: it starts the servers, so that they have the person's environment
+//! and outlive the daemon.
+
+use beacon_system::places::StartedServer;
+
+use crate::client::{self, Client};
+use crate::v1::{Caller, RestoreAgentsRequest, RestoreAgentsResponse};
+
+pub async fn run(
+    daemon: &mut Client,
+    caller: Caller,
+    dry_run: bool,
+) -> tonic::Result<tonic::Response<RestoreAgentsResponse>> {
+    let request = RestoreAgentsRequest {
+        caller: Some(caller),
+        search_path: client::search_path(),
+        dry_run: true,
+    };
+    let plan = daemon.restore_agents(request.clone()).await?;
+    if dry_run {
+        return Ok(plan);
+    }
+    // One that does not start is reported with each agent that needed it.
+    let start = |socket: &String| StartedServer::at(socket.as_ref());
+    let _servers = Vec::from_iter(plan.get_ref().missing_servers.iter().map(start));
+    daemon.restore_agents(RestoreAgentsRequest { dry_run, ..request }).await
+}

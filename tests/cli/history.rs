@@ -1,0 +1,133 @@
+//! Search, context, limits, and what tells one bill from another.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::bed::{Bed, payload, until};
+
+fn transcript(bed: &Bed, key: &str, project: &str, prompt: &str, answer: &str) -> String {
+    let (cwd, now) = (bed.text(&format!("home/{project}")), Timestamp::now().to_string());
+    let usage = json!({"input_tokens": 8, "cache_read_input_tokens": 930, "output_tokens": 2});
+    let said = json!({"id": "m1", "model": "big", "content": answer, "usage": usage});
+    let lines = [
+        json!({"type": "user", "timestamp": now, "cwd": cwd, "message": {"content": prompt}}),
+        json!({"type": "user", "timestamp": now, "message": {"content": [{"tool_use_id": "c", "content": "toolword"}]}}),
+        json!({"type": "assistant", "timestamp": now, "message": said}),
+        json!({"type": "assistant", "timestamp": now, "message": said}),
+    ];
+    let path = format!("home/.claude/projects/{project}/{key}.jsonl");
+    bed.write(&path, lines.map(|line| format!("{line}\n")).concat());
+    bed.text(&path)
+}
+
+fn hook(bed: &Bed, event: &str, key: &str, fields: Value) {
+    bed.hook(&["claude"], payload(event, key, fields).to_string());
+}
+
+#[test]
+fn conversations_are_found_by_what_was_said_in_them() {
+    let bed = Bed::new();
+    transcript(&bed, "aaaa", "shop", "Fix the login", "It was the\nexpired Cookie.");
+    transcript(&bed, "bbbb", "blog", "Style the login page", "Done.");
+    bed.sh("touch -t 202001010000 .claude/projects/shop/aaaa.jsonl");
+    bed.ok(&["daemon", "start"]);
+    let found = |words: &[&str]| {
+        let hits = bed.json(&[&["conversations"], words].concat())["conversations"].clone();
+        Value::from_iter(
+            hits.as_array().unwrap().iter().map(|hit| json!([hit["label"], hit["match"]])),
+        )
+    };
+    assert_eq!(
+        found(&["LOGIN"]),
+        json!([["blog", "Style the login page"], ["shop", "Fix the login"]])
+    );
+    assert_eq!(found(&["cookie"]), json!([["shop", "expired Cookie."]]));
+    for none in [
+        &["toolword"][..],
+        &["timestamp"],
+        &["cookie", "--since", "7d"],
+        &["cookie", "--project", "blog"],
+        &["login", "--agent", "pi"],
+    ] {
+        assert_eq!(found(none), json!([]), "{none:?}");
+    }
+    assert!(bed.fails(&["resume", "the", "login"]).contains("matches several conversations"));
+
+    bed.script("claude", "exit");
+    let tmux = bed.tmux("default");
+    let popup = tmux.window("work", "popup", "beacon tui");
+    tmux.until_shown(&popup, "No agents yet");
+    tmux.keys(&popup, &["o", "cookie"]);
+    tmux.until_shown(&popup, "shop: expired Cookie.");
+}
+
+#[test]
+fn a_row_shows_its_context_and_a_repeated_message_counts_once() {
+    let bed = Bed::started();
+    hook(&bed, "UserPromptSubmit", "aaaa", json!({}));
+    let log = transcript(&bed, "aaaa", "api", "Go", "Done.");
+    hook(
+        &bed,
+        "Stop",
+        "aaaa",
+        json!({"transcript_path": log, "context_window": {"context_window_size": 1000}}),
+    );
+    let turn =
+        &until(|| bed.turns(&[]), |turns| turns.iter().any(|it| it["input_tokens"] == 938))[0];
+    assert_eq!((&turn["output_tokens"], &turn["cost_usd"]), (&json!(2), &Value::Null));
+    bed.ok(&["daemon", "restart"]);
+    until(|| bed.session("aaaa"), |it| it["context"] == json!({"used": 940, "size": 1000}));
+    assert!(bed.ok(&["status"]).contains("94%"));
+    let stats = bed.ok(&["stats"]);
+    assert!(stats.contains("940") && stats.contains("unknown"), "{stats}");
+}
+
+#[test]
+fn a_limit_stays_in_view_and_alerts_once_when_it_ends() {
+    let bed = Bed::started();
+    for (key, length) in [("long", "2 hours"), ("short", "3 seconds")] {
+        hook(&bed, "UserPromptSubmit", key, json!({}));
+        let message = format!("You've hit your usage limit. Try again in {length}.");
+        hook(
+            &bed,
+            "StopFailure",
+            key,
+            json!({"error": "rate_limit", "last_assistant_message": message}),
+        );
+    }
+    bed.ok(&["ack", "long"]);
+    bed.ok(&["daemon", "restart"]);
+    assert!(bed.session("long")["limited_until"].is_string());
+    assert!(bed.ok(&["status"]).contains("Usage limit until"));
+    until(|| bed.alert_kinds(), |kinds| *kinds == ["failed", "failed", "ready"]);
+    assert!(bed.session("short")["limited_until"].is_null());
+}
+
+#[test]
+fn two_repositories_of_one_name_and_their_branches_are_billed_apart() {
+    let bed = Bed::started();
+    for (client, branch) in [("acme", "main"), ("globex", "fix")] {
+        bed.sh(&format!("git init -qb {branch} {client}/api"));
+        let fields = json!({"cwd": bed.text(&format!("home/{client}/api"))});
+        hook(&bed, "UserPromptSubmit", client, fields.clone());
+        until(|| bed.session(client), |it| it["branch"] == branch);
+        hook(&bed, "Stop", client, fields);
+    }
+    let rows = |by| {
+        let mut names = Vec::from_iter(
+            bed.json(&["stats", "--by", by])["rows"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|row| row["name"].as_str().unwrap().to_owned()),
+        );
+        names.sort();
+        names
+    };
+    until(|| rows("branch"), |rows| *rows == ["acme/api/main", "globex/api/fix"]);
+    assert_eq!(bed.turns(&["--project", "globex/api"])[0]["description"], "Claude turn on fix");
+    assert_eq!(bed.turns(&["--project", "api"]).len(), 2);
+    assert!(bed.beacon(&["stats", "--project", "apy"]).err.contains("no project is called `apy`"));
+    bed.configure("[projects]\n'~/acme' = 'Acme'", "");
+    until(|| rows("project"), |rows| *rows == ["Acme", "api"]);
+}
