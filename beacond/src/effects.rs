@@ -47,6 +47,7 @@ impl Effects for Parts {
             }
         }
         self.checkouts.sessions_changed(tracker, &sessions);
+        self.places.sessions_changed(tracker, &sessions);
         self.meters.sessions_changed(tracker, &sessions);
         // A conversation's files are followed until the last session that holds it has ended.
         let changed = sessions.iter().filter_map(|id| tracker.get(id));

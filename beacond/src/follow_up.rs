@@ -7,6 +7,8 @@ pub enum Stage {
     Escalation,
     /// It arose during a mute, and is yet to be announced.
     Muted,
+    /// It has been pushed to the phone.
+    Phone,
 }
 
 impl Stage {
@@ -16,11 +18,12 @@ impl Stage {
             Stage::Reminder => "reminder",
             Stage::Escalation => "escalation",
             Stage::Muted => "muted",
+            Stage::Phone => "phone",
         }
     }
 
     pub fn from_word(word: &str) -> Option<Stage> {
-        [Stage::First, Stage::Reminder, Stage::Escalation, Stage::Muted]
+        [Stage::First, Stage::Reminder, Stage::Escalation, Stage::Muted, Stage::Phone]
             .into_iter()
             .find(|stage| stage.word() == word)
     }

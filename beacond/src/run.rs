@@ -12,6 +12,7 @@ use crate::checkouts::Checkouts;
 use crate::config::ConfigFile;
 use crate::engine::{self, Engine, MuteList};
 use crate::folders::Folders;
+use crate::follow_up::{FollowUp, Stage};
 use crate::health::Health;
 use crate::intake::{Intake, Spool};
 use crate::meters::Meters;
@@ -91,10 +92,16 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         config: config.subscribe(),
         mutes: mutes.view(),
         presenter: alerts::Presenter::default(),
+        phone: Arc::new(alerts::phone::Phone::load(paths)),
         health: health.clone(),
     };
     let (alerts, delivering) = alerts::spawn(delivery.clone(), paths);
-    let following_up = (delivery.clone(), alerts.clone(), take(&mut stored.sent_follow_ups));
+    let is_push = |(follow_up, _): &(FollowUp, _)| follow_up.stage == Stage::Phone;
+    let (pushed, sent): (Vec<_>, Vec<_>) =
+        take(&mut stored.sent_follow_ups).into_iter().partition(is_push);
+    delivery.phone.remember(pushed);
+    keep_running("pushes to the phone", &health, delivery.clone(), alerts::phone::run);
+    let following_up = (delivery.clone(), alerts.clone(), sent);
     keep_running("sends reminders", &health, following_up, |(delivery, alerts, sent)| {
         alerts::follow_ups::run(delivery, alerts, sent)
     });
@@ -140,6 +147,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
     keep_running("reads branches", &health, checkouts.clone(), Checkouts::follow_branches);
+    keep_running("looks up terminals", &health, places.clone(), Places::follow_terminals);
     keep_running("counts tokens", &health, meters, Meters::follow);
     keep_running(
         "names projects",

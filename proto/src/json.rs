@@ -34,6 +34,13 @@ pub struct Session<'a> {
     context: Option<Context>,
     limited_until: Option<String>,
     cut_off: Option<CutOff>,
+    place: Option<Place>,
+}
+
+#[derive(Debug, Serialize)]
+struct Place {
+    kind: String,
+    description: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -150,6 +157,9 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             snoozed_until: session.snooze_end_time.map(time::iso),
             model: session.model.as_deref(),
             context: session.context.map(|v1::Context { used, size }| Context { used, size }),
+            place: session
+                .shown_place()
+                .map(|it| Place { kind: it.kind_word(), description: it.description }),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session
                 .cut_off

@@ -9,6 +9,7 @@ mod compat;
 pub mod follow;
 pub mod json;
 mod mirror;
+mod place;
 mod private;
 #[doc(hidden)]
 pub mod restore;

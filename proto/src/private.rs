@@ -40,6 +40,7 @@ impl Private for Session {
             quotas: _,
             limit: _,
             cut_off: _,
+            place: _,
             turn,
             requests,
             title,

@@ -152,7 +152,7 @@ impl Session {
     /// Such as `work › api`, or `devbox: work › api`.
     #[doc(hidden)]
     pub fn location(&self) -> Option<String> {
-        let names = self.pane.as_ref().map(|pane| format!("{} › {}", pane.session, pane.window));
+        let names = self.shown_place().map(|place| place.description);
         self.host
             .clone()
             .into_iter()
@@ -169,6 +169,12 @@ impl Session {
             (State::Ended, Group::NeedsAttention) => State::Failed,
             (state, _) => state,
         }
+    }
+
+    /// An older daemon gives only the pane.
+    #[doc(hidden)]
+    pub fn shown_place(&self) -> Option<crate::v1::Place> {
+        self.pane.as_ref().map(crate::v1::Place::of_pane).or_else(|| self.place.clone())
     }
 
     /// The word for its row.

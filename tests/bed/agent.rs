@@ -30,10 +30,22 @@ impl<'a> Tmux<'a> {
     }
 
     pub fn agent_in(&self, session: &str, agent: &'static str, project: &str) -> FakeAgent<'a> {
-        let bed = self.bed;
+        FakeAgent::start(self.bed, agent, project, |obey| self.window(session, project, obey))
+    }
+}
+
+impl<'a> FakeAgent<'a> {
+    /// `open` runs the shell command that it is given, and gives the pane if there is one.
+    pub fn start(
+        bed: &'a Bed,
+        agent: &'static str,
+        project: &str,
+        open: impl FnOnce(&str) -> String,
+    ) -> FakeAgent<'a> {
         let (program, orders) =
             (bed.text(&format!("tmp/{agent}")), format!("tmp/orders{:x}", fastrand::u32(..)));
-        let prepare = "[ -e \"$0\" ] || cp /bin/bash \"$0\"; mkfifo \"$1\"";
+        // macOS kills a copy of a system program unless it is signed again.
+        let prepare = "[ -e \"$0\" ] || { cp /bin/bash \"$0\"; [ \"$(uname)\" != Darwin ] || codesign -f -s - \"$0\"; }; mkfifo \"$1\"";
         assert_eq!(
             run(bed.command("sh").args(["-c", prepare, &program, &bed.text(&orders)]), b"").code,
             0
@@ -42,16 +54,15 @@ impl<'a> Tmux<'a> {
             "{program} -c 'while :; do eval \"$(cat \"$0\")\"; : > \"$0.done\"; done' {}; exec sh",
             bed.text(&orders)
         );
-        let (pane, cwd) =
-            (self.window(session, project, &obey), bed.text(&format!("home/{project}")));
+        let cwd = bed.text(&format!("home/{project}"));
+        std::fs::create_dir_all(&cwd).unwrap();
+        let pane = open(&obey);
         let mut fake =
             FakeAgent { bed, agent, orders, pane, pid: 0, key: format!("{project}-1"), cwd };
         fake.pid = fake.shell("echo $$").trim().parse().unwrap();
         fake
     }
-}
 
-impl FakeAgent<'_> {
     /// Runs shell commands in the agent's own process, and gives their output.
     pub fn shell(&self, commands: &str) -> String {
         let (done, out) =

@@ -17,8 +17,17 @@ pub struct Desktop<'a> {
 }
 
 impl Bed {
-    pub fn desktop(&self) -> Desktop<'_> {
+    pub fn bus(&self) -> Running {
         self.write("tmp/bus.conf", BUS.replace("ADDRESS", &self.env["DBUS_SESSION_BUS_ADDRESS"]));
+        let log = std::fs::File::create(self.path("tmp/bus.log")).unwrap();
+        let mut bus = self.command("dbus-daemon");
+        bus.args(["--nofork", "--print-address", "--config-file", &self.text("tmp/bus.conf")]);
+        let bus = Running(bus.stdout(log).stderr(Stdio::null()).spawn().unwrap());
+        until(|| self.read("tmp/bus.log"), |log| !log.is_empty());
+        bus
+    }
+
+    pub fn desktop(&self) -> Desktop<'_> {
         self.write("tmp/dunstrc", DUNST);
         // Tests in other network namespaces share the X socket folder, and cannot see each other.
         let display = format!(":{}", fastrand::u32(1000..50_000));
@@ -38,10 +47,7 @@ impl Bed {
         let printed = |program: &str| {
             until(|| self.read(&format!("tmp/{program}.log")), |log| !log.is_empty())
         };
-        let bus = start(
-            "dbus-daemon",
-            &["--nofork", "--print-address", "--config-file", &self.text("tmp/bus.conf")],
-        );
+        let bus = self.bus();
         let x = start(
             "Xvfb",
             &[
@@ -56,7 +62,7 @@ impl Bed {
                 "-noreset",
             ],
         );
-        printed("dbus-daemon");
+
         printed("Xvfb");
         let monitor = start("dbus-monitor", &["--session", "member=Notify", "member=Mark"]);
         printed("dbus-monitor");

@@ -99,3 +99,26 @@ fn a_restart_of_the_machine_cuts_off_a_declared_agent_too() {
     bed.ok(&["restore"]);
     until(|| bed.read("home/started"), |started| started.ends_with("api --again\n"));
 }
+
+#[test]
+fn an_agent_that_exits_at_once_is_cut_off_again_and_keeps_its_limit() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    agent.prompt("t1");
+    agent.hook(
+        "StopFailure",
+        json!({"last_assistant_message": "Usage limit. Try again in 2 hours."}),
+    );
+    bed.ok(&["health"]);
+    tmux.crash();
+    until_cut_off(&bed, 1);
+    bed.script("claude", "exit 1");
+    bed.ok(&["restore"]);
+    until_cut_off(&bed, 1);
+    assert!(agent.session()["limited_until"].is_string());
+    stand_in(&bed, "claude");
+    bed.ok(&["restore"]);
+    until(|| bed.read("home/started"), |started| started == "api --resume api-1\n");
+    assert_eq!(windows(&tmux), "work:1 api");
+}

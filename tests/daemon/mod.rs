@@ -7,6 +7,8 @@ mod escalation;
 mod follow;
 mod hook;
 mod lifecycle;
+#[cfg(target_os = "linux")]
+mod phone;
 mod rollouts;
 mod settings;
 mod sources;

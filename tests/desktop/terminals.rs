@@ -172,18 +172,12 @@ fn kitty_gives_the_tab_with_remote_control_and_else_the_window() {
     }
 }
 
-#[test]
-fn sway_gives_the_window() {
-    let mut bed = Bed::started();
+pub fn start_sway(bed: &mut Bed) -> Running {
     bed.env.extend([
         ("WLR_BACKENDS", "headless".to_owned()),
         ("WLR_RENDERER", "pixman".to_owned()),
         ("SWAYSOCK", bed.text("run/sway")),
     ]);
-    let tmux = bed.tmux("default");
-    let commands = two_sessions(&tmux);
-    let agent = tmux.agent_in("left", "claude", "api");
-    agent.turn("a");
     bed.write("tmp/sway.conf", "xwayland disable\n");
     // sway will not run as root.
     let mut sway = bed.command("unshare");
@@ -195,29 +189,42 @@ fn sway_gives_the_window() {
         "-c",
         &bed.text("tmp/sway.conf"),
     ]);
-    let _sway = Running(sway.stderr(Stdio::null()).spawn().unwrap());
-    let focused = || {
-        run(
-            bed.command("sh").args([
-                "-c",
-                "swaymsg -t get_tree | jq -j '.. | select(.focused? == true) | .name'",
-            ]),
-            b"",
-        )
-        .out
-    };
-    until(focused, |name| !name.is_empty());
+    let sway = Running(sway.stderr(Stdio::null()).spawn().unwrap());
+    until(|| focused_in_sway(bed), |name| !name.is_empty());
+    bed.env.insert("WAYLAND_DISPLAY", "wayland-1".to_owned());
+    sway
+}
+
+fn focused_in_sway(bed: &Bed) -> String {
+    run(
+        bed.command("sh")
+            .args(["-c", "swaymsg -t get_tree | jq -j '.. | select(.focused? == true) | .name'"]),
+        b"",
+    )
+    .out
+}
+
+#[test]
+fn sway_gives_the_window() {
+    let mut bed = Bed::started();
+    let _sway = start_sway(&mut bed);
+    let tmux = bed.tmux("default");
+    let commands = two_sessions(&tmux);
+    let agent = tmux.agent_in("left", "claude", "api");
+    agent.turn("a");
     let _windows = [("Left", &commands[0]), ("Right", &commands[1])].map(|(title, command)| {
         let mut foot = bed.command("foot");
-        foot.args(["-T", title, "sh", "-c", command])
-            .env("WAYLAND_DISPLAY", "wayland-1")
-            .stderr(Stdio::null());
-        let foot = Running(foot.spawn().unwrap());
-        until(focused, |name| name == title);
+        let foot = Running(
+            foot.args(["-T", title, "sh", "-c", command]).stderr(Stdio::null()).spawn().unwrap(),
+        );
+        until(|| focused_in_sway(&bed), |name| name == title);
         foot
     });
     until_clients(&tmux, 2);
     assert_eq!(bed.json(&["jump", "api"])["raised"], true);
-    assert_eq!((focused(), shown(&tmux, "left")), ("Left".to_owned(), agent.pane.clone()));
+    assert_eq!(
+        (focused_in_sway(&bed), shown(&tmux, "left")),
+        ("Left".to_owned(), agent.pane.clone())
+    );
     assert!(bed.ok(&["focus-status", "api"]).contains("is watched"));
 }

@@ -62,6 +62,7 @@ const TMUX_PATHS: &[&str] = &[
     "beacond/src/places/tmux",
     "beacon-cli/src/commands/tmux.rs",
     "system/src/places",
+    "proto/src/place.rs",
     // The lists of places and of commands.
     "beacond/src/places/mod.rs",
     "beacon-cli/src/args/mod.rs",

@@ -3,6 +3,7 @@
 mod complete;
 mod fleet;
 mod scripting;
+mod settings;
 mod time;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 pub use fleet::{AnswerArgs, LaunchArgs, SendArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
+pub use settings::{ConfigCommand, PhoneCommand};
 pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, TimeArgs};
 
 const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
@@ -166,6 +168,17 @@ pub enum Command {
         #[arg(add = complete::targets(), help = MUTED)]
         target: Option<String>,
     },
+    /// Send alerts to your phone while you are away
+    #[command(subcommand)]
+    Phone(PhoneCommand),
+    /// Say that you are leaving, so that alerts go to the phone now. Your next input ends it
+    Away {
+        #[arg(default_value = "on", ignore_case = true)]
+        switch: Switch,
+    },
+    /// Show or change the settings
+    #[command(subcommand)]
+    Config(ConfigCommand),
     /// Say whether you count as looking at a session's pane, and why
     FocusStatus {
         #[arg(add = complete::targets(), help = TARGET)]
@@ -233,7 +246,7 @@ pub enum Command {
     /// Writes the man pages into a folder, for a release
     #[command(hide = true)]
     Manual { folder: PathBuf },
-    /// Send a sample alert down the real path
+    /// Send a sample alert by every route: banner, terminal, commands and phone
     Test {
         #[arg(ignore_case = true)]
         kind: TestKind,

@@ -8,7 +8,7 @@ use crate::agent::Agent;
 use crate::args::InstallArgs;
 use crate::context::Context;
 use crate::error::Result;
-use crate::install::{self, Choices, Desktop, Plan, Service, Snippet};
+use crate::install::{self, Choices, Desktop, Plan, Service, Snippet, gnome};
 use crate::{folder, output, program};
 
 pub async fn run(context: &Context, args: &InstallArgs) -> Result {
@@ -45,6 +45,9 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     if !args.no_service {
         plan.attempt(|plan| desktop.plan_login(plan));
     }
+    if let Some(version) = gnome::version().await {
+        plan.attempt(|plan| gnome::plan(plan, version));
+    }
     if !args.apply {
         plan.preview(context, "install");
         return plan.outcome();
@@ -68,6 +71,7 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
             Ok(())
         });
     }
+    gnome::switch(&mut plan, true).await;
     desktop.install_app(&mut plan).await;
     if !args.no_service {
         desktop.start_tray(&mut plan).await;

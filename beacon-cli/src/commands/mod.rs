@@ -3,6 +3,7 @@
 mod ack;
 mod answer;
 mod clockify;
+mod config;
 mod conversations;
 pub mod daemon;
 mod demo;
@@ -18,6 +19,7 @@ mod launch;
 mod mcp;
 mod mute;
 mod notifications;
+mod phone;
 mod projects;
 mod read;
 mod remarks;
@@ -85,6 +87,9 @@ pub async fn run(cli: Cli) -> Result {
         Command::Mute { list: true, .. } => mute::list(context).await,
         Command::Mute { target, length, .. } => mute::on(context, target, length).await,
         Command::Unmute { target } => mute::off(context, target).await,
+        Command::Phone(command) => phone::run(context, command).await,
+        Command::Away { switch } => phone::away(context, switch).await,
+        Command::Config(command) => config::run(context, command).await,
         Command::FocusStatus { target } => focus::run(context, target).await,
         Command::Wait(args) => wait::run(context, &args).await,
         Command::Watch(filter) => watch::run(context, &filter).await,

@@ -57,9 +57,11 @@ fn line(agent: &RestoredAgent, dry_run: bool) -> String {
     let session = agent.session.clone().unwrap_or_default();
     let outcome = match &agent.error {
         Some(error) => paint(styles::BAD, &text::line(error)),
-        None if dry_run => {
-            text::line(&format!("`{}` in {}", agent.command.join(" "), agent.directory))
-        }
+        None if dry_run => text::line(&format!(
+            "`{}` in {}",
+            shlex::try_join(agent.command.iter().map(String::as_str)).unwrap_or_default(),
+            agent.directory
+        )),
         None => text::line(&format!("{} {}", agent.workspace, agent.pane())),
     };
     let has_moved = agent.error.is_none() && session.cwd() != agent.directory;

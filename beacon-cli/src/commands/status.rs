@@ -137,6 +137,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
         Some(pane) => format!("{} {}", pane.id, session.location().unwrap_or_default()),
         None if session.demo => "DEMO".to_owned(),
         None if session.nested => "nested".to_owned(),
+        None if session.place.is_some() => session.location().unwrap_or_default(),
         None => "no pane".to_owned(),
     };
     let widest = |cell: &dyn Fn(&Session) -> String| {

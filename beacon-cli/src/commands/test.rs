@@ -15,7 +15,7 @@ pub async fn run(context: &Context, kind: TestKind, agent: String) -> Result {
         TestKind::Failed => AlertKind::Failed,
         TestKind::Background => AlertKind::Background,
     };
-    let request = SendTestAlertRequest { kind: kind.into(), agent };
+    let request = SendTestAlertRequest { kind: kind.into(), agent, only_phone: false };
     let answer = context.call(async |daemon| daemon.send_test_alert(request).await).await?;
     let line = |delivery: &Delivery| match &delivery.error {
         None => format!("Sent by {}.", delivery.route),

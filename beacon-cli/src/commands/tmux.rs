@@ -139,8 +139,10 @@ pub async fn check_version() -> Finding {
             Finding::fault("tmux", "it is older than 3.2", "upgrade tmux")
         }
         Some([major, minor, _]) => Finding::ok("tmux", format!("version {major}.{minor}")),
-        None => Finding::notice("tmux", "no tmux that gives its version is on PATH")
-            .with_fix("install tmux 3.2 or later"),
+        None => Finding::ok(
+            "tmux",
+            "not installed; only the popup's keys, sending, launching and restoring need it",
+        ),
     }
 }
 

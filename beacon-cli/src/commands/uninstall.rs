@@ -6,7 +6,7 @@ use crate::args::UninstallArgs;
 use crate::context::Context;
 use crate::error::Result;
 use crate::folder;
-use crate::install::{Desktop, Plan, Service};
+use crate::install::{Desktop, Plan, Service, gnome};
 
 pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     let paths = &context.paths;
@@ -19,6 +19,7 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     }
     if everything {
         plan.attempt(Plan::remove_link);
+        plan.attempt(gnome::plan_removal);
     }
     let service = Service::of_this_system(paths);
     let with_service = everything && !args.no_service && folder::exists(&service.file());
@@ -43,6 +44,7 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     }
     plan.apply()?;
     if everything {
+        gnome::switch(&mut plan, false).await;
         desktop.stop_tray(&mut plan).await;
     }
     if with_desktop {

@@ -6,6 +6,7 @@ mod check;
 mod desktop;
 mod edit;
 mod folders;
+pub mod gnome;
 mod launchd;
 mod link;
 mod mcp;

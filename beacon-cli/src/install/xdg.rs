@@ -15,7 +15,7 @@ pub fn config_home(paths: &Paths) -> PathBuf {
     base("XDG_CONFIG_HOME").unwrap_or(paths.home.join(".config"))
 }
 
-fn data_home(paths: &Paths) -> PathBuf {
+pub fn data_home(paths: &Paths) -> PathBuf {
     base("XDG_DATA_HOME").unwrap_or(paths.home.join(".local/share"))
 }
 

@@ -211,6 +211,9 @@ pub fn wrap(line: &str, width: usize, style: Style) -> Vec<Line<'static>> {
 }
 
 fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
+    if session.pane.is_none() && session.place.is_some() {
+        return vec![Line::from(" A live view needs tmux. Enter goes to its terminal.".dim())];
+    }
     if session.pane.is_none() {
         let why = session.binding.as_ref().map_or("", |binding| &binding.description);
         return vec![Line::from(format!(" No pane: {}.", text::line(why)).dim())];

@@ -1,6 +1,6 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
-use crate::{CutOff, Gauges, Limit, Moment, RestorePoint, SessionId};
+use crate::{CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
@@ -16,6 +16,18 @@ pub struct Details {
     pub limit: Option<Limit>,
     pub restore_point: Option<RestorePoint>,
     pub cut_off: Option<CutOff>,
+    /// It is looked up, and never stored.
+    pub terminal: Option<PlainTerminal>,
+}
+
+/// The terminal of an agent that is in no pane.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlainTerminal {
+    /// The agent that runs on it.
+    pub process: ProcessId,
+    pub device: String,
+    /// The program that draws it.
+    pub name: String,
 }
 
 /// What passes from one conversation to the next while one agent runs in a pane.
@@ -52,8 +64,11 @@ pub enum Remark {
     /// `None` ends the snooze.
     SnoozedUntil(Option<Moment>),
     Unread,
+    InTerminal(PlainTerminal),
     /// It had been cut off, and its agent has been started again.
     Restored,
+    /// The agent that was started again has exited at once.
+    NotRestored(Box<RestorePoint>, CutOff),
     /// Another agent waits for its answer until then, so the person need not be told of it.
     SupervisedUntil(Moment),
 }

@@ -42,7 +42,7 @@ pub use binding::{Binding, NoPane, Proof};
 pub use call::Call;
 pub use compat::{Caption, Place, Seat};
 #[doc(hidden)]
-pub use details::{Checkout, Details, DiffSize, Identity, Remark};
+pub use details::{Checkout, Details, DiffSize, Identity, PlainTerminal, Remark};
 pub use folder::Folder;
 #[doc(hidden)]
 pub use gauges::{Gauges, Limit, Quota};

@@ -97,7 +97,7 @@ impl Session {
             (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
             (_, Some(_)) => Group::Ready,
             (State::Working | State::Background, None) => Group::Running,
-            _ if self.limited_until().is_some() => Group::Running,
+            _ if self.is_live() && self.limited_until().is_some() => Group::Running,
             _ => Group::Recent,
         }
     }
@@ -111,6 +111,20 @@ impl Session {
         self.unread.is_some()
             || self.requests.iter().any(|request| !request.seen)
             || self.is_cut_off_unseen()
+    }
+
+    /// Its own process, if that runs and is known to be in no pane.
+    #[doc(hidden)]
+    pub fn process_outside_panes(&self) -> Option<ProcessId> {
+        let is_outside = [NoPane::OUTSIDE_ANY_PLACE, NoPane::Disproved]
+            .into_iter()
+            .any(|why| self.has_no_pane_because(why));
+        self.process.filter(|_| is_outside && self.is_live() && self.hosting == Hosting::Own)
+    }
+
+    #[doc(hidden)]
+    pub fn plain_terminal(&self) -> Option<&crate::PlainTerminal> {
+        self.details.terminal.as_ref().filter(|it| Some(it.process) == self.process_outside_panes())
     }
 
     pub(crate) fn is_cut_off_unseen(&self) -> bool {

@@ -155,7 +155,7 @@ fn aliases(session: &Session) -> Aliases {
             .as_deref()
             .and_then(remote::split)
             .map(|(own, _)| own.to_owned()),
-        is_live_in_pane: session.pane.is_some()
+        is_live_in_pane: session.shown_place().is_some()
             && session.state() != beacon_proto::v1::State::Ended,
     }
 }
@@ -182,7 +182,7 @@ pub fn newest_unread(sessions: &[Session]) -> Option<&Session> {
             .iter()
             .filter(|request| !request.seen)
             .filter_map(|request| request.ask_time);
-        (session.pane.is_some(), asked.chain(session.unread_time).map(time::ms).max())
+        (session.shown_place().is_some(), asked.chain(session.unread_time).map(time::ms).max())
     })
 }
 
@@ -204,7 +204,7 @@ pub fn next_in_line<'a>(sessions: &'a [Session], here: Option<&Pane>) -> Option<
     };
     let mut line: Vec<_> = sessions
         .iter()
-        .filter(|session| session.pane.is_some() && position(session).is_some())
+        .filter(|session| session.shown_place().is_some() && position(session).is_some())
         .collect();
     line.sort_by_key(|session| position(session));
     line.iter().position(is_here).and_then(|here| line.get(here + 1)).or(line.first()).copied()

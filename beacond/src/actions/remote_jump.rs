@@ -38,7 +38,15 @@ impl RemoteJump<'_> {
     ) -> Result<JumpResponse, Status> {
         let mut held = self.find(host, id).await?;
         let mut note = None;
-        if held.is_none() {
+        let far_id = crate::remote::qualify(id, host);
+        let is_in_plain_terminal = self
+            .remotes
+            .mirrors
+            .sessions()
+            .iter()
+            .any(|it| it.id == far_id && it.pane.is_none() && it.place.is_some());
+        // Nothing can attach to a plain terminal a second time.
+        if held.is_none() && !is_in_plain_terminal {
             match self.open(host, id, caller).await {
                 Ok(()) => {
                     let deadline = Instant::now() + ATTACH;
@@ -74,9 +82,10 @@ impl RemoteJump<'_> {
                 self.places.bring_forward(&pane, caller).await.unwrap_or_else(|refusal| Raised {
                     in_front: false,
                     note: Some(refusal.to_string()),
+                    ..Raised::default()
                 })
             }
-            held => Raised { in_front: held.is_some(), note },
+            held => Raised { in_front: held.is_some(), note, ..Raised::default() },
         };
         self.remotes.mirrors.until_read(id, host).await;
         Ok(JumpResponse {

@@ -62,27 +62,33 @@ impl Commands {
 impl Run {
     async fn run(self, health: &Health) {
         let Run { words, line, table, done } = self;
-        let (finding, sent) =
-            match child::feed(Command::new(&words[0]).args(&words[1..]), &line, COMMAND_DEADLINE)
-                .await
-            {
-                Ok(()) => (
-                    Finding::ok("alerts", format!("the command under [{table}] worked")),
-                    Sent::By("command"),
-                ),
-                Err(error) => {
-                    let message =
-                        format!("the command `{}` did not work: {}", words[0], error.in_full());
-                    (
-                        Finding::fault(
-                            "alerts",
-                            message,
-                            format!("check `command` under [{table}] in config.toml"),
+        let route = if table == "alerts" { "command" } else { table };
+        let (finding, sent) = match child::feed(
+            Command::new(&words[0]).args(&words[1..]),
+            &line,
+            COMMAND_DEADLINE,
+        )
+        .await
+        {
+            Ok(()) => (
+                Finding::ok("alerts", format!("the command under [{table}] worked")),
+                Sent::By(route),
+            ),
+            Err(error) => {
+                let message =
+                    format!("the command `{}` did not work: {}", words[0], error.in_full());
+                (
+                    Finding::fault(
+                        "alerts",
+                        message,
+                        format!(
+                            "correct it with `beacon config set {table}.command '[\"PROGRAM\"]'`"
                         ),
-                        Sent::Failed("command", error.in_full()),
-                    )
-                }
-            };
+                    ),
+                    Sent::Failed(route, error.in_full()),
+                )
+            }
+        };
         health.set(table, finding);
         let _ = done.send(sent);
     }
@@ -95,11 +101,15 @@ pub async fn probe(config: &Config, health: &Health) -> Vec<Finding> {
     {
         match words.first() {
             None => health.clear(table),
-            Some(program) if crate::blocking::find_own_program(program).await.is_ok() => {}
+            Some(program) if crate::blocking::find_own_program(program).await.is_ok() => findings
+                .push(Finding::ok(
+                    "alerts",
+                    format!("the {table} command is `{program}`; `beacon test attention` runs it"),
+                )),
             Some(program) => findings.push(Finding::fault(
                 "alerts",
                 format!("the command `{program}` was not found"),
-                format!("give its full path under [{table}] in config.toml"),
+                format!("give its full path with `beacon config set {table}.command '[\"PATH\"]'`"),
             )),
         }
     }

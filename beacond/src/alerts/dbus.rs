@@ -37,6 +37,8 @@ struct Shown {
 
 impl Banners {
     pub const CAN_REPLACE: bool = true;
+    /// Whether a banner that was taken is sure to show.
+    pub const IS_SURE: bool = true;
 
     pub fn new(alerts: Alerts) -> Banners {
         Banners { alerts, server: None, shown: HashMap::new(), twin: None }
@@ -58,7 +60,7 @@ impl Banners {
         let markup = capabilities.iter().any(|can| can == "body-markup");
         let body = if markup { text::for_markup(&banner.body) } else { banner.body.clone() };
         let sound = match banner.sound {
-            true => ("sound-name", Value::from("message-new-instant")),
+            true => ("sound-name", Value::from(banner.sound_name.as_str())),
             false => ("suppress-sound", Value::from(true)),
         };
         // dunst, mako and swaync replace by this tag too, which covers a kill before the id came back.
@@ -160,6 +162,11 @@ async fn click_on(id: u32, mut signals: MessageStream) -> Option<Click> {
             _ => {}
         }
     }
+}
+
+pub async fn server_plays_sounds() -> bool {
+    let ask = async { connect().await?.call::<_, _, Vec<String>>("GetCapabilities", &()).await };
+    matches!(tokio::time::timeout(SERVER_DEADLINE, ask).await, Ok(Ok(all)) if all.iter().any(|it| it == "sound"))
 }
 
 pub async fn probe() -> Finding {

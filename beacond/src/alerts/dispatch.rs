@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use beacon_core::{Alert, SessionId};
+use beacon_core::{Alert, AlertKind, SessionId};
 use beacon_proto::v1::{self, Delivery};
 use futures_util::StreamExt;
 use futures_util::future::OptionFuture;
@@ -98,15 +98,26 @@ impl Routes {
         let message = Message::new(&alert, session, stage);
         let words = match stage {
             Stage::Escalation => &config.escalation.command,
-            Stage::First | Stage::Reminder | Stage::Muted => &config.alerts.command,
+            Stage::First | Stage::Reminder | Stage::Muted | Stage::Phone => &config.alerts.command,
         };
         let command = (!muted && !words.is_empty()).then(|| commands.run(words, &message));
+        // A sample tries each route that its kind can take.
+        let is_escalated = matches!(receipt, Receipt::Test(_))
+            && matches!(alert.kind, AlertKind::Attention | AlertKind::Failed);
+        let words =
+            Some(&config.escalation.command).filter(|words| is_escalated && !words.is_empty());
+        let escalation = words.map(|words| {
+            commands.run(words, &Message::new(&alert, message.session.clone(), Stage::Escalation))
+        });
         let shown = (!muted && stage != Stage::Escalation).then(|| screen.show(message));
         let sent = async move {
-            let (shown, command) =
-                tokio::join!(OptionFuture::from(shown), OptionFuture::from(command));
+            let (shown, command, escalation) = tokio::join!(
+                OptionFuture::from(shown),
+                OptionFuture::from(command),
+                OptionFuture::from(escalation)
+            );
             let muted = muted.then(|| Sent::Skipped("it is muted".to_owned()));
-            shown.into_iter().flatten().chain(command).chain(muted).collect()
+            shown.into_iter().flatten().chain(command).chain(escalation).chain(muted).collect()
         };
         delivering.spawn(record(alert, sent, receipt, parts.inbox.clone()));
     }

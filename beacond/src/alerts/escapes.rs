@@ -1,11 +1,13 @@
 //! Alerts for a host with no desktop: an escape sequence, the bell or a tmux message, to each client.
 
-use beacon_proto::v1::{Banner, Finding};
+use beacon_core::SessionId;
+use beacon_proto::v1::Finding;
 use beacon_system::text;
 
+use super::{Message, bursts};
 use crate::actions::Inbox;
 use crate::config::Escape;
-use crate::terminals::tty;
+use crate::terminals::{ClientProcess, tty};
 
 /// By a word in the client's `TERM`, or in its terminal's answer to tmux's question for its version.
 const UNDERSTOOD: [(&str, Escape); 7] = [
@@ -24,15 +26,30 @@ pub async fn send(
     inbox: &Inbox,
     setting: Escape,
     has_desktop: bool,
-    banner: &Banner,
+    messages: &[Message],
     may_sound: impl FnOnce() -> bool,
 ) -> Option<Result<(), String>> {
     why_not(inbox, setting, has_desktop).is_none().then_some(())?;
     let setting = if may_sound() { setting } else { Escape::Message };
+    let banner = bursts::merged(messages);
     let title = text::fit(&banner.title, 100);
     let body = text::fit(&banner.body.replace('\n', " · "), 300);
-    let mut result = Err("no tmux client is attached".to_owned());
-    for (server, client) in inbox.places.outermost_clients().await {
+    let mut result =
+        Err("no tmux client is attached, and no agent runs in a plain terminal".to_owned());
+    let clients = inbox.places.outermost_clients().await;
+    if let Some(terminal) = plain_terminal(inbox, messages, clients.is_empty()).await {
+        let kind = terminal.kind();
+        let style = style(setting, &kind);
+        if style != Escape::Message {
+            result = tty::write(&terminal.tty, &sequence(style, &kind, &title, &body))
+                .map_err(|error| error.to_string());
+        }
+        // A notification shows from any tab, and a bell may go unheard.
+        if result.is_ok() && !matches!(style, Escape::Auto | Escape::Bell) {
+            return Some(result);
+        }
+    }
+    for (server, client) in clients {
         let style = style(setting, &client.terminal);
         let mut sent = tty::write(&client.tty, &sequence(style, &client.terminal, &title, &body))
             .map_err(|error| error.to_string());
@@ -45,6 +62,22 @@ pub async fn send(
         result = result.or(sent);
     }
     Some(result)
+}
+
+/// That of an agent that alerts. With `any_will_do`, else the one that was used last.
+async fn plain_terminal(
+    inbox: &Inbox,
+    messages: &[Message],
+    any_will_do: bool,
+) -> Option<ClientProcess> {
+    for message in messages.iter().filter(|message| message.session.pane.is_none()) {
+        if let Some(own) = inbox.places.plain_terminal(&SessionId(message.session.id.clone())).await
+        {
+            return Some(own);
+        }
+    }
+    any_will_do.then_some(())?;
+    inbox.places.plain_terminals().await.into_iter().max_by_key(|it| tty::last_input(&it.tty))
 }
 
 pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Finding> {
@@ -64,7 +97,10 @@ pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Fin
     };
     let routes: Vec<_> = inbox.places.outermost_clients().await.into_iter().map(route).collect();
     if routes.is_empty() {
-        vec![Finding::ok("alerts", "they would go to terminals, but no tmux client is attached")]
+        vec![Finding::ok(
+            "alerts",
+            "they go to the terminals of agents outside tmux; no tmux client is attached",
+        )]
     } else {
         routes
     }

@@ -8,9 +8,12 @@ mod dispatch;
 mod escapes;
 pub mod follow_ups;
 mod message;
+mod needs;
 #[cfg(any(target_os = "macos", test))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod osascript;
+pub mod phone;
+mod player;
 mod presenter;
 mod screen;
 mod shown;
@@ -118,13 +121,14 @@ pub struct Parts {
     pub config: config::Current,
     pub mutes: Mutes,
     pub presenter: Presenter,
+    pub phone: Arc<phone::Phone>,
     pub health: Health,
 }
 
 pub fn spawn(parts: Parts, paths: &Paths) -> (Alerts, JoinHandle<()>) {
     let (jobs, mut queue) = mpsc::channel(MAX_JOBS);
     let alerts = Alerts { jobs, health: parts.health.clone(), follow_ups: Default::default() };
-    let screen = screen::Screen::spawn(parts.clone(), alerts.clone(), paths.shown_alerts());
+    let screen = screen::Screen::spawn(parts.clone(), alerts.clone(), paths.clone());
     let dispatching = async move {
         let mut restarts = Restarts::new("sends alerts", &parts.health);
         while restarts.fell(dispatch::run(parts.clone(), screen.clone(), &mut queue)).await {}
@@ -144,8 +148,12 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         Some(finding) => finding,
         None => banners::probe().await,
     };
-    let has_desktop = config.alerts.banners && (cfg!(target_os = "macos") || banners.fix.is_none());
+    let has_desktop = config.alerts.banners && banners.fix.is_none();
     findings.push(banners);
+    if has_desktop && config.alerts.sound {
+        findings.extend(player::probe(config, banners::server_plays_sounds().await).await);
+    }
+    findings.extend(phone::probe(parts, config).await);
     findings.extend(escapes::probe(&parts.inbox, config.alerts.terminal, has_desktop).await);
     let muted = |mute: v1::Mute| {
         Finding::notice("alerts", format!("muted: {}", mute.describe()))

@@ -15,6 +15,8 @@ pub struct Banners;
 
 impl Banners {
     pub const CAN_REPLACE: bool = false;
+    /// The script succeeds and shows nothing, unless Script Editor is allowed to notify.
+    pub const IS_SURE: bool = false;
 
     pub fn new(_: Alerts) -> Banners {
         Banners
@@ -22,7 +24,11 @@ impl Banners {
 
     pub async fn show(&mut self, banner: &Banner) -> Result<(), String> {
         let mut osascript = Command::new("osascript");
-        osascript.args(arguments(&banner.title, &banner.body, banner.sound));
+        osascript.args(arguments(
+            &banner.title,
+            &banner.body,
+            banner.sound.then_some(&banner.sound_name),
+        ));
         child::output(&mut osascript, SCRIPT_DEADLINE)
             .await
             .map(drop)
@@ -45,20 +51,36 @@ impl Banners {
     pub async fn close(&mut self) {}
 }
 
+pub async fn server_plays_sounds() -> bool {
+    true
+}
+
 pub async fn probe() -> Finding {
-    Finding::notice("banners", "the tray is not running, so banners are plain ones from Script Editor, which cannot be clicked").with_fix("open Beacon.app")
+    Finding::notice("banners", "the tray is not running, so banners come from Script Editor, which may hide them and cannot be clicked").with_fix("open Beacon.app")
 }
 
 /// The text travels as arguments. A fixed one comes first, so that none is taken for an option.
-fn arguments(title: &str, body: &str, sound: bool) -> Vec<String> {
-    let sound = if sound { " sound name \"Glass\"" } else { "" };
+fn arguments(title: &str, body: &str, sound_name: Option<&str>) -> Vec<String> {
+    let sound = if sound_name.is_some() { " sound name (item 5 of argv)" } else { "" };
     let show = format!(
         "display notification (item 4 of argv) with title (item 2 of argv) subtitle (item 3 of argv){sound}"
     );
     let (subtitle, rest) = body.split_once('\n').unwrap_or((body, ""));
-    ["-e", "on run argv", "-e", &show, "-e", "end run", "beacon", title, subtitle, rest]
-        .map(str::to_owned)
-        .into()
+    [
+        "-e",
+        "on run argv",
+        "-e",
+        &show,
+        "-e",
+        "end run",
+        "beacon",
+        title,
+        subtitle,
+        rest,
+        sound_name.unwrap_or_default(),
+    ]
+    .map(str::to_owned)
+    .into()
 }
 
 #[cfg(test)]
@@ -68,9 +90,9 @@ mod tests {
     #[test]
     fn text_never_enters_the_script() {
         let hostile = "-e \" & (do shell script \"id\") & \"";
-        let arguments = arguments(hostile, &format!("Claude · 4s\n{hostile}"), true);
+        let arguments = arguments(hostile, &format!("Claude · 4s\n{hostile}"), Some(hostile));
         assert!(arguments[..6].iter().all(|word| !word.contains("shell script")));
-        assert!(arguments[3].ends_with("sound name \"Glass\""));
-        assert_eq!(arguments[6..], ["beacon", hostile, "Claude · 4s", hostile]);
+        assert!(arguments[3].ends_with("sound name (item 5 of argv)"));
+        assert_eq!(arguments[6..], ["beacon", hostile, "Claude · 4s", hostile, hostile]);
     }
 }

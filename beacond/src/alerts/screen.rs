@@ -1,16 +1,16 @@
 //! Puts alerts in front of the person: as a banner, or else in their terminals.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use beacon_core::SessionId;
 use beacon_proto::v1::{Banner, State};
-use beacon_system::text;
+use beacon_system::{Paths, text};
 use tokio::sync::{mpsc, oneshot};
 
 use super::banners::Banners;
-use super::bursts::{self, Bursts};
+use super::bursts::Bursts;
+use super::player::Sound;
 use super::shown::Shown;
 use super::sounds::Sounds;
 use super::{Alerts, Click, MAX_JOBS, Message, Parts, Sent, escapes};
@@ -46,7 +46,7 @@ enum Showing {
 pub struct Screen(mpsc::Sender<Job>);
 
 impl Screen {
-    pub fn spawn(parts: Parts, alerts: Alerts, shown_file: PathBuf) -> Screen {
+    pub fn spawn(parts: Parts, alerts: Alerts, paths: Paths) -> Screen {
         let (jobs, mut queue) = mpsc::channel(MAX_JOBS);
         let screen = Screen(jobs.clone());
         tokio::spawn(async move {
@@ -56,7 +56,8 @@ impl Screen {
                     parts: parts.clone(),
                     banners: Banners::new(alerts.clone()),
                     bursts: Bursts::default(),
-                    shown: Shown::load(shown_file.clone()).await,
+                    shown: Shown::load(paths.shown_alerts()).await,
+                    paths: paths.clone(),
                     sounds: Sounds::default(),
                     bells: (Escape::Off, Sounds::default()),
                     screen: screen.clone(),
@@ -98,6 +99,7 @@ struct Worker {
     banners: Banners,
     bursts: Bursts,
     shown: Shown,
+    paths: Paths,
     sounds: Sounds,
     /// With the setting that they were rung under. A new one is heard at once.
     bells: (Escape, Sounds),
@@ -136,7 +138,7 @@ impl Worker {
                     Job::Hidden(why)
                         if self.explained.replace(why.clone()).as_ref() != Some(&why) =>
                     {
-                        self.remark("The pane is selected in your terminal", &why).await;
+                        self.remark("Look for the agent in your terminal", &why).await;
                     }
                     Job::Hidden(_) => {}
                     Job::Close(done) => closing = Some(done),
@@ -206,6 +208,7 @@ impl Worker {
         let is_news = showing == Showing::First;
         let ids = messages.iter().map(|message| message.id.as_str());
         let mut results = Vec::new();
+        let mut is_shown = false;
         if settings.banners {
             let (banner, emptied) = match &showing {
                 Showing::Again { banner: Some(key) } => {
@@ -219,9 +222,31 @@ impl Worker {
                 self.take_down(key);
             }
             self.shown.add(ids, Some(&banner.key)).await;
-            let sound =
-                is_news && banner.sound && settings.sound && self.sounds.take_for(&messages);
-            let shown = self.put_up(&Banner { sound, ..banner.clone() }).await;
+            let most_urgent = messages
+                .iter()
+                .min_by_key(|it| beacon_proto::inbox_order(&it.session))
+                .unwrap_or(first);
+            let sound = Sound::of(most_urgent.kind, &config).filter(|_| {
+                is_news && banner.sound && settings.sound && self.sounds.take_for(&messages)
+            });
+            let sound_name = sound.as_ref().filter(|it| !it.is_file()).map(|it| it.name.clone());
+            let shown = self
+                .put_up(&Banner {
+                    sound: sound_name.is_some(),
+                    sound_name: sound_name.unwrap_or_default(),
+                    ..banner.clone()
+                })
+                .await;
+            is_shown = shown == Ok(true);
+            let shown = shown.map(drop);
+            if let Some(sound) = sound.filter(|_| shown.is_ok()) {
+                let state = self.paths.state.clone();
+                tokio::spawn(async move {
+                    if sound.is_file() || !super::banners::server_plays_sounds().await {
+                        sound.play(state).await;
+                    }
+                });
+            }
             if shown.is_err() {
                 self.bursts.take(&banner.key);
             }
@@ -238,15 +263,12 @@ impl Worker {
         if self.bells.0 != settings.terminal {
             self.bells = (settings.terminal, Sounds::default());
         }
-        let is_shown = results.iter().any(|(_, result)| result.is_ok());
-        if let Some(sent) = escapes::send(
-            &self.parts.inbox,
-            settings.terminal,
-            is_shown,
-            &bursts::merged(&messages),
-            || is_news && self.bells.1.take_for(&messages),
-        )
-        .await
+
+        if let Some(sent) =
+            escapes::send(&self.parts.inbox, settings.terminal, is_shown, &messages, || {
+                is_news && self.bells.1.take_for(&messages)
+            })
+            .await
         {
             results.push(("terminal", sent));
         }
@@ -266,11 +288,12 @@ impl Worker {
         self.parts.presenter.is_ready() || Banners::CAN_REPLACE
     }
 
-    async fn put_up(&mut self, banner: &Banner) -> Result<(), String> {
+    /// Gives whether it is sure to be on the screen.
+    async fn put_up(&mut self, banner: &Banner) -> Result<bool, String> {
         if self.parts.presenter.show(banner).await {
-            Ok(())
+            Ok(true)
         } else {
-            self.banners.show(banner).await
+            self.banners.show(banner).await.map(|()| Banners::IS_SURE)
         }
     }
 

@@ -46,16 +46,21 @@ pub fn settings(document: &mut DocumentMut, settings: &v1::Settings) {
         (Some("retention"), "time", age(settings.time_retention)),
     ];
     for (table, key, value) in changes {
-        let Some(mut value) = value else { continue };
+        let Some(value) = value else { continue };
         let slot = match table {
             Some(table) => &mut document.entry(table).or_insert(toml_edit::table())[key],
             None => &mut document[key],
         };
-        if let Some(old) = slot.as_value() {
-            *value.decor_mut() = old.decor().clone();
-        }
-        *slot = Item::Value(value);
+        replace(slot, value);
     }
+}
+
+/// Keeps the comment after the old value.
+pub fn replace(slot: &mut Item, mut value: Value) {
+    if let Some(old) = slot.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *slot = Item::Value(value);
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 
 mod declared;
 mod edit;
+mod keys;
 mod parse;
+mod phone;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +16,7 @@ use tokio::sync::{Mutex, watch};
 
 pub use declared::Declared;
 pub use parse::{Config, Escape, Remote};
+pub use phone::Phone;
 
 use crate::blocking;
 use crate::file_changes::Changes;
@@ -117,11 +120,27 @@ impl ConfigFile {
         self.edit(|document| edit::remote(document, host, remote)).await
     }
 
+    pub async fn read_key(&self, key: &str) -> Result<String, Error> {
+        keys::read(&self.read().await?.unwrap_or_default(), key)
+            .map_err(|reason| self.error(reason))
+    }
+
+    /// A file with a mistake is taken, if this corrects it.
+    pub async fn change_keys(&self, changes: &[v1::SettingChange]) -> Result<(), Error> {
+        self.rewrite(|text| keys::change(text, changes)).await
+    }
+
     async fn edit(&self, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<(), Error> {
+        self.rewrite(|text| Config::parse(text).and_then(|_| edit::apply(text, change))).await
+    }
+
+    async fn rewrite(
+        &self,
+        change: impl FnOnce(&str) -> Result<String, String>,
+    ) -> Result<(), Error> {
         let _writing = self.writing.lock().await;
         let text = self.read().await?.unwrap_or_default();
-        let edited = Config::parse(&text).and_then(|_| edit::apply(&text, change));
-        let edited = edited.map_err(|reason| self.error(reason))?;
+        let edited = change(&text).map_err(|reason| self.error(reason))?;
         let config = Config::parse(&edited).map_err(|reason| self.error(reason))?;
         if edited != text {
             let path = self.path.clone();

@@ -13,6 +13,7 @@ use beacon_system::files::Style;
 use serde::{Deserialize, Deserializer};
 
 use super::declared::Declared;
+use super::phone::Phone;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +29,7 @@ pub struct Config {
     pub custom_agents: Vec<Declared>,
     projects: BTreeMap<PathBuf, String>,
     pub clockify: Clockify,
+    pub phone: Phone,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -47,6 +49,7 @@ pub struct Alerts {
     failed: bool,
     background: bool,
     pub sound: bool,
+    pub sounds: Sounds,
     pub banners: bool,
     pub skip_watched: bool,
     pub terminal: Escape,
@@ -66,12 +69,37 @@ impl Default for Alerts {
             failed: on(AlertKind::Failed),
             background: on(AlertKind::Background),
             sound: true,
+            sounds: Sounds::default(),
             banners: true,
             skip_watched: true,
             terminal: Escape::Auto,
             command: Vec::new(),
             background_hold: policy.shell_hold,
         }
+    }
+}
+
+/// For each kind of alert, a system sound's name, a file, or `off`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sounds {
+    start: Option<String>,
+    attention: Option<String>,
+    ready: Option<String>,
+    failed: Option<String>,
+    background: Option<String>,
+}
+
+impl Sounds {
+    pub fn of(&self, kind: AlertKind) -> Option<&str> {
+        match kind {
+            AlertKind::Start => &self.start,
+            AlertKind::Attention => &self.attention,
+            AlertKind::Ready => &self.ready,
+            AlertKind::Failed => &self.failed,
+            AlertKind::Background => &self.background,
+        }
+        .as_deref()
     }
 }
 

@@ -37,6 +37,10 @@ pub fn session(session: &Session) -> v1::Session {
         Group::Recent => v1::Group::Recent,
     };
     let details = &session.details;
+    let in_terminal = session.plain_terminal().map(|terminal| v1::Place {
+        kind: v1::PlaceKind::Terminal.into(),
+        description: format!("{} {}", terminal.name, terminal.device.trim_start_matches("/dev/")),
+    });
     let unread = session.unread.filter(|_| !session.is_snoozed());
     v1::Session {
         id: session.id.0.clone(),
@@ -49,6 +53,7 @@ pub fn session(session: &Session) -> v1::Session {
         project: session.project().to_owned(),
         cwd: session.folder.as_ref().map(|folder| folder.cwd.clone()),
         title: session.titles.best().map(str::to_owned),
+        place: pane.as_ref().map(v1::Place::of_pane).or(in_terminal),
         pane,
         binding: Some(v1::Binding { code: code.to_owned(), description }),
         turn: session.turn.as_ref().map(turn),

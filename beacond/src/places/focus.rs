@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use beacon_core::{Pane, Server, SessionId};
+use beacon_core::{Moment, Pane, Server, SessionId};
 use beacon_proto::v1::Finding;
 use futures_util::future::join_all;
 
 use super::Places;
 use super::layout::{Client, Layout};
 use crate::lock;
-use crate::terminals::{self, Focus};
+use crate::terminals::{self, ClientProcess, Focus};
 
 pub struct Verdict {
     pub watched: bool,
@@ -32,9 +32,7 @@ impl Places {
                     }
                     self.judge(&pane, &layouts[&pane.server]).await
                 }
-                Err(_) => {
-                    Verdict { watched: false, reason: "it has no pane on this machine".to_owned() }
-                }
+                Err(_) => self.judge_without_pane(id).await,
             };
             verdicts.push(verdict);
         }
@@ -91,9 +89,27 @@ impl Places {
     }
 
     pub async fn terminal_findings(&self) -> Vec<Finding> {
-        let clients: Vec<_> =
-            self.outermost_clients().await.iter().map(|(_, client)| client.process()).collect();
+        let mut clients = self.plain_terminals().await;
+        clients.extend(self.outermost_clients().await.iter().map(|(_, client)| client.process()));
         join_all(clients.iter().map(terminals::probe)).await
+    }
+
+    /// When the person last used a known terminal or a desktop, and whether a desktop has told.
+    pub async fn last_input(&self) -> (Option<Moment>, bool) {
+        let layouts = self.layouts().await;
+        let attached = layouts.iter().flat_map(|(_, layout)| &layout.clients);
+        let plain = self.plain_terminals().await;
+        let in_panes = attached.clone().map(|client| Moment(client.activity as i64 * 1000));
+        let in_terminals =
+            plain.iter().filter_map(|terminal| terminals::tty::last_input(&terminal.tty));
+        let latest = in_panes.chain(in_terminals).max();
+        let mut desktops = attached.map(Client::process).chain(plain);
+        let desktop = match desktops.find(ClientProcess::has_desktop) {
+            Some(client) => client,
+            None => ClientProcess::of_daemon().await,
+        };
+        let idle = terminals::idle::of_desktop(&desktop).await;
+        (latest.max(idle.map(|idle| crate::now() - idle)), idle.is_some())
     }
 
     /// Shows a client a line of text for a few seconds.

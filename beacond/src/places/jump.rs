@@ -25,6 +25,12 @@ impl Places {
             Ok(pane) => self.list(&pane.server, Instant::now()).await,
             Err(_) => self.list_now().await,
         }
+        if let Some(terminal) = self.plain_terminal(id).await {
+            return self.jump_to_terminal(id, &terminal, caller).await;
+        }
+        if let Some(jumped) = self.jump_by_title(id).await {
+            return Ok(jumped);
+        }
         if let Some(gap) = self.title_gap_of(id).await {
             return Err(Refusal::NoTitle(gap));
         }

@@ -18,19 +18,27 @@ const MARK_LIFETIME: Duration = Duration::from_millis(2500);
 impl Places {
     /// Gives the names of the clients that were marked.
     pub async fn mark_clients(&self, id: &SessionId, mark: &str) -> Result<Vec<String>, Refusal> {
-        let pane = self.pane_of(id).await?;
-        let layout = self.layout(&pane.server).await?;
-        let clients = self.ranked(&layout, &pane);
-        for (number, client) in clients.iter().enumerate() {
-            if tty::mark(&client.tty, &format!("{mark}-{number}")).is_ok() {
-                let device = client.tty.clone();
+        let clients = match self.plain_terminal(id).await {
+            Some(terminal) => vec![(terminal.tty.clone(), terminal.tty)],
+            None => {
+                let pane = self.pane_of(id).await?;
+                let layout = self.layout(&pane.server).await?;
+                self.ranked(&layout, &pane)
+                    .iter()
+                    .map(|it| (it.name.clone(), it.tty.clone()))
+                    .collect()
+            }
+        };
+        for (number, (_, device)) in clients.iter().enumerate() {
+            if tty::mark(device, &format!("{mark}-{number}")).is_ok() {
+                let device = device.clone();
                 tokio::spawn(async move {
                     tokio::time::sleep(MARK_LIFETIME).await;
                     tty::unmark(&device, tty::FALLBACK_TITLE)
                 });
             }
         }
-        Ok(clients.into_iter().map(|client| client.name.clone()).collect())
+        Ok(clients.into_iter().map(|(name, _)| name).collect())
     }
 
     /// The pane or window here that shows a mark, and the number of the far client that it holds.

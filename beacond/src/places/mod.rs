@@ -1,6 +1,7 @@
 //! The places where agents run, such as tmux: finding their panes, and acting on them.
 //!
-//! Each kind is one folder behind the trait in `place.rs`. All else here is shared among them.
+//! Each kind that has panes is one folder behind the trait in `place.rs`. `plain.rs` is the
+//! terminal that has none.
 
 mod caller;
 mod composer;
@@ -18,6 +19,7 @@ mod menus;
 mod named_sockets;
 mod occupant;
 mod place;
+mod plain;
 mod refusal;
 mod restore;
 mod schedule;
@@ -28,7 +30,7 @@ mod titles;
 mod tmux;
 mod visits;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -75,6 +77,8 @@ pub struct Places {
     /// The same, for the reader of screens.
     screens_due: Notify,
     visits_due: Notify,
+    terminals_due: Notify,
+    without_terminal: Mutex<BTreeSet<SessionId>>,
     /// The pid of the client that each pane's latest prompt came from.
     prompters: Mutex<HashMap<Pane, u32>>,
     /// Where each client, by its pid, was before each of its jumps.
@@ -116,6 +120,8 @@ impl Places {
             sessions_changed: Notify::new(),
             screens_due: Notify::new(),
             visits_due: Notify::new(),
+            terminals_due: Notify::new(),
+            without_terminal: Mutex::default(),
             prompters: Mutex::default(),
             jump_history: Mutex::default(),
             reports_focus: Mutex::default(),
@@ -205,10 +211,14 @@ impl Places {
 
     async fn pane_of(&self, id: &SessionId) -> Result<Pane> {
         let id = id.clone();
-        let binding = self.engine.read(move |tracker| Some(tracker.get(&id)?.binding().clone()));
-        match binding.await?.ok_or(Refusal::Unknown)? {
-            Binding::In { pane, .. } => Ok(pane),
-            Binding::None(why) => Err(Refusal::NoPane(why)),
-        }
+        let find = move |tracker: &beacon_core::Tracker| {
+            let session = tracker.get(&id).ok_or(Refusal::Unknown)?;
+            match session.binding() {
+                Binding::In { pane, .. } => Ok(pane.clone()),
+                _ if session.plain_terminal().is_some() => Err(Refusal::InPlainTerminal),
+                Binding::None(why) => Err(Refusal::NoPane(*why)),
+            }
+        };
+        self.engine.read(find).await?
     }
 }

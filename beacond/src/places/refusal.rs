@@ -16,6 +16,10 @@ pub enum Refusal {
     NoPane(NoPane),
     #[error("there is no pane to jump to: {}", .0.cause)]
     NoTitle(Advice),
+    #[error("that needs tmux, and this agent runs in a plain terminal")]
+    InPlainTerminal,
+    #[error("{0}")]
+    NotRaised(String),
     /// In the words of the place where it happened.
     #[error("{message}")]
     Blocked { obstacle: Obstacle, message: String, hint: String },
@@ -77,6 +81,10 @@ impl From<Refusal> for Status {
                 "NO_PANE",
                 "`beacon explain` shows what is known; `beacon ack` marks it read",
             ),
+            Refusal::InPlainTerminal => refused("NO_PANE", "`beacon jump` takes you to it"),
+            Refusal::NotRaised(_) => {
+                refused("NO_PANE", "`beacon doctor` says how each terminal can be raised")
+            }
             Refusal::NoTitle(advice) => refused("NO_PANE", advice.fix),
             Refusal::Blocked { obstacle, hint, .. } => match obstacle {
                 Obstacle::NoServer(_) => refused("NO_SERVER", hint),

@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use beacon_core::{ListedPoint, Pane, PaneId, RestorePoint, Server};
+use beacon_core::{
+    CutOff, Input, ListedPoint, Pane, PaneId, Remark, RestorePoint, Server, Session, Tracker,
+};
 use beacon_system::process;
 
 use super::Places;
@@ -15,6 +19,7 @@ use super::place::{Reopening, Result, Spot};
 use crate::config::Config;
 
 const SHELLS: [&str; 10] = ["ash", "bash", "csh", "dash", "fish", "ksh", "nu", "sh", "tcsh", "zsh"];
+const FALSE_START_LOOKS: [Duration; 2] = [Duration::from_secs(3), Duration::from_secs(7)];
 /// The pane outlasts its agent, as one that the person opened does, and keeps any last words.
 const THEN_A_SHELL: [&str; 4] =
     ["/bin/sh", "-c", r#"trap : INT; "$@"; exec "${SHELL:-/bin/sh}" -l"#, "sh"];
@@ -56,6 +61,55 @@ fn chosen_name(row: &PaneRow) -> Option<String> {
     let holds = |whole: &str, part: &str| part.contains(' ') && whole.contains(part);
     let is_of_title = holds(name, title) || holds(title, name);
     (!row.has_automatic_name && !is_of_title).then(|| row.names.window.clone())
+}
+
+impl Places {
+    /// A caller outside any server means the usual one or, if that is not running, another.
+    pub async fn on_some_server(&self, mut caller: Caller) -> Caller {
+        if caller.socket.is_none() && self.server_of(&caller).await.is_err() {
+            caller.socket = self.known_servers().into_iter().next().map(|server| server.socket);
+        }
+        caller
+    }
+
+    /// Cuts off again, with an alert, the agents that have left their panes to the shell at once.
+    pub async fn notice_false_starts(self: Arc<Self>, mut reopened: Vec<(Session, Pane)>) {
+        for wait in FALSE_START_LOOKS {
+            if reopened.is_empty() {
+                return;
+            }
+            tokio::time::sleep(wait).await;
+            let layouts = BTreeMap::from_iter(self.layouts().await);
+            let root = |pane: &Pane| {
+                Some(layouts.get(&pane.server)?.panes.iter().find(|it| it.id == pane.id)?.root)
+            };
+            let failed =
+                reopened.extract_if(.., |(_, pane)| root(pane).and_then(idle_in).is_some());
+            let mut failed = Vec::from_iter(failed.map(|(session, _)| session));
+            let turn = |session: &Session| session.turn.as_ref().map(|turn| turn.id.clone());
+            let unused = move |tracker: &Tracker| {
+                failed.retain(|was| {
+                    tracker.get(&was.id).is_some_and(|now| !now.is_live() && turn(now) == turn(was))
+                });
+                failed
+            };
+            let failed = self.engine.read(unused).await.unwrap_or_default();
+            let mut announces = Some(failed.len() as u32);
+            let remark = |Session { id, details, .. }| {
+                let cut_off = CutOff {
+                    at: crate::now(),
+                    seen: false,
+                    announces: announces.take(),
+                    ..details.cut_off?
+                };
+                Some(Input::Remarked(
+                    id,
+                    Remark::NotRestored(Box::new(details.restore_point?), cut_off),
+                ))
+            };
+            self.engine.send(failed.into_iter().filter_map(remark).collect()).await;
+        }
+    }
 }
 
 /// One restore, which remembers what it has opened.

@@ -14,21 +14,37 @@ use crate::terminals::{self, Focus};
 /// Nothing tells when a client moves, so this is how often they are looked at while any is attached.
 const POLL: Duration = Duration::from_secs(3);
 
+const RECENT_INPUT: Duration = Duration::from_secs(20);
+
 impl Places {
     pub async fn follow_visits(self: Arc<Self>) {
         let mut watched_since = BTreeMap::new();
         loop {
             let unread = self.engine.read(unread_in_panes).await.unwrap_or_default();
-            if unread.is_empty() {
+            let in_terminals = self.engine.read(unread_in_terminals).await.unwrap_or_default();
+            if unread.is_empty() && in_terminals.is_empty() {
                 watched_since.clear();
                 self.visits_due.notified().await;
                 continue;
             }
-            let layouts = BTreeMap::from_iter(self.layouts().await);
+            let layouts = if unread.is_empty() {
+                BTreeMap::new()
+            } else {
+                BTreeMap::from_iter(self.layouts().await)
+            };
             let mut watched = BTreeMap::new();
             for (id, pane, at) in unread {
                 let Some(layout) = layouts.get(&pane.server) else { continue };
                 if self.is_visited(&pane, layout, at).await {
+                    let since = watched_since.remove(&(id.clone(), at));
+                    watched.insert((id, at), since.unwrap_or_else(Instant::now));
+                }
+            }
+            for (id, device, at) in in_terminals.iter().cloned() {
+                // Asking the desktop costs a process, so it waits for a sign that the person has come.
+                let is_in_use = terminals::tty::last_input(&device)
+                    .is_some_and(|input| crate::now().since(input) < RECENT_INPUT);
+                if is_in_use && self.judge_without_pane(&id).await.watched {
                     let since = watched_since.remove(&(id.clone(), at));
                     watched.insert((id, at), since.unwrap_or_else(Instant::now));
                 }
@@ -40,7 +56,7 @@ impl Places {
             }
             watched_since = watched;
             sleep(POLL).await;
-            if layouts.values().all(|layout| layout.clients.is_empty()) {
+            if in_terminals.is_empty() && layouts.values().all(|layout| layout.clients.is_empty()) {
                 self.visits_due.notified().await;
             }
         }
@@ -58,6 +74,13 @@ impl Places {
         }
         self.judge(pane, layout).await.watched
     }
+}
+
+fn unread_in_terminals(tracker: &Tracker) -> Vec<(SessionId, String, Moment)> {
+    let resting = tracker.live_sessions().filter(|it| it.requests.is_empty() && !it.is_snoozed());
+    resting
+        .filter_map(|it| Some((it.id.clone(), it.plain_terminal()?.device.clone(), it.unread?.at)))
+        .collect()
 }
 
 fn unread_in_panes(tracker: &Tracker) -> Vec<(SessionId, Pane, Moment)> {

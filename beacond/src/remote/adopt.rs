@@ -31,6 +31,7 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     let mut texts = vec![&mut session.agent, &mut session.project, &mut session.label];
     ids.extend(session.parent.iter_mut().chain(&mut session.first_id));
     texts.extend(session.branch.iter_mut().chain(&mut session.model));
+    texts.extend(session.place.iter_mut().map(|place| &mut place.description));
     session.quotas.truncate(MAX_QUOTAS);
     let mut room = MAX_BODY_BYTES;
     texts.extend(

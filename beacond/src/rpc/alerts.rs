@@ -9,7 +9,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 
 use super::{Reply, Service, Stream};
-use crate::alerts::Click;
+use crate::alerts::{Click, phone};
 use crate::api_error::invalid;
 use crate::convert::view;
 use crate::engine::MuteChange;
@@ -38,10 +38,34 @@ impl Service {
             request: None,
             at: now(),
         };
-        Ok(SendTestAlertResponse {
-            switched_off,
-            deliveries: self.alerts.try_out(alert, view::session(&session)).await,
-        })
+        let session = view::session(&session);
+        let to_others = async {
+            match request.only_phone {
+                true => Vec::new(),
+                false => self.alerts.try_out(alert.clone(), session.clone()).await,
+            }
+        };
+        let to_phone = async {
+            if switched_off && !request.only_phone {
+                None
+            } else {
+                phone::try_out(&self.delivery, kind, &session).await
+            }
+        };
+        let (mut deliveries, pushed) = tokio::join!(to_others, to_phone);
+        deliveries.extend(pushed);
+        Ok(SendTestAlertResponse { switched_off, deliveries })
+    }
+
+    pub(super) async fn set_away(&self, request: SetAwayRequest) -> Reply<SetAwayResponse> {
+        self.config.reload().await;
+        let presence = &self.delivery.phone.presence;
+        if let Some(is_away) = request.away {
+            presence.declare(is_away).await;
+        }
+        let settings = self.config.get().phone.clone();
+        let away = presence.away_from(&self.places, settings.away_after).await <= now();
+        Ok(SetAwayResponse { away, has_phone: settings.ntfy.is_some() })
     }
 
     pub(super) async fn set_mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
@@ -93,7 +117,7 @@ impl Service {
                 .list(false)
                 .await?
                 .into_iter()
-                .filter(|session| session.pane.is_some() && session.host.is_none())
+                .filter(|session| session.place.is_some() && session.host.is_none())
                 .collect(),
         };
         let ids: Vec<_> = sessions.iter().map(|session| SessionId(session.id.clone())).collect();

@@ -5,8 +5,10 @@ use std::time::Duration;
 use beacon_core::{Agent, Input, MAX_LIVE_SESSIONS, Moment, Session, Tracker};
 use beacon_proto::v1::{
     AgentHealth, CheckHealthRequest, CheckHealthResponse, ClearDemoRequest, ClearDemoResponse,
-    ClockifySettings, CreateDemoRequest, CreateDemoResponse, Finding, GetSettingsRequest,
-    GetSettingsResponse, PingRequest, PingResponse, UpdateSettingsRequest, UpdateSettingsResponse,
+    ClockifySettings, CreateDemoRequest, CreateDemoResponse, EditSettingsRequest,
+    EditSettingsResponse, Finding, GetSettingsRequest, GetSettingsResponse, PingRequest,
+    PingResponse, ReadSettingRequest, ReadSettingResponse, UpdateSettingsRequest,
+    UpdateSettingsResponse,
 };
 use beacon_system::duration;
 
@@ -38,6 +40,24 @@ impl Service {
         // The engine takes new settings before its next command.
         self.engine.read(|_| ()).await?;
         Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
+    }
+
+    pub(super) async fn read_setting(
+        &self,
+        request: ReadSettingRequest,
+    ) -> Reply<ReadSettingResponse> {
+        Ok(ReadSettingResponse {
+            json: self.config.read_key(&request.key).await.map_err(bad_config)?,
+        })
+    }
+
+    pub(super) async fn edit_settings(
+        &self,
+        request: EditSettingsRequest,
+    ) -> Reply<EditSettingsResponse> {
+        self.config.change_keys(&request.changes).await.map_err(bad_config)?;
+        self.engine.read(|_| ()).await?;
+        Ok(EditSettingsResponse {})
     }
 
     pub(super) async fn create_demo(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {

@@ -128,6 +128,9 @@ handlers! {
     get_settings(GetSettingsRequest) -> GetSettingsResponse;
     update_settings(UpdateSettingsRequest) -> UpdateSettingsResponse;
     send_test_alert(SendTestAlertRequest) -> SendTestAlertResponse;
+    read_setting(ReadSettingRequest) -> ReadSettingResponse;
+    edit_settings(EditSettingsRequest) -> EditSettingsResponse;
+    set_away(SetAwayRequest) -> SetAwayResponse;
     set_mute(SetMuteRequest) -> SetMuteResponse;
     check_focus(CheckFocusRequest) -> CheckFocusResponse;
     present_banners(PresentBannersRequest) -> Stream<PresentBannersResponse>;

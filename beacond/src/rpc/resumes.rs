@@ -25,8 +25,8 @@ impl Service {
         &self,
         request: ResumeConversationRequest,
     ) -> Reply<ResumeConversationResponse> {
-        let caller = request.caller.into();
         self.places.list_if_stale().await;
+        let caller = self.places.on_some_server(request.caller.into()).await;
         let target = request.target.trim().to_lowercase();
         let name = request.target.trim().to_owned();
         let known =
@@ -59,9 +59,12 @@ impl Service {
                 substitute_folder: None,
             });
         }
-        let launch = Launch {
-            home: Some((past.agent, past.home)),
-            ..launch(resuming(past.agent, &past.key), past.folder, &request.search_path)
+        let launch = match holder.as_ref().filter(|it| it.details.cut_off.is_some()) {
+            Some(session) => self.relaunch(session, &request.search_path).await?,
+            None => Launch {
+                home: Some((past.agent, past.home)),
+                ..launch(resuming(past.agent, &past.key), past.folder, &request.search_path)
+            },
         };
         let response = self.open(launch, &caller).await?;
         self.engine
@@ -85,6 +88,7 @@ impl Service {
         self.places.list_if_stale().await;
         let mut reopener = Reopener::new(&self.places, &caller);
         let mut agents = Vec::new();
+        let mut reopened = Vec::new();
         for (session, point) in self.engine.read(cut_off).await? {
             let mut agent = RestoredAgent {
                 session: Some(view::session(&session)),
@@ -100,6 +104,7 @@ impl Service {
                 reopener.prepare(&point).await;
                 if !request.dry_run {
                     let pane = reopener.reopen(&point, &launch).await?;
+                    reopened.push((session.clone(), pane.clone()));
                     agent.pane = Some(pane.id.to_string());
                     agent.socket = Some(pane.server.socket.to_string_lossy().into_owned());
                     // At once, so that a caller who hangs up leaves none to be opened twice.
@@ -114,6 +119,7 @@ impl Service {
         }
         self.engine.read(|_| ()).await?;
         self.places.list_soon();
+        tokio::spawn(self.places.clone().notice_false_starts(reopened));
         let missing_servers = reopener
             .missing_servers()
             .map(|socket| socket.to_string_lossy().into_owned())

@@ -12,6 +12,8 @@ use crate::api_error::{invalid, status};
 use crate::convert::view;
 use crate::remote;
 
+const MAX_TITLE_SEARCHES: usize = 8;
+
 impl Service {
     pub(super) async fn report_event(
         &self,
@@ -118,10 +120,22 @@ impl Service {
                     Shortcut::Next => {
                         let sessions = self.inbox.list(false).await?;
                         let here = self.places.pane_in_view(&caller).await;
-                        inbox::next_in_line(&sessions, here.as_ref()).cloned().ok_or_else(|| {
+                        let next = inbox::next_in_line(&sessions, here.as_ref());
+                        // Only looking tells whether a window's title leads to one that has no place.
+                        let unplaced = sessions
+                            .iter()
+                            .filter(|it| next.is_none() && it.unread && it.host.is_none());
+                        for session in unplaced.rev().take(MAX_TITLE_SEARCHES) {
+                            if let Some(jumped) =
+                                self.places.jump_by_title(&SessionId(session.id.clone())).await
+                            {
+                                return Ok(jumped);
+                            }
+                        }
+                        next.cloned().ok_or_else(|| {
                             nothing(match inbox::newest_unread(&sessions) {
                                 Some(_) => "what waits for you has no pane to go to",
-                                None => "nothing waits for you in tmux",
+                                None => "nothing waits for you",
                             })
                         })?
                     }

@@ -19,10 +19,13 @@ const FOCUS: &str = "repeat with w in windows
   try
     repeat with t in tabs of w
       if (tty of t) is wanted then
-        set selected of t to true
-        set miniaturized of w to false
-        set index of w to 1
-        activate
+        -- A change of order changes what `w` stands for, so the id is taken first.
+                set theId to id of w
+                set selected of t to true
+                set miniaturized of window id theId to false
+                set index of window id theId to 1
+                set frontmost of window id theId to true
+                activate
         return
       end if
     end repeat

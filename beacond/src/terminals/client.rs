@@ -15,7 +15,9 @@ const COMMAND_DEADLINE: Duration = Duration::from_secs(3);
 const CONSENT_DEADLINE: Duration = Duration::from_secs(120);
 const MAX_ANCESTORS: usize = 32;
 /// What reaches a desktop or a terminal's remote control.
-const VARIABLES: [&str; 6] = [
+const VARIABLES: [&str; 8] = [
+    "WAYLAND_DISPLAY",
+    "DBUS_SESSION_BUS_ADDRESS",
     "DISPLAY",
     "XAUTHORITY",
     "SWAYSOCK",
@@ -67,6 +69,22 @@ impl ClientProcess {
         ClientProcess { variables, ..ClientProcess::default() }
     }
 
+    /// The desktop that a process was started on, or else the daemon's.
+    pub async fn of_desktop(pid: Option<u32>) -> ClientProcess {
+        let mut client = ClientProcess::of_daemon().await;
+        let own =
+            VARIABLES.into_iter().filter_map(|name| Some((name, process::variable(pid?, name)?)));
+        client.variables.extend(own);
+        client
+    }
+
+    /// Its `TERM`, and what its terminal calls itself, in lower case.
+    pub fn kind(&self) -> String {
+        let names = ["TERM", "TERM_PROGRAM", "LC_TERMINAL", "TERMINAL_EMULATOR"];
+        let own = |name| process::variable(*self.pids.first()?, name);
+        Vec::from_iter(names.into_iter().filter_map(own)).join(" ").to_lowercase()
+    }
+
     /// The process that provides the client's terminal.
     pub fn provider(&self) -> Option<u32> {
         self.pids.last().copied()
@@ -104,8 +122,14 @@ impl ClientProcess {
         }
     }
 
+    /// Whether its terminal is a pane.
+    pub fn is_in_a_place(&self) -> bool {
+        let name = self.program.file_name().unwrap_or_default().to_string_lossy();
+        beacon_system::places::NAMES.iter().any(|place| name.starts_with(place))
+    }
+
     pub(super) fn is_relayed(&self) -> bool {
         let name = self.program.file_name().unwrap_or_default().to_string_lossy();
-        RELAYS.iter().chain(&beacon_system::places::NAMES).any(|relay| name.starts_with(relay))
+        self.is_in_a_place() || RELAYS.iter().any(|relay| name.starts_with(relay))
     }
 }

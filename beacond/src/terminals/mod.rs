@@ -1,19 +1,27 @@
 //! Finds, raises and checks the terminal window or tab that shows a place's client.
 //!
 //! Each terminal only lists its surfaces and focuses one. Choosing among them is shared, and never
-//! guesses. All but X11 are built on every system, so that tests on one cover the other.
+//! guesses. All but Linux's desktops are built on every system, so that tests on one cover the other.
 
 mod apple_terminal;
 mod applescript;
 mod client;
 mod desktop;
+mod editor;
 mod ghostty;
+#[cfg(target_os = "linux")]
+mod gnome;
+pub mod idle;
 mod iterm;
 mod kitty;
+#[cfg(target_os = "linux")]
+mod kwin;
 mod locate;
 mod registry;
 mod sway;
 pub mod tty;
+#[cfg(target_os = "linux")]
+mod wayland;
 mod wezterm;
 #[cfg(target_os = "linux")]
 pub mod x11;
@@ -64,12 +72,15 @@ trait Terminal: Sync {
 pub struct Raised {
     /// Its window, at least, is in front.
     pub in_front: bool,
+    /// Its application has come forward, perhaps with another of its windows.
+    pub only_application: bool,
     /// What was not done.
     pub note: Option<String>,
 }
 
 pub async fn raise(client: &ClientProcess) -> Raised {
     let mut in_front = false;
+    let mut only_application = false;
     let mut misses = Vec::new();
     if let Some(tabs) = client.tabs() {
         match raise_in(tabs, client).await {
@@ -84,10 +95,12 @@ pub async fn raise(client: &ClientProcess) -> Raised {
             }
             _ => false,
         };
-        let raised = match (client.windows(), client.opener()) {
+        let folder = editor::open_folder(client).await;
+        let raised = match (client.windows(), client.opener(folder.as_deref())) {
             (Some(windows), _) => raise_in(windows, client).await,
             (None, Some(mut open)) => client.run(&mut open).await.and_then(|_| {
-                tab_comes_too
+                only_application = !tab_comes_too && folder.is_none();
+                (!only_application)
                     .then_some(true)
                     .ok_or(format!("only the application {} was brought forward", client.name()))
             }),
@@ -98,7 +111,7 @@ pub async fn raise(client: &ClientProcess) -> Raised {
             Err(why) => misses.push(format!("no window was raised: {why}")),
         }
     }
-    Raised { in_front, note: (!misses.is_empty()).then(|| misses.join("; ")) }
+    Raised { in_front, only_application, note: (!misses.is_empty()).then(|| misses.join("; ")) }
 }
 
 async fn raise_in(terminal: &dyn Terminal, client: &ClientProcess) -> Attempt<bool> {
@@ -135,6 +148,20 @@ pub async fn raise_titled(
     client: &ClientProcess,
     matches: impl Fn(&str) -> bool,
 ) -> Option<String> {
+    let (terminal, surface) = titled(client, matches).await?;
+    let _ = focus_until_in_front(terminal, client, &surface).await;
+    Some(surface.title)
+}
+
+/// Whether the one surface whose title `matches` has the keyboard.
+pub async fn is_titled_in_front(client: &ClientProcess, matches: impl Fn(&str) -> bool) -> bool {
+    titled(client, matches).await.is_some_and(|(_, surface)| surface.focused == Some(true))
+}
+
+async fn titled(
+    client: &ClientProcess,
+    matches: impl Fn(&str) -> bool,
+) -> Option<(&'static dyn Terminal, Surface)> {
     let mut terminals = Vec::from_iter(client.windows());
     if cfg!(target_os = "macos") {
         terminals.extend(registry::running_on_macos(client).await);
@@ -143,8 +170,7 @@ pub async fn raise_titled(
         let mut surfaces = terminal.surfaces(client).await.unwrap_or_default();
         surfaces.retain(|surface| matches(&surface.title));
         if let [surface] = &surfaces[..] {
-            let _ = focus_until_in_front(terminal, client, surface).await;
-            return Some(surface.title.clone());
+            return Some((terminal, surface.clone()));
         }
     }
     None
@@ -158,16 +184,21 @@ pub enum Focus {
 
 /// Whether the keyboard is in this client's terminal, and how that is known.
 pub async fn focus(client: &ClientProcess) -> Focus {
-    if let Some(tabs) = client.tabs()
-        && let Ok(Located { surface: Surface { focused: Some(focused), .. }, .. }) =
-            locate::by_any_means(tabs, client).await
-    {
-        return match focused {
-            true => Focus::Here(format!("{} has that tab in front", tabs.name())),
-            false => Focus::Elsewhere(format!("{} does not have that tab in front", tabs.name())),
-        };
+    let mut why_unknown = client.why_out_of_reach();
+    if let Some(tabs) = client.tabs() {
+        match locate::by_any_means(tabs, client).await.map(|found| found.surface.focused) {
+            Ok(Some(true)) => return Focus::Here(format!("{} has that tab in front", tabs.name())),
+            Ok(Some(false)) => {
+                return Focus::Elsewhere(format!(
+                    "{} does not have that tab in front",
+                    tabs.name()
+                ));
+            }
+            Ok(None) => why_unknown = format!("{} does not say which tab is in front", tabs.name()),
+            Err(why) => why_unknown = why,
+        }
     }
-    let Some(windows) = client.windows() else { return Focus::Unknown(client.why_out_of_reach()) };
+    let Some(windows) = client.windows() else { return Focus::Unknown(why_unknown) };
     match locate::by_any_means(windows, client).await {
         Ok(Located { surface, .. }) if surface.focused != Some(true) => {
             Focus::Elsewhere("another window has the focus".to_owned())
@@ -193,7 +224,7 @@ pub async fn probe(client: &ClientProcess) -> Finding {
             Err(why) => no_tabs = Some(why),
         }
     }
-    let finding = match (client.windows(), client.opener()) {
+    let finding = match (client.windows(), client.opener(None)) {
         (Some(windows), _) => match locate::by_any_means(windows, client).await {
             Ok(_) => Finding::ok("terminal", say("a jump raises its window")),
             Err(why) => {

@@ -17,11 +17,11 @@ impl ClientProcess {
         self.tabs().map_or(file, |tabs| tabs.name().to_owned())
     }
 
-    /// The command that brings the macOS application forward.
-    pub(super) fn opener(&self) -> Option<Command> {
+    /// The command that brings the macOS application forward, or its window that has this folder.
+    pub(super) fn opener(&self, folder: Option<&Path>) -> Option<Command> {
         let mut open = Command::new("open");
         match self.bundle() {
-            Some(bundle) => open.arg("-a").arg(bundle),
+            Some(bundle) => open.arg("-a").arg(bundle).args(folder),
             // Its tabs run under a server that lies outside the application.
             None if self.is_iterm_server() => open.args(["-b", iterm::ID]),
             None => return None,
@@ -52,16 +52,24 @@ impl ClientProcess {
             return Some(&sway::Sway);
         }
         #[cfg(target_os = "linux")]
+        if self.variable("WAYLAND_DISPLAY").is_some() {
+            return Some(&super::wayland::Wayland);
+        }
+        #[cfg(target_os = "linux")]
         if self.variable("DISPLAY").is_some() {
             return Some(&super::x11::X11);
         }
         None
     }
 
+    pub fn has_desktop(&self) -> bool {
+        self.windows().is_some()
+    }
+
     pub(super) fn why_out_of_reach(&self) -> String {
         match self.is_relayed() {
             true => format!("its terminal is on the other side of {}", self.name()),
-            false => format!("{} is on neither X11 nor sway", self.name()),
+            false => format!("{} is on no desktop that lists its windows", self.name()),
         }
     }
 }

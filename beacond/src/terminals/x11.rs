@@ -14,6 +14,9 @@ use super::{Attempt, ClientProcess, Surface, Terminal};
 /// Window managers let a pager move the focus, where they would stop an application.
 const FROM_PAGER: u32 = 2;
 
+/// In place of a window's id, asks for the milliseconds since the last input.
+pub const IDLE: &str = "idle";
+
 pub struct X11;
 
 #[tonic::async_trait]
@@ -36,6 +39,12 @@ impl Terminal for X11 {
 pub fn talk(id: &str) -> Result<String, Box<dyn Error>> {
     let (x, screen) = x11rb::connect(None)?;
     let root = x.setup().roots[screen].root;
+    if id == IDLE {
+        return Ok(x11rb::protocol::screensaver::query_info(&x, root)?
+            .reply()?
+            .ms_since_user_input
+            .to_string());
+    }
     let atom =
         |name: &str| Ok::<_, Box<dyn Error>>(x.intern_atom(false, name.as_bytes())?.reply()?.atom);
     let property = |window, name| {

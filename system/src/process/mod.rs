@@ -4,6 +4,8 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod platform;
 
+use std::os::unix::fs::MetadataExt;
+
 pub use platform::{
     arguments, boot_id, children, cwd, environment, executable, info, launched_ms,
     lower_thread_priority, parent,
@@ -34,6 +36,18 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = Info> {
 
 pub fn is_running(pid: u32, stamp: u64) -> bool {
     info(pid).is_some_and(|info| info.stamp == stamp)
+}
+
+/// The path of a process's controlling terminal.
+pub fn terminal_path(info: &Info) -> Option<String> {
+    let device = info.tty?;
+    let number = rustix::fs::minor(device as _);
+    let paths = [
+        format!("/dev/pts/{number}"),
+        format!("/dev/ttys{number:03}"),
+        format!("/dev/tty{number}"),
+    ];
+    paths.into_iter().find(|path| std::fs::metadata(path).is_ok_and(|file| file.rdev() == device))
 }
 
 /// One variable of the environment that a process started with.

@@ -125,7 +125,11 @@ fn request(banner: &Banner) -> Retained<UNNotificationRequest> {
     let content = UNMutableNotificationContent::new();
     content.setTitle(&NSString::from_str(&banner.title));
     content.setBody(&NSString::from_str(&banner.body));
-    content.setSound(banner.sound.then(UNNotificationSound::defaultSound).as_deref());
+    let sound = || match banner.sound_name.as_str() {
+        "" => UNNotificationSound::defaultSound(),
+        name => UNNotificationSound::soundNamed(&NSString::from_str(name)),
+    };
+    content.setSound(banner.sound.then(sound).as_deref());
     if banner.key != NOTE {
         content.setCategoryIdentifier(&NSString::from_str(CATEGORY));
     }

@@ -13,8 +13,9 @@ impl Rules<'_> {
     }
 
     pub(super) fn end_limit(&mut self) {
-        // It has found a way to go on, such as another model.
-        if self.session.open_turn().is_some() {
+        let was_quit = !self.session.is_live() && self.session.details.restore_point.is_none();
+        // An open turn has found a way to go on, such as another model.
+        if was_quit || self.session.open_turn().is_some() {
             self.session.details.limit = None;
         }
         let Some(limit) = &mut self.session.details.limit else { return };

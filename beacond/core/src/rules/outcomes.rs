@@ -142,7 +142,7 @@ impl Rules<'_> {
         self.evidence.is_hooked = false;
         self.evidence.suspension = None;
         self.session.tasks.clear();
-        self.session.details.limit = None;
+
         self.evidence.team = TeamEvidence::default();
         self.evidence.has_schedule = false;
         self.session.ended_at.get_or_insert(at);

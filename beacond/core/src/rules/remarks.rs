@@ -17,6 +17,12 @@ impl Rules<'_> {
                 self.mark_unread();
             }
             Remark::Unread => self.mark_unread(),
+            Remark::InTerminal(terminal) => details.terminal = Some(terminal),
+            Remark::NotRestored(point, cut_off) => {
+                details.restore_point = Some(*point);
+                details.cut_off = Some(cut_off);
+                self.evidence.to_announce.extend(cut_off.announces.map(|_| AlertKind::Failed));
+            }
             Remark::Restored => {
                 details.cut_off = None;
                 details.restore_point = None;

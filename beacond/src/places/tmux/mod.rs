@@ -136,8 +136,7 @@ impl Place for Tmux {
 
     fn finding(&self, servers: usize) -> Finding {
         match servers {
-            0 => Finding::notice("tmux", "no tmux server is running")
-                .with_fix("start your agents inside tmux, to be able to jump to them"),
+            0 => Finding::ok("tmux", "no tmux server is running"),
             number => Finding::ok("tmux", text::count(number, "server")),
         }
     }

@@ -1,0 +1,125 @@
+//! `beacon phone` and `beacon away`
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anstyle::{Ansi256Color, Style};
+use beacon_proto::v1::{AlertKind, SendTestAlertRequest, SetAwayRequest};
+use beacon_system::text;
+use qrcode::QrCode;
+use qrcode::render::unicode::Dense1x2;
+use reqwest::Url;
+use serde_json::json;
+
+use super::config;
+use crate::args::{PhoneCommand, Switch};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::folder;
+use crate::output::{self, paint, say};
+
+const USUAL_SERVER: &str = "https://ntfy.sh";
+const KEYS: [&str; 2] = ["phone.ntfy", "phone.token_file"];
+/// A camera needs dark on light, whatever the terminal's theme.
+const INK: Style =
+    Ansi256Color(16).on_default().bg_color(Some(anstyle::Color::Ansi256(Ansi256Color(231))));
+
+pub async fn run(context: &Context, command: PhoneCommand) -> Result {
+    match command {
+        PhoneCommand::Add { url, token_file } => add(context, url, token_file).await,
+        PhoneCommand::Remove => {
+            set(context, [None, None]).await?;
+            context.print_result(json!({"ntfy": null}), "Alerts no longer go to a phone.");
+            Ok(())
+        }
+    }
+}
+
+async fn set(context: &Context, values: [Option<String>; 2]) -> Result {
+    config::change(context, KEYS.map(str::to_owned).into_iter().zip(values).collect()).await
+}
+
+async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>) -> Result {
+    let mut before = [None, None];
+    for (key, value) in KEYS.iter().zip(&mut before) {
+        *value = config::read(context, key).await?.as_str().map(str::to_owned);
+    }
+    let mut token_file = token_file
+        .map(std::path::absolute)
+        .transpose()?
+        .map(|file| file.to_string_lossy().into_owned());
+    // Run again, it shows the same topic, which the phone may have already.
+    if url.is_none() {
+        token_file = token_file.or(before[1].clone());
+    }
+    if let Some(file) = token_file.as_ref().filter(|file| file.starts_with('/')) {
+        folder::read(file.as_ref(), |file| std::fs::File::open(file))?
+            .map_err(|error| Error::file(file.as_ref(), error))?;
+    }
+    let topic = topic(url.as_deref().or(before[0].as_deref()).unwrap_or(USUAL_SERVER))?;
+    set(context, [Some(topic.to_string()), token_file]).await?;
+    let request = SendTestAlertRequest {
+        kind: AlertKind::Ready.into(),
+        agent: String::new(),
+        only_phone: true,
+    };
+    let sent = context.call(async |daemon| daemon.send_test_alert(request).await).await?;
+    if let Some(error) = sent.deliveries.iter().find_map(|delivery| delivery.error.as_ref()) {
+        set(context, before).await?;
+        return Err(Error::new(
+            format!("the test was not sent, so nothing was changed: {error}"),
+            "check the address, and give any token with --token-file",
+        ));
+    }
+    if context.json {
+        output::json(&json!({"ntfy": topic.as_str()}));
+        return Ok(());
+    }
+    let mut shown = topic.clone();
+    let _ = (shown.set_username(""), shown.set_password(None));
+    shown.set_query(None);
+    if let Ok(code) = QrCode::new(shown.as_str()) {
+        code.render::<Dense1x2>().build().lines().for_each(|line| say(paint(INK, line)));
+    }
+    let after = config::read(context, "phone.away_after").await?;
+    say(format!(
+        "\nInstall the ntfy app, and subscribe to this topic. A test is waiting there.\n\n  {shown}\n"
+    ));
+    say("Unless the server asks for a login, anyone who knows that address can read your alerts.");
+    say(format!(
+        "Alerts go to the phone after {} with no input from you, or after `beacon away`.",
+        text::line(after.as_str().unwrap_or_default())
+    ));
+    Ok(())
+}
+
+/// An address with no topic gets one that cannot be guessed.
+fn topic(given: &str) -> Result<Url> {
+    let whole = if given.contains("://") { given.to_owned() } else { format!("https://{given}") };
+    let mut url = Url::parse(whole.trim().trim_end_matches('/')).map_err(|error| {
+        Error::usage(
+            format!("`{}` is no address: {error}", text::fit(given, 80)),
+            "write it like https://ntfy.example.com",
+        )
+    })?;
+    if url.path() == "/" {
+        let mut random = [0; 16];
+        std::fs::File::open("/dev/urandom")?.read_exact(&mut random)?;
+        url.set_path(&format!("beacon-{:032x}", u128::from_ne_bytes(random)));
+    }
+    Ok(url)
+}
+
+pub async fn away(context: &Context, switch: Switch) -> Result {
+    let request = SetAwayRequest { away: Some(switch == Switch::On) };
+    let now = context.call(async |daemon| daemon.set_away(request).await).await?;
+    let line = match switch {
+        Switch::On => "You are away. Alerts go to the phone until your next input.",
+        Switch::Off => "You are back. The phone is quiet.",
+    };
+    if !now.has_phone && switch == Switch::On {
+        return Err(Error::new("no phone is set up", "run `beacon phone add`"));
+    }
+    context.print_result(json!({"away": now.away}), line);
+    Ok(())
+}
