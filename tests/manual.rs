@@ -25,11 +25,26 @@ fn with_tools_the_api_examples_work() {
 
 #[test]
 #[ignore = "needs the tools that tests/run installs"]
-fn with_tools_the_proto_and_the_workflow_pass_their_linters() {
-    let (proto, workflow) = (root("proto"), root(".github/workflows/ci.yml"));
-    let lint =
-        format!("{} lint {proto:?}; {} {workflow:?}", tool("bin/buf"), tool("bin/actionlint"));
-    assert_eq!(Bed::new().sh(&lint), "");
+fn with_tools_the_proto_the_workflows_and_the_scripts_pass_their_linters() {
+    let bed = Bed::new();
+    for name in ["shellcheck", "ruby"] {
+        bed.link(name, &which::which(name).unwrap());
+    }
+    let lints = [
+        format!("cd {:?}", root("")),
+        format!("{} lint proto", tool("bin/buf")),
+        format!(
+            "{} -config-file .github/actionlint.yaml .github/workflows/*",
+            tool("bin/actionlint")
+        ),
+        "shellcheck --severity warning tools/* packaging/install.sh .ci/run tests/run beacon.tmux"
+            .to_owned(),
+        "ruby -wc packaging/beacon.rb".to_owned(),
+    ];
+    assert_eq!(bed.sh(&lints.join("\n")), "Syntax OK\n");
+    for name in ["beacond.plist", "beacond.entitlements"] {
+        plist::Value::from_file(root("packaging").join(name)).unwrap();
+    }
 }
 
 #[test]

@@ -24,6 +24,8 @@ use beacon_system::process::Info;
 use beacon_system::recognise::{self, Matcher, Recognised};
 use beacon_system::text;
 
+pub use beacon_core::SELFTEST_KEY_PREFIX;
+pub use claude::stand_in;
 pub use homes::Homes;
 use seam::{BuiltIn, Files, History, Hooks, Installer, Profile, Prompts, Screen};
 

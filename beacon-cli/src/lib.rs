@@ -21,7 +21,9 @@ pub use args::Cli;
 
 pub fn main() -> ExitCode {
     clap_complete::CompleteEnv::with_factory(Cli::command).var("BEACON_COMPLETE").complete();
-    let cli = Cli::parse();
+    // Help is among the errors.
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| Cli::grouped().try_get_matches().err().unwrap_or(error).exit());
     let json = cli.json;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let result = runtime

@@ -23,7 +23,7 @@ pub fn act(model: &mut Model, action: &Action) -> Option<Effect> {
     match (action, method, kind) {
         (Action::Dismiss, ..) => return Some(Effect::Dismiss(request)),
         (_, None, _) if !model.inbox.settings.answering() && model.session()?.host.is_none() => {
-            return refuse(model, "To answer from here, set `answering = true` in config.toml.");
+            return refuse(model, "To answer from here, run `beacon config set answering true`.");
         }
         (_, None, _) => return refuse(model, "Answer this one in its pane: Ctrl-] types there."),
         (Action::Pick(index), ..) => model.choosing.pick(&questions, *index),

@@ -34,7 +34,7 @@ mod time;
 use std::process::ExitCode;
 
 use beacon_core::Moment;
-use beacon_system::Paths;
+use beacon_system::{Paths, start};
 
 pub use convert::events;
 
@@ -55,6 +55,12 @@ pub fn main() -> ExitCode {
                 terminals::x11::talk(window).inspect_err(|error| eprintln!("X11: {error}"));
             return talked.map_or(ExitCode::FAILURE, |windows| print(&windows));
         }
+        ["--set-up", socket, program, with_status] => {
+            let done = places::set_up_alone(socket.as_ref(), program, with_status == "true");
+            return done
+                .inspect_err(|error| eprintln!("{error}"))
+                .map_or(ExitCode::FAILURE, |notes| print(&notes.join("\n")));
+        }
         ["--version" | "-V"] => return print(&format!("beacond {}", beacon_proto::VERSION)),
         ["--help" | "-h"] => return print(USAGE),
         _ => {
@@ -66,7 +72,10 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("beacond: {error}");
-            ExitCode::FAILURE
+            // launchd would try again every two seconds, for ever. The next client asks it instead.
+            let is_launchds =
+                std::env::var("XPC_SERVICE_NAME").is_ok_and(|job| job == start::LAUNCHD_LABEL);
+            if is_launchds && error.is_lasting() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
         }
     }
 }

@@ -41,6 +41,13 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+impl Error {
+    /// Whether starting again at once would end the same way.
+    pub fn is_lasting(&self) -> bool {
+        !matches!(self, Error::SocketDeleted(_) | Error::Io(_))
+    }
+}
+
 /// Lets go of the session and the descriptors of whoever started this process.
 #[allow(unsafe_code)]
 pub fn detach() {

@@ -124,3 +124,13 @@ impl Style {
         format!("{bom}{}", if self.crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
     }
 }
+
+/// Whether a write to a file that stays open gives no event, as on macOS. The variable lets tests
+/// on Linux have that too.
+#[doc(hidden)]
+pub fn writes_are_told_at_close() -> bool {
+    static IS_SO: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        cfg!(target_os = "macos") || std::env::var_os("BEACON_TEST_CLOSE_EVENTS").is_some()
+    });
+    *IS_SO
+}

@@ -112,7 +112,9 @@ pub fn names_a_folder(variable: &str) -> bool {
 
 /// Another of Beacon's programs. They are installed side by side.
 pub fn sibling(name: &str) -> io::Result<PathBuf> {
-    Ok(env::current_exe()?.with_file_name(name))
+    let own = env::current_exe()?;
+    // macOS gives the link by which it was started.
+    Ok(own.canonicalize().unwrap_or(own).with_file_name(name))
 }
 
 /// The user's launchd domain.
@@ -120,8 +122,14 @@ pub fn launchd_domain() -> String {
     format!("gui/{}", rustix::process::getuid().as_raw())
 }
 
+/// The variable lets tests on Linux take this path, with a stand-in for `launchctl`.
+#[doc(hidden)]
+pub fn uses_launchd() -> bool {
+    cfg!(target_os = "macos") || env::var_os("BEACON_TEST_LAUNCHD").is_some()
+}
+
 fn service_start() -> String {
-    if cfg!(target_os = "macos") {
+    if uses_launchd() {
         format!("launchctl kickstart {}/{LAUNCHD_LABEL}", launchd_domain())
     } else {
         format!("systemctl --user start {SYSTEMD_UNIT}")

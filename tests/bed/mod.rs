@@ -115,6 +115,12 @@ impl Bed {
         self
     }
 
+    /// Gives it copies of the programs, as a build without the feature `desktop` has them.
+    pub fn without_desktop(self) -> Bed {
+        self.sh(r#"cd ../bin; rm beacon-tray; for name in beacon beacond beacon-hook; do cp $name copy; mv copy $name; done"#);
+        self
+    }
+
     /// Picks a zone in which the day does not end during the test.
     pub fn at_noon(mut self) -> Bed {
         let hour = jiff::Timestamp::now().as_second() / 3600 % 24;

@@ -22,8 +22,8 @@ enum Mishap {
 }
 
 #[derive(Default)]
-struct Clockify {
-    entries: Vec<Value>,
+pub struct Clockify {
+    pub entries: Vec<Value>,
     /// What becomes of the next entries that are sent.
     mishaps: VecDeque<Mishap>,
 }
@@ -66,13 +66,19 @@ impl Clockify {
 }
 
 fn started() -> (Bed, Arc<Mutex<Clockify>>) {
-    let server = Server::http("127.0.0.1:0").unwrap();
+    let (url, clockify) = serve();
     let mut bed = Bed::new();
     bed.env.insert("CLOCKIFY_API_KEY", "s3cret".to_owned());
-    let table =
-        format!("[clockify]\nurl = 'http://{}'\nprojects.web = 'client a'", server.server_addr());
+    let table = format!("[clockify]\nurl = '{url}'\nprojects.web = 'client a'");
     bed.configure(&format!("retention.time = '36500d'\n{table}"), "");
     bed.ok(&["daemon", "start"]);
+    (bed, clockify)
+}
+
+/// Gives the mock's address.
+pub fn serve() -> (String, Arc<Mutex<Clockify>>) {
+    let server = Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", server.server_addr());
     let clockify = Arc::<Mutex<Clockify>>::default();
     let served = clockify.clone();
     std::thread::spawn(move || {
@@ -84,7 +90,7 @@ fn started() -> (Bed, Arc<Mutex<Clockify>>) {
             );
         }
     });
-    (bed, clockify)
+    (url, clockify)
 }
 
 /// The minutes are those of one hour. The turn works, waits and works, by turns.

@@ -64,13 +64,12 @@ fn a_mute_holds_the_steps_back_until_it_ends() {
 }
 
 #[test]
-fn the_manuals_recipes_reach_a_server_and_keep_names_as_text() {
+fn the_manuals_recipe_reaches_a_server_and_keeps_names_as_text() {
     let posted = |recipe: &String| {
         let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let (before, after) = recipe.split_once("https://").unwrap();
         let local = format!("{before}http://{}/{after}", server.server_addr());
         let bed = Bed::new();
-        bed.write("home/.ntfy-topic", "my-agents\n");
         bed.configure("", &local.replace("\"15m\"", "\"1s\""));
         bed.ok(&["daemon", "start"]);
         let fields = json!({"tool_name": "Bash", "cwd": "/<!here> $(x) 'é\""});
@@ -78,14 +77,6 @@ fn the_manuals_recipes_reach_a_server_and_keep_names_as_text() {
         let mut request = until(|| server.try_recv().unwrap(), Option::is_some).unwrap();
         serde_json::from_reader::<_, Value>(request.as_reader()).unwrap()
     };
-    let [ntfy, slack] =
-        &examples("docs/alerts.md", "toml").iter().map(posted).collect::<Vec<_>>()[..]
-    else {
-        panic!("the page has two recipes");
-    };
-    assert_eq!(ntfy["title"], "Still waiting: <!here> $(x) 'é\" · needs attention");
-    assert!(
-        ntfy["topic"] == "my-agents" && ntfy["message"].as_str().unwrap().starts_with("Claude")
-    );
+    let slack = posted(&examples("docs/alerts.md", "toml")[0]);
     assert!(slack["text"].as_str().unwrap().starts_with("Still waiting: &lt;!here&gt; $(x) 'é\""));
 }

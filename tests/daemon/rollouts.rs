@@ -64,3 +64,33 @@ fn a_file_with_no_turn_is_no_session_and_a_goal_titles_its_thread() {
     assert_eq!(bed.until_state(THREAD, "working")["title"], "Finish the port");
     assert_eq!(bed.sessions().len(), 1);
 }
+
+#[test]
+fn turns_are_noticed_where_a_write_gives_no_event_until_the_file_is_closed() {
+    use std::io::Write;
+    let mut bed = started();
+    bed.ok(&["daemon", "stop"]);
+    bed.env.insert("BEACON_TEST_CLOSE_EVENTS", "1".to_owned());
+    let _daemon = crate::bed::Running(bed.command("beacond").spawn().unwrap());
+    until(|| bed.beacon(&["ping"]).code, |code| *code == 0);
+    rollout(&bed, THREAD, &turn("a", "Fix the login"));
+    until(|| bed.alert_kinds().len(), |sent| *sent == 1);
+    let path =
+        format!("home/.codex/sessions/2026/12/27/rollout-2026-12-27T13-00-00-{THREAD}.jsonl");
+    let mut log = std::fs::File::options().append(true).open(bed.path(&path)).unwrap();
+    for (id, alerts) in [("b", 2), ("c", 3)] {
+        for event in turn(id, "Go on") {
+            writeln!(
+                log,
+                "{}",
+                json!({"timestamp": jiff::Timestamp::now(), "type": "event_msg", "payload": event})
+            )
+            .unwrap();
+        }
+        // Any other call would make the daemon look at its files.
+        until(
+            || bed.alerts().iter().filter(|it| it["kind"] == "ready").count(),
+            |sent| *sent == alerts,
+        );
+    }
+}

@@ -144,3 +144,26 @@ fn iterm_is_opened_by_its_id_while_macos_waits_for_consent() {
     bed.write("home/allowed", "");
     until(|| bed.path("home/answered").exists(), |answered| *answered);
 }
+
+#[test]
+fn a_spinner_in_the_title_does_not_hide_an_older_ghosttys_tab() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let (agent, (_terminal, tty)) =
+        (tmux.agent("claude", "api"), attach(&tmux, "Ghostty.app/Contents/MacOS/ghostty"));
+    // The spinner writes over the first mark, before the terminal is looked at.
+    let spin = format!(
+        "grep -aq ']2;beacon' {} && [ ! -e ~/spun ] && touch ~/spun && printf '\\033]2;spinner\\007' > {tty} && now=spinner",
+        bed.text("tmp/screen")
+    );
+    let title =
+        format!("$(grep -ao ']2;[a-z0-9 ]*' {} | tail -n 1 | cut -c 4-)", bed.text("tmp/screen"));
+    record(
+        &bed,
+        &format!("now={title}; {spin}; row other '' false a; row ours '' $front \"$now\""),
+    );
+    assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.mitchellh.ghostty\"\n");
+    let marks = || bed.read("tmp/screen").matches("\x1b[22;2t").count();
+    let before = marks();
+    assert!(bed.ok(&["focus-status"]).contains("has that tab in front") && marks() == before);
+}

@@ -1,4 +1,4 @@
-//! The script in the manual.
+//! The script and the everyday tasks in the manual.
 
 use super::model::{after, say};
 use super::rig::real;
@@ -27,5 +27,40 @@ real! {
         assert!(said.ends_with("Wrote 3 turns to time.csv.\nstatus 0\n"), "{said}");
         let time = rig.bed.read("home/project/time.csv");
         assert_eq!([",claude,", ",codex,"].map(|agent| time.matches(agent).count()), [2, 1]);
+    }
+}
+
+real! {
+    fn the_manuals_everyday_tasks_work_in_their_order(rig) {
+        rig.install();
+        rig.bed.sh("cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
+        rig.model.script("Fix the login", [say("Fixed.")]);
+        rig.model.script("Add a search", [say("Added.")]);
+        rig.model.script("Now add a test", [after("slow", say("Tested."))]);
+        let (url, clockify) = crate::cli::clockify::serve();
+        let ntfy = tiny_http::Server::http("127.0.0.1:0").unwrap();
+        let topic = format!("http://{}/topic", ntfy.server_addr());
+        std::thread::spawn(move || {
+            for request in ntfy.incoming_requests() {
+                let _ = request.respond(tiny_http::Response::from_string(r#"{"id":"a","event":"message"}"#));
+            }
+        });
+        let project = "projects.\"~/project\"";
+        rig.bed.ok(&["config", "set", "phone.ntfy", &topic, "clockify.url", &url, project, "api"]);
+
+        let blocks = examples("docs/tasks.md", "sh").concat();
+        rig.bed.write("home/tasks.sh", blocks);
+        let shell = rig.shell();
+        shell.keys(&["CLOCKIFY_API_KEY=s3cret sh -e ~/tasks.sh > ~/said 2>&1; echo status $? >> ~/said", "Enter"]);
+        rig.until_held("slow");
+        // A turn must last a second to be billed.
+        let began = std::time::Instant::now();
+        until(|| began.elapsed().as_secs(), |seconds| *seconds >= 2);
+        rig.open("slow");
+        let said = until(|| rig.bed.read("home/said"), |said| said.lines().any(|line| line.starts_with("status ")));
+        for part in ["Fixed.\n", "Tested.\n", &topic, "You are away", "Wrote 3 turns", "status 0\n"] {
+            assert!(said.contains(part), "{part}: {said}");
+        }
+        assert!(!clockify.lock().unwrap().entries.is_empty(), "{said}");
     }
 }

@@ -63,12 +63,17 @@ const TMUX_PATHS: &[&str] = &[
     "beacon-cli/src/commands/tmux.rs",
     "system/src/places",
     "proto/src/place.rs",
+    "beacon-cli/src/install/tmux.rs",
     // The lists of places and of commands.
     "beacond/src/places/mod.rs",
     "beacon-cli/src/args/mod.rs",
+    "beacon-cli/src/args/help.rs",
+    "beacon-cli/src/install/mod.rs",
     "beacon-cli/src/commands/mod.rs",
     // They call on `commands/tmux.rs`.
     "beacon-cli/src/commands/doctor.rs",
+    "beacon-cli/src/commands/install.rs",
+    "beacon-cli/src/commands/selftest/mod.rs",
     "beacon-cli/src/commands/report.rs",
     "beacon-cli/src/commands/uninstall.rs",
     // What release 0.1.0 made public.

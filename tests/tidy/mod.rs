@@ -8,8 +8,6 @@ mod order;
 mod source;
 mod workspace;
 
-use clap::CommandFactory;
-
 use crate::bed::{Bed, examples, root};
 use workspace::{members, read, rust_files};
 
@@ -72,7 +70,7 @@ fn the_command_reference_is_current() {
             .filter(|sub| sub.get_name() != "help" && !sub.is_hide_set())
             .for_each(|sub| describe(sub, page));
     }
-    let mut command = beacon_cli::Cli::command().term_width(100);
+    let mut command = beacon_cli::Cli::grouped().term_width(100);
     command.build();
     let mut page = "# Commands\n\nThis page is generated from `beacon --help`.\n".to_owned();
     describe(&mut command, &mut page);

@@ -55,7 +55,8 @@ fn mac() -> Bed {
     let mut bed = Bed::new();
     bed.env.insert("BEACON_TEST_MAC_APP", "1".to_owned());
     for tool in ["launchctl", "codesign", "lsregister"] {
-        bed.script(tool, &format!("echo \"{tool} $*\" >> ~/asked"));
+        // The app counts as signed ad hoc, unless there is a file of this name.
+        bed.script(tool, &format!("echo \"{tool} $*\" >> ~/asked; [ \"$2\" != '-R=anchor apple generic' ] || [ -e ~/notarized ]"));
     }
     bed
 }
@@ -71,7 +72,7 @@ fn the_mac_app_is_built_signed_registered_started_and_removed() {
     assert!(
         bed.ok(&["install"]).contains(&format!("Would write {app}")) && !bed.path(APP).exists()
     );
-    bed.ok(&["install", "--apply"]);
+    assert!(bed.beacon(&["install", "--apply"]).err.contains("the tray did not start"));
     let asked = bed.read("home/asked");
     let steps = [
         "codesign --force --sign - --identifier dev.beacon.Beacon ",
@@ -125,6 +126,17 @@ fn the_mac_app_is_built_signed_registered_started_and_removed() {
         "{asked}"
     );
     assert!(!bed.path(APP).exists() && !bed.path(AGENT).exists());
+}
+
+#[test]
+fn a_notarized_app_is_copied_as_it_is_and_never_signed_again() {
+    let bed = mac();
+    bed.sh("cd ../bin; for name in beacon*; do cp $name copy; mv copy $name; done; beacon-tray --write-app ../libexec/Beacon.app; touch ~/notarized; rm ~/asked");
+    bed.script("ditto", "mkdir -p \"${2%/*}\"; cp -R \"$1\" \"$2\"");
+    assert!(bed.ok(&["install", "--apply", "--no-service"]).contains("Beacon.app"));
+    bed.sh("rm -r ../libexec ../beacon/installed.json");
+    assert!(!bed.ok(&["install", "--apply", "--no-service"]).contains("Beacon.app"));
+    assert!(!bed.read("home/asked").contains("--sign"));
 }
 
 #[test]

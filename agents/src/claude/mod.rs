@@ -8,6 +8,7 @@ pub mod hooks;
 pub mod install;
 mod prompt;
 mod prompts;
+pub mod stand_in;
 mod status;
 mod switches;
 mod tasks;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use beacon_core::{Agent, Closure, Fact, Moment, Observation, ParsedTitle, Source, TitleRank};
 use beacon_proto::v1::Finding;
+use beacon_system::files::writes_are_told_at_close;
 use beacon_system::text::count;
 
 use super::index::Index;
@@ -194,7 +195,9 @@ impl Reader for CodexReader {
     fn poll(&mut self, context: &mut ReadContext) {
         let now = context.now;
         let active = |log: &&mut Log<Rollout>| {
-            log.is_in_turn || log.format.has_open_turn && now.since(log.read_at) < MAX_SILENCE
+            writes_are_told_at_close()
+                || log.is_in_turn
+                || log.format.has_open_turn && now.since(log.read_at) < MAX_SILENCE
         };
         self.rollouts.values_mut().filter(active).for_each(|log| log.read(context));
         self.read_indexes(context);
@@ -252,8 +255,9 @@ impl Reader for CodexReader {
         self.indexes.keys().cloned().collect()
     }
 
+    /// Codex keeps its log open, so where no hook runs, nothing else may tell that a turn has begun.
     fn needs_polling(&self) -> bool {
-        self.rollouts.values().any(|log| log.is_in_turn)
+        self.rollouts.values().any(|log| log.is_in_turn || writes_are_told_at_close())
     }
 
     fn watched_folders(&self) -> Vec<PathBuf> {

@@ -2,6 +2,7 @@
 
 mod complete;
 mod fleet;
+mod help;
 mod scripting;
 mod settings;
 mod time;
@@ -23,7 +24,7 @@ const MUTED: &str = "A project, or one session as for `beacon jump`. Without it,
 
 use crate::agent::Agent;
 
-/// Tells you which coding agent in your tmux needs you, and takes you to its pane.
+/// Tells you which coding agent needs you, and takes you to its pane.
 #[derive(Debug, Parser)]
 #[command(name = "beacon", version, max_term_width = 100)]
 pub struct Cli {
@@ -44,7 +45,7 @@ pub enum Command {
         #[command(flatten)]
         filter: SessionFilter,
     },
-    /// Switch tmux to a session's pane, and mark it read
+    /// Go to a session's pane or terminal, and mark it read
     Jump {
         #[arg(add = complete::targets(), help = TARGET)]
         target: String,
@@ -78,14 +79,14 @@ pub enum Command {
         after_help = "Exit status: 10 if a dialog is open, and nothing was typed. With --wait, as for `beacon wait`."
     )]
     Send(SendArgs),
-    /// Answer a question, or give feedback on a plan. It needs `answering = true` in config.toml
+    /// Answer a question, or give feedback on a plan. First run `beacon config set answering true`
     Answer(AnswerArgs),
-    /// Approve a request or a plan. It needs `answering = true` in config.toml
+    /// Approve a request or a plan. First run `beacon config set answering true`
     Approve {
         /// The request's id, from `beacon status --json`, or a session that has one request
         request: String,
     },
-    /// Deny a request or a plan. It needs `answering = true` in config.toml
+    /// Deny a request or a plan. First run `beacon config set answering true`
     Deny {
         /// The request's id, from `beacon status --json`, or a session that has one request
         request: String,
@@ -94,7 +95,7 @@ pub enum Command {
         reason: Option<String>,
     },
     /// List or search past conversations, also those from before Beacon
-    #[command(visible_alias = "conversations")]
+    #[command(name = "conversations", visible_alias = "sessions")]
     Sessions(ConversationArgs),
     /// Reopen the agents that were cut off when tmux or the machine went down
     Restore {
@@ -264,6 +265,15 @@ pub enum Command {
     Uninstall(UninstallArgs),
     /// Check every part, and say how to fix what is wrong
     Doctor,
+    /// Try each path through the installed daemon and app, and print a report to paste
+    Selftest {
+        /// Leave out the steps that need you, or macOS's consent
+        #[arg(long)]
+        unattended: bool,
+    },
+    /// What `selftest` runs in place of an agent
+    #[command(hide = true)]
+    StandIn { folder: PathBuf },
     /// Control the daemon
     #[command(subcommand)]
     Daemon(DaemonCommand),
@@ -336,6 +346,9 @@ pub struct InstallArgs {
     /// Replace hook lines that name a fixed path with ones that work on any machine
     #[arg(long)]
     pub rewrite_hooks: bool,
+    /// Add one line to your tmux.conf, for the popup, the status line and marks on tabs
+    #[arg(long, conflicts_with = "print")]
+    pub tmux: bool,
     /// Add Beacon's MCP server too. It lets an agent start others outside its own sandbox
     #[arg(long, conflicts_with = "print")]
     pub mcp: bool,
@@ -376,6 +389,9 @@ pub enum DaemonCommand {
 pub enum TmuxCommand {
     /// Bind the keys that are free, and publish @beacon_status and the other options
     Init {
+        /// Also put the inbox's counts in the status line, and a mark on each tab that needs you
+        #[arg(long, conflicts_with = "undo")]
+        status: bool,
         /// Take all of that back, and the badges too
         #[arg(long)]
         undo: bool,

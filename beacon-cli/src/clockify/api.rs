@@ -192,7 +192,7 @@ async fn refusal(response: Response) -> Error {
     let words = body["message"].as_str().map(|words| format!(": {}", text::fit(words, 300)));
     let hint = match status {
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
-            "check the key, and `clockify.url` if the workspace is in a data region"
+            "check the key; for a workspace in a data region, run `beacon config set clockify.url ADDRESS`"
         }
         _ => AGAIN,
     };

@@ -1,4 +1,4 @@
-//! `beacon sessions` and `beacon resume`
+//! `beacon conversations` and `beacon resume`
 
 use beacon_proto::v1::{Conversation, ListConversationsRequest, ResumeConversationRequest};
 use beacon_proto::{client, time};

@@ -13,6 +13,8 @@ use serde_json::json;
 use crate::args::DaemonCommand;
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::install::Service;
+use crate::output;
 
 /// How long the daemon gets to act on each signal.
 const SIGNAL_DEADLINE: Duration = Duration::from_secs(5);
@@ -26,6 +28,14 @@ pub async fn run(context: &Context, command: DaemonCommand) -> Result {
         DaemonCommand::Start => print_running(context, &start(paths).await?),
         DaemonCommand::Restart => {
             stop(paths).await?;
+            let service = Service::of_this_system(paths);
+            if service.must_be_reloaded().await
+                && let Err(error) = service.enable().await
+            {
+                output::warn(&format!(
+                    "the service did not start, so the daemon starts on demand: {error}"
+                ));
+            }
             print_running(context, &start(paths).await?);
         }
         DaemonCommand::Stop => {

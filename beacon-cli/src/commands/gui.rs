@@ -11,7 +11,13 @@ use crate::install::program_path;
 /// `beacon-tray` reads the link, and returns once the window is up or the jump is made.
 pub async fn run(context: &Context, url: Option<String>) -> Result {
     let url = url.unwrap_or("beacon://inbox".to_owned());
-    let mut tray = tokio::process::Command::new(program_path("beacon-tray")?);
+    let missing = |_| {
+        Error::new(
+            "Beacon was installed without its desktop part",
+            "`beacon tui` shows the inbox in a terminal",
+        )
+    };
+    let mut tray = tokio::process::Command::new(program_path("beacon-tray").map_err(missing)?);
     let output = tray.arg(format!("--follow={url}")).stdin(Stdio::null()).output().await?;
     let words = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
     if !output.status.success() {

@@ -28,7 +28,8 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     if agents.is_empty() {
         let products = beacon_agents::list(|profile| profile.product.to_owned(), "nor");
         plan.warn(format!("found neither {products}; run this again once one is installed, or name it with --agent"));
-    } else {
+    }
+    if !agents.is_empty() || args.tmux {
         plan.add_link()?;
     }
     let service = Service::of_this_system(paths);
@@ -39,11 +40,16 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     } else if !args.no_service {
         plan.note("No service manager answers here, so the daemon starts on demand.");
     }
-    let desktop = Desktop::of_this_system(paths);
-    let app = desktop.plan_app(&mut plan).await;
-    plan.attempt(|_| app);
-    if !args.no_service {
-        plan.attempt(|plan| desktop.plan_login(plan));
+    let desktop = Desktop::is_installed().then(|| Desktop::of_this_system(paths));
+    if let Some(desktop) = desktop {
+        let app = desktop.plan_app(&mut plan).await;
+        plan.attempt(|_| app);
+        if !args.no_service {
+            plan.attempt(|plan| desktop.plan_login(plan));
+        }
+    }
+    if args.tmux {
+        plan.attempt(install::tmux::plan);
     }
     if let Some(version) = gnome::version().await {
         plan.attempt(|plan| gnome::plan(plan, version));
@@ -56,14 +62,15 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
     let redefined = plan.changes(&service.file());
     plan.apply()?;
     let outdated = client::ping(paths).await.is_ok_and(|daemon| install::is_outdated(&daemon));
-    let hand_over = managed && (redefined || service.needs_enabling().await);
+    let hand_over = managed && (redefined || outdated || service.needs_enabling().await);
     if hand_over || outdated {
         daemon::stop(paths).await?;
     }
-    folder::write(&paths.stop_marker(), files::remove_optional)?;
+    // The marker keeps hooks from starting a daemon of their own in the meantime.
     if hand_over && let Err(error) = service.enable().await {
         plan.warn(format!("the service did not start, so the daemon starts on demand: {error}"));
     }
+    folder::write(&paths.stop_marker(), files::remove_optional)?;
     if managed || outdated || !args.no_service && start::is_allowed(paths) {
         let started = daemon::start(paths).await;
         plan.attempt(|plan| {
@@ -72,12 +79,33 @@ pub async fn run(context: &Context, args: &InstallArgs) -> Result {
         });
     }
     gnome::switch(&mut plan, true).await;
-    desktop.install_app(&mut plan).await;
-    if !args.no_service {
-        desktop.start_tray(&mut plan).await;
+    if let Some(desktop) = desktop {
+        desktop.install_app(&mut plan).await;
+        if !args.no_service {
+            desktop.start_tray(&mut plan).await;
+        }
+    }
+    if args.tmux && super::tmux::init(context, true).await.is_ok() {
+        plan.note("The running tmux has Beacon's keys and status line now.");
     }
     plan.report(context);
+    if !context.json && !agents.is_empty() {
+        output::say(next_step(&agents, install::tmux::is_set_up(paths)));
+    }
     plan.outcome()
+}
+
+fn next_step(agents: &[Agent], has_popup: bool) -> String {
+    let inbox = match has_popup {
+        true => "In tmux, your prefix and then `b` opens the inbox.",
+        false => {
+            "`beacon status` shows the inbox, and `beacon install --apply --tmux` adds it to tmux."
+        }
+    };
+    format!(
+        "\nNext: start `{}`, give it a prompt, and switch to another window. Beacon alerts you when\nit needs you. {inbox}",
+        agents[0].name()
+    )
 }
 
 fn chosen_agents(context: &Context, args: &InstallArgs) -> Vec<Agent> {

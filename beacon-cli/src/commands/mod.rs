@@ -27,6 +27,7 @@ mod remote;
 mod report;
 mod restore;
 mod run;
+mod selftest;
 mod send;
 mod socket;
 mod stats;
@@ -124,6 +125,8 @@ pub async fn run(cli: Cli) -> Result {
         Command::ClearDemo => demo::clear(context).await,
         Command::Install(args) => install::run(context, &args).await,
         Command::Uninstall(args) => uninstall::run(context, &args).await,
+        Command::Selftest { unattended } => selftest::run(context, unattended).await,
+        Command::StandIn { folder } => selftest::stand_in::run(&folder),
         Command::Doctor => doctor::run(context).await,
         Command::Daemon(command) => daemon::run(context, command).await,
         Command::Ping => health::ping(context).await,

@@ -23,7 +23,7 @@ pub async fn run(context: &Context, dry_run: bool) -> Result {
             &json!({"dry_run": dry_run, "agents": Vec::from_iter(agents.iter().map(to_json))}),
         );
     } else if agents.is_empty() {
-        say("No agent is cut off. `beacon sessions` lists past conversations.");
+        say("No agent is cut off. `beacon conversations` lists past conversations.");
     } else {
         agents.iter().for_each(|agent| say(line(agent, dry_run)));
         say(match dry_run {

@@ -8,7 +8,8 @@ use std::process::Command;
 use beacon_proto::client;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{
-    Caller, ConfigureTmuxRequest, Finding, GetSessionRequest, Route, Shortcut, Target, TmuxAction,
+    Caller, ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, GetSessionRequest, Route,
+    Shortcut, Target, TmuxAction,
 };
 use beacon_system::places::{self, own_environment, tmux};
 use beacon_system::{start, text};
@@ -24,19 +25,20 @@ use crate::{folder, program};
 const OLDEST_VERSION: [u32; 3] = [3, 2, 0];
 
 pub async fn run(context: &Context, command: TmuxCommand) -> Result {
+    let with_status = matches!(command, TmuxCommand::Init { status: true, .. });
     let action = match command {
         TmuxCommand::Popup(asker) => return popup(asker.client),
         TmuxCommand::Key { key, client } => return pressed(context, key, client).await,
-        TmuxCommand::Init { undo: false } => TmuxAction::Init,
-        TmuxCommand::Init { undo: true } => TmuxAction::Undo,
+        TmuxCommand::Init { undo: false, .. } => TmuxAction::Init,
+        TmuxCommand::Init { undo: true, .. } => TmuxAction::Undo,
         TmuxCommand::EnableBadges => TmuxAction::EnableBadges,
         TmuxCommand::DisableBadges => TmuxAction::DisableBadges,
         TmuxCommand::BadgeStatus => TmuxAction::Unspecified,
     };
-    let program = program_path("beacon")?.to_string_lossy().into_owned();
-    let request =
-        ConfigureTmuxRequest { caller: Some(client::caller()), action: action.into(), program };
-    let now = context.call(async |daemon| daemon.configure_tmux(request).await).await?;
+    let now = match action {
+        TmuxAction::Init => init(context, with_status).await?,
+        _ => configure(context, action, false).await?,
+    };
     let line = match action {
         TmuxAction::Init => now.notes.join("\n"),
         TmuxAction::Undo => {
@@ -49,6 +51,50 @@ pub async fn run(context: &Context, command: TmuxCommand) -> Result {
         context.print_result(serde_json::json!({"initialised": now.initialised, "badges": now.badges, "notes": now.notes}), line);
     }
     Ok(())
+}
+
+async fn configure(
+    context: &Context,
+    action: TmuxAction,
+    status: bool,
+) -> Result<ConfigureTmuxResponse> {
+    let program = program_path("beacon")?.to_string_lossy().into_owned();
+    let request = ConfigureTmuxRequest {
+        caller: Some(client::caller()),
+        action: action.into(),
+        program,
+        status,
+    };
+    context.call(async |daemon| daemon.configure_tmux(request).await).await
+}
+
+pub async fn init(context: &Context, with_status: bool) -> Result<ConfigureTmuxResponse> {
+    match configure(context, TmuxAction::Init, with_status).await {
+        Err(error) if error.reason() == Some("NO_DAEMON") => {}
+        other => return other,
+    }
+    let socket = client::caller().tmux_socket.map_or_else(places::default_socket, PathBuf::from);
+    let words =
+        ["--set-up".into(), socket, program_path("beacon")?, with_status.to_string().into()];
+    let said = program::run(&program_path("beacond")?.to_string_lossy(), &words).await;
+    let notes = said
+        .map_err(|error| Error::new(error, "run this inside tmux"))?
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    Ok(ConfigureTmuxResponse { initialised: true, badges: false, notes })
+}
+
+/// Runs a program in the background: in a window of the caller's server, or else on a server of its
+/// own that ends with it. Gives the pane.
+pub async fn open_window(words: &[String]) -> std::result::Result<String, String> {
+    let start: &[&str] = match client::caller().tmux_socket {
+        Some(_) => &["new-window"],
+        None => &["-L", "beacon-selftest", "-f", "/dev/null", "new-session"],
+    };
+    let start = [start, &["-d", "-n", "selftest", "-P", "-F", "#{pane_id}"]].concat();
+    let words = Vec::from_iter(start.into_iter().chain(words.iter().map(String::as_str)));
+    Ok(program::run(&find_program(None).to_string_lossy(), &words).await?.trim().to_owned())
 }
 
 pub async fn tui(context: &Context, asker: ClientArg) -> Result {

@@ -20,6 +20,7 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     if everything {
         plan.attempt(Plan::remove_link);
         plan.attempt(gnome::plan_removal);
+        plan.attempt(crate::install::tmux::plan_removal);
     }
     let service = Service::of_this_system(paths);
     let with_service = everything && !args.no_service && folder::exists(&service.file());

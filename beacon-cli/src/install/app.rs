@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use beacon_proto::v1::Finding;
-use beacon_system::{Paths, files};
+use beacon_system::{Paths, files, text};
 
 use super::launchd::{self, Job};
 use super::plan::Change;
@@ -17,6 +18,8 @@ pub const JOB: Job = Job("dev.beacon.tray");
 const LSREGISTER: &str = "/System/Library/Frameworks/CoreServices.framework/Frameworks/\
     LaunchServices.framework/Support/lsregister";
 const REINSTALL: &str = "run `beacon install --apply`";
+
+const START_DEADLINE: Duration = Duration::from_secs(8);
 
 type Step<T = ()> = std::result::Result<T, String>;
 
@@ -37,9 +40,12 @@ fn places(paths: &Paths) -> Vec<PathBuf> {
 
 /// Other apps have this name too.
 fn is_ours(app: &Path) -> bool {
-    let info = plist::Value::from_file(app.join("Contents/Info.plist")).ok();
-    let id = info.as_ref().and_then(|info| info.as_dictionary()?.get("CFBundleIdentifier"));
-    id.and_then(plist::Value::as_string) == Some(APP_ID)
+    info(app, "CFBundleIdentifier").as_deref() == Some(APP_ID)
+}
+
+fn info(app: &Path, key: &str) -> Option<String> {
+    let info = plist::Value::from_file(app.join("Contents/Info.plist")).ok()?;
+    info.into_dictionary()?.remove(key)?.into_string()
 }
 
 fn installed(paths: &Paths) -> Option<PathBuf> {
@@ -66,14 +72,53 @@ fn fingerprint() -> Result<String> {
     Ok(sha256(&fs::read(&program).map_err(|error| Error::file(&program, error))?))
 }
 
-fn is_current(app: &Path, paths: &Paths) -> Result<bool> {
-    Ok(executable(app).exists() && Record::load(paths).app_sha256 == Some(fingerprint()?))
+async fn is_current(app: &Path, paths: &Paths) -> Result<bool> {
+    if !executable(app).exists() {
+        return Ok(false);
+    }
+    Ok(match Record::load(paths).app_sha256 == Some(fingerprint()?) {
+        true => true,
+        false => {
+            info(app, "CFBundleVersion").as_deref() == Some(beacon_proto::VERSION)
+                && has_developer_id(app).await
+        }
+    })
+}
+
+/// Only such a signature keeps the app's permissions across upgrades, so it is never replaced.
+async fn has_developer_id(app: &Path) -> bool {
+    program::run(
+        "codesign",
+        &["--verify".as_ref(), "-R=anchor apple generic".as_ref(), app.as_os_str()],
+    )
+    .await
+    .is_ok()
+}
+
+/// The signed app that a release brings with it.
+fn bundled() -> Option<PathBuf> {
+    let app = beacon_system::start::sibling("beacon")
+        .ok()?
+        .parent()?
+        .with_file_name("libexec/Beacon.app");
+    (is_ours(&app) && info(&app, "CFBundleVersion").as_deref() == Some(beacon_proto::VERSION))
+        .then_some(app)
+}
+
+fn log(paths: &Paths) -> PathBuf {
+    paths.state.join("tray.log")
+}
+
+/// Since it was last started by the installer.
+pub fn last_words(paths: &Paths) -> Option<String> {
+    let log = fs::read(log(paths)).ok()?;
+    Some(text::fit(String::from_utf8_lossy(&log).trim().lines().next_back()?, 200))
 }
 
 /// An app that is current and whole is left alone: macOS ties permissions to its signature.
 pub async fn plan_app(plan: &mut Plan<'_>) -> Result {
     match destination(plan.paths) {
-        Some(app) if is_current(&app, plan.paths)? && verify(&app).await.is_ok() => {}
+        Some(app) if is_current(&app, plan.paths).await? && verify(&app).await.is_ok() => {}
         Some(app) => plan.announce(app, Change::Write),
         None => plan.warn(
             "another app is called Beacon.app, so there is no menu-bar app; rename it and run this again",
@@ -87,7 +132,7 @@ pub fn plan_login(plan: &mut Plan) -> Result {
     let mut variables = super::path_variables();
     variables.push(("HOME", plan.paths.home.to_string_lossy().into_owned()));
     variables.extend(std::env::var("PATH").map(|path| ("PATH", path)));
-    let definition = JOB.definition(&executable(&app), &variables, Some(APP_ID));
+    let definition = JOB.definition(&executable(&app), &variables, &log(plan.paths), true);
     plan.write_own(JOB.file(plan.paths), Some(definition))
 }
 
@@ -127,7 +172,10 @@ fn link_programs(paths: &Paths) -> Result {
 async fn build(app: &Path, paths: &Paths) -> Step {
     let draft = app.with_file_name(format!(".Beacon-{}.app", std::process::id()));
     let replace = async {
-        tray::write("--write-app", &draft).await?;
+        match bundled() {
+            Some(signed) => drop(program::run("ditto", &[&signed, &draft]).await?),
+            None => tray::write("--write-app", &draft).await?,
+        }
         tray::quit().await?;
         if is_ours(app) {
             fs::remove_dir_all(app).map_err(|error| error.to_string())?;
@@ -167,7 +215,16 @@ pub async fn start_tray(plan: &Plan<'_>) -> Step<bool> {
     if !is_settled || tray::pid().await.is_none() {
         // One that was started by hand would keep the lock.
         tray::quit().await?;
+        let _ = files::remove_optional(&log(plan.paths));
         JOB.load(plan.paths).await?;
+    }
+    let began = Instant::now();
+    while tray::pid().await.is_none() {
+        if began.elapsed() > START_DEADLINE {
+            return Err(last_words(plan.paths)
+                .unwrap_or("launchd took its job, and nothing runs".to_owned()));
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
     }
     Ok(true)
 }
@@ -177,7 +234,7 @@ pub async fn check_app(paths: &Paths) -> Finding {
         return Finding::notice("app", "Beacon.app is not installed, so banners have no buttons")
             .with_fix(REINSTALL);
     };
-    if !is_current(&app, paths).unwrap_or_default() {
+    if !is_current(&app, paths).await.unwrap_or_default() {
         Finding::fault("app", format!("{} is not the installed version", app.display()), REINSTALL)
     } else if let Err(error) = verify(&app).await {
         Finding::fault("app", format!("its signature is broken: {error}"), REINSTALL)

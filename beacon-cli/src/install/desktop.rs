@@ -26,6 +26,17 @@ impl Desktop<'_> {
         Desktop { platform: if is_mac { Platform::Mac } else { Platform::Linux }, paths }
     }
 
+    /// Whether this is run from a desktop.
+    pub fn is_present() -> bool {
+        xdg::has_display()
+            || cfg!(target_os = "macos") && std::env::var_os("SSH_CONNECTION").is_none()
+    }
+
+    /// False for a build without the feature `desktop`.
+    pub fn is_installed() -> bool {
+        tray::program().is_ok()
+    }
+
     /// What gives Beacon a name, an icon and its links.
     pub async fn plan_app(self, plan: &mut Plan<'_>) -> Result {
         match self.platform {
@@ -76,7 +87,9 @@ impl Desktop<'_> {
     }
 
     pub async fn stop_tray(self, plan: &mut Plan<'_>) {
-        if let Err(error) = tray::quit().await {
+        if Desktop::is_installed()
+            && let Err(error) = tray::quit().await
+        {
             plan.warn(format!("the tray may still be running: {error}"));
         }
     }
@@ -89,6 +102,12 @@ impl Desktop<'_> {
     }
 
     pub async fn check(self) -> Vec<Finding> {
+        if !Desktop::is_installed() {
+            return vec![Finding::ok(
+                "tray",
+                "not installed, as Beacon was built without its desktop part",
+            )];
+        }
         let pid = tray::pid().await;
         let (app, panel, start) = match self.platform {
             Platform::Mac => {
@@ -111,6 +130,8 @@ impl Desktop<'_> {
             }
             (None, None) => Finding::ok("tray", "not running, as there is no desktop here"),
         };
-        [Some(tray), panel, app].into_iter().flatten().collect()
+        let said = app::last_words(self.paths)
+            .map(|words| Finding::notice("tray", format!("it last said: {words}")));
+        [Some(tray), panel, app, said].into_iter().flatten().collect()
     }
 }

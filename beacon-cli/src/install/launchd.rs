@@ -25,12 +25,13 @@ impl Job {
         paths.home.join(format!("Library/LaunchAgents/{}.plist", self.0))
     }
 
-    /// `app` is the bundle id of a program that needs the screen.
+    /// `log` gets what it says as it fails, which launchd would otherwise drop.
     pub fn definition(
         self,
         program: &Path,
         variables: &[(&str, String)],
-        app: Option<&str>,
+        log: &Path,
+        needs_screen: bool,
     ) -> String {
         let mut job = Dictionary::from_iter([
             ("Label", Value::from(self.0)),
@@ -41,10 +42,11 @@ impl Job {
             // Hooks and clicks wait on it, so it must not be throttled.
             ("ProcessType", "Interactive".into()),
             ("ThrottleInterval", 2.into()),
+            ("StandardErrorPath", log.to_string_lossy().as_ref().into()),
+            ("AssociatedBundleIdentifiers", Value::Array(vec![super::APP_ID.into()])),
         ]);
-        if let Some(app) = app {
+        if needs_screen {
             job.insert("LimitLoadToSessionType".into(), "Aqua".into());
-            job.insert("AssociatedBundleIdentifiers".into(), Value::Array(vec![app.into()]));
         }
         let mut xml = Vec::new();
         Value::from(job).to_writer_xml(&mut xml).expect("writing to memory cannot fail");
@@ -55,6 +57,8 @@ impl Job {
     pub async fn load(self, paths: &Paths) -> Result<(), String> {
         let _ = launchctl(&["bootout", &self.target()]).await;
         let _ = launchctl(&["enable", &self.target()]).await;
+        // launchd makes no folder for the log.
+        let _ = beacon_system::files::create_private_dir(&paths.state);
         let domain = start::launchd_domain();
         let file = self.file(paths);
         let mut tries = 1;
@@ -79,6 +83,11 @@ impl Job {
         launchctl(&["print", &self.target()]).await.is_ok()
     }
 
+    pub async fn pid(self) -> Option<u32> {
+        let printed = launchctl(&["print", &self.target()]).await.ok()?;
+        printed.lines().find_map(|line| line.trim().strip_prefix("pid = ")?.parse().ok())
+    }
+
     fn target(self) -> String {
         format!("{}/{}", start::launchd_domain(), self.0)
     }
@@ -95,8 +104,12 @@ mod tests {
     #[test]
     fn the_plist_reads_back_with_its_paths_whole() {
         let awkward = "/Users/a b/100% <&>/beacond";
-        let xml =
-            Job("label").definition(awkward.as_ref(), &[("BEACON_HOME", awkward.into())], None);
+        let xml = Job("label").definition(
+            awkward.as_ref(),
+            &[("BEACON_HOME", awkward.into())],
+            "/log".as_ref(),
+            false,
+        );
         let job = Value::from_reader_xml(xml.as_bytes()).unwrap().into_dictionary().unwrap();
         assert_eq!(job["ProgramArguments"], Value::Array(vec![awkward.into()]));
         assert_eq!(

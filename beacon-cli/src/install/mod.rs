@@ -13,6 +13,7 @@ mod mcp;
 mod plan;
 mod record;
 mod service;
+pub mod tmux;
 mod tray;
 mod xdg;
 
@@ -65,7 +66,7 @@ pub fn is_outdated(daemon: &PingResponse) -> bool {
         || age.zip(uptime).is_some_and(|(age, uptime)| age < uptime)
 }
 
-/// Whether a file of the user's has Beacon's hooks or its MCP server.
+/// Whether a file of the user's has Beacon's hooks, its MCP server or its line for tmux.
 fn holds_beacon(text: &str) -> bool {
-    text.contains("beacon-hook") || beacon_agents::kit::mcp::is_in(text)
+    text.contains("beacon-hook") || tmux::is_in(text) || beacon_agents::kit::mcp::is_in(text)
 }

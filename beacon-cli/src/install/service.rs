@@ -27,7 +27,11 @@ pub struct Service<'a> {
 impl Service<'_> {
     pub fn of_this_system(paths: &Paths) -> Service<'_> {
         Service {
-            manager: if cfg!(target_os = "macos") { Manager::Launchd } else { Manager::Systemd },
+            manager: if beacon_system::start::uses_launchd() {
+                Manager::Launchd
+            } else {
+                Manager::Systemd
+            },
             paths,
         }
     }
@@ -47,7 +51,9 @@ impl Service<'_> {
         variables.push(("HOME", self.paths.home.to_string_lossy().into_owned()));
         variables.extend(std::env::var("PATH").map(|path| ("PATH", path)));
         match self.manager {
-            Manager::Launchd => JOB.definition(daemon, &variables, None),
+            Manager::Launchd => {
+                JOB.definition(daemon, &variables, &self.paths.state.join("launchd.log"), false)
+            }
             Manager::Systemd => systemd_unit(&daemon.to_string_lossy(), &variables),
         }
     }
@@ -96,6 +102,12 @@ impl Service<'_> {
         let file = self.file();
         if !self.paths.service_marker().exists() {
             Finding::ok("service", "none; the daemon starts on demand")
+        } else if self.is_bypassed().await {
+            Finding::fault(
+                "service",
+                "the running daemon was not started by launchd, so it is not kept alive and has another program's permissions",
+                "run `beacon daemon restart`",
+            )
         } else if folder::exists(&file) && self.is_loaded().await {
             Finding::ok("service", file.display().to_string())
         } else {
@@ -105,6 +117,21 @@ impl Service<'_> {
                 "run `beacon install --apply`",
             )
         }
+    }
+
+    async fn is_bypassed(self) -> bool {
+        if !self.must_be_reloaded().await {
+            return false;
+        }
+        let Ok(daemon) = beacon_proto::client::ping(self.paths).await else { return false };
+        JOB.pid().await != Some(daemon.pid)
+    }
+
+    /// launchd remembers a program's signature until its job is loaded again, and may kill another.
+    pub async fn must_be_reloaded(self) -> bool {
+        self.manager == Manager::Launchd
+            && self.paths.service_marker().exists()
+            && self.is_loaded().await
     }
 
     /// Whether the manager has yet to be given the daemon, or has lost it.

@@ -52,7 +52,7 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
                         let why = if is_on {
                             "This one is answered in its pane."
                         } else {
-                            "To answer from here, set “answering = true” in config.toml."
+                            "To answer from here, run “beacon config set answering true”."
                         };
                         ui.label(widgets::faint(ui, why));
                         None

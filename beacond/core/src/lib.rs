@@ -86,3 +86,7 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+/// How the id of the conversation that `beacon selftest` holds begins.
+#[doc(hidden)]
+pub const SELFTEST_KEY_PREFIX: &str = "beacon-selftest-";

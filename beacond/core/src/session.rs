@@ -127,6 +127,12 @@ impl Session {
         self.details.terminal.as_ref().filter(|it| Some(it.process) == self.process_outside_panes())
     }
 
+    /// It is real in all but that it is no work, and is marked as a sample.
+    #[doc(hidden)]
+    pub fn is_selftest(&self) -> bool {
+        self.key.as_ref().is_some_and(|key| key.starts_with(crate::SELFTEST_KEY_PREFIX))
+    }
+
     pub(crate) fn is_cut_off_unseen(&self) -> bool {
         self.details.cut_off.is_some_and(|cut_off| !cut_off.seen)
     }

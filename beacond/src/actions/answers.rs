@@ -53,7 +53,7 @@ impl From<Error> for Status {
     fn from(error: Error) -> Status {
         let refused = |reason, hint| status(Code::FailedPrecondition, reason, &error, hint);
         match error {
-            Error::Off => refused("ANSWERING_OFF", "set `answering = true` in config.toml"),
+            Error::Off => refused("ANSWERING_OFF", "run `beacon config set answering true`"),
             Error::Gone => status(
                 Code::NotFound,
                 "REQUEST_GONE",

@@ -149,7 +149,14 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         None => banners::probe().await,
     };
     let has_desktop = config.alerts.banners && banners.fix.is_none();
-    findings.push(banners);
+    // A Mac has a desktop, so there the lack of sure banners is a fault unless a command makes up for it.
+    let is_needed =
+        cfg!(target_os = "macos") && banners.fix.is_some() && config.alerts.command.is_empty();
+    let has_terminal = config.alerts.terminal != config::Escape::Off
+        && !parts.inbox.places.outermost_clients().await.is_empty();
+    let severity =
+        if is_needed && !has_terminal { v1::Severity::Fault.into() } else { banners.severity };
+    findings.push(Finding { severity, ..banners });
     if has_desktop && config.alerts.sound {
         findings.extend(player::probe(config, banners::server_plays_sounds().await).await);
     }

@@ -71,7 +71,7 @@ impl Presenter {
                 "banners",
                 "the tray may not show notifications, so banners are plain and cannot be clicked",
             )
-            .with_fix("in System Settings › Notifications › Beacon, switch on Allow Notifications"),
+            .with_fix("in System Settings › Notifications › Beacon, switch on Allow Notifications, with any style but None"),
         })
     }
 

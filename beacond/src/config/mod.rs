@@ -97,7 +97,7 @@ impl ConfigFile {
         match self.read().await.and_then(parsed) {
             Ok((config, text)) => self.adopt(config, text).await,
             Err(error) => {
-                let fix = "correct the file; the last good settings stay in force until then";
+                let fix = "correct it with `beacon config edit`; the last good settings stay in force until then";
                 self.health.set("settings", Finding::fault("settings", error.to_string(), fix));
             }
         }

@@ -257,7 +257,7 @@ impl Config {
         })?;
         if config.escalation.command_after.is_some() == config.escalation.command.is_empty() {
             return Err(
-                "under [escalation], set both `command` and `command_after`, or neither".to_owned()
+                r#"under [escalation], set both `command` and `command_after`, or neither, as in `beacon config set escalation.command_after 15m escalation.command '["PROGRAM"]'`"#.to_owned()
             );
         }
         if let Some((folder, _)) = config.projects.iter().find(|(_, name)| name.trim().is_empty()) {

@@ -60,7 +60,7 @@ pub fn session(session: &Session) -> v1::Session {
         requests: session.requests.iter().map(|asked| request(session, asked)).collect(),
         background_tasks: session.tasks.len() as u32,
         change_time: stamp(session.changed_at),
-        demo: session.is_demo(),
+        demo: session.is_demo() || session.is_selftest(),
         nested: session.hosting == Hosting::Nested,
         unreachable_time: None,
         unread_outcome: unread.map(|unread| outcome(unread.outcome)).unwrap_or_default().into(),

@@ -74,7 +74,9 @@ impl Intake {
             None => None,
         };
         let at = event.time.map_or_else(crate::now, |stamp| Moment(time::ms(stamp)));
-        let is_hook = event.channel() != v1::Channel::Notify && !event.agent.is_empty();
+        let is_hook = event.channel() != v1::Channel::Notify
+            && !event.agent.is_empty()
+            && !event.session_id.starts_with(beacon_core::SELFTEST_KEY_PREFIX);
         Ok(Received {
             agent: Agent::named(&event.agent),
             heard_at: is_hook.then_some(at),

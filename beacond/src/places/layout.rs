@@ -68,6 +68,8 @@ pub struct Indicators {
     pub clickable: bool,
     /// Badges are wanted, and its border has none.
     pub has_lost_badge: bool,
+    /// The segment and the marks are wanted, and its status line lacks one of them.
+    pub has_lost_status: bool,
 }
 
 impl Client {

@@ -44,6 +44,7 @@ pub use launch::Launch;
 pub use layout::Client;
 pub use refusal::Refusal;
 pub use restore::Reopener;
+pub use tmux::set_up_alone;
 
 use crate::engine::Handle;
 use crate::folders::Folders;

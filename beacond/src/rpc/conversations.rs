@@ -91,7 +91,7 @@ impl Service {
                 Code::NotFound,
                 "TARGET_NOT_FOUND",
                 format!("no conversation matches `{name}`"),
-                "list them with `beacon sessions`",
+                "list them with `beacon conversations`",
             )
         })
     }

@@ -58,7 +58,11 @@ impl Watches {
             Some(watcher) => watcher,
             none => {
                 let changed = self.changed.clone();
-                let made = file_changes::watcher(EventKindMask::CORE, move |path| changed(path));
+                let mut kinds = EventKindMask::CORE;
+                if cfg!(target_os = "linux") && beacon_system::files::writes_are_told_at_close() {
+                    kinds = (kinds - EventKindMask::MODIFY_DATA) | EventKindMask::ACCESS_CLOSE;
+                }
+                let made = file_changes::watcher(kinds, move |path| changed(path));
                 none.insert(made.map_err(std::io::Error::other)?)
             }
         };

@@ -79,7 +79,7 @@ impl Batch {
         let is_current = turn.end().is_none_or(|end| crate::now().since(end.at) < BRANCH_READ_TIME);
         let root = session.folder.as_ref().and_then(|folder| folders.root_of(&folder.cwd));
         let scope = match session.hosting {
-            _ if session.is_demo() => "demo",
+            _ if session.is_demo() || session.is_selftest() => "demo",
             Hosting::Nested => "nested",
             _ if turn.kind == TurnKind::Chore => "chore",
             _ => "own",

@@ -2,20 +2,14 @@
 
 use std::path::Path;
 
-use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteJournalMode, SqliteLockingMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqliteConnection, query_scalar};
 
 use super::copies::{self, Kind};
 use super::load::load;
+use super::migrations::{NEWEST_VERSION, migrate};
 use super::options::{BUSY, options};
 use super::{Error, Stored};
-
-static MIGRATIONS: Migrator = sqlx::migrate!();
-
-pub async fn migrate(db: &mut SqliteConnection) -> Result<(), Error> {
-    Ok(MIGRATIONS.run_direct(None, db, false).await?)
-}
 
 /// The connection that writes, and what is stored.
 pub async fn writer(path: &Path) -> Result<(SqliteConnection, Stored), Error> {
@@ -70,7 +64,7 @@ pub async fn peek(path: &Path) -> Result<Stored, Error> {
 }
 
 async fn back_up_if_older(db: &mut SqliteConnection, path: &Path) -> Result<(), Error> {
-    if (1..newest_version()).contains(&version(db, path).await?) {
+    if (1..NEWEST_VERSION).contains(&version(db, path).await?) {
         copies::make(db, path, Kind::BeforeUpgrade).await?;
     }
     Ok(())
@@ -81,9 +75,5 @@ async fn version(db: &mut SqliteConnection, path: &Path) -> Result<i64, Error> {
     let stamped: i64 = query_scalar("PRAGMA user_version").fetch_one(&mut *db).await?;
     let applied = query_scalar::<_, i64>("SELECT max(version) FROM _sqlx_migrations");
     let version = stamped.max(applied.fetch_one(db).await.unwrap_or_default());
-    if version > newest_version() { Err(Error::Newer(path.to_owned())) } else { Ok(version) }
-}
-
-fn newest_version() -> i64 {
-    MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or_default()
+    if version > NEWEST_VERSION { Err(Error::Newer(path.to_owned())) } else { Ok(version) }
 }

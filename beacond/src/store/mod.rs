@@ -5,6 +5,7 @@ mod connect;
 mod copies;
 mod error;
 mod load;
+mod migrations;
 mod open;
 mod options;
 mod pages;

@@ -9,7 +9,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection, query, q
 use super::copies::{self, Kind, beside};
 use super::options::options;
 use super::pages::PageFile;
-use super::{Error, connect};
+use super::{Error, migrations};
 
 const ROWS_PER_INSERT: usize = 200;
 
@@ -46,7 +46,7 @@ fn draft(path: &Path) -> PathBuf {
 async fn write_draft(path: &Path, draft: &Path, aside: &Path) -> Result<(), Error> {
     let mut new = options(draft).create_if_missing(true).connect().await?;
     let written = async {
-        connect::migrate(&mut new).await?;
+        migrations::migrate(&mut new).await?;
         let mut transaction = new.begin().await?;
         let summary = save_rows(path, &mut transaction).await?;
         let note = query("REPLACE INTO salvages (file, summary) VALUES (?, ?)");

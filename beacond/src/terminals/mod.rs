@@ -82,7 +82,9 @@ pub async fn raise(client: &ClientProcess) -> Raised {
     let mut in_front = false;
     let mut only_application = false;
     let mut misses = Vec::new();
-    if let Some(tabs) = client.tabs() {
+    // A program that draws the panes itself has moved to the tab already.
+    let draws_panes = client.tty.is_empty();
+    if let Some(tabs) = client.tabs().filter(|_| !draws_panes) {
         match raise_in(tabs, client).await {
             Ok(confirmed) => in_front = confirmed,
             Err(why) => misses.push(format!("no tab was selected: {why}")),
@@ -90,6 +92,7 @@ pub async fn raise(client: &ClientProcess) -> Raised {
     }
     if !in_front {
         let tab_comes_too = match client.tabs() {
+            Some(_) if draws_panes => true,
             Some(tabs) if misses.is_empty() && client.windows().is_none() => {
                 tabs.opens_on_focus(client).await
             }
@@ -108,6 +111,8 @@ pub async fn raise(client: &ClientProcess) -> Raised {
         };
         match raised {
             Ok(confirmed) => in_front = confirmed,
+            // That is all that can be done for this terminal, so it is no news.
+            Err(_) if only_application && client.tabs().is_none() => {}
             Err(why) => misses.push(format!("no window was raised: {why}")),
         }
     }
@@ -244,7 +249,7 @@ pub async fn probe(client: &ClientProcess) -> Finding {
 /// variables of the caller's desktop, if it gave any.
 pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> Attempt {
     let (program, arguments) =
-        terminal.split_first().ok_or("no terminal is set under [terminal] in config.toml")?;
+        terminal.split_first().ok_or(r#"no terminal is set; name yours as in `beacon config set terminal.command '["xterm", "-e"]'`"#)?;
     let mut command = Command::new(program);
     command.args(arguments).args(words).envs(desktop::find(stated).await).process_group(0);
     for variable in places::PANE_VARIABLES {

@@ -6,6 +6,7 @@ use std::mem::{MaybeUninit, size_of};
 use std::path::PathBuf;
 use std::ptr::null_mut;
 
+use super::start::Start;
 use super::{Info, strings};
 
 /// Only for the plain C structs that `flavor` fills in.
@@ -39,14 +40,6 @@ pub fn parent(pid: u32) -> Option<u32> {
         .map(|short| short.pbsi_ppid)
 }
 
-#[derive(Default)]
-struct Start {
-    program: String,
-    arguments: Vec<String>,
-    environment: Vec<String>,
-}
-
-/// The kernel gives a count, the program's path, padding, and then both lists.
 fn start(pid: u32) -> Option<Start> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as c_int];
     let mut sysctl = |buffer: *mut c_void, size: &mut usize| {
@@ -57,12 +50,7 @@ fn start(pid: u32) -> Option<Start> {
     sysctl(null_mut(), &mut size).then_some(())?;
     let mut buffer = vec![0_u8; size];
     sysctl(buffer.as_mut_ptr().cast(), &mut size).then_some(())?;
-    let (count, rest) = buffer.get(..size)?.split_first_chunk()?;
-    let mut strings = strings(rest);
-    let program = strings.next()?;
-    let mut strings = strings.skip_while(String::is_empty);
-    let arguments = strings.by_ref().take(u32::from_ne_bytes(*count) as usize).collect();
-    Some(Start { program, arguments, environment: strings.collect() })
+    Start::parse(buffer.get(..size)?)
 }
 
 pub fn arguments(pid: u32) -> Vec<String> {

@@ -57,7 +57,8 @@ impl Notifications {
             center.setNotificationCategories(&NSSet::from_retained_slice(&[category]));
             center.requestAuthorizationWithOptions_completionHandler(
                 UNAuthorizationOptions::Alert | UNAuthorizationOptions::Sound,
-                &RcBlock::new(move |_: Bool, _: *mut NSError| {
+                &RcBlock::new(move |_: Bool, error: *mut NSError| {
+                    log("macOS refuses the app's notifications", error);
                     let _ = triggers.send(Trigger::Look);
                 }),
             );
@@ -86,8 +87,11 @@ impl Center for Notifications {
         self.ask(|center, answer| {
             let handler = RcBlock::new(move |settings: NonNull<UNNotificationSettings>| {
                 // SAFETY: the settings live for as long as the handler runs.
-                let status = unsafe { settings.as_ref() }.authorizationStatus();
-                let _ = answer.send(status == UNAuthorizationStatus::Authorized);
+                let settings = unsafe { settings.as_ref() };
+                let is_allowed =
+                    settings.authorizationStatus() == UNAuthorizationStatus::Authorized;
+                // With the style None, a banner is taken and never shown.
+                let _ = answer.send(is_allowed && settings.alertStyle() != UNAlertStyle::None);
             });
             center.getNotificationSettingsWithCompletionHandler(&handler);
         })
@@ -97,6 +101,7 @@ impl Center for Notifications {
     async fn show(&self, banner: &Banner) -> bool {
         self.ask(|center, answer| {
             let handler = RcBlock::new(move |error: *mut NSError| {
+                log("a banner was not shown", error);
                 let _ = answer.send(error.is_null());
             });
             center.addNotificationRequest_withCompletionHandler(&request(banner), Some(&handler));
@@ -117,6 +122,14 @@ impl Center for Notifications {
         let title = "Beacon".to_owned();
         let note = Banner { key, title, body: message.to_owned(), ..Banner::default() };
         self.with(|c| c.addNotificationRequest_withCompletionHandler(&request(&note), None));
+    }
+}
+
+/// launchd keeps this in `tray.log`, whose last line `doctor` shows.
+fn log(what: &str, error: *mut NSError) {
+    // SAFETY: a handler's error is null, or lives for as long as the handler runs.
+    if let Some(error) = unsafe { error.as_ref() } {
+        eprintln!("{what}: {}", error.localizedDescription());
     }
 }
 

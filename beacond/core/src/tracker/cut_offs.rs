@@ -62,6 +62,7 @@ impl Tracker {
             return;
         }
         let can_return = !session.is_placeholder()
+            && !session.is_selftest()
             && !evidence.run.is_headless
             && session.hosting != Hosting::Service;
         let point = session.pane().filter(|_| can_return).and_then(|pane| {

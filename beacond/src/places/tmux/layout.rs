@@ -7,7 +7,7 @@ use beacon_core::{PaneId, PaneNames, Server};
 use beacon_system::process;
 
 use super::command::{self, Error, Rows};
-use super::{badges, escapes};
+use super::{badges, escapes, status};
 use crate::places::layout::{Client, Indicators, Layout, PaneRow};
 
 /// The value of `@beacon_init` where tmux can tell a click on the segment.
@@ -65,6 +65,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "@beacon_saved_border",
         "pane-border-format",
         "pane-border-status",
+        status::SAVED,
+        status::IS_SHOWN,
     ]);
     let commands: [&[&str]; 3] = [
         &["list-panes", "-a", "-F", &options.format],
@@ -118,10 +120,10 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             };
             (!suspended).then_some(client)
         };
-    let indicators = |fields: [&str; 10]| {
+    let indicators = |fields: [&str; 12]| {
         let [pane, window, status, pane_state, window_state, badge, init, saved, border @ ..] =
             fields;
-        let [format, position] = border;
+        let [format, position, saved_length, shows_status] = border;
         let [window_id, status, pane_state, window_state, badge] =
             [window, status, pane_state, window_state, badge].map(str::to_owned);
         let pane = PaneId::parse(pane).filter(|_| !init.is_empty() || !saved.is_empty())?;
@@ -133,6 +135,7 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             window_state,
             badge,
             clickable: init == CLICKABLE,
+            has_lost_status: !saved_length.is_empty() && shows_status == "0",
             has_lost_badge: !saved.is_empty() && !badges::are_shown(format, position),
         })
     };

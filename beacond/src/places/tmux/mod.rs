@@ -9,7 +9,10 @@ mod options;
 mod publish;
 mod segment;
 mod setup;
+mod status;
 mod windows;
+
+pub use setup::set_up_alone;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@ use beacon_system::process;
 use tokio::process::Command;
 
 use super::segment::{self, MARKS};
-use super::{Tmux, badges, command};
+use super::{Tmux, badges, command, status};
 use crate::lock;
 use crate::places::layout::Indicators;
 use crate::places::place::{InboxStatus, StatusLine};
@@ -33,6 +33,12 @@ impl StatusLine for Tmux {
             && let Err(error) = badges::restore(server).await
         {
             tracing::debug!(%error, "cannot restore the badges");
+        }
+        if !current.is_empty()
+            && current.iter().all(|row| row.has_lost_status)
+            && let Err(error) = status::enable(server).await
+        {
+            tracing::debug!(%error, "cannot restore the status line");
         }
         for batch in changes(current, inbox).chunks(COMMANDS_A_CALL) {
             let batch: Vec<Vec<_>> =

@@ -1,6 +1,9 @@
 //! Keys and badges on one server. What was there before is kept in the server's own options, so
 //! it outlives the daemon and dies with the server.
 
+use std::path::Path;
+use std::time::Duration;
+
 use beacon_core::Server;
 use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, TmuxAction};
 use futures_util::future::join_all;
@@ -8,7 +11,7 @@ use tokio::time::Instant;
 
 use super::layout::CLICKABLE;
 use super::options::{Done, option, set};
-use super::{badges, command, publish};
+use super::{Tmux, badges, command, publish, status};
 use crate::places::Places;
 use crate::places::place::Place;
 use crate::places::refusal::Refusal;
@@ -37,7 +40,12 @@ impl Places {
         let server = &self.server_of(&request.caller.clone().into()).await?;
         let mut notes = Vec::new();
         match request.action() {
-            TmuxAction::Init => notes = init(server, &request.program).await?,
+            TmuxAction::Init => {
+                notes = init(server, &request.program, request.status).await?;
+                if request.status {
+                    tokio::spawn(outlast_themes(server.clone()));
+                }
+            }
             TmuxAction::Undo => self.undo(server).await?,
             TmuxAction::EnableBadges => badges::enable(server).await?,
             TmuxAction::DisableBadges if option(server, "@beacon_init").await?.is_empty() => {
@@ -83,6 +91,7 @@ impl Places {
             return Ok(());
         }
         badges::disable(server).await?;
+        status::disable(server).await?;
         unbind(server).await?;
         set(server, &[("@beacon_init", ""), ("@beacon_status", "")]).await?;
         for line in
@@ -96,7 +105,36 @@ impl Places {
     }
 }
 
-async fn init(server: &Server, program: &str) -> Done<Vec<String>> {
+/// `beacon tmux init` while no daemon runs. One that starts later finds the server set up.
+pub fn set_up_alone(
+    socket: &Path,
+    program: &str,
+    with_status: bool,
+) -> Result<Vec<String>, Box<dyn std::error::Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        let server = Tmux::default().server_at(socket).await.ok_or("no tmux server answers")?;
+        let notes = init(&server, program, with_status).await?;
+        set(&server, &[("@beacon_status", super::segment::STOPPED)]).await?;
+        Ok(notes)
+    })
+}
+
+/// A theme may set its formats a moment after `tmux.conf` has been read.
+async fn outlast_themes(server: Server) -> Done {
+    for seconds in [1, 3] {
+        tokio::time::sleep(Duration::from_secs(seconds)).await;
+        if !option(&server, status::SAVED).await?.is_empty() {
+            status::enable(&server).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn init(server: &Server, program: &str, with_status: bool) -> Done<Vec<String>> {
+    if with_status {
+        status::enable(server).await?;
+    }
     unbind(server).await?;
     let program = shlex::try_quote(program).unwrap_or_default();
     let shell = |action: &str| format!("{}{OURS}{action} {FOR_CLIENT}", program.replace('#', "##"));
