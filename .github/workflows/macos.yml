@@ -53,7 +53,9 @@ jobs:
           screencapture -x evidence/window.png
       - run: beacon uninstall --apply && test ! -e /Applications/Beacon.app
       - if: always()
-        run: mkdir -p evidence && cp -R "$HOME"/.local/state/beacon/*.log "$HOME/Library/Logs/DiagnosticReports" evidence || true
+        run: |
+          mkdir -p evidence
+          cp -R "$HOME"/.local/state/beacon/*.log "$HOME/Library/Logs/DiagnosticReports" evidence || true
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -41,7 +41,11 @@ fn kde_raises_each_window() {
     let _kwin =
         start(&bed, "kwin_wayland", &["--virtual", "--no-lockscreen", "--socket", "wayland-0"]);
     until(|| bed.path("run/wayland-0").exists(), |listens| *listens);
-    each_gets_its_own_jump(&bed, |command| foot(&bed, command));
+    // foot crashes on KWin's virtual screen.
+    each_gets_its_own_jump(&bed, |command| {
+        let mut kitty = bed.command("kitty");
+        Running(kitty.args(["--", "sh", "-c", command]).stderr(Stdio::null()).spawn().unwrap())
+    });
 }
 
 #[test]

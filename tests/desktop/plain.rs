@@ -50,7 +50,7 @@ pub fn each_gets_its_own_jump(bed: &Bed, open: impl Fn(&str) -> Running) {
             ]),
             json!([true, false, "terminal"])
         );
-        assert!(bed.ok(&["focus-status", project]).contains("is watched"));
+        until(|| bed.ok(&["focus-status", project]), |verdict| verdict.contains("is watched"));
         assert!(bed.ok(&["focus-status", other]).contains("not watched"));
     }
     agents[0].0.turn("b");

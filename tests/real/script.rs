@@ -33,7 +33,7 @@ real! {
 real! {
     fn the_manuals_everyday_tasks_work_in_their_order(rig) {
         rig.install();
-        rig.bed.sh("cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
+        rig.bed.sh("mkdir -p project; cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
         rig.model.script("Fix the login", [say("Fixed.")]);
         rig.model.script("Add a search", [say("Added.")]);
         rig.model.script("Now add a test", [after("slow", say("Tested."))]);

@@ -33,8 +33,11 @@ pub async fn run(context: &Context, command: ConfigCommand) -> Result {
             }
         },
         ConfigCommand::Unset { keys } => {
-            for key in &keys {
-                read(context, key).await?;
+            // A file with a mistake cannot be read, and removing a key may mend it.
+            if read(context, "").await.is_ok() {
+                for key in &keys {
+                    read(context, key).await?;
+                }
             }
             Vec::from_iter(keys.into_iter().map(|key| (key, None)))
         }
