@@ -21,6 +21,9 @@ use crate::seam::{Hooks, Stream};
 
 const MAX_THREADS: usize = 1024;
 const MAX_DEPTH: usize = 16;
+/// The route is polled, so a quick first turn can end before it is told. An older turn was
+/// another terminal's.
+const MAX_ROUTE_LAG_MS: i64 = 3000;
 
 impl Hooks for OpenCode {
     fn stream(&self) -> Option<Box<dyn Stream>> {
@@ -87,6 +90,7 @@ impl Stream for Terminal {
             let thread = self.threads.entry(id.clone()).or_default();
             thread.heard_at = at;
             let fact = thread.apply(event, properties, at);
+            thread.unreported.take_if(|_| self.own.contains(id));
             events.extend(fact.and_then(|fact| self.report(id, fact, at)));
         }
         if event == "route" {
@@ -123,9 +127,14 @@ impl Terminal {
     }
 
     /// What has happened before the route told that the conversation is this terminal's.
-    fn catch_up(&self, root: &str, at: i64) -> Vec<Event> {
-        let mut past = Vec::new();
+    fn catch_up(&mut self, root: &str, at: i64) -> Vec<Event> {
+        let ended = self.threads.get_mut(root).and_then(|thread| thread.unreported.take());
+        let ended =
+            ended.filter(|[(began_at, _), _]| at.saturating_sub(*began_at) <= MAX_ROUTE_LAG_MS);
+        let mut past =
+            Vec::from_iter(ended.into_iter().flatten().map(|(at, fact)| (at, root, fact)));
         for (id, thread) in self.family(root) {
+            let id = id.as_str();
             past.extend(thread.turn.iter().map(|turn| (turn.began_at, id, turn.start.clone())));
             past.extend(thread.requests.values().map(|(at, fact)| (*at, id, fact.clone())));
             past.extend(thread.title.clone().map(|title| (at, id, Kind::GeneratedTitle(title))));
@@ -179,6 +188,39 @@ impl Terminal {
                 .iter()
                 .min_by_key(|(id, thread)| (self.own.contains(*id), thread.heard_at));
             self.threads.remove(&oldest.map(|(id, _)| id.clone()).unwrap_or_default());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prompts_and_ends(terminal: &mut Terminal, lines: &[serde_json::Value]) -> Vec<&'static str> {
+        let events =
+            lines.iter().flat_map(|line| terminal.decode(line.to_string().as_bytes()).unwrap());
+        let word = |fact: beacon_proto::v1::Fact| match fact.kind? {
+            Kind::Prompt(_) => Some("prompt"),
+            Kind::Stop(_) => Some("stop"),
+            _ => None,
+        };
+        events.flat_map(|event| event.facts).filter_map(word).collect()
+    }
+
+    #[test]
+    fn a_turn_that_ends_just_before_its_route_is_told_is_reported_once() {
+        let status = |time, status| json!({"time": time, "type": "session.status", "properties": {"sessionID": "ses1", "status": {"type": status}}});
+        let route =
+            |time, id| json!({"time": time, "type": "route", "properties": {"info": {"id": id}}});
+        let info = json!({"role": "assistant", "finish": "stop", "time": {"completed": 50}});
+        let answer = json!({"time": 50, "type": "message.updated", "properties": {"sessionID": "ses1", "info": info}});
+        let turn = [status(0, "busy"), answer, status(130, "idle")];
+        for (told_at, expected) in [(250, &["prompt", "stop"][..]), (9000, &[])] {
+            let terminal = &mut Terminal::default();
+            assert!(prompts_and_ends(terminal, &turn).is_empty());
+            assert_eq!(prompts_and_ends(terminal, &[route(told_at, "ses1")]), expected);
+            let away_and_back = [route(told_at + 1, "ses2"), route(told_at + 2, "ses1")];
+            assert!(prompts_and_ends(terminal, &away_and_back).is_empty());
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct Thread {
     pub cwd: Text,
     pub title: Option<String>,
     pub turn: Option<Turn>,
+    /// The start and the end of the last turn, each with its time, unless they have been reported.
+    pub unreported: Option<[(i64, Kind); 2]>,
     /// The open requests by their ids, each with its time.
     pub requests: BTreeMap<String, (i64, Kind)>,
     pub heard_at: i64,
@@ -56,10 +58,10 @@ impl Thread {
             "session.error" => {
                 let turn = self.turn.as_mut()?;
                 turn.error = properties.error.0;
-                if self.is_busy { None } else { self.end() }
+                if self.is_busy { None } else { self.end(at) }
             }
             "session.status" if properties.status.r#type.or_empty() == "idle" => {
-                std::mem::take(&mut self.is_busy).then(|| self.end())?
+                std::mem::take(&mut self.is_busy).then(|| self.end(at))?
             }
             "session.status" => {
                 self.is_busy = true;
@@ -108,16 +110,18 @@ impl Thread {
         start
     }
 
-    fn end(&mut self) -> Option<Kind> {
+    fn end(&mut self, at: i64) -> Option<Kind> {
         let turn = self.turn.take()?;
         self.requests.clear();
         self.cause = None;
-        Some(match &turn.error {
+        let end = match &turn.error {
             _ if turn.start == signal(Signal::ChoreStarted) => signal(Signal::ChoreFinished),
             Some(error) => error.failure().map_or(signal(Signal::Interrupted), Kind::Failure),
             None if turn.is_answered => stop(false),
             // A rejected permission or a dismissed question stops it with no error.
             None => signal(Signal::Interrupted),
-        })
+        };
+        self.unreported = Some([(turn.began_at, turn.start), (at, end.clone())]);
+        Some(end)
     }
 }
