@@ -251,6 +251,11 @@ impl Model {
         self.session()?.requests.iter().find(|request| request.id == *id)
     }
 
+    pub fn is_in_plain_terminal(&self) -> bool {
+        let place = self.session().and_then(|session| session.place.as_ref());
+        place.is_some_and(|place| place.kind() == beacon_proto::v1::PlaceKind::Terminal)
+    }
+
     pub fn shows_pane(&self) -> bool {
         self.prefers_pane
             || matches!(self.mode, Mode::TypingInPane)

@@ -56,7 +56,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Answer(..) => {}
         Message::ReplyRefused(session, text, why) => {
             let label = model.find(&session).map_or("", |session| session.shown_label());
-            model.notice = Some(format!("{label}: {why}. Its r has your text."));
+            model.notice = Some(format!("{label}: {why}. Press r on it to get your text back."));
             model.drafts.insert(session, text);
         }
         Message::Patch(patch) if patch.is_empty() => {
@@ -365,6 +365,9 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return model.selected.clone().map(|id| Effect::Acknowledge(Some(id)));
         }
         Action::AcknowledgeAll => return Some(Effect::Acknowledge(None)),
+        Action::Write if model.shown_request().is_none() && model.is_in_plain_terminal() => {
+            model.notice = Some("Replying needs tmux. Enter goes to its terminal.".to_owned());
+        }
         Action::Write if model.shown_request().is_none() => {
             let session = model.selected.clone()?;
             model.mode =

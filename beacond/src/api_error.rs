@@ -25,7 +25,11 @@ pub fn invalid(message: impl ToString) -> Status {
 }
 
 pub fn bad_config(error: config::Error) -> Status {
-    status(Code::FailedPrecondition, "BAD_CONFIG", error, "correct the file, and try again")
+    let hint = match error {
+        config::Error::File { .. } => "correct the file, and try again",
+        config::Error::Request(_) => "nothing was changed; `beacon config get` lists the settings",
+    };
+    status(Code::FailedPrecondition, "BAD_CONFIG", error, hint)
 }
 
 /// For a name that matches no session, or several.

@@ -43,7 +43,8 @@ fn config_checks_a_value_and_can_mend_a_file() {
     bed.write("beacon/config.toml", "# mine\nanswering = 'yes'\n");
     assert!(bed.fails(&["config", "get", "previews"]).contains("line 2"));
     bed.ok(&["config", "set", "answering", "on"]);
-    assert!(bed.fails(&["config", "set", "alerts.redy", "off"]).contains("`ready`"));
+    let refusal = bed.fails(&["config", "set", "alerts.redy", "off"]);
+    assert!(refusal.contains("`ready`") && !refusal.contains("config.toml"), "{refusal}");
     assert!(bed.fails(&["config", "set", "escalation.command_after", "5m"]).contains("both"));
     assert_eq!(bed.read("beacon/config.toml"), "# mine\nanswering = true\n");
     assert!(bed.ok(&["config", "get"]).contains("alerts.ready = true\n"));

@@ -85,6 +85,8 @@ fn with_tools_each_need_is_pushed_once_and_only_while_the_person_is_away() {
         "{backlog}"
     );
     assert!(!backlog.contains("secret") && !backlog.contains("Fix the build"));
+    until(|| bed.ok(&["explain", "web"]), |story| story.contains("ready alert: sent by phone"));
+    assert!(bed.ok(&["health"]).contains("you count as away now"));
 
     bed.ok(&["daemon", "restart"]);
     drop(server);

@@ -112,6 +112,10 @@ fn a_banner_and_next_raise_it_and_what_needs_tmux_says_so() {
     );
     signal(agent.pid, Signal::KILL);
     bed.until_state(&agent.key, "ended");
+    for command in [&["jump", &agent.key][..], &["send", &agent.key, "Go on"]] {
+        let refusal = bed.fails(command);
+        assert!(refusal.contains("has ended") && refusal.contains("beacon resume"), "{refusal}");
+    }
 }
 
 /// `script` stands in for a terminal at this path. What it is sent goes to `tmp/screen`.

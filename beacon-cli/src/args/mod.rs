@@ -250,6 +250,7 @@ pub enum Command {
     /// Send a sample alert by every route: banner, terminal, commands and phone
     Test {
         #[arg(ignore_case = true)]
+        #[arg(default_value = "ready")]
         kind: TestKind,
         /// The agent that it seems to come from
         #[arg(long, value_name = "AGENT", default_value = beacon_agents::sample().name)]

@@ -75,3 +75,13 @@ fn digits_choose_a_questions_options_and_never_jump() {
     let words = answer.choices.iter().map(|choice| choice.labels.concat() + choice.text());
     assert_eq!(Vec::from_iter(words), ["B", "DC", "x"]);
 }
+
+#[test]
+fn a_reply_to_a_plain_terminal_is_refused_before_it_is_typed() {
+    let kind = beacon_proto::v1::PlaceKind::Terminal.into();
+    let place = beacon_proto::v1::Place { kind, description: "xterm".to_owned() };
+    let mut model = showing(vec![Session { place: Some(place), pane: None, ..ready("a") }]);
+    key(&mut model, KeyCode::Char('r'), 3000);
+    assert!(matches!(model.mode, crate::model::Mode::Browse));
+    assert!(model.notice.unwrap().contains("needs tmux"));
+}

@@ -82,7 +82,9 @@ fn answer_buttons(model: &Model) -> Vec<Button> {
         ("u", "Unread", Action::MarkUnread),
     ];
     let is_offered = !model.reading.lines.is_empty() && matches!(model.mode, Mode::Browse);
-    all.into_iter().filter(|_| is_offered).collect()
+    let needs_pane = |action: &Action| matches!(action, Action::Write | Action::TogglePane);
+    let works = |(.., action): &Button| !(needs_pane(action) && model.is_in_plain_terminal());
+    all.into_iter().filter(|button| is_offered && works(button)).collect()
 }
 
 fn question_lines(model: &Model, request: &Request, width: usize) -> Vec<Line<'static>> {

@@ -131,7 +131,7 @@ impl Prompts {
     ) -> Result<Receipt, Status> {
         let before = self.latest(id).await?;
         if !before.is_live() {
-            return Err(Refusal::Unsafe("the agent has ended").into());
+            return Err(Refusal::EndedBeforePrompt.into());
         }
         if prompt.is_supervised && prompt.wants_reply && before.state() != State::Working {
             self.supervise(&before.id).await;

@@ -28,10 +28,12 @@ const SAVE_TIME: Duration = Duration::from_millis(50);
 pub type Current = watch::Receiver<Arc<Config>>;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {reason}", file.display())]
-pub struct Error {
-    file: PathBuf,
-    reason: String,
+pub enum Error {
+    #[error("{}: {reason}", file.display())]
+    File { file: PathBuf, reason: String },
+    /// The file is sound, and the mistake is in the key or the value that was asked for.
+    #[error("{0}")]
+    Request(String),
 }
 
 pub struct ConfigFile {
@@ -121,8 +123,8 @@ impl ConfigFile {
     }
 
     pub async fn read_key(&self, key: &str) -> Result<String, Error> {
-        keys::read(&self.read().await?.unwrap_or_default(), key)
-            .map_err(|reason| self.error(reason))
+        let text = self.read().await?.unwrap_or_default();
+        keys::read(&text, key).map_err(|reason| self.blame(&text, reason))
     }
 
     /// A file with a mistake is taken, if this corrects it.
@@ -140,8 +142,8 @@ impl ConfigFile {
     ) -> Result<(), Error> {
         let _writing = self.writing.lock().await;
         let text = self.read().await?.unwrap_or_default();
-        let edited = change(&text).map_err(|reason| self.error(reason))?;
-        let config = Config::parse(&edited).map_err(|reason| self.error(reason))?;
+        let edited = change(&text).map_err(|reason| self.blame(&text, reason))?;
+        let config = Config::parse(&edited).map_err(|reason| self.blame(&text, reason))?;
         if edited != text {
             let path = self.path.clone();
             let contents = edited.clone();
@@ -177,7 +179,11 @@ impl ConfigFile {
     }
 
     fn error(&self, reason: impl ToString) -> Error {
-        Error { file: self.path.clone(), reason: reason.to_string() }
+        Error::File { file: self.path.clone(), reason: reason.to_string() }
+    }
+
+    fn blame(&self, file: &str, reason: String) -> Error {
+        if Config::parse(file).is_ok() { Error::Request(reason) } else { self.error(reason) }
     }
 }
 

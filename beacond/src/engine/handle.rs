@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{Agent, Alert, Input, Moment, Observation, Tracker, TurnId};
+use beacon_core::{
+    Agent, Alert, AlertKind, Input, Moment, Observation, SessionId, Tracker, TurnId,
+};
 use beacon_proto::v1;
 use tokio::sync::{mpsc, oneshot};
 use tonic::{Code, Status};
@@ -45,6 +47,7 @@ pub enum Command {
     Used(Vec<(TurnId, v1::Usage)>),
     /// Every route has been tried, with this result.
     Delivered(Alert, String),
+    Pushed(SessionId, AlertKind),
     /// Applies retention, checks the database, and says when each agent was last heard from.
     Sweep(Reply<BTreeMap<Agent, Moment>>),
     Stop(Reply<()>),
@@ -161,6 +164,10 @@ impl Handle {
 
     pub async fn delivered(&self, alert: Alert, result: String) {
         let _ = self.0.send(Command::Delivered(alert, result)).await;
+    }
+
+    pub async fn pushed(&self, session: SessionId, kind: AlertKind) {
+        let _ = self.0.send(Command::Pushed(session, kind)).await;
     }
 
     pub async fn sweep(&self) -> Result<BTreeMap<Agent, Moment>, Error> {

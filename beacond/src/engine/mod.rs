@@ -203,6 +203,9 @@ impl Engine {
                     self.tracker.note_delivery(&alert.session, alert.kind, result, now());
                     self.uncommitted.delivered.push(alert.id);
                 }
+                Command::Pushed(session, kind) => {
+                    self.tracker.note_delivery(&session, kind, "sent by phone".to_owned(), now());
+                }
                 Command::Mute(change, done) => {
                     self.mutes.apply(change);
                     waiting.push((done, false));

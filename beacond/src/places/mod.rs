@@ -34,7 +34,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use beacon_core::{Binding, Pane, PaneId, Server, SessionId};
+use beacon_core::{Binding, NoPane, Pane, PaneId, Server, SessionId};
 use futures_util::future::join_all;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -217,6 +217,9 @@ impl Places {
             match session.binding() {
                 Binding::In { pane, .. } => Ok(pane.clone()),
                 _ if session.plain_terminal().is_some() => Err(Refusal::InPlainTerminal),
+                Binding::None(NoPane::OUTSIDE_ANY_PLACE) if !session.is_live() => {
+                    Err(Refusal::EndedOutsidePanes)
+                }
                 Binding::None(why) => Err(Refusal::NoPane(*why)),
             }
         };

@@ -8,6 +8,8 @@ use crate::api_error::status;
 use crate::convert::view;
 use crate::engine;
 
+const RESUME: &str = "`beacon resume` reopens its conversation";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("the session is no longer known")]
@@ -18,6 +20,10 @@ pub enum Refusal {
     NoTitle(Advice),
     #[error("that needs tmux, and this agent runs in a plain terminal")]
     InPlainTerminal,
+    #[error("there is no pane to jump to: the agent has ended")]
+    EndedOutsidePanes,
+    #[error("nothing was sent: the agent has ended")]
+    EndedBeforePrompt,
     #[error("{0}")]
     NotRaised(String),
     /// In the words of the place where it happened.
@@ -82,6 +88,8 @@ impl From<Refusal> for Status {
                 "`beacon explain` shows what is known; `beacon ack` marks it read",
             ),
             Refusal::InPlainTerminal => refused("NO_PANE", "`beacon jump` takes you to it"),
+            Refusal::EndedOutsidePanes => refused("NO_PANE", RESUME),
+            Refusal::EndedBeforePrompt => refused("UNSAFE_INPUT", RESUME),
             Refusal::NotRaised(_) => {
                 refused("NO_PANE", "`beacon doctor` says how each terminal can be raised")
             }

@@ -167,8 +167,9 @@ async fn push(
     *failures = 0;
     tracing::info!(needs = keys.len(), "pushed to the phone");
     lock(&parts.phone.pushed).extend(keys.iter().map(|key| (*key).to_owned()));
-    for key in keys {
-        record(parts, key.to_owned(), Some(now())).await;
+    for (session, need) in &due {
+        record(parts, need.key.clone(), Some(now())).await;
+        parts.inbox.engine.pushed(SessionId(session.id.clone()), need.kind).await;
     }
     None
 }
@@ -268,6 +269,10 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         ),
         Err(failure) => Finding::fault(SUBJECT, format!("{host}: {}", failure.why), FIX),
     }];
+    let away_from = parts.phone.presence.away_from(&parts.inbox.places, config.phone.away_after);
+    if away_from.await <= now() {
+        findings.push(Finding::ok(SUBJECT, "you count as away now"));
+    }
     if parts.inbox.remotes.mirrors.is_mirrored() {
         findings.push(
             Finding::notice(SUBJECT, "this host pushes nothing while another mirrors it")
