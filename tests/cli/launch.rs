@@ -27,6 +27,21 @@ fn the_pane_is_a_target_as_soon_as_it_is_printed() {
 }
 
 #[test]
+fn a_prompt_waits_for_an_agent_that_is_slow_to_start() {
+    let bed = Bed::started();
+    let _tmux = bed.tmux("default");
+    // It takes longer than an agent at rest is given.
+    let agent = r"sleep 7
+        draw() { printf '\033[2J\033[H────\n❯ \n────\033[2;3H'; }
+        draw; read -r line; draw; echo $line > heard; cat; exit";
+    bed.write("home/agent", agent);
+    disguise(&bed, "exec ../tmp/claude agent");
+    bed.ok(&["launch", "claude", ".", "--detach"]);
+    bed.ok(&["send", "%1", "/hello", "--command"]);
+    until(|| bed.read("home/heard"), |heard| heard.contains("/hello"));
+}
+
+#[test]
 fn an_agent_that_ends_at_once_is_an_error_and_an_errand_is_not() {
     let bed = Bed::started();
     let tmux = bed.tmux("default");

@@ -39,7 +39,7 @@ pub struct Prompt {
     pub wants_reply: bool,
     /// An agent sends it.
     pub is_supervised: bool,
-    /// How long it may wait behind other senders.
+    /// How long it may wait behind other senders, or for the agent to start.
     pub patience: Option<Duration>,
 }
 
@@ -138,7 +138,8 @@ impl Prompts {
         }
         let text = prompt.trimmed();
         let sent_at = now();
-        let queued = self.places.submit(&before, agent, text).await?;
+        let patience = prompt.patience.unwrap_or(Duration::MAX);
+        let queued = self.places.submit(&before, agent, text, patience).await?;
         let start = squeezed(&text::printable(&text.replace('\r', "\n")))
             .chars()
             .take(START_CHARS)

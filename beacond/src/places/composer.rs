@@ -9,12 +9,15 @@ use beacon_system::duration;
 use tokio::time::{Instant, sleep};
 
 use super::Places;
+use super::occupant::Found;
 use super::place::Result;
 use super::refusal::Refusal;
-use crate::blocking;
+use crate::{blocking, now};
 
 const POLL: Duration = Duration::from_millis(10);
-/// How long an agent that has just started or stopped may take to draw its box.
+/// How long an agent may take from its launch to its first box.
+pub const START_DEADLINE: Duration = Duration::from_secs(60);
+/// How long an agent that has just stopped may take to draw its box.
 const BOX_DEADLINE: Duration = Duration::from_secs(3);
 const PASTE_DEADLINE: Duration = Duration::from_secs(20);
 /// An agent may take a key that comes straight after a paste as part of it, and shows no sign of that.
@@ -27,26 +30,24 @@ const MAX_PRESSES: u32 = 8;
 const COMPLETED: [char; 6] = ['\\', '@', '$', '/', '#', ':'];
 
 impl Places {
-    /// Gives whether the agent was at work, and so has queued it.
+    /// Gives whether the agent was at work, and so has queued it. `patience` limits the wait for its start.
     pub async fn submit(
         &self,
         session: &Session,
         agent: &'static dyn Prompts,
         text: &str,
+        patience: Duration,
     ) -> Result<bool> {
-        let (pane, found) = match self.safe_pane(&session.id).await {
-            // An agent may have started its real process since the last listing.
-            Err(Refusal::Unsafe(_)) => {
-                self.list_now().await;
-                let first_id = session.first_id().clone();
-                let latest =
-                    self.engine.read(move |tracker| Some(tracker.latest_of(&first_id)?.id.clone()));
-                self.safe_pane(&latest.await?.ok_or(Refusal::Unknown)?).await?
-            }
-            other => other?,
-        };
         // The first prompt may give the pane to a new session.
         let id = session.first_id();
+        let (mut pane, mut found) = self.latest_safe_pane(id).await?;
+        let launched_at = found.occupant.process.launched_at;
+        if session.turn.as_ref().is_none_or(|turn| turn.started_at < launched_at) {
+            let left = START_DEADLINE.saturating_sub(now().since(launched_at)).min(patience);
+            self.until_composer(id, &pane, agent, left, |seen| seen.is_some()).await?;
+            // Something else may have come to the front meanwhile.
+            (pane, found) = self.latest_safe_pane(id).await?;
+        }
         let home = found
             .home
             .unwrap_or_else(|| agent.profile().home(&std::env::home_dir().unwrap_or_default()));
@@ -70,6 +71,23 @@ impl Places {
             }
             other => other,
         })
+    }
+
+    async fn latest_safe_pane(&self, first_id: &SessionId) -> Result<(Pane, Found)> {
+        let look = async || {
+            let first_id = first_id.clone();
+            let latest =
+                self.engine.read(move |tracker| Some(tracker.latest_of(&first_id)?.id.clone()));
+            self.safe_pane(&latest.await?.ok_or(Refusal::Unknown)?).await
+        };
+        match look().await {
+            // An agent may have started its real process since the last listing.
+            Err(Refusal::Unsafe(_)) => {
+                self.list_now().await;
+                look().await
+            }
+            other => other,
+        }
     }
 
     async fn type_and_submit(

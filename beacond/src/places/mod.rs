@@ -40,6 +40,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use caller::Caller;
+pub use composer::START_DEADLINE;
 pub use launch::Launch;
 pub use layout::Client;
 pub use refusal::Refusal;

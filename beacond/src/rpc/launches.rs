@@ -11,12 +11,10 @@ use super::fleet::checked_name;
 use super::{Reply, Service};
 use crate::actions::{Prompt, Prompts};
 use crate::api_error::invalid;
-use crate::places::{Launch, Places, Refusal};
+use crate::places::{Launch, Places, Refusal, START_DEADLINE};
 use crate::{remote, repository};
 
 const POLL: Duration = Duration::from_millis(100);
-/// How long an agent may take to show its box for prompts.
-const START_DEADLINE: Duration = Duration::from_secs(60);
 /// How long a first prompt waits, in memory, for the person to answer a dialog.
 const DIALOG_DEADLINE: Duration = Duration::from_secs(3600);
 /// An agent may draw its box for a moment before a dialog.
