@@ -28,6 +28,7 @@ pub fn at_rest() {
         0.0,
     );
     under("daemon, resident MB", megabytes(pid, "VmRSS:"), 20.0);
+    println!("  of that, MB that are no mapped file: {:.1}", megabytes(pid, "RssAnon:"));
     under("tray, resident MB", megabytes(tray.0.id(), "VmRSS:"), 15.0);
 }
 
