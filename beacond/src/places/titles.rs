@@ -1,5 +1,6 @@
 //! Agents that are found by their titles: their settings for those, and what stands in for one.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ pub struct Gap {
 
 /// Reads the settings that are due, and each title again by them.
 pub async fn follow_settings(occupants: &mut BTreeMap<PaneId, Found>, panes: &mut [PaneInfo]) {
+    // Most panes share one configuration folder.
+    let mut read = BTreeMap::new();
     for info in panes {
         let Some(found) = occupants.get_mut(&info.id) else { continue };
         let Some(screen) = titled_screen(&found.occupant.agent) else { continue };
@@ -40,8 +43,15 @@ pub async fn follow_settings(occupants: &mut BTreeMap<PaneId, Found>, panes: &mu
         let user_home = || process::variable(found.occupant.process.id.pid, "HOME");
         let usual = || Some(screen.profile().usual_home(user_home()?.as_ref()));
         let Some(home) = found.home.clone().or_else(usual) else { continue };
-        if let Ok(settings) = blocking::look(&home, |home| Ok(screen.title_settings(home))).await {
-            found.title_settings = settings;
+        let settings = match read.entry((found.occupant.agent.clone(), home.clone())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let look = blocking::look(&home, |home| Ok(screen.title_settings(home)));
+                unknown.insert(look.await.ok())
+            }
+        };
+        if let Some(settings) = settings {
+            found.title_settings = settings.clone();
             found.occupant.caption = found.parse(&found.title);
             info.occupant = Some(found.occupant.clone());
         }
