@@ -52,6 +52,37 @@ fn an_agent_that_ends_at_once_is_an_error_and_an_errand_is_not() {
 }
 
 #[test]
+fn last_words_are_kept_when_tmux_hears_of_the_exit_first() {
+    let bed = Bed::started();
+    let _tmux = bed.tmux("default");
+    let stall_tmux = "trap '' HUP; kill -STOP $PPID; (sleep 0.2; kill -CONT $PPID) &";
+    disguise(&bed, &format!("{stall_tmux} echo 'no login'; exit 1"));
+    // tmux takes the two in either order.
+    for _ in 0..8 {
+        let refusal = bed.fails(&["launch", "claude"]);
+        assert!(refusal.contains("and said:\nno login"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_started_pane_is_piped_only_if_the_person_pipes_it() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    disguise(&bed, "echo begun; exec ../tmp/claude -c 'cat; exit'");
+    let released = |pane| {
+        bed.ok(&["launch", "claude", ".", "--detach"]);
+        let held = || tmux.run(&["show-options", "-p", "-t", pane]);
+        until(held, |options| !options.contains("remain-on-exit"));
+        tmux.show(pane, "#{pane_pipe}#{@beacon_piped}")
+    };
+    assert_eq!(released("%1"), "0");
+    let log = format!("pipe-pane 'cat > {}'", bed.text("home/log"));
+    tmux.run(&["set-hook", "-g", "after-new-window", &log]);
+    assert_eq!(released("%2"), "1");
+    until(|| bed.read("home/log"), |log| log.contains("begun"));
+}
+
+#[test]
 fn it_gets_the_callers_configuration_folder_and_names_stay_text() {
     let mut bed = Bed::started();
     let folder = "#(touch x) $(touch x);";

@@ -230,7 +230,9 @@ fn a_remote_session_is_named_read_snoozed_and_launched_from_here() {
     assert_eq!(near.ok(&["send", "distant", "Go on"]), "Sent to distant.\n");
     assert_eq!(far.read("home/got"), "\x1b[200~Go on\x1b[201~\n");
 
-    far.script("codex", "echo \"no $1\"; exit 1");
+    // The kernel may still hold the words when tmux hears of the exit.
+    let until_shown = "until tmux capture-pane -p -t $TMUX_PANE | grep -q no; do :; done";
+    far.script("codex", &format!("echo \"no $1\"; {until_shown}; exit 1"));
     let refusal = near.fails(&["launch", "codex", &far.text("home"), "--host", "dev", "--", "-x"]);
     assert!(refusal.contains("no -x"), "{refusal}");
 }

@@ -7,6 +7,9 @@ use super::{Tmux, command};
 use crate::places::place::{NewWindow, Reopening, Result, Spot, Windows};
 use crate::places::refusal::Refusal;
 
+/// Marks a held pane whose pipe is Beacon's.
+const PIPED: &str = "@beacon_piped";
+
 #[tonic::async_trait]
 impl Windows for Tmux {
     /// A stand-in holds the pane until its options are set.
@@ -40,9 +43,14 @@ impl Windows for Tmux {
         // Given several words, tmux runs them with no shell.
         start.extend(window.command.iter().map(String::as_str));
         let hold = ["set-option", "-p", "-t", &target, "remain-on-exit", "on"];
-        let commands =
-            Vec::from_iter(window.is_held.then_some(&hold[..]).into_iter().chain([&start[..]]));
-        if let Err(error) = command::run_unseen(server, &commands).await {
+        // tmux drops what an ended program wrote last, unless the pane is piped. The person may pipe it too.
+        let pipe = format!(
+            "pipe-pane -t {target} 'exec cat >/dev/null' ; set-option -p -t {target} {PIPED} 1"
+        );
+        let drain = ["if-shell", "-F", "-t", &target, "#{?pane_pipe,0,1}", &pipe];
+        let commands: &[&[&str]] =
+            if window.is_held { &[&hold, &drain, &start] } else { &[&start] };
+        if let Err(error) = command::run_unseen(server, commands).await {
             let _ = command::run(server, &[&["kill-pane", "-t", &target]]).await;
             return Err(error.into());
         }
@@ -123,8 +131,11 @@ impl Windows for Tmux {
     async fn release(&self, pane: &Pane) -> Result {
         let target = pane.id.to_string();
         let unset = ["set-option", "-pu", "-t", &target, "remain-on-exit"];
-        let close =
-            ["if-shell", "-F", "-t", &target, "#{pane_dead}", &format!("kill-pane -t {target}")];
+        let kill = format!("kill-pane -t {target}");
+        let unpipe = format!(
+            "if-shell -F -t {target} '#{{{PIPED}}}' 'set-option -pu -t {target} {PIPED} ; pipe-pane -t {target}'"
+        );
+        let close = ["if-shell", "-F", "-t", &target, "#{pane_dead}", &kill, &unpipe];
         command::run(&pane.server, &[&unset, &close]).await?;
         Ok(())
     }
