@@ -62,8 +62,9 @@ with! { Pi,
         rig.install();
         for arguments in ["", "--no-extensions"] {
             let agent = rig.start(Pi, arguments);
-            agent.ask_for("BUSY words", [Step::Fail(529)]);
+            agent.ask_for("BUSY words", [Step::Fail(503)]);
             agent.goes("working failed", "failed");
+            agent.until_shown("after 2 attempts");
         }
     }
 }

@@ -113,17 +113,17 @@ pub fn open(stray: &Stray, key: &str, context: &mut ReadContext) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use beacon_core::{Agent, Process, ProcessId};
+    use beacon_core::{Agent, Folder, Origin, Process, ProcessId};
 
     use super::*;
+    use crate::seam::Processes;
 
     fn at(seconds: i64) -> Moment {
         Moment(1_000_000 + seconds * 1000)
     }
 
-    /// Strays are launches, and conversations are a beginning and a last write. The time is 500.
-    fn pairs(strays: &[(i64, Option<Activity>)], conversations: &[(i64, i64)]) -> Vec<(u32, i64)> {
-        let stray = |&(launched, activity): &(i64, _)| Stray {
+    fn stray(&(launched, activity): &(i64, Option<Activity>)) -> Stray {
+        Stray {
             agent: Agent::named("a"),
             process: Process {
                 id: ProcessId { pid: launched as u32, stamp: 1 },
@@ -134,7 +134,11 @@ mod tests {
             title: String::new(),
             activity,
             is_headless: false,
-        };
+        }
+    }
+
+    /// Strays are launches, and conversations are a beginning and a last write. The time is 500.
+    fn pairs(strays: &[(i64, Option<Activity>)], conversations: &[(i64, i64)]) -> Vec<(u32, i64)> {
         let candidate = |&(began, written): &(i64, i64)| Candidate {
             key: began.to_string(),
             cwd: "/p".to_owned(),
@@ -159,5 +163,28 @@ mod tests {
     fn a_folder_alone_gives_no_conversation() {
         assert_eq!(pairs(&[(100, None)], &[(5, 400), (300, 400)]), []);
         assert_eq!(pairs(&[(100, None), (101, None)], &[(104, 499)]), []);
+    }
+
+    #[test]
+    fn a_stray_is_still_itself_when_the_clock_has_moved_but_not_when_its_pid_is_reused() {
+        struct Running(Process);
+        impl Processes for Running {
+            fn origin(&self, _: &Agent, _: u32) -> Option<Origin> {
+                Some(Origin { process: Some(self.0), ..Origin::default() })
+            }
+        }
+        let stray = stray(&(100, None));
+        let opens = |process| {
+            let mut context = ReadContext {
+                now: at(500),
+                folder_of: &|cwd| Folder { cwd: cwd.to_owned(), project: "p".to_owned() },
+                processes: &Running(process),
+                found: Vec::new(),
+                hand_over: None,
+            };
+            open(&stray, "key", &mut context)
+        };
+        assert!(opens(Process { launched_at: Moment(at(100).0 + 1), ..stray.process }));
+        assert!(!opens(Process { id: ProcessId { pid: 100, stamp: 2 }, ..stray.process }));
     }
 }

@@ -9,8 +9,15 @@ pub struct ProcessId {
     pub stamp: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Process {
     pub id: ProcessId,
     pub launched_at: Moment,
+}
+
+/// The time of the launch is worked out from two clocks, so two looks at one process may differ in it.
+impl PartialEq for Process {
+    fn eq(&self, other: &Process) -> bool {
+        self.id == other.id
+    }
 }
