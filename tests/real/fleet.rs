@@ -5,23 +5,26 @@ use serde_json::{Value, json};
 use super::kinds::{self, Kind};
 use super::model::{Step, after, call, say};
 use super::rig::{Agent, Rig};
-use crate::bed::{run, until};
+use crate::bed::{Bed, run, tool, until};
 
 const HOSTILE: &str =
     "one; #{pane_id} $(touch pwned) `id` 'a' \"b\" \\n é 日本\n  -l C-c Enter ;\n\nlast @nobody \\";
 
 macro_rules! for_all_six {
     ($test:ident) => {
-        mod $test {
-            $crate::real::fleet::for_all_six!(@each $test, with_tools_claude "claude", with_tools_codex "codex", with_tools_gemini "gemini",
+        $crate::real::fleet::for_all_six!($test, $test, with);
+    };
+    ($module:ident, $test:ident, $with:ident) => {
+        mod $module {
+            $crate::real::fleet::for_all_six!(@each $test, $with, with_tools_claude "claude", with_tools_codex "codex", with_tools_gemini "gemini",
                 with_tools_copilot "copilot", with_tools_opencode "opencode", with_tools_pi "pi");
         }
     };
-    (@each $test:ident, $($name:ident $agent:literal),+) => {$(
+    (@each $test:ident, $with:ident, $($name:ident $agent:literal),+) => {$(
         #[test]
         #[ignore = "needs the real agents, which tests/run installs"]
         fn $name() {
-            $crate::real::fleet::with(&[$agent], |rig| super::$test(rig, $agent));
+            $crate::real::fleet::$with(&[$agent], |rig| super::$test(rig, $agent));
         }
     )+};
 }
@@ -29,9 +32,27 @@ macro_rules! for_all_six {
 pub(super) use for_all_six;
 
 pub fn with(agents: &[&str], test: impl FnOnce(&Rig)) {
+    with_in(Bed::new, agents, test);
+}
+
+/// Agents draw otherwise where they learn the terminal's colours, which a recent tmux tells them.
+fn with_colours(agents: &[&str], test: impl FnOnce(&Rig)) {
+    let make_bed = || {
+        let bed = Bed::new();
+        std::fs::remove_file(bed.path("bin/tmux")).unwrap();
+        bed.link("tmux", tool("bin/tmux").as_ref());
+        bed
+    };
+    with_in(make_bed, agents, |rig| {
+        rig.tmux.run(&["set-option", "-g", "window-style", "fg=#dddddd,bg=#202020"]);
+        test(rig);
+    });
+}
+
+fn with_in(make_bed: impl FnOnce() -> Bed, agents: &[&str], test: impl FnOnce(&Rig)) {
     let kinds =
         Vec::from_iter(Kind::ALL.into_iter().filter(|kind| agents.contains(&&*kind.name())));
-    kinds::run(&kinds, |rig| {
+    kinds::run_in(make_bed, &kinds, |rig| {
         rig.bed.configure("answering = true", "");
         rig.model.script("ECHO", [Step::Echo]);
         rig.bed.sh("mkdir -p project");
@@ -80,6 +101,11 @@ fn long(agent: &str) -> String {
 }
 
 for_all_six!(prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer);
+for_all_six!(
+    prompts_arrive_where_the_terminal_tells_its_colours,
+    prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer,
+    with_colours
+);
 
 fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, name: &str) {
     let agent = &launch(rig, name, &[]);

@@ -29,7 +29,11 @@ macro_rules! with {
 pub(crate) use with;
 
 pub fn run(kinds: &[Kind], test: impl FnOnce(&Rig)) {
-    run_with(Bed::new, |bed, model| kinds.iter().for_each(|kind| kind.prepare(bed, model)), test);
+    run_in(Bed::new, kinds, test);
+}
+
+pub fn run_in(make_bed: impl FnOnce() -> Bed, kinds: &[Kind], test: impl FnOnce(&Rig)) {
+    run_with(make_bed, |bed, model| kinds.iter().for_each(|kind| kind.prepare(bed, model)), test);
 }
 
 /// A file among the agents that came after the first two.

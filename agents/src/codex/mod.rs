@@ -1,5 +1,6 @@
 //! Codex.
 
+mod composer;
 mod dialogs;
 mod files;
 mod history;

@@ -5,20 +5,15 @@ use std::path::Path;
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
-use super::Codex;
+use super::{Codex, composer};
 use crate::kit::folder::read_settings;
 use crate::kit::log::text_of;
-use crate::kit::{composer, dialog, keys, messages};
-use crate::seam::{Composer, Content, Dialogs, Message, Prompts, Reach};
+use crate::kit::{keys, messages};
+use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Codex {
     fn composer(&self, screen: &str) -> Option<Composer> {
-        let rows = composer::rows(screen);
-        let plain = Vec::from_iter(rows.iter().map(|row| row.text.as_str())).join("\n");
-        let found = composer::between_rules(screen, '›')?;
-        // It draws an empty box before its start-up dialogs.
-        let is_ready = self.shows_prompt(&plain) && dialog::any(&plain).is_none();
-        (found == Composer::Draft || is_ready || plain.contains("to interrupt)")).then_some(found)
+        composer::read(screen)
     }
 
     /// Enter would steer the running turn.

@@ -11,7 +11,7 @@ use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Copilot {
     fn composer(&self, screen: &str) -> Option<Composer> {
-        composer::between_rules(screen, '❯')
+        shaded_box(screen).or_else(|| composer::between_rules(screen, '❯'))
     }
 
     /// Its keys cannot be changed.
@@ -35,6 +35,16 @@ impl Prompts for Copilot {
     }
 }
 
+/// Its box where the terminal tells its colours. In shell mode it has a hint, and so counts as a draft.
+fn shaded_box(screen: &str) -> Option<Composer> {
+    let rows = composer::rows(screen);
+    let (inside, below) = composer::last_box(&rows, |line| line.starts_with(['╻', '╹']))?;
+    let is_covered = below.iter().any(|row| row.text.contains(['╰', '─']));
+    let lines = inside.iter().map(|row| row.text.strip_prefix('┃'));
+    let text: String = lines.collect::<Option<_>>().filter(|_| !is_covered)?;
+    Some(composer::holding(&text, &[]))
+}
+
 pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let data = line.data.0.filter(|_| line.agent_id.get().is_none())?;
@@ -48,4 +58,23 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
         _ => return None,
     };
     Some((line.timestamp, content))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shaded_box_is_read_unless_a_dialog_or_a_search_is_below_it() {
+        for (inside, below, expected) in [
+            ("┃", " / commands", Some(Composer::Empty)),
+            ("┃\n┃ second line", " / commands", Some(Composer::Draft)),
+            ("┃ Execute shell command", " esc exit shell mode", Some(Composer::Draft)),
+            ("┃", "╭──╮\n│ ❯ 1. Yes │\n╰──╯", None),
+            ("┃", "────\n(reverse-i-search)`':\n────", None),
+        ] {
+            let screen = format!("said\n╻▄▄▄\n{inside}\n╹▀▀▀\n{below}\n");
+            assert_eq!(Copilot.composer(&screen), expected, "{screen}");
+        }
+    }
 }

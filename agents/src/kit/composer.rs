@@ -19,6 +19,8 @@ pub struct Row {
     pub text: String,
     /// Without what is drawn faint, as a hint is.
     pub typed: String,
+    /// Its start, up to the first change of style.
+    pub lead: String,
 }
 
 /// Takes the colours out of a screen.
@@ -48,6 +50,12 @@ pub fn rows(screen: &str) -> Vec<Row> {
         Row {
             text: String::from_iter(pieces.iter().map(|it| it.1)).trim_end().to_owned(),
             typed: plain.map(|index| pieces[index].1).collect(),
+            lead: pieces
+                .iter()
+                .map(|it| it.1)
+                .find(|it| !it.is_empty())
+                .unwrap_or_default()
+                .to_owned(),
         }
     };
     let mut rows = Vec::from_iter(screen.lines().map(row));
@@ -97,13 +105,16 @@ pub fn between_rules(screen: &str, mark: char) -> Option<Composer> {
     let footer = Vec::from_iter(below.iter().map(|row| row.text.trim().to_lowercase()));
     let has_choices = below.iter().chain([first]).any(is_choice)
         && footer.iter().any(|line| line.contains("esc to cancel"));
-    // A search of earlier prompts takes the keys, and leaves the box looking as it did.
-    let is_searching =
-        footer.iter().any(|line| SEARCHES.iter().any(|label| line.starts_with(label)));
-    let is_menu = has_choices || is_searching;
+    let is_menu = has_choices || is_searching(below);
     let typed = String::from_iter(inside.iter().map(|row| row.typed.as_str()));
     (first.text.starts_with(mark) && !is_menu)
         .then(|| holding(typed.strip_prefix(mark).unwrap_or(&typed), &[]))
+}
+
+/// A search of earlier prompts takes the keys, and leaves the box looking as it did.
+pub fn is_searching(footer: &[Row]) -> bool {
+    let mut lines = footer.iter().map(|row| row.text.trim().to_lowercase());
+    lines.any(|line| SEARCHES.iter().any(|label| line.starts_with(label)))
 }
 
 /// `hints` are how the texts begin that an empty box shows.
