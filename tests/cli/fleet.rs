@@ -147,3 +147,38 @@ fn the_mcp_server_is_added_only_when_asked_and_comes_out_byte_for_byte() {
     bed.ok(&["uninstall", "--apply"]);
     assert!(files.iter().all(|(file, text)| bed.read(file) == *text));
 }
+
+#[test]
+fn a_turn_that_ends_while_a_prompt_is_being_typed_is_not_its_answer() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    let mut log = String::new();
+    let mut write = |role: &str, text: &str| {
+        let message =
+            json!({"id": text, "role": role, "content": [{"type": "text", "text": text}]});
+        let line = json!({"type": role, "timestamp": jiff::Timestamp::now(), "message": message});
+        log += &format!("{line}\n");
+        bed.write("home/api-1.jsonl", &log);
+    };
+    let path = bed.path("home/api-1.jsonl");
+    agent.hook("UserPromptSubmit", json!({"prompt_id": "a", "transcript_path": path}));
+    let draw = |text: &str| {
+        agent.shell(&format!("printf '\\033[2J\\033[H────\\n❯ {text}\\n────\\n' > /dev/tty"))
+    };
+    agent.shell("stty -echo < /dev/tty");
+    draw("");
+    let mut sending = bed.background("tmp/sent", &["send", "api", "Go on", "--wait"]);
+    agent.shell("stty -icanon < /dev/tty; read -r -d '~' < /dev/tty; read -r -d '~' < /dev/tty");
+    write("assistant", "Earlier.");
+    agent.stop("a");
+    until(|| agent.session(), |session| session["state"] == "ready");
+    draw("Go on");
+    agent.shell("read -r < /dev/tty");
+    draw("");
+    write("user", "Go on");
+    agent.prompt("b");
+    write("assistant", "Mine.");
+    agent.stop("b");
+    assert_eq!((sending.code(), &*bed.read("tmp/sent")), (Some(0), "Mine.\n"));
+}

@@ -139,7 +139,9 @@ impl Prompts {
         let text = prompt.trimmed();
         let sent_at = now();
         let patience = prompt.patience.unwrap_or(Duration::MAX);
-        let queued = self.places.submit(&before, agent, text, patience).await?;
+        let was_working = self.places.submit(&before, agent, text, patience).await?;
+        // A turn that ended while the text was being typed is not this prompt's either.
+        let queued = was_working || before.state() == State::Working && !prompt.is_command();
         let start = squeezed(&text::printable(&text.replace('\r', "\n")))
             .chars()
             .take(START_CHARS)
