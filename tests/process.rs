@@ -20,3 +20,25 @@ fn a_process_is_launched_between_the_moments_before_and_after_its_start() {
         |offset| (-TOLERANCE_MS..=after - before + TOLERANCE_MS).contains(offset),
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_is_never_taken_for_a_conversation_while_it_starts() {
+    use std::process::Stdio;
+
+    use beacon_proto::recognise::Role;
+
+    let bed = Bed::new();
+    bed.sh("cp /bin/bash opencode; echo read > serve");
+    for _ in 0..50 {
+        let mut start = bed.command("sh");
+        start.args(["-c", "exec ./opencode \"$0\"", "serve"]).current_dir(bed.path("home"));
+        let mut server = start.stdin(Stdio::piped()).spawn().unwrap();
+        let info = process::info(server.id()).unwrap();
+        // A pause between looks would miss the moment.
+        let looks = std::iter::repeat_with(|| beacon_agents::recognise_process(&info));
+        let first = looks.take(1_000_000).flatten().next().unwrap();
+        server.wait().unwrap();
+        assert_eq!(first.role, Role::Server);
+    }
+}

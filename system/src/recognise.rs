@@ -86,7 +86,12 @@ pub enum Role {
 
 pub fn process(matchers: &[&Matcher], info: &Info) -> Option<Recognised> {
     let executable = process::executable(info.pid).unwrap_or_default();
-    command(matchers, &executable, &process::arguments(info.pid))
+    let arguments = process::arguments(info.pid);
+    // Linux shows a new program before its arguments, without which a server looks like a conversation.
+    if cfg!(target_os = "linux") && arguments.iter().all(String::is_empty) {
+        return None;
+    }
+    command(matchers, &executable, &arguments)
 }
 
 pub fn command(
