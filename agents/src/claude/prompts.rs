@@ -13,7 +13,7 @@ use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Claude {
     fn composer(&self, screen: &str) -> Option<Composer> {
-        composer::between_rules(screen, '❯')
+        composer::between_rules(&composer::rows(screen), '❯')
     }
 
     fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {

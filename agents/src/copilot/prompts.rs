@@ -11,7 +11,8 @@ use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Copilot {
     fn composer(&self, screen: &str) -> Option<Composer> {
-        shaded_box(screen).or_else(|| composer::between_rules(screen, '❯'))
+        let rows = composer::rows(screen);
+        shaded_box(&rows).or_else(|| composer::between_rules(&rows, '❯'))
     }
 
     /// Its keys cannot be changed.
@@ -36,9 +37,8 @@ impl Prompts for Copilot {
 }
 
 /// Its box where the terminal tells its colours. In shell mode it has a hint, and so counts as a draft.
-fn shaded_box(screen: &str) -> Option<Composer> {
-    let rows = composer::rows(screen);
-    let (inside, below) = composer::last_box(&rows, |line| line.starts_with(['╻', '╹']))?;
+fn shaded_box(rows: &[composer::Row]) -> Option<Composer> {
+    let (inside, below) = composer::last_box(rows, |line| line.starts_with(['╻', '╹']))?;
     let is_covered = below.iter().any(|row| row.text.contains(['╰', '─']));
     let lines = inside.iter().map(|row| row.text.strip_prefix('┃'));
     let text: String = lines.collect::<Option<_>>().filter(|_| !is_covered)?;

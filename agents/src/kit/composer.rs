@@ -93,18 +93,16 @@ pub fn is_rule(line: &str) -> bool {
 }
 
 /// A box between two rules, whose first row starts with `mark`, or with `!` for a command.
-pub fn between_rules(screen: &str, mark: char) -> Option<Composer> {
-    let rows = rows(screen);
-    let (inside, below) = last_box(&rows, is_rule)?;
+pub fn between_rules(rows: &[Row], mark: char) -> Option<Composer> {
+    let (inside, below) = last_box(rows, is_rule)?;
     let first = inside.first()?;
     if first.text.starts_with('!') {
         return Some(Composer::Draft);
     }
     let is_choice =
         |row: &Row| row.text.trim_start().starts_with(mark) && dialog::choice(&row.text).is_some();
-    let footer = Vec::from_iter(below.iter().map(|row| row.text.trim().to_lowercase()));
     let has_choices = below.iter().chain([first]).any(is_choice)
-        && footer.iter().any(|line| line.contains("esc to cancel"));
+        && below.iter().any(|row| row.text.to_lowercase().contains("esc to cancel"));
     let is_menu = has_choices || is_searching(below);
     let typed = String::from_iter(inside.iter().map(|row| row.typed.as_str()));
     (first.text.starts_with(mark) && !is_menu)
@@ -141,8 +139,8 @@ mod tests {
             (" Allow it?\n ❯ Yes", None),
         ] {
             let screen = format!("said\n────\n{inside}\n────\n footer\n\n");
-            assert_eq!(between_rules(&screen, '❯'), expected, "{inside}");
+            assert_eq!(between_rules(&rows(&screen), '❯'), expected, "{inside}");
         }
-        assert_eq!(between_rules("────\n›\n────\n  reverse-i-search:", '›'), None);
+        assert_eq!(between_rules(&rows("────\n›\n────\n  reverse-i-search:"), '›'), None);
     }
 }
