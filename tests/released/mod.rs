@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, payload, root, tool};
+use crate::bed::{Bed, FakeAgent, payload, root, tool, until};
 
 const KEEP: &str = "retention = { history = \"36500d\", time = \"36500d\" }";
 
@@ -82,6 +82,9 @@ fn each_releases_database_and_spool_open_whole() {
                 session["turn"]["outcome"]
             ]);
             values.push(format!("session {} {kept}", session["session_id"]));
+            let details = json!({"label": session["label"], "branch": session["branch"]});
+            let path = format!("session {}", session["session_id"]);
+            values.extend(leaves(&path, &details, &Value::to_string));
         }
         for mut turn in bed.turns(&[]) {
             (turn["id"], turn["session"]) = (Value::Null, Value::Null);
@@ -115,6 +118,7 @@ fn each_releases_database_and_spool_open_whole() {
         for event in ["UserPromptSubmit", "PermissionRequest"] {
             bed.hook(&["claude"], payload(event, "asking", fields.clone()).to_string());
         }
+        store_a_cut_off_agent(&bed);
         bed.ok(&["mute", "api"]);
         bed.ok(&["daemon", "stop"]);
         bed.turn("spooled", "a");
@@ -124,4 +128,28 @@ fn each_releases_database_and_spool_open_whole() {
     for release in releases(record) {
         assert_kept(&release.join("contents.txt"), &opened(&release));
     }
+}
+
+/// It has a name, a branch, flags, and a turn with a wait and tokens.
+fn store_a_cut_off_agent(bed: &Bed) {
+    bed.sh("git init -qb fix-login shop");
+    let tmux = bed.tmux("default");
+    let agent = FakeAgent::start(bed, "claude", "shop", |obey| {
+        let flags = " --model opus --allowedTools Read 'Bash(PGPASSWORD=hunter2 psql:*)'; exec sh";
+        tmux.window("work", "shop", &obey.replace("; exec sh", flags))
+    });
+    agent.prompt("a");
+    agent.ask("make");
+    bed.until_state(&agent.key, "attention");
+    bed.ok(&["name", &agent.pane, "login"]);
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    agent.stop("a");
+    bed.until_state(&agent.key, "ready");
+    bed.ok(&["health"]);
+    tmux.crash();
+    until(|| agent.session(), |session| session["cut_off"].is_object());
+    bed.sql(
+        "UPDATE turns SET input_tokens = 100, output_tokens = 10, cost_micro_usd = 2500
+         WHERE project = 'shop'",
+    );
 }
