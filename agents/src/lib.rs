@@ -24,10 +24,10 @@ use beacon_system::process::Info;
 use beacon_system::recognise::{self, Matcher, Recognised};
 use beacon_system::text;
 
-pub use beacon_core::SELFTEST_KEY_PREFIX;
+pub use beacon_core::{COMMAND_KEY_PREFIX, SELFTEST_KEY_PREFIX};
 pub use claude::stand_in;
 pub use homes::Homes;
-use seam::{BuiltIn, Files, History, Hooks, Installer, Profile, Prompts, Screen};
+use seam::{BuiltIn, Files, History, Hooks, Installer, Profile, Prompts, Screen, Starts};
 
 macro_rules! built_in {
     ($($agent:path),+ $(,)?) => {
@@ -38,6 +38,7 @@ macro_rules! built_in {
         pub static FILES: &[&dyn Files] = &[$(&$agent),+];
         pub static HISTORIES: &[&dyn History] = &[$(&$agent),+];
         pub static PROMPTS: &[&dyn Prompts] = &[$(&$agent),+];
+        pub static STARTS: &[&dyn Starts] = &[$(&$agent),+];
         pub static SCREENS: &[&dyn Screen] = &[$(&$agent),+];
     };
 }

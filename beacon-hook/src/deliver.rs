@@ -1,5 +1,6 @@
 //! Gets an event to the daemon, or else into the spool.
 
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
@@ -14,6 +15,8 @@ use tonic::Code;
 const REPORT_DEADLINE: Duration = Duration::from_millis(200);
 /// Ends before the ten minutes that an agent allows a hook, after which it reports a failure.
 const MAX_HOLD: Duration = Duration::from_secs(590);
+
+pub(crate) const FLUSH_FLAG: &str = "--flush-spool";
 
 enum Miss {
     Absent,
@@ -74,9 +77,21 @@ fn keep(paths: &Paths, event: Event, miss: Miss) {
         // No daemon has said yet whose spool this is.
         let _ = machine::claim(&paths.state);
     }
+    let must_last = !spool::is_activity(&event);
     // There is nobody left to tell if this fails too.
-    let _ = spool::write(&paths.spool(), event);
+    if spool::write(&paths.spool(), event).is_ok() && must_last {
+        let _ = flush_in_background();
+    }
     if matches!(miss, Miss::Absent) && start::is_allowed(paths) {
         let _ = start::spawn(paths);
     }
+}
+
+/// In a process of its own, so that no agent waits for the disk.
+fn flush_in_background() -> std::io::Result<()> {
+    let mut flush = Command::new(start::sibling("beacon-hook")?);
+    flush.arg(FLUSH_FLAG).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = flush.spawn()?;
+    // A hook that follows a stream lives on, and must leave no zombies.
+    std::thread::Builder::new().spawn(move || child.wait()).map(drop)
 }

@@ -29,6 +29,9 @@ pub fn main() {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
     let words: Vec<_> =
         env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if words == [deliver::FLUSH_FLAG] {
+        return drop(Paths::from_env().map(|paths| beacon_proto::spool::flush(&paths.spool())));
+    }
     // An agent gives its hooks a pipe, so only a person can see this.
     if words.first().is_none_or(|first| first.starts_with('-')) && std::io::stdin().is_terminal() {
         return eprintln!("{}", arguments::usage());

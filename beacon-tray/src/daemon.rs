@@ -129,11 +129,15 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
         }
         Call::Acknowledge(name) => {
             let which = Some(Which::Target(Target { name }));
-            daemon.acknowledge(AcknowledgeRequest { which, caller }).await?;
+            daemon.acknowledge(AcknowledgeRequest { which, caller, if_in_view: false }).await?;
         }
         Call::AcknowledgeAll => {
             daemon
-                .acknowledge(AcknowledgeRequest { which: Some(Which::All(true)), caller })
+                .acknowledge(AcknowledgeRequest {
+                    which: Some(Which::All(true)),
+                    caller,
+                    if_in_view: false,
+                })
                 .await?;
         }
         Call::Mute(duration) => {
@@ -164,7 +168,7 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
                     target,
                     caller,
                     text,
-                    command: true,
+                    command: false,
                     wants_reply: false,
                     patience,
                 })

@@ -12,7 +12,7 @@ use crate::model::{Effect, Message};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const AGENT_DEADLINE: Duration = Duration::from_secs(90);
-/// How long a reply waits behind the prompt of a script.
+/// How long a reply waits for an agent that is starting.
 const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A burst of changes can end the stream, and a new one then opens well within this.
@@ -140,8 +140,14 @@ impl Connection {
                 use acknowledge_request::Which;
                 let which =
                     Some(name.map_or(Which::All(true), |name| Which::Target(Target { name })));
-                daemon.acknowledge(AcknowledgeRequest { which, caller }).await?;
+                daemon.acknowledge(AcknowledgeRequest { which, caller, if_in_view: false }).await?;
                 None
+            }
+            Effect::MarkRead(turn_end) => {
+                let which = target(turn_end.0.clone()).map(acknowledge_request::Which::Target);
+                let request = AcknowledgeRequest { which, caller, if_in_view: true };
+                let marked = daemon.acknowledge(request).await?.into_inner().sessions;
+                marked.is_empty().then_some(Message::Unseen(turn_end))
             }
             Effect::Answer(request, answer) => {
                 daemon
@@ -172,15 +178,15 @@ impl Connection {
             Effect::Reply(session, text) => {
                 let patience = beacon_proto::time::span(REPLY_PATIENCE);
                 let request = SendPromptRequest {
-                    target: target(session),
+                    target: target(session.clone()),
                     caller,
                     text,
-                    command: true,
+                    command: false,
                     wants_reply: false,
                     patience,
                 };
-                daemon.send_prompt(request).await?;
-                None
+                let receipt = daemon.send_prompt(request).await?.into_inner().receipt;
+                receipt.filter(|receipt| receipt.queued).map(|_| Message::ReplyQueued(session))
             }
             Effect::MarkUnread(session) => {
                 daemon.mark_unread(MarkUnreadRequest { target: target(session), caller }).await?;
@@ -247,9 +253,10 @@ impl Connection {
                 self.leave_if_popup().or(Some(Message::Opened))
             }
             Effect::Resume(target) => {
-                daemon
-                    .resume_conversation(ResumeConversationRequest { target, caller, search_path })
-                    .await?;
+                let environment = client::environment();
+                let request =
+                    ResumeConversationRequest { target, caller, search_path, environment };
+                daemon.resume_conversation(request).await?;
                 self.leave_if_popup().or(Some(Message::Opened))
             }
             Effect::Page(_) | Effect::Quit => None,

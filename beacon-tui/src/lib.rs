@@ -22,7 +22,8 @@ use beacon_proto::time;
 use beacon_proto::v1::Caller;
 use beacon_system::Paths;
 use ratatui::crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    self, DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
+    EnableFocusChange, EnableMouseCapture,
 };
 use ratatui::crossterm::execute;
 use tokio::signal::unix::{SignalKind, signal};
@@ -110,14 +111,15 @@ struct Restore;
 impl Restore {
     fn new() -> io::Result<Restore> {
         let restore = Restore;
-        execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste)?;
+        execute!(io::stdout(), EnableMouseCapture, EnableBracketedPaste, EnableFocusChange)?;
         Ok(restore)
     }
 }
 
 impl Drop for Restore {
     fn drop(&mut self) {
-        let _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste);
+        let _ =
+            execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, DisableFocusChange);
         let _ = ratatui::try_restore();
     }
 }

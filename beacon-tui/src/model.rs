@@ -49,6 +49,10 @@ pub struct Model {
     pub agents: Vec<String>,
     pub cwd: String,
     pub colour: bool,
+    /// The terminal has said that the focus is elsewhere.
+    pub is_unfocused: bool,
+    /// When the person last pressed a key or used the mouse here, or else opened it.
+    pub used_at: Option<i64>,
     pub now: i64,
     pub drawn: Drawn,
 }
@@ -92,6 +96,7 @@ pub struct Reading {
     /// The turn whose answer has been asked for.
     pub of: Option<TurnEnd>,
     pub lines: Vec<markdown::Line>,
+    pub is_loaded: bool,
     pub shown_since: Option<i64>,
     /// It has been marked read, or the person wants it unread.
     pub is_settled: bool,
@@ -145,6 +150,10 @@ pub enum Message {
     Offline(String),
     Captured(String, Option<CapturePaneResponse>),
     Answer(TurnEnd, Option<String>),
+    /// Nobody was looking, so the answer is still unread.
+    Unseen(TurnEnd),
+    /// The session, for which Beacon holds a reply.
+    ReplyQueued(String),
     /// The session, the text and the reason.
     ReplyRefused(String, String, String),
     Patch(String),
@@ -165,6 +174,8 @@ pub enum Effect {
     Jump(String),
     /// `None` for all.
     Acknowledge(Option<String>),
+    /// Acknowledges an answer that has been on show, if anyone could have seen it.
+    MarkRead(TurnEnd),
     Answer(String, Answer),
     Dismiss(String),
     Capture(String),

@@ -7,6 +7,8 @@ use crate::model::{Effect, Mode, Model, Reading, TurnEnd};
 
 /// An outcome that has been on show for this long has been read.
 const READ_MS: i64 = 2500;
+/// After this long with no key, the person may have left the desk.
+const MAX_IDLE_MS: i64 = 60_000;
 
 /// Asks for the answer of a turn that is new to the view, or marks it read.
 pub fn follow(model: &mut Model) -> Option<Effect> {
@@ -21,6 +23,8 @@ pub fn follow(model: &mut Model) -> Option<Effect> {
         _ => false,
     };
     let now = model.now;
+    let is_attended = !model.is_unfocused && now - model.used_at.unwrap_or(now) < MAX_IDLE_MS;
+    let is_in_view = is_in_view && is_attended && model.reading.is_loaded;
     let reading = &mut model.reading;
     reading.shown_since = reading.shown_since.or(Some(now)).filter(|_| is_in_view);
     let is_due = !reading.is_settled && now - reading.shown_since? >= READ_MS;
@@ -28,7 +32,7 @@ pub fn follow(model: &mut Model) -> Option<Effect> {
         model.session().filter(|it| is_due && it.unread && it.requests.is_empty())?.clone();
     model.reading.is_settled = true;
     model.rows.pin(&session);
-    Some(Effect::Acknowledge(Some(session.id)))
+    turn_end.map(Effect::MarkRead)
 }
 
 fn answered_turn(session: &Session) -> Option<TurnEnd> {

@@ -17,6 +17,12 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     let selected = model.selected.clone();
     let mut is_due = false;
     let mut effect = None;
+    let is_input =
+        matches!(message, Message::Terminal(Event::Key(_) | Event::Mouse(_) | Event::FocusGained));
+    if is_input || model.used_at.is_none() {
+        model.used_at = Some(now);
+        model.is_unfocused = false;
+    }
     match message {
         Message::Terminal(Event::Key(key)) if key.kind != KeyEventKind::Release => {
             model.notice = None;
@@ -28,11 +34,12 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         }
         Message::Terminal(Event::Paste(text)) => {
             let is_reply = matches!(model.mode, Mode::Reply { .. });
-            let lines = text::printable(&text.replace("\r\n", "\n").replace('\r', "\n"));
+            let lines = text.replace("\r\n", "\n").replace('\r', "\n");
             if let Some(typed) = typed_text(model) {
                 typed.push_str(&if is_reply { lines } else { text::line(&text) });
             }
         }
+        Message::Terminal(Event::FocusLost) => model.is_unfocused = true,
         Message::Terminal(_) => {}
         Message::Tick => is_due = true,
         Message::Watched(response) => {
@@ -50,10 +57,19 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             model.preview = capture.map(|capture| (id, capture));
         }
         Message::Answer(turn_end, answer) if model.reading.of.as_ref() == Some(&turn_end) => {
+            model.reading.is_loaded = true;
             model.reading.lines = markdown::lines(&answer.unwrap_or_default());
             model.scroll = if model.shows_answer() { 0 } else { model.scroll };
         }
-        Message::Answer(..) => {}
+        Message::Unseen(turn_end) if model.reading.of.as_ref() == Some(&turn_end) => {
+            model.reading.is_settled = false;
+            model.reading.shown_since = None;
+        }
+        Message::Answer(..) | Message::Unseen(_) => {}
+        Message::ReplyQueued(session) => {
+            let label = model.find(&session).map_or("", |session| session.shown_label());
+            model.notice = Some(format!("{label} gets your reply once it is at rest."));
+        }
         Message::ReplyRefused(session, text, why) => {
             let label = model.find(&session).map_or("", |session| session.shown_label());
             model.notice = Some(format!("{label}: {why}. Press r on it to get your text back."));

@@ -58,10 +58,13 @@ impl State {
         around.max_by_key(|(folder, _)| folder.components().count()).map(|(_, name)| name)
     }
 
+    fn given_name(&self, cwd: &Path, root: &Path) -> Option<&String> {
+        let own = self.name_of(cwd);
+        if cwd.starts_with(root) { own } else { self.name_of(root).or(own) }
+    }
+
     fn folder(&self, cwd: &str, root: &Path) -> Folder {
-        let is_inside = Path::new(cwd).starts_with(root);
-        let own = self.name_of(cwd.as_ref());
-        let name = if is_inside { own } else { self.name_of(root).or(own) };
+        let name = self.given_name(cwd.as_ref(), root);
         Folder { cwd: cwd.to_owned(), project: name.cloned().unwrap_or_else(|| plain_name(root)) }
     }
 }
@@ -72,9 +75,14 @@ impl Folders {
         lock(&self.0.state).known.get(cwd).cloned()
     }
 
-    /// What the settings call a root.
-    pub(crate) fn given_name(&self, root: &Path) -> Option<String> {
-        lock(&self.0.state).name_of(root).cloned()
+    /// What the settings call a folder of the repository at `root`.
+    pub(crate) fn given_name(&self, cwd: &Path, root: &Path) -> Option<String> {
+        lock(&self.0.state).given_name(cwd, root).cloned()
+    }
+
+    /// Each folder that the settings name, with that name.
+    pub(crate) fn given_names(&self) -> Vec<(PathBuf, String)> {
+        lock(&self.0.state).names.clone()
     }
 
     pub(crate) fn remember_worktrees(&self, stored: Vec<(String, PathBuf)>) {
@@ -214,11 +222,27 @@ fn repository(cwd: &Path) -> io::Result<Option<PathBuf>> {
     unless_absent(touch::descend(cwd))?;
     for root in cwd.ancestors() {
         let git = root.join(".git");
-        if unless_absent(touch(&git, || git.metadata()))?.is_some() {
+        if unless_absent(touch(&git, || Ok(is_projects_top(root))))? == Some(true) {
             return Ok(unless_absent(main_repository(root))?.or(Some(root.to_owned())));
         }
     }
     Ok(None)
+}
+
+/// Whether git takes this folder for the top of a worktree. A sandbox may leave an empty `.git`.
+pub(crate) fn is_top(folder: &Path) -> bool {
+    let git = folder.join(".git");
+    git.metadata().is_ok_and(|it| {
+        if it.is_dir() { git.join("HEAD").is_file() } else { !it.is_file() || it.len() > 0 }
+    })
+}
+
+/// A repository that holds the home folder keeps dotfiles, and is no project of what lies below.
+pub(crate) fn is_projects_top(folder: &Path) -> bool {
+    let holds_home = |home: PathBuf| {
+        home.starts_with(folder) || home.canonicalize().is_ok_and(|real| real.starts_with(folder))
+    };
+    is_top(folder) && !std::env::home_dir().is_some_and(holds_home)
 }
 
 /// It fails if `root` is no worktree.
@@ -251,13 +275,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_subfolder_and_a_worktree_take_the_repositorys_name() {
+    fn a_subfolder_and_a_worktree_take_the_repositorys_name_past_any_empty_git_folder() {
         let root = tempfile::tempdir().unwrap();
         let at = |path: &str| root.path().join(path);
-        for dir in ["api/.git/worktrees/fix", "api/src/deep", "fix/src", "plain"] {
+        for dir in
+            ["api/.git/worktrees/fix", "api/src/deep", "fix/src", "plain", ".git", "api/src/.git"]
+        {
             fs::create_dir_all(at(dir)).unwrap();
         }
         fs::write(at("api/.git/worktrees/fix/commondir"), "../..\n").unwrap();
+        fs::write(at("api/.git/HEAD"), "ref: refs/heads/main\n").unwrap();
         fs::write(at("fix/.git"), "gitdir: ../api/.git/worktrees/fix\r\n").unwrap();
         let project = |path| plain_name(&repository(&at(path)).unwrap().unwrap_or(at(path)));
         assert_eq!(

@@ -25,6 +25,7 @@ mod repository;
 mod rpc;
 mod run;
 mod sources;
+mod starts;
 mod startup;
 mod store;
 mod supervisor;

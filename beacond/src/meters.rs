@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use beacon_agents::seam::{Meter, Metered, ModelCall};
 use beacon_agents::{FILES, HISTORIES, find};
-use beacon_core::{Gauges, Input, LogUse, Moment, Session, SessionId, State, Tracker, TurnId};
+use beacon_core::{
+    Gauges, Input, LogUse, Moment, Session, SessionId, State, Tracker, TurnId, TurnKind,
+};
 use beacon_proto::v1::Usage;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
@@ -192,11 +194,13 @@ impl Meters {
         }
     }
 
-    /// Newest first.
+    /// Newest first. Housekeeping is in no report, so its tokens go to the turn before it.
     async fn turns(&self, session: &Session) -> Option<Vec<TurnRecord>> {
         let query =
             TurnQuery { session: Some(session.id.0.clone()), before: None, limit: MAX_TURNS };
-        TurnReader::open(&self.database).await.ok()?.turns(&query).await.ok()
+        let mut turns = TurnReader::open(&self.database).await.ok()?.turns(&query).await.ok()?;
+        turns.retain(|record| record.turn.kind != TurnKind::Chore);
+        Some(turns)
     }
 
     /// Only an agent whose log is not followed may have one that nothing has named.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use beacon_system::{Paths, files};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::actions::{Answers, Inbox, Messages, Prompts};
+use crate::actions::{Answers, Inbox, Messages, Prompts, Relauncher};
 use crate::checkouts::Checkouts;
 use crate::config::ConfigFile;
 use crate::engine::{self, Engine, MuteList};
@@ -126,11 +126,11 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
 
     // Hooks that come while the past is being read wait in the socket's queue, or spool.
     let listener = startup::listen(&paths.socket)?;
-    let spool = Spool::new(paths.spool(), intake.clone(), health.clone());
+    let spool = Spool::new(paths, intake.clone(), health.clone());
     let (spooled, taken) = spool.take().await;
     let past = sources.catch_up(&engine.live_sessions()).await;
     if engine.catch_up(past, spooled).await.is_ok() {
-        spool.discard(taken);
+        spool.discard(taken).await;
     }
     sources.sessions_changed(engine.live_sessions().into_iter());
     let mut engine = tokio::spawn(engine.run(commands));
@@ -162,6 +162,11 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
 
     let service = rpc::Service {
         engine: handle.clone(),
+        relauncher: Relauncher {
+            config: config.clone(),
+            folders: intake.folders.clone(),
+            messages: Messages(sources.clone()),
+        },
         intake,
         prompts: Arc::new(Prompts::new(handle.clone(), places.clone(), Messages(sources.clone()))),
         answers: Arc::new(Answers::new(handle.clone(), places.clone(), config.subscribe())),

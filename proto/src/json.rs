@@ -35,6 +35,8 @@ pub struct Session<'a> {
     limited_until: Option<String>,
     cut_off: Option<CutOff>,
     place: Option<Place>,
+    queued: Option<u32>,
+    lost_prompts: u32,
 }
 
 #[derive(Debug, Serialize)]
@@ -160,6 +162,8 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             place: session
                 .shown_place()
                 .map(|it| Place { kind: it.kind_word(), description: it.description }),
+            queued: session.queued,
+            lost_prompts: session.lost_prompts.map_or(0, |lost| lost.count),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session
                 .cut_off

@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod asks;
+pub mod billing;
 mod choosing;
 pub mod client;
 mod compat;
@@ -41,7 +42,7 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
-pub const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 5;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
 /// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.

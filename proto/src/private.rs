@@ -41,6 +41,8 @@ impl Private for Session {
             limit: _,
             cut_off: _,
             place: _,
+            queued: _,
+            lost_prompts: _,
             turn,
             requests,
             title,

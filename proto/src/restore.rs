@@ -14,6 +14,7 @@ pub async fn run(
     let request = RestoreAgentsRequest {
         caller: Some(caller),
         search_path: client::search_path(),
+        environment: client::environment(),
         dry_run: true,
     };
     let plan = daemon.restore_agents(request.clone()).await?;

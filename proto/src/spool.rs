@@ -34,15 +34,25 @@ pub fn write(dir: &Path, event: Event) -> io::Result<()> {
     write_screened(dir, &Previews::Off.screen(event))
 }
 
-fn write_screened(dir: &Path, event: &Screened<Event>) -> io::Result<()> {
-    let is_activity = event.facts.iter().filter_map(|fact| fact.kind.as_ref()).all(|kind| {
+/// Whether it only shows that the agent is at work, and so begins or ends no turn.
+pub fn is_activity(event: &Event) -> bool {
+    event.facts.iter().filter_map(|fact| fact.kind.as_ref()).all(|kind| {
         matches!(kind, Kind::CallStarted(_) | Kind::CallFinished(_))
             || *kind == Kind::Signal(Signal::StepFinished.into())
-    });
+    })
+}
+
+/// Returns once the events that begin and end turns would outlast a power cut.
+pub fn flush(dir: &Path) -> io::Result<()> {
+    fs::File::open(dir.join(EVENTS.0))?.sync_data()?;
+    fs::File::open(dir)?.sync_all()
+}
+
+fn write_screened(dir: &Path, event: &Screened<Event>) -> io::Result<()> {
     files::create_private_dir(dir)?;
     // The first line end and the full stop fence off a line that a full disk cut short.
     let line = format!("\n{}.\n", BASE64.encode(event.encode_to_vec()));
-    if !append(dir, if is_activity { ACTIVITY } else { EVENTS }, line.as_bytes())? {
+    if !append(dir, if is_activity(event) { ACTIVITY } else { EVENTS }, line.as_bytes())? {
         append(dir, DROPPED, b".")?;
     }
     Ok(())

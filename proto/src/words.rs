@@ -207,6 +207,16 @@ impl Session {
         turn.or(since.map(|since| time::elapsed(since, now_ms))).unwrap_or_default()
     }
 
+    /// Such as `2 prompts were not sent`.
+    pub fn loss(&self) -> Option<String> {
+        let count = self.lost_prompts?.count;
+        Some(format!(
+            "{} {} not sent",
+            text::count(count, "prompt"),
+            if count == 1 { "was" } else { "were" }
+        ))
+    }
+
     /// What it waits for or why it failed, in a line.
     pub fn need(&self) -> Option<String> {
         if let Some(since) = self.unreachable_time {
@@ -221,6 +231,9 @@ impl Session {
                 _ => "Waits for your answer".to_owned(),
             };
             return Some(text::line(&ask.summary.clone().unwrap_or_else(plain)));
+        }
+        if let Some(loss) = self.loss() {
+            return Some(loss);
         }
         if let Some(cut_off) = self.cut_off {
             return cut_off.mid_turn.then(|| "Was in mid-turn".to_owned());

@@ -16,3 +16,9 @@ pub fn own_variables() -> Vec<String> {
     let entry = |name| std::env::var(name).ok().map(|value| format!("{name}={value}"));
     VARIABLES.into_iter().filter_map(entry).collect()
 }
+
+/// Whether this process runs where a banner could be shown.
+pub fn is_present() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some();
+    cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(is_set)
+}

@@ -30,6 +30,11 @@ pub fn subtract(whole: Range<i64>, gaps: &[Range<i64>]) -> Vec<Range<i64>> {
     pieces
 }
 
+/// The sum of their lengths.
+pub fn length(ranges: &[Range<i64>]) -> u64 {
+    ranges.iter().map(|range| range.end.abs_diff(range.start)).fold(0, u64::saturating_add)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -143,6 +143,12 @@ pub fn names(executable: &Path, arguments: &[String]) -> Vec<String> {
     [file_name(executable), name].into_iter().chain(script).map(str::to_owned).collect()
 }
 
+/// Where a program's own arguments begin: after its name, or after its interpreter and its script.
+pub fn first_own_argument(arguments: &[String]) -> usize {
+    let name = arguments.first().map_or("", |first| file_name(Path::new(first)));
+    script_index(name, arguments).unwrap_or(0) + 1
+}
+
 /// Such as `name`, `name-nightly`, `name-1.2` or Nix's `.name-wrapped`, but not `name-proxy`.
 fn is_build_of(name: &str, file: &str) -> bool {
     let is_addition = |word: &str| {

@@ -50,10 +50,11 @@ impl<'a> FakeAgent<'a> {
             run(bed.command("sh").args(["-c", prepare, &program, &bed.text(&orders)]), b"").code,
             0
         );
-        let obey = format!(
-            "{program} -c 'while :; do eval \"$(cat \"$0\")\"; : > \"$0.done\"; done' {}; exec sh",
-            bed.text(&orders)
+        bed.write(
+            &format!("{orders}.sh"),
+            r#"while :; do eval "$(cat "$1")"; : > "$1.done"; done"#,
         );
+        let obey = format!("{program} {0}.sh {0}; exec sh", bed.text(&orders));
         let cwd = bed.text(&format!("home/{project}"));
         std::fs::create_dir_all(&cwd).unwrap();
         let pane = open(&obey);

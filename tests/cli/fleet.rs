@@ -23,7 +23,7 @@ fn a_label_follows_the_branch_and_is_a_target_that_outlasts_a_restart() {
     for (target, agent) in
         [("shop", &main), ("main", &main), ("FIX-login", &login), ("shop/fix-login", &login)]
     {
-        assert_eq!(bed.json(&["read", target])["session"]["session_id"], agent.key);
+        assert_eq!(bed.json(&["unread", target])["session"]["session_id"], agent.key);
     }
     bed.sh("git -C login checkout -qb next");
     until(
@@ -149,7 +149,38 @@ fn the_mcp_server_is_added_only_when_asked_and_comes_out_byte_for_byte() {
 }
 
 #[test]
-fn a_turn_that_ends_while_a_prompt_is_being_typed_is_not_its_answer() {
+fn a_word_that_could_mean_two_agents_is_an_error_that_lists_them() {
+    let bed = Bed::started();
+    bed.sh("git init -qb docs shop; git init -qb docs-2 docs");
+    let tmux = bed.tmux("default");
+    let agents = ["shop", "docs"].map(|project| tmux.agent("claude", project));
+    agents.iter().for_each(|agent| agent.turn("a"));
+    until(|| bed.sessions(), |all| all.iter().all(|it| it["branch"].is_string()));
+    let refusal = bed.fails(&["send", "docs", "Go on"]);
+    assert!(refusal.contains("shop/docs") && refusal.contains("docs/docs-2"), "{refusal}");
+    bed.ok(&["name", &agents[1].pane, "docs"]);
+    assert_eq!(bed.json(&["unread", "docs"])["session"]["session_id"], agents[1].key);
+}
+
+#[test]
+fn no_path_lets_a_command_or_a_control_character_pass_for_a_prompt() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    tmux.agent("claude", "api").turn("a");
+    for (agent, text) in [("claude", "!touch x"), ("codex", " /new"), ("copilot", "& push it")] {
+        bed.script(agent, "touch ~/started; sleep 600");
+        assert!(bed.fails(&["launch", agent, "--prompt", text]).contains("--command"), "{agent}");
+    }
+    assert!(bed.fails(&["launch", "claude", "--prompt", "a\u{3}b"]).contains("U+0003"));
+    let popup = tmux.window("work", "popup", "beacon tui");
+    tmux.until_shown(&popup, "api");
+    tmux.keys(&popup, &["r", "!touch x", "Enter"]);
+    tmux.until_shown(&popup, "nothing was sent: the agent would run");
+    assert!(!bed.path("home/started").exists());
+}
+
+#[test]
+fn a_turn_that_ends_while_a_prompt_waits_is_not_its_answer() {
     let bed = Bed::started();
     let tmux = bed.tmux("default");
     let agent = tmux.agent("claude", "api");
@@ -169,10 +200,10 @@ fn a_turn_that_ends_while_a_prompt_is_being_typed_is_not_its_answer() {
     agent.shell("stty -echo < /dev/tty");
     draw("");
     let mut sending = bed.background("tmp/sent", &["send", "api", "Go on", "--wait"]);
-    agent.shell("stty -icanon < /dev/tty; read -r -d '~' < /dev/tty; read -r -d '~' < /dev/tty");
+    until(|| agent.session(), |session| session["queued"] == 1);
     write("assistant", "Earlier.");
     agent.stop("a");
-    until(|| agent.session(), |session| session["state"] == "ready");
+    agent.shell("stty -icanon < /dev/tty; read -r -d '~' < /dev/tty; read -r -d '~' < /dev/tty");
     draw("Go on");
     agent.shell("read -r < /dev/tty");
     draw("");

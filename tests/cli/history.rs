@@ -126,8 +126,9 @@ fn two_repositories_of_one_name_and_their_branches_are_billed_apart() {
     };
     until(|| rows("branch"), |rows| *rows == ["acme/api/main", "globex/api/fix"]);
     assert_eq!(bed.turns(&["--project", "globex/api"])[0]["description"], "Claude turn on fix");
-    assert_eq!(bed.turns(&["--project", "api"]).len(), 2);
-    assert!(bed.beacon(&["stats", "--project", "apy"]).err.contains("no project is called `apy`"));
+    assert!(
+        bed.fails(&["stats", "--project", "apy"]).contains("no project or branch is called `apy`")
+    );
     bed.configure("[projects]\n'~/acme' = 'Acme'", "");
     until(|| rows("project"), |rows| *rows == ["Acme", "api"]);
 }

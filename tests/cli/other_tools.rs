@@ -41,10 +41,11 @@ fn run_passes_the_streams_and_the_status_through_with_or_without_a_daemon() {
     bed.ok(&["daemon", "start"]);
     bed.ok(&["run", "true"]);
     assert_eq!(bed.beacon(&["run", "no-such-program"]).code, 127);
-    let turns: Vec<_> =
-        bed.turns(&[]).iter().map(|turn| json!([turn["source"], turn["outcome"]])).collect();
+    let turns =
+        Vec::from_iter(bed.sessions().iter().map(|it| json!([it["agent"], it["turn"]["outcome"]])));
     assert_eq!(turns, [json!(["build", "failed"]), json!(["true", "ready"])]);
     assert_eq!(bed.alert_kinds(), ["failed", "ready"]);
+    assert_eq!(bed.json(&["stats"])["total"]["turns"], 0, "a command is not billed");
 }
 
 #[test]
@@ -69,7 +70,8 @@ fn run_gives_the_command_its_terminal_and_ctrl_c_is_silent() {
     tmux.until_shown(&pane, "A2");
     until(|| bed.sessions(), |all| all.first().is_some_and(|one| one["pane"]["id"] == pane));
     tmux.keys(&pane, &["C-c"]);
-    assert_eq!(until(|| bed.turns(&[]), |turns| !turns.is_empty())[0]["outcome"], "interrupted");
+    let outcome = || bed.json(&["status", "--all"])["sessions"][0]["turn"]["outcome"].clone();
+    until(outcome, |outcome| outcome == "interrupted");
     tmux.keys(&pane, &["echo status $?", "Enter"]);
     tmux.until_shown(&pane, "status 130");
     assert!(bed.alert_kinds().is_empty());

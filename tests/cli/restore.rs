@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, Tmux, until};
+use crate::bed::{Bed, FakeAgent, Tmux, until};
 
 fn until_cut_off(bed: &Bed, number: usize) {
     let is_cut_off = |it: &&Value| it["cut_off"].is_object() && it["state"] == "ended";
@@ -121,4 +121,50 @@ fn an_agent_that_exits_at_once_is_cut_off_again_and_keeps_its_limit() {
     bed.ok(&["restore"]);
     until(|| bed.read("home/started"), |started| started == "api --resume api-1\n");
     assert_eq!(windows(&tmux), "work:1 api");
+}
+
+#[test]
+fn what_cannot_be_repeated_is_named_and_its_command_is_typed_but_not_run() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let starts = [
+        ("flag", "", " --a-guard-of-next-year on", "--a-guard-of-next-year"),
+        ("secret", "", " --allowedTools 'Bash(PGPASSWORD=hunter2 psql:*)'", "--allowedTools"),
+        (
+            "variable",
+            "ANTHROPIC_BASE_URL=https://me:hunter2@gateway.example ",
+            "",
+            "ANTHROPIC_BASE_URL",
+        ),
+        ("wrapper", "perl -e 'system @ARGV' ", "", "perl"),
+    ];
+    for (project, before, after, _) in starts {
+        let open = |obey: &str| {
+            let line =
+                format!("{before}{}", obey.replace("; exec sh", &format!("{after}; exec sh")));
+            tmux.window("work", project, &line)
+        };
+        FakeAgent::start(&bed, "claude", project, open).turn("a");
+    }
+    bed.ok(&["health"]);
+    tmux.crash();
+    until_cut_off(&bed, starts.len());
+    bed.ok(&["daemon", "restart"]);
+    assert_eq!(bed.sh("grep -rl hunter2 ../beacon || true"), "");
+    stand_in(&bed, "claude");
+    assert_eq!(bed.beacon(&["resume", "flag-1"]).code, 1);
+    let plan = bed.beacon(&["restore", "--dry-run"]);
+    let done = bed.beacon(&["restore", "--json"]);
+    assert_eq!((plan.code, done.code), (1, 1));
+    let agents = serde_json::from_str::<Value>(&done.out).unwrap()["agents"].clone();
+    for ((project, .., missing), agent) in starts.iter().zip(agents.as_array().unwrap()) {
+        assert!(
+            plan.out.contains(missing) && agent["missing"].to_string().contains(missing),
+            "{plan:?} {agent}"
+        );
+        tmux.until_shown(agent["pane"].as_str().unwrap(), &format!("claude --resume {project}-1"));
+    }
+    assert!(!bed.path("home/started").exists());
+    tmux.keys(agents[0]["pane"].as_str().unwrap(), &["Enter"]);
+    until(|| bed.sh("cat started || true"), |started| started == "flag --resume flag-1\n");
 }

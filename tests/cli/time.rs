@@ -8,17 +8,16 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use crate::bed::{Bed, declaration};
+use crate::bed::{Bed, declaration, until};
 
 /// Summer time begins on Sunday 29 March.
 const ZONE: &str = "CET-1CEST,M3.5.0,M10.5.0/3";
 const MINUTE: i64 = 60_000;
 
-/// A daemon that keeps turns of any age.
 fn started() -> Bed {
     let mut bed = Bed::new();
     bed.env.insert("TZ", ZONE.to_owned());
-    bed.configure("retention.time = \"36500d\"", "ready = false");
+    bed.configure("", "ready = false");
     bed.ok(&["daemon", "start"]);
     bed
 }
@@ -35,6 +34,14 @@ fn record(bed: &Bed, project: &str, minutes: &std::ops::Range<i64>) {
             }
         });
     assert!(bed.send(events).iter().all(Result::is_ok));
+}
+
+fn turn_in(bed: &Bed, folder: &str) {
+    let key = beacon_hook::event_id();
+    for event in ["UserPromptSubmit", "Stop"] {
+        let fields = json!({"cwd": bed.text(&format!("home/{folder}"))});
+        bed.hook(&["claude"], crate::bed::payload(event, &key, fields).to_string());
+    }
 }
 
 fn minute(text: &str) -> i64 {
@@ -177,11 +184,14 @@ fn the_project_is_the_repository_from_a_subfolder_or_a_worktree() {
     let bed = started();
     bed.sh("git init -q shop; mkdir -p shop/src/deep plain; cd shop
             git -c user.name=a -c user.email=a@b commit -q --allow-empty -m start; git worktree add -q ../fix-7");
-    for folder in ["shop/src/deep", "fix-7", "plain"] {
-        bed.sh(&format!("cd {folder}; beacon run true"));
+    // Neither dotfiles nor what a sandbox leaves make a project.
+    bed.sh("git init -q .; mkdir -p clients/.git clients/acme");
+    for folder in ["shop/src/deep", "fix-7", "plain", "clients/acme"] {
+        turn_in(&bed, folder);
     }
+    bed.sh("cd shop; beacon run true");
     let projects: Vec<Value> = bed.turns(&[]).iter().map(|turn| turn["project"].clone()).collect();
-    assert_eq!(projects, ["shop", "shop", "plain"]);
+    assert_eq!(projects, ["shop", "shop", "plain", "acme"]);
 }
 
 #[test]
@@ -219,4 +229,63 @@ fn an_export_to_a_stream_keeps_what_was_written_before() {
     assert!(bed.fails(&["export", "-o", "nope/x.csv"]).contains("there is no folder nope"));
     let sheet = bed.beacon(&["export", "-o", "time.XLSX"]);
     assert!(sheet.code == 2 && !bed.path("home/time.XLSX").exists(), "{sheet:?}");
+}
+
+#[test]
+fn a_filter_takes_in_one_project_or_branch_through_renames() {
+    let bed = started();
+    bed.sh("git init -qb main acme/api; git init -qb fix globex/api; mkdir acme/api/web");
+    ["acme/api", "acme/api/web", "globex/api"].iter().for_each(|folder| turn_in(&bed, folder));
+    let projects = |filter: &[&str]| {
+        Vec::from_iter(bed.turns(filter).iter().map(|turn| turn["project"].clone()))
+    };
+    until(|| bed.turns(&[]), |turns| turns.iter().all(|turn| turn["branch"].is_string()));
+    assert!(bed.fails(&["export", "--project", "api"]).contains("acme/api or globex/api"));
+    for name in ["FIX", "globex/api/fix", "globex/api"] {
+        assert_eq!(projects(&["--project", name]), ["globex/api"]);
+    }
+    bed.ok(&["config", "set", "projects.~/acme/api", "one", "projects.~/acme/api/web", "site"]);
+    until(|| projects(&[]), |all| *all == ["one", "site", "api"]);
+    turn_in(&bed, "acme/api");
+    bed.ok(&["config", "set", "projects.~/acme/api", "two"]);
+    until(|| projects(&[]), |all| *all == ["two", "site", "api", "two"]);
+    assert_eq!(projects(&["--project", "api"]), ["api"]);
+
+    bed.write("home/bill.csv", "last month");
+    for typo in [
+        &["--project", "one"][..],
+        &["--project", "apo", "--host", "all"],
+        &["--agent", "claude-code"],
+    ] {
+        for command in [
+            &["export", "--output", "bill.csv"][..],
+            &["stats"],
+            &["mark-logged"],
+            &["conversations"],
+        ] {
+            let is_taken = command != ["conversations"] || !typo.contains(&"--host");
+            assert!(
+                !is_taken || bed.fails(&[command, typo].concat()).contains(typo[1]),
+                "{command:?}"
+            );
+        }
+    }
+    assert_eq!(bed.read("home/bill.csv"), "last month");
+}
+
+#[test]
+fn only_what_was_exported_is_marked_and_no_turn_is_too_old_to_keep() {
+    let bed = started();
+    let start = minute("2019-03-17T09:00:00Z");
+    record(&bed, "api", &(start..start + 5));
+    bed.ok(&["export", "--since", "2019-03-17", "--unlogged"]);
+    record(&bed, "api", &(start - 5..start + 9));
+    for changed in [1, 0] {
+        assert_eq!(
+            bed.json(&["mark-logged", "--since", "17 Mar 2019"]),
+            json!({"changed": changed, "left_out": 1})
+        );
+    }
+    assert_eq!(bed.json(&["mark-logged", "--since", "2019-03-17", "--all"])["changed"], 1);
+    assert_eq!(bed.ok(&["config", "get", "retention.time"]), "forever\n");
 }

@@ -64,6 +64,7 @@ fn with_tools_each_need_is_pushed_once_and_only_while_the_person_is_away() {
     assert!(
         topic.len() > SERVER.len() + 32 && bed.ok(&["test", "ready"]).contains("Sent by phone")
     );
+    assert_eq!(bed.json(&["phone", "add", SERVER])["ntfy"], topic);
     let until_pushed =
         |number| until(|| pushes(bed, &topic), |all| all.len() >= number).split_off(number - 1);
 
@@ -154,4 +155,18 @@ fn the_desktops_own_input_counts() {
         },
         |is_away| !is_away,
     );
+}
+
+#[test]
+fn a_test_alert_fails_if_one_route_of_several_does() {
+    let bed = Bed::started();
+    bed.ok(&["test", "ready"]);
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    bed.ok(&["config", "set", "phone.ntfy", &format!("http://{closed}/topic")]);
+    let tried = bed.beacon(&["test", "ready"]);
+    assert!(
+        tried.out.contains("Sent by command") && tried.err.contains("not sent by phone"),
+        "{tried:?}"
+    );
+    assert_eq!(tried.code, 1);
 }

@@ -45,3 +45,31 @@ fn every_event_and_alert_is_stored_once_however_the_daemon_is_killed() {
     assert_eq!((alerted.len(), BTreeSet::from_iter(&alerted).len()), (all, all));
     assert_eq!(bed.sql("PRAGMA integrity_check"), ["ok"]);
 }
+
+/// No test can cut the power, so this looks for the calls that put a file on the disk.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs strace, which tests/run installs"]
+fn a_turn_is_flushed_to_the_disk_by_the_daemon_or_else_from_the_spool() {
+    let bed = Bed::new();
+    let trace = "strace -f -y -e trace=fdatasync -o";
+    bed.sh(&format!("{trace} hook.calls beacon report ready --agent tool --session spooled"));
+    assert!(bed.read("home/hook.calls").contains("spool/events>"));
+    let mut traced = bed.command("sh");
+    let _daemon = Running(
+        traced
+            .args(["-c", &format!("exec {trace} daemon.calls -D beacond")])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    until(|| bed.beacon(&["ping"]).code, |code| *code == 0);
+    bed.until_state("spooled", "ready");
+    let flushes = || bed.read("home/daemon.calls").matches("beacon.db-wal>").count();
+    for key in ["a", "b", "c"] {
+        let before = flushes();
+        bed.turn(key, "a");
+        until(flushes, |now| *now > before);
+    }
+    bed.ok(&["daemon", "stop"]);
+}

@@ -84,6 +84,11 @@ fn an_unusual_sweep_first_leaves_a_copy_and_a_usual_one_does_not() {
     let bed = with_turns(403, 24);
     bed.ok(&["daemon", "start"]);
     bed.ok(&["health"]);
+    assert!(bed.turns(&[]).len() >= 403, "by default none expires");
+    bed.ok(&["daemon", "stop"]);
+    bed.configure("retention.time = \"400d\"", "");
+    bed.ok(&["daemon", "start"]);
+    bed.ok(&["health"]);
     let left = bed.turns(&[]).len();
     assert!(left < 403 && copies(&bed, "before-sweep").is_empty());
 

@@ -70,7 +70,7 @@ fn a_look_that_never_returns_is_given_up_once_its_path_answers_again() {
     hook(&bed, "UserPromptSubmit", "slow", json!({"cwd": bed.text("home/shop/src")}));
     until(|| faults(&bed), |faults| faults.contains("shop/.git"));
 
-    bed.sh("rm shop/.git; mkdir shop/.git");
+    bed.sh("rm shop/.git; git init -q shop");
     until(|| bed.session("slow"), |session| session["project"] == "shop");
     until(|| faults(&bed), String::is_empty);
 }

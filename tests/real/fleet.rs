@@ -127,7 +127,8 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
     until(|| agent.session(), |session| session["state"] == "working");
     let mut queued =
         rig.bed.background("tmp/queued", &["send", pane, "ECHO behind it ENDS", "--wait"]);
-    agent.until_shown("behind it");
+    until(|| agent.session(), |session| session["queued"] == 1);
+    assert!(rig.bed.fails(&["read", pane]).contains("its turn is not over"));
     rig.open("slow");
     assert_eq!((queued.code(), &*rig.bed.read("tmp/queued")), (Some(0), "ECHO behind it ENDS\n"));
 
@@ -137,6 +138,7 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
     agent.keys(&["C-u"]);
     until(|| rig.tmux.screen(pane), |screen| !screen.contains("my draft"));
     assert!(rig.bed.fails(&["send", pane, "/clear"]).contains("--command"));
+    assert!(rig.bed.fails(&["send", pane, "ECHO \u{1b}[31m"]).contains("U+001B"));
     rig.bed.ok(&["send", pane, "!touch by-shell", "--command", "--wait"]);
     until(|| rig.bed.path("home/project/by-shell").exists(), |exists| *exists);
     echoes(agent, &long(name));
@@ -159,12 +161,7 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
         agent.keys(&["Escape"]);
     }
 
-    let asking = match name {
-        "claude" => super::claude::bash("asking never"),
-        "codex" => super::codex::escalated("asking never"),
-        _ => Kind::ALL.into_iter().find(|kind| kind.name() == name).unwrap().asking("never"),
-    };
-    rig.model.script("APPROVE", [asking]);
+    rig.model.script("APPROVE", [kinds::asking(name, "never")]);
     assert_eq!(rig.bed.beacon(&["send", pane, "APPROVE it \\", "--wait"]).code, 10);
     assert_eq!(rig.bed.beacon(&["send", pane, "ECHO no"]).code, 10);
     assert!(

@@ -23,7 +23,7 @@ fn a_turn_has_its_tokens_is_found_by_its_words_and_outlives_tmux(rig: &Rig, name
         "claude" => super::claude::bash("allowed gate"),
         "codex" => call("exec_command", json!({"cmd": "true"})),
         "gemini" => call("list_directory", json!({"dir_path": "."})),
-        _ => Kind::ALL.into_iter().find(|kind| kind.name() == name).unwrap().shell("ls"),
+        _ => Kind::named(name).shell("ls"),
     };
     rig.model.script("TWICE", [command, say("Das Café ist größer.")]);
     let agent = launch(rig, name, &[]);

@@ -57,6 +57,10 @@ impl Kind {
         format!("{self:?}").to_lowercase()
     }
 
+    pub fn named(name: &str) -> Kind {
+        Kind::ALL.into_iter().find(|kind| kind.name() == name).unwrap()
+    }
+
     fn prepare(self, bed: &mut Bed, model: &Model) {
         bed.link(&self.name(), &installed("node_modules/.bin").join(self.name()));
         use_new_node(bed);
@@ -162,6 +166,15 @@ impl Kind {
 
     pub fn headless(self, prompt: &str) -> String {
         format!("{} {} '{prompt}'", self.name(), if self == Kind::OpenCode { "run" } else { "-p" })
+    }
+}
+
+/// For any of the six, a call that needs the person's approval and then waits at this gate.
+pub fn asking(agent: &str, gate: &str) -> Step {
+    match agent {
+        "claude" => super::claude::bash(&format!("asking {gate}")),
+        "codex" => super::codex::escalated(&format!("asking {gate}")),
+        _ => Kind::named(agent).asking(gate),
     }
 }
 

@@ -12,6 +12,8 @@ mod dialogs;
 mod every_agent;
 mod fleet;
 mod gemini;
+mod guards;
+mod held;
 mod history;
 mod kinds;
 #[cfg(target_os = "linux")]

@@ -130,6 +130,29 @@ fn each_releases_database_and_spool_open_whole() {
     }
 }
 
+#[test]
+fn an_agent_that_release_0_2_0_cut_off_is_not_started_and_its_secret_is_erased() {
+    let bed = Bed::new();
+    let stored = root("tests/fixtures/releases/0.2.0/beacon.db");
+    bed.configure(KEEP, "");
+    bed.sh(&format!(
+        "cp {stored:?} \"$BEACON_HOME\"; mkdir shop; grep -q hunter2 ../beacon/beacon.db"
+    ));
+    let (now, folder) = (beacon_proto::time::now_ms(), bed.text("home/shop"));
+    bed.sql(&format!(
+        "UPDATE sessions SET restore = json_set(restore, '$.cut_off.at', {now}), cwd = '{folder}' WHERE session_id = 'shop-1'"
+    ));
+    bed.script("claude", "sleep 600");
+    bed.ok(&["daemon", "start"]);
+    let plan = bed.beacon(&["restore", "--dry-run"]);
+    assert!(
+        plan.code == 1 && plan.out.contains("--model opus") && plan.out.contains("not started"),
+        "{plan:?}"
+    );
+    bed.ok(&["daemon", "stop"]);
+    assert_eq!(bed.sh("grep -rl hunter2 ../beacon || true"), "");
+}
+
 /// It has a name, a branch, flags, and a turn with a wait and tokens.
 fn store_a_cut_off_agent(bed: &Bed) {
     bed.sh("git init -qb fix-login shop");

@@ -21,6 +21,7 @@ const DAEMON_ORDER: &[&str] = &[
     "repository",
     "follow_up",
     "agents",
+    "starts",
     "compat",
     "convert",
     "demo",

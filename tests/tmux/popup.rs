@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use beacon_proto::v1::acknowledge_request::Which;
+use beacon_proto::v1::{AcknowledgeRequest, Caller};
 use serde_json::json;
 
 use super::options::HOSTILE;
@@ -177,4 +179,39 @@ fn an_outcome_that_is_watched_in_its_pane_stops_being_unread() {
     };
     until(after_a_key, |session| session["unread"] == false);
     assert_eq!(other.session()["unread"], true);
+}
+
+#[test]
+fn an_answer_is_marked_read_only_once_its_screen_is_in_view() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    let message =
+        json!({"id": "m", "role": "assistant", "content": [{"type": "text", "text": "All done."}]});
+    let line =
+        json!({"type": "assistant", "timestamp": jiff::Timestamp::now(), "message": message});
+    bed.write("home/api-1.jsonl", format!("{line}\n"));
+    agent.hook(
+        "UserPromptSubmit",
+        json!({"prompt_id": "a", "transcript_path": bed.path("home/api-1.jsonl")}),
+    );
+    agent.stop("a");
+    let hidden = tmux.window("work", "inbox", "beacon tui");
+    tmux.until_shown(&hidden, "All done.");
+    let caller = Caller {
+        tmux_socket: Some(tmux.show(&hidden, "#{socket_path}")),
+        tmux_pane: Some(hidden.clone()),
+        ..Caller::default()
+    };
+    let request = AcknowledgeRequest {
+        which: Some(Which::All(true)),
+        caller: Some(caller),
+        if_in_view: true,
+    };
+    let marked =
+        bed.rpc(async |mut daemon| daemon.acknowledge(request).await.unwrap().into_inner());
+    assert!(marked.sessions.is_empty() && agent.session()["unread"] == true);
+    tmux.run(&["select-window", "-t", &hidden]);
+    let _terminal = tmux.attach("work");
+    until(|| agent.session(), |session| session["unread"] == false);
 }

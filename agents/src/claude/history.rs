@@ -1,4 +1,4 @@
-//! What Claude Code's transcripts tell of tokens, and the flags that a restore repeats.
+//! What Claude Code's transcripts tell of tokens.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::kit::folder::descendants;
 use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for Claude {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -20,17 +20,6 @@ impl History for Claude {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags {
-            without_value: "--allow-dangerously-skip-permissions --chrome --ide --no-chrome \
-                --dangerously-skip-permissions --strict-mcp-config --verbose",
-            with_value: "--agent --effort --fallback-model --model --permission-mode \
-                --plugin-dir --setting-sources --settings --teammate-mode",
-            with_values: "--add-dir --allowed-tools --allowedTools --disallowed-tools \
-                --disallowedTools --mcp-config --tools",
-        }
     }
 }
 

@@ -9,6 +9,7 @@ pub mod install;
 mod prompt;
 mod prompts;
 pub mod stand_in;
+mod starts;
 mod status;
 mod switches;
 mod tasks;

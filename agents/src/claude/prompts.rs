@@ -4,6 +4,7 @@ use std::path::Path;
 
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Claude, prompt};
 use crate::kit::folder::read_loose_json;
@@ -16,7 +17,7 @@ impl Prompts for Claude {
         composer::between_rules(&composer::rows(screen), '❯')
     }
 
-    fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {
+    fn submit_key(&self, home: &Path) -> Option<String> {
         let settings = read_loose_json(&home.join("keybindings.json"));
         let blocks = settings["bindings"].as_array().into_iter().flatten();
         let chat = blocks.filter(|block| block["context"] == "Chat");
@@ -27,6 +28,14 @@ impl Prompts for Claude {
         keys::first_sendable(
             has_enter.then_some("enter").into_iter().chain(own.map(|(key, _)| key.as_str())),
         )
+    }
+
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!']
+    }
+
+    fn undoes_unseen(&self) -> bool {
+        true
     }
 
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
@@ -52,6 +61,7 @@ impl Prompts for Claude {
 struct Line {
     r#type: Text,
     timestamp: Text,
+    origin: Lenient<IgnoredAny>,
     is_meta: Lenient<bool>,
     is_sidechain: Lenient<bool>,
     is_compact_summary: Lenient<bool>,
@@ -79,6 +89,11 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
         body.content.read::<Vec<Body>>().iter().any(|it| it.r#type.or_empty() == "tool_use");
     let text = || Some(text_of(&body.content)).filter(|text| !text.is_empty());
     let typed = |text: String| {
+        // A command such as `/model` is logged as the person's words, and asks for no answer.
+        let is_local = ["<command-", "<local-command-"].iter().any(|tag| text.starts_with(tag));
+        if is_local && line.origin.0.is_none() {
+            return None;
+        }
         let is_typed = prompt::parse(&text).by() == beacon_proto::v1::Prompter::Person;
         is_typed.then_some(Content::Prompt(Some(text)))
     };

@@ -29,6 +29,8 @@ struct Line {
     is_sidechain: Lenient<bool>,
     is_compact_summary: Lenient<bool>,
     is_api_error_message: Lenient<bool>,
+    /// It is written down, and starts no turn.
+    queue_transcript_only: Lenient<bool>,
     error: Text,
     origin: Lenient<PromptOrigin>,
     turn_origin: Text,
@@ -102,6 +104,7 @@ impl Line {
                 let ids = blocks.iter().filter_map(|block| block.tool_use_id.get());
                 return ids.map(|id| Fact::CallFinished(Call::with_id(id))).collect();
             }
+            ("user", _) if self.queue_transcript_only.0 == Some(true) => Some(Fact::Unqueued),
             ("user", _) => self.user(text.unwrap_or_default()),
             ("assistant", _) if self.is_api_error_message.0 == Some(true) => {
                 Some(Fact::Failed(facts::failure(self.error.or_empty(), text)))

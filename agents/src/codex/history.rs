@@ -1,4 +1,4 @@
-//! What Codex's rollouts tell of tokens and quotas, and the flags that a restore repeats.
+//! What Codex's rollouts tell of tokens and quotas.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
 use crate::seam::Content;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for Codex {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -24,16 +24,6 @@ impl History for Codex {
     fn search(&self, log: &PastLog, search: &mut Search) {
         let said = |line: &[u8]| prompts::message(line).map(|it| it.1).or_else(|| old_prompt(line));
         search_log(&log.path, search, said);
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags {
-            without_value: "--dangerously-bypass-approvals-and-sandbox --full-auto \
-                --no-alt-screen --no-daemon --oss --search --yolo",
-            with_value: "--add-dir --ask-for-approval --disable --enable --local-provider \
-                --model --profile --sandbox -a -m -p -s",
-            with_values: "",
-        }
     }
 }
 

@@ -16,16 +16,18 @@ impl Prompts for Codex {
         composer::read(screen)
     }
 
-    /// Enter would steer the running turn.
-    fn submit_key(&self, home: &Path, is_working: bool) -> Option<String> {
+    fn submit_key(&self, home: &Path) -> Option<String> {
         let text = read_settings(&home.join("config.toml")).unwrap_or_default();
         let config: serde_json::Value = toml_edit::de::from_str(&text).unwrap_or_default();
         let keymap = &config["tui"]["keymap"];
-        let (action, usual) = if is_working { ("queue", "tab") } else { ("submit", "enter") };
         let own = ["composer", "global"]
             .iter()
-            .find_map(|context| keys::listed(&keymap[context][action]));
-        keys::first_sendable(own.unwrap_or(vec![usual]))
+            .find_map(|context| keys::listed(&keymap[context]["submit"]));
+        keys::first_sendable(own.unwrap_or(vec!["enter"]))
+    }
+
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!']
     }
 
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {

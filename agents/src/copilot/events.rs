@@ -47,6 +47,7 @@ pub(super) struct Line {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Data {
     pub content: Text,
+    pub info_type: Text,
     context: Lenient<Details>,
     kind: Lenient<Details>,
     result: Lenient<Details>,

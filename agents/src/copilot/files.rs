@@ -53,6 +53,14 @@ struct Entry {
     working: Lenient<bool>,
 }
 
+/// The folders of the conversations that the status file lists in the same home as this one.
+pub fn open_beside(folder: &Path) -> Vec<PathBuf> {
+    let status = folder.ancestors().nth(2).map(|home| home.join(STATUS));
+    let bytes = status.and_then(|path| read_small(&path, MAX_STATUS_BYTES)).unwrap_or_default();
+    let listed: BTreeMap<String, Entry> = serde_json::from_slice(&bytes).unwrap_or_default();
+    listed.keys().filter(|key| log::is_id(key)).map(|key| folder.with_file_name(key)).collect()
+}
+
 /// A conversation that a running process has open.
 struct Open {
     home: PathBuf,

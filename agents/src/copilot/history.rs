@@ -1,4 +1,4 @@
-//! What Copilot CLI's log tells of tokens, and the flags that a restore repeats.
+//! What Copilot CLI's log tells of tokens.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use super::{Copilot, prompts};
 use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for Copilot {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -18,15 +18,6 @@ impl History for Copilot {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags {
-            without_value: "--allow-all --allow-all-paths --allow-all-tools --allow-all-urls \
-                --experimental --no-auto-update --no-custom-instructions --yolo",
-            with_value: "--add-dir --agent --effort --model --reasoning-effort",
-            with_values: "--allow-tool --available-tools --deny-tool --excluded-tools",
-        }
     }
 }
 

@@ -8,6 +8,7 @@ mod install;
 mod prompts;
 mod requests;
 mod screen;
+mod starts;
 mod workspace;
 
 use beacon_core::AgentTraits;

@@ -1,23 +1,39 @@
 //! How Copilot CLI takes a prompt, and its answers in the log.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use beacon_system::json::Text;
 
-use super::Copilot;
 use super::events::Line;
+use super::{Copilot, files, workspace};
 use crate::kit::{composer, messages};
 use crate::seam::{Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Copilot {
     fn composer(&self, screen: &str) -> Option<Composer> {
-        let rows = composer::rows(screen);
+        let rows = composer::rows(&without_sidebar(screen));
         shaded_box(&rows).or_else(|| composer::between_rules(&rows, '❯'))
     }
 
     /// Its keys cannot be changed.
-    fn submit_key(&self, _home: &Path, _is_working: bool) -> Option<String> {
+    fn submit_key(&self, _home: &Path) -> Option<String> {
         Some("Enter".to_owned())
+    }
+
+    /// `&` hands the task to an agent in the cloud.
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!', '&']
+    }
+
+    /// Its sidebar switches between conversations, and only its title follows.
+    fn may_show_another(&self, log: &Path, pid: u32, title: &str) -> bool {
+        let Some(own) = log.parent() else { return false };
+        let is_held =
+            |folder: &PathBuf| workspace::lock_holders(folder).any(|holder| holder == pid);
+        let others = files::open_beside(own).into_iter().filter(|it| it != own && is_held(it));
+        let others = Vec::from_iter(others);
+        let is_titled = |folder: &Path| workspace::has_title(folder, title);
+        !others.is_empty() && (!is_titled(own) || others.iter().any(|other| is_titled(other)))
     }
 
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
@@ -36,6 +52,22 @@ impl Prompts for Copilot {
     }
 }
 
+/// An open sidebar is at the left of a bar. Its hint there means that it has the keyboard.
+fn without_sidebar(screen: &str) -> String {
+    let rows = composer::rows(screen);
+    let footer = rows.last().and_then(|row| row.text.trim_start().strip_prefix('│'));
+    if !footer.is_some_and(|footer| footer.contains("sidebar")) {
+        return screen.to_owned();
+    }
+    let right = |line: &str| {
+        let (left, right) = line.split_once('│').unwrap_or((line, ""));
+        // A style goes on from the one side to the other.
+        let styles = left.split('\x1b').skip(1).filter_map(|part| part.split_inclusive('m').next());
+        String::from_iter(styles.map(|style| format!("\x1b{style}"))) + right + "\n"
+    };
+    screen.lines().map(right).collect()
+}
+
 /// Its box where the terminal tells its colours. In shell mode it has a hint, and so counts as a draft.
 fn shaded_box(rows: &[composer::Row]) -> Option<Composer> {
     let (inside, below) = composer::last_box(rows, |line| line.starts_with(['╻', '╹']))?;
@@ -52,6 +84,7 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let content = match line.r#type.or_empty() {
         // It keeps a long paste in a file, and names that.
         "user.message" => Content::Prompt(Some(text).filter(|it| !it.contains("<pasted_content "))),
+        "session.info" if data.info_type.or_empty() == "rewind" => Content::Undo,
         "assistant.message" => {
             messages::said(text, data.tool_requests.0.is_some_and(|calls| !calls.is_empty()))?
         }

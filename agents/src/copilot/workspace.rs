@@ -6,6 +6,7 @@ use beacon_core::{Fact, TitleRank};
 use beacon_system::text;
 use yaml_rust2::YamlLoader;
 
+use crate::kit::dialog::squeezed;
 use crate::kit::folder::{entries, read_small};
 
 pub const NOTE: &str = "workspace.yaml";
@@ -17,6 +18,19 @@ pub fn name(folder: &Path) -> Option<Fact> {
     let is_persons = note["user_named"].as_bool().unwrap_or_default();
     let rank = if is_persons { TitleRank::Person } else { TitleRank::Agent };
     Some(Fact::Titled(rank, text::truncated(note["name"].as_str()?)))
+}
+
+/// Whether a pane would have this title if it showed the conversation. A long name is cut in it.
+pub fn has_title(folder: &Path, title: &str) -> bool {
+    let shown = title.rsplit_once(" - GitHub Copilot").map(|(name, _)| name);
+    match (name(folder), shown) {
+        (Some(Fact::Titled(_, name)), Some(shown)) => {
+            let (name, shown) = (squeezed(&name), squeezed(shown));
+            let start = shown.trim_end_matches(['…', '.']);
+            name == shown || start != shown && name.starts_with(start)
+        }
+        (name, shown) => name.is_none() && shown.is_none(),
+    }
 }
 
 /// The pid in the name of each process's own log, and that log.

@@ -1,4 +1,4 @@
-//! What Gemini CLI's logs tell of tokens, and the flags that a restore repeats.
+//! What Gemini CLI's logs tell of tokens.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::kit::folder::entries;
 use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for Gemini {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -20,15 +20,6 @@ impl History for Gemini {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags {
-            without_value: "--sandbox --screen-reader --yolo -s -y",
-            with_value: "--allowed-mcp-server-names --allowed-tools --approval-mode \
-                --extensions --include-directories --model --policy -e -m",
-            with_values: "",
-        }
     }
 }
 

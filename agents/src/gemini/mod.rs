@@ -7,6 +7,7 @@ mod hooks;
 mod install;
 mod prompts;
 mod screen;
+mod starts;
 mod switches;
 
 use beacon_core::{AgentTraits, LogUse};

@@ -20,7 +20,6 @@ const MAX_LINES_BELOW: usize = 4;
 impl Prompts for Gemini {
     fn composer(&self, screen: &str) -> Option<Composer> {
         let rows = composer::rows(screen);
-        let is_edge = |line: &str| line.starts_with(['▄', '▀']) || composer::is_rule(line);
         let (inside, below) = composer::last_box(&rows, is_edge)?;
         let text = String::from_iter(inside.iter().map(|row| row.text.as_str()));
         let text = text.trim_start();
@@ -37,7 +36,7 @@ impl Prompts for Gemini {
         }
     }
 
-    fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {
+    fn submit_key(&self, home: &Path) -> Option<String> {
         let rules = read_loose_json(&home.join("keybindings.json"));
         let keys_of = |command: &'static str| {
             let rules = rules
@@ -57,6 +56,10 @@ impl Prompts for Gemini {
         true
     }
 
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!']
+    }
+
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
         messages::read_end(log, reach, message)
     }
@@ -73,6 +76,10 @@ impl Prompts for Gemini {
     }
 }
 
+pub(super) fn is_edge(line: &str) -> bool {
+    line.starts_with(['▄', '▀']) || composer::is_rule(line)
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Line {
@@ -80,6 +87,8 @@ struct Line {
     timestamp: Text,
     content: Raw,
     tool_calls: Lenient<Vec<Raw>>,
+    #[serde(rename = "$rewindTo")]
+    rewind_to: Text,
 }
 
 pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
@@ -87,6 +96,7 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let text = text_of(&line.content);
     let is_prompt = !text.is_empty() && !NOT_PROMPTS.iter().any(|start| text.starts_with(start));
     let content = match line.r#type.or_empty() {
+        _ if line.rewind_to.get().is_some() => Content::Undo,
         "user" if is_prompt => Content::Prompt(Some(text)),
         "gemini" => messages::said(text, line.tool_calls.0.is_some_and(|calls| !calls.is_empty()))?,
         _ => return None,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use beacon_core::Moment;
 use beacon_system::json::Text;
 
 use super::log::moment;
@@ -23,9 +24,14 @@ pub fn read_end(
         let Some(opened) = tail.open() else { return Vec::new() };
         tail.skip_to(opened.length.saturating_sub(bytes));
         let mut messages = Vec::new();
-        let message = |(time, content)| Some(Message { at: moment(&time)?, content });
-        let _ = tail
-            .read(&opened, opened.length, |line| messages.extend(parse(line).and_then(message)));
+        // A line with no time of its own is no older than the one before it.
+        let mut at = Moment::default();
+        let _ = tail.read(&opened, opened.length, |line| {
+            if let Some((time, content)) = parse(line) {
+                at = moment(&time).unwrap_or(at);
+                messages.push(Message { at, content });
+            }
+        });
         if bytes >= opened.length.min(MOST_BYTES) || is_enough(&messages, reach) {
             return messages;
         }
@@ -39,7 +45,8 @@ pub fn is_enough(messages: &[Message], reach: Reach) -> bool {
         (_, None) => false,
         (Reach::Since(since), Some((first, _))) => first.at < since,
         (Reach::LastAnswer, Some((_, rest))) => {
-            last_answer(rest).is_some_and(|answer| Some(answer) == last_answer(messages))
+            rest.iter().any(|it| matches!(it.content, Content::Prompt(_) | Content::Undo))
+                || last_answer(rest).is_some_and(|answer| Some(answer) == last_answer(messages))
         }
     }
 }
@@ -61,7 +68,7 @@ mod tests {
     fn an_answer_is_whole_however_far_back_it_begins() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let long = "x".repeat(FIRST_BYTES as usize * 2);
-        std::fs::write(&file, format!("a old\nb {long}\nb end\n? next\nc aside\n! call\n"))
+        std::fs::write(&file, format!("a old\n? next\nc aside\n! call\nb {long}\nb end\n"))
             .unwrap();
         let parse = |line: &[u8]| {
             let (id, text) = std::str::from_utf8(line).ok()?.split_once(' ')?;

@@ -16,7 +16,8 @@ function quietly(act) {
 
 function start() {
   hook.startedAt = Date.now();
-  const child = spawn("/bin/sh", ["-c", COMMAND], { stdio: ["pipe", "pipe", "ignore"] });
+  const env = { ...process.env, ...hook.variables };
+  const child = spawn("/bin/sh", ["-c", COMMAND], { env, stdio: ["pipe", "pipe", "ignore"] });
   for (const part of [child, child.stdin, child.stdout]) {
     part.on("error", () => {});
     part.unref?.();

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::hook_line;
 use crate::seam::Registration;
 
-/// `own` is the agent's part. It has `EVENTS`, `send`, `quietly` and `hook.onAnswer` to use.
+/// `own` is the agent's part. It has `EVENTS`, `send`, `quietly`, `hook.onAnswer` and
+/// `hook.variables` to use.
 pub fn text(agent: &str, registrations: &[&Registration], own: &str) -> String {
     let events = Vec::from_iter(registrations.iter().map(|registration| registration.event));
     let shared = include_str!("plugin.js")

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use beacon_system::touch::touch;
 
@@ -106,6 +106,18 @@ impl Tail {
         }
         Ok(())
     }
+}
+
+/// Parses each line of a whole log that holds one of the markers.
+pub fn scan<T: serde::de::DeserializeOwned>(log: &Path, markers: &[&str], mut each: impl FnMut(T)) {
+    let mut tail = Tail::new(log.to_owned());
+    let Some(opened) = tail.open() else { return };
+    let finders = Vec::from_iter(markers.iter().map(memchr::memmem::Finder::new));
+    let _ = tail.read(&opened, opened.length, |line| {
+        if finders.iter().any(|finder| finder.find(line).is_some()) {
+            serde_json::from_slice(line).into_iter().for_each(&mut each);
+        }
+    });
 }
 
 fn without_mark(bytes: &[u8]) -> &[u8] {

@@ -68,6 +68,15 @@ impl Database {
         Ok([start].into_iter().chain(end).collect())
     }
 
+    /// The agent and the model, with its provider, that a conversation's last prompt went to.
+    pub fn last_choice(&self, key: &str) -> Result<(String, String)> {
+        let sql = "SELECT data ->> 'agent',
+            (data ->> '$.model.providerID') || '/' || (data ->> '$.model.modelID')
+            FROM message WHERE session_id = ? AND data ->> 'role' = 'user'
+            ORDER BY time_created DESC LIMIT 1";
+        self.0.query_row(sql, [key], |row| row.try_into())
+    }
+
     /// Oldest first.
     pub fn last_messages(&self, key: &str, limit: u32) -> Result<Vec<Message>> {
         let sql = "SELECT id, time_created, data FROM message WHERE session_id = ?
@@ -92,6 +101,10 @@ impl Database {
             messages.extend(content.map(|content| Message { at, content }));
         }
         messages.reverse();
+        // The undone messages stay until the next prompt.
+        let sql = "SELECT time_updated FROM session WHERE id = ? AND revert IS NOT NULL";
+        let undone = self.0.query_row(sql, [key], |row| row.get(0)).ok();
+        messages.extend(undone.map(|at| Message { at: Moment(at), content: Content::Undo }));
         Ok(messages)
     }
 

@@ -1,4 +1,4 @@
-//! What OpenCode's database tells of tokens and cost, and the flags that a restore repeats.
+//! What OpenCode's database tells of tokens and cost.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{OpenCode, database};
 use crate::kit::meter::{Count, sum};
 use crate::seam::Metered;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for OpenCode {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -23,10 +23,6 @@ impl History for OpenCode {
                 !search.is_over()
             })
         });
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags { without_value: "--auto", with_value: "--agent --model -m", with_values: "" }
     }
 }
 

@@ -8,6 +8,7 @@ mod hooks;
 mod install;
 mod prompts;
 mod screen;
+mod starts;
 mod thread;
 
 use beacon_core::{AgentTraits, LogUse};

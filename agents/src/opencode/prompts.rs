@@ -37,12 +37,16 @@ impl Prompts for OpenCode {
         ))
     }
 
-    fn submit_key(&self, home: &Path, _is_working: bool) -> Option<String> {
+    fn submit_key(&self, home: &Path) -> Option<String> {
         let files = ["tui.jsonc", "tui.json"].map(|name| read_loose_json(&home.join(name)));
         let own = files.iter().find_map(|file| keys::listed(&file["keybinds"]["input_submit"]));
         keys::first_sendable(
             own.unwrap_or(vec!["return"]).into_iter().flat_map(|keys| keys.split(',')),
         )
+    }
+
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!']
     }
 
     fn messages(&self, log: &Path, key: &str, reach: Reach) -> Vec<Message> {

@@ -1,4 +1,12 @@
+// Longer than any value that Beacon keeps, and short enough that the hook can always be started.
+const MAX_WORD = 1100;
+const MAX_ARGUMENTS = 30000;
+
 export default function (pi) {
+  // Pi overwrites its command line, which a restore needs.
+  const words = JSON.stringify(process.argv.slice(2).map((word) => word.slice(0, MAX_WORD)));
+  hook.variables = { BEACON_AGENT_ARGUMENTS: words.length < MAX_ARGUMENTS ? words : "" };
+
   for (const name of EVENTS) {
     quietly(() => pi.on(name, (event, ctx) => send(() => describe(event, ctx))));
   }

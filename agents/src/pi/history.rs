@@ -1,4 +1,4 @@
-//! What Pi's files tell of tokens and cost, and the flags that a restore repeats.
+//! What Pi's files tell of tokens and cost.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use super::{Pi, prompts};
 use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
-use crate::seam::{Flags, History, Meter, ModelCall, PastLog, Search};
+use crate::seam::{History, Meter, ModelCall, PastLog, Search};
 
 impl History for Pi {
     fn meter(&self, log: &Path, key: &str) -> Box<dyn Meter> {
@@ -18,14 +18,6 @@ impl History for Pi {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
-    }
-
-    fn repeatable_flags(&self) -> Flags {
-        Flags {
-            without_value: "--no-skills --no-tools --offline",
-            with_value: "--extension --model --models --provider --thinking --tools -e",
-            with_values: "",
-        }
     }
 }
 
@@ -38,6 +30,8 @@ struct Line {
     id: Text,
     timestamp: Text,
     message: Message,
+    /// Of a request that makes no message, such as one that compacts or sums up a branch.
+    usage: Option<Tokens>,
 }
 
 #[derive(Default, Deserialize)]
@@ -67,8 +61,9 @@ impl Format for Usage {
     const MARKERS: &'static [&'static str] = &[r#""usage""#];
 
     fn parse(&mut self, line: &[u8]) -> Option<Vec<Entry>> {
-        let Line { id, timestamp, message } = serde_json::from_slice(line).ok()?;
+        let Line { id, timestamp, message, usage: own } = serde_json::from_slice(line).ok()?;
         let Message { role, model, usage } = message;
+        let usage = own.unwrap_or(usage);
         let call = ModelCall {
             at: moment(&timestamp)?,
             model: model.truncated(),

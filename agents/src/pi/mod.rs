@@ -8,6 +8,7 @@ mod install;
 mod prompts;
 mod screen;
 mod session;
+mod starts;
 
 use beacon_core::{AgentTraits, LogUse};
 use beacon_system::recognise::{Matcher, Program};

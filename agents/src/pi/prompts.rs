@@ -23,14 +23,17 @@ impl Prompts for Pi {
         (!is_dialog).then(|| composer::holding(&text, &[]))
     }
 
-    /// Enter would steer the running turn.
-    fn submit_key(&self, home: &Path, is_working: bool) -> Option<String> {
+    fn submit_key(&self, home: &Path) -> Option<String> {
         let settings = read_loose_json(&home.join("keybindings.json"));
-        let key = |action: &str, usual| {
-            keys::first_sendable(keys::listed(&settings[action]).unwrap_or(vec![usual]))
-        };
-        let queue = key("app.message.followUp", "alt+enter").filter(|_| is_working);
-        queue.or_else(|| key("tui.input.submit", "enter"))
+        keys::first_sendable(keys::listed(&settings["tui.input.submit"]).unwrap_or(vec!["enter"]))
+    }
+
+    fn command_marks(&self) -> &'static [char] {
+        &['/', '!']
+    }
+
+    fn undoes_unseen(&self) -> bool {
+        true
     }
 
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {

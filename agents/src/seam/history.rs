@@ -1,4 +1,4 @@
-//! What an agent's files tell of its past: what it used, what was said, and how to bring it back.
+//! What an agent's files tell of its past: what it used, and what was said.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,7 +6,6 @@ use std::path::Path;
 use beacon_core::{Moment, Quota};
 
 use super::files::PastLog;
-use super::flags::Flags;
 use super::profile::BuiltIn;
 use super::search::Search;
 
@@ -15,9 +14,6 @@ pub trait History: BuiltIn {
 
     /// Shows the search each prompt and answer that may hold one of its words.
     fn search(&self, log: &PastLog, search: &mut Search);
-
-    /// The flags that a restore repeats. None takes a prompt or a secret.
-    fn repeatable_flags(&self) -> Flags;
 }
 
 /// Follows what one conversation and its subagents ask of their models.

@@ -2,7 +2,6 @@
 
 mod dialogs;
 mod files;
-mod flags;
 mod history;
 mod hooks;
 mod installer;
@@ -10,12 +9,12 @@ mod profile;
 mod prompts;
 mod screen;
 mod search;
+mod starts;
 
 pub use dialogs::{Approval, Dialogs, Menu};
 pub use files::{
     Files, FollowedSession, MAX_HOMES, PastLog, Processes, ReadContext, Reader, Stray,
 };
-pub use flags::Flags;
 pub use history::{History, Meter, Metered, ModelCall};
 pub use hooks::{Callback, Hooks, Payload, Stream};
 pub use installer::{
@@ -26,3 +25,4 @@ pub use profile::{BuiltIn, Colour, Profile, Version};
 pub use prompts::{Composer, Content, Message, Prompts, Reach, last_answer};
 pub use screen::{Advice, Screen, TitleSettings};
 pub use search::{MAX_WORD_CHARS, MAX_WORDS, Query, Search};
+pub use starts::{Flags, Past, Starts, Takes};

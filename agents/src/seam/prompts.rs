@@ -3,16 +3,38 @@
 use std::path::Path;
 
 use beacon_core::Moment;
+use unicode_width::UnicodeWidthChar;
 
 use super::profile::BuiltIn;
+
+/// Each agent exits on some of these, and no one means one as a prompt.
+const EXIT_WORDS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
 
 pub trait Prompts: BuiltIn {
     /// `screen` has its colours. `None` unless the box for prompts has the keyboard.
     fn composer(&self, screen: &str) -> Option<Composer>;
 
     /// The key that submits, by the settings in this folder, as the API's `SendInput` names it.
-    /// `None` if no key that does so can be sent. While it works, this is the key that queues.
-    fn submit_key(&self, home: &Path, is_working: bool) -> Option<String>;
+    /// `None` if no key that does so can be sent.
+    fn submit_key(&self, home: &Path) -> Option<String>;
+
+    /// The characters with which it takes a prompt for a command.
+    fn command_marks(&self) -> &'static [char];
+
+    /// The whole prompts, in lower case, that it takes for commands.
+    fn command_words(&self) -> &'static [&'static str] {
+        &EXIT_WORDS
+    }
+
+    /// Whether the pane may show another conversation of the same process, though no file says so.
+    fn may_show_another(&self, _log: &Path, _pid: u32, _title: &str) -> bool {
+        false
+    }
+
+    /// Whether it can take a turn back and leave no sign in its files.
+    fn undoes_unseen(&self) -> bool {
+        false
+    }
 
     /// Whether its shell mode stays on after a command, until another `!`.
     fn stays_in_shell(&self) -> bool {
@@ -24,6 +46,20 @@ pub trait Prompts: BuiltIn {
 
     /// The variables that it sets for its own tools. One that ends in `_` is a prefix.
     fn own_variables(&self) -> &'static [&'static str];
+
+    fn sets_for_its_tools(&self, variable: &str) -> bool {
+        let is_it =
+            |name: &&str| *name == variable || name.ends_with('_') && variable.starts_with(name);
+        self.own_variables().iter().any(is_it)
+    }
+
+    fn is_command(&self, text: &str) -> bool {
+        // An agent may trim more than white space.
+        let is_unseen = |c: char| c.is_whitespace() || c.width() == Some(0);
+        let text = text.trim_matches(is_unseen);
+        text.starts_with(self.command_marks())
+            || self.command_words().contains(&text.to_lowercase().as_str())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,9 +92,11 @@ pub enum Content {
     Part { message: String, text: String },
     /// A call of a tool.
     Call,
+    /// The person has taken back what came just before.
+    Undo,
 }
 
-/// The last answer among these, whole.
+/// The answer to the last prompt among these, whole.
 pub fn last_answer(messages: &[Message]) -> Option<String> {
     let mut is_before_call = false;
     for (index, message) in messages.iter().enumerate().rev() {
@@ -69,7 +107,7 @@ pub fn last_answer(messages: &[Message]) -> Option<String> {
             }
             Content::Part { .. } => {}
             Content::Call => is_before_call = true,
-            Content::Prompt(_) => is_before_call = false,
+            Content::Prompt(_) | Content::Undo => return None,
         }
     }
     None

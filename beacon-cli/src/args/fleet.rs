@@ -25,6 +25,9 @@ pub struct LaunchArgs {
     /// Its first prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+    /// Let the agent run the first prompt as a command, such as /init
+    #[arg(long, requires = "prompt")]
+    pub command: bool,
     /// What to call it, in place of its project and branch
     #[arg(long)]
     pub name: Option<String>,

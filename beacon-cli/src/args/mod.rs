@@ -16,7 +16,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 pub use fleet::{AnswerArgs, LaunchArgs, SendArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use settings::{ConfigCommand, PhoneCommand};
-pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, TimeArgs};
+pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, MarkLoggedArgs, TimeArgs};
 
 const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
 
@@ -211,20 +211,7 @@ pub enum Command {
     },
     /// Mark turns' time as logged
     #[command(visible_alias = "log")]
-    MarkLogged {
-        /// Ids from `beacon export`
-        #[arg(
-            value_name = "TURN",
-            conflicts_with = "TimeArgs",
-            required_unless_present = "TimeArgs"
-        )]
-        turns: Vec<String>,
-        #[command(flatten)]
-        filter: TimeArgs,
-        /// Mark them as not logged
-        #[arg(long)]
-        undo: bool,
-    },
+    MarkLogged(MarkLoggedArgs),
     /// Add up turns, working time, waiting time, tokens and cost
     Stats {
         #[arg(long, ignore_case = true, default_value = "project")]

@@ -13,12 +13,12 @@ use crate::error::{Error, Result};
 #[derive(Debug, Args)]
 pub struct TimeArgs {
     /// From then on: today, monday, 7d, 2026-03-17 or a full timestamp, in the local zone
-    #[arg(long, value_name = "DATE", value_parser = date)]
-    since: Option<Range<Timestamp>>,
+    #[arg(long, value_name = "DATE", value_parser = bound)]
+    since: Option<Bound>,
     /// Up to then. A day is included whole
-    #[arg(long, value_name = "DATE", value_parser = date)]
-    until: Option<Range<Timestamp>>,
-    /// Only this project. It can be repeated, as can --agent and --host
+    #[arg(long, value_name = "DATE", value_parser = bound)]
+    until: Option<Bound>,
+    /// Only this project or branch. It can be repeated, as can --agent and --host
     #[arg(long)]
     project: Vec<String>,
     /// Only this agent
@@ -32,10 +32,36 @@ pub struct TimeArgs {
     host: Vec<String>,
 }
 
+#[derive(Clone, Debug)]
+struct Bound {
+    typed: String,
+    span: Range<Timestamp>,
+}
+
+#[derive(Debug, Args)]
+pub struct MarkLoggedArgs {
+    /// Ids from `beacon export`
+    #[arg(value_name = "TURN", conflicts_with = "TimeArgs", required_unless_present = "TimeArgs")]
+    pub turns: Vec<String>,
+    #[command(flatten)]
+    pub filter: TimeArgs,
+    /// Also mark the turns that the last export with this filter did not hold
+    #[arg(long, conflicts_with_all = ["turns", "undo"])]
+    pub all: bool,
+    /// Mark them as not logged
+    #[arg(long)]
+    pub undo: bool,
+}
+
 impl TimeArgs {
-    pub fn into_filter(self) -> Result<TimeFilter> {
-        let since = self.since.map(|since| since.start);
-        let until = self.until.map(|until| until.end);
+    /// Words such as `7d` mean another time whenever they are read.
+    pub fn typed_period(&self) -> [Option<String>; 2] {
+        [&self.since, &self.until].map(|bound| Some(bound.as_ref()?.typed.trim().to_lowercase()))
+    }
+
+    pub fn to_filter(&self) -> Result<TimeFilter> {
+        let since = self.since.as_ref().map(|since| since.span.start);
+        let until = self.until.as_ref().map(|until| until.span.end);
         if since.zip(until).is_some_and(|(since, until)| since >= until) {
             return Err(Error::usage("--since is not before --until", "swap them"));
         }
@@ -43,10 +69,10 @@ impl TimeArgs {
         Ok(TimeFilter {
             since_time: since.map(stamp),
             until_time: until.map(stamp),
-            projects: self.project,
-            agents: self.agent,
+            projects: self.project.clone(),
+            agents: self.agent.clone(),
             unlogged: self.unlogged,
-            hosts: self.host,
+            hosts: self.host.clone(),
         })
     }
 }
@@ -98,4 +124,8 @@ pub struct ConversationArgs {
 
 fn date(text: &str) -> std::result::Result<Range<Timestamp>, String> {
     dates::parse(text, &ZonedDateTime::now())
+}
+
+fn bound(text: &str) -> std::result::Result<Bound, String> {
+    Ok(Bound { typed: text.to_owned(), span: date(text)? })
 }

@@ -18,11 +18,14 @@ const USUAL_URL: &str = "https://api.clockify.me/api/v1";
 const DEADLINE: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 1000;
 const MAX_PAGES: u32 = 1000;
-const MAX_TRIES: u32 = 6;
+/// Enough for the limit of a second. No pause outlasts that of an hour.
+const MAX_TRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// The API filters entries by their start, and reads the filter in the time zone of the profile.
 const MARGIN_SECONDS: i64 = 2 * 86_400;
 const AGAIN: &str = "run this again later; nothing is sent twice";
+
+type Answer<T> = std::result::Result<T, Failure>;
 
 pub struct Api {
     client: Client,
@@ -39,9 +42,61 @@ struct User {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Workspace {
     id: String,
     name: String,
+    #[serde(default)]
+    workspace_settings: Required,
+}
+
+/// What a workspace insists on in each entry.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Required {
+    pub force_tasks: bool,
+    pub force_tags: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum List {
+    /// Those of the project with this id.
+    Tasks(String),
+    Tags,
+}
+
+/// The ids of an entry's task and tags.
+#[derive(Clone, Default)]
+pub struct Fields {
+    pub task: Option<String>,
+    pub tags: Vec<String>,
+}
+
+/// A task or a tag.
+#[derive(Clone, Deserialize)]
+pub struct Choice {
+    pub id: String,
+    pub name: String,
+    #[serde(default)]
+    archived: bool,
+    status: Option<String>,
+}
+
+pub enum Failure {
+    /// The request lacks something, or has what Clockify does not take.
+    Invalid(Error),
+    /// Other requests may still succeed.
+    Refused(Error),
+    /// No more should be made for now.
+    Stop(Error),
+}
+
+impl From<Failure> for Error {
+    fn from(
+        (Failure::Invalid(error) | Failure::Refused(error) | Failure::Stop(error)): Failure,
+    ) -> Error {
+        error
+    }
 }
 
 #[derive(Clone, Deserialize)]
@@ -101,7 +156,38 @@ impl Api {
     }
 
     pub async fn projects(&self) -> Result<Vec<Project>> {
-        self.all(&format!("workspaces/{}/projects", self.workspace), &[]).await
+        Ok(self.all(&format!("workspaces/{}/projects", self.workspace), &[]).await?)
+    }
+
+    /// Nothing, if Clockify does not say.
+    pub async fn required(&self) -> Required {
+        let all: Vec<Workspace> = self.get("workspaces").await.unwrap_or_default();
+        all.iter()
+            .find(|it| it.id == self.workspace)
+            .map(|it| it.workspace_settings)
+            .unwrap_or_default()
+    }
+
+    /// Those that an entry can have.
+    pub async fn choices(&self, list: &List) -> Answer<Vec<Choice>> {
+        let mut all: Vec<Choice> = self.all(&self.path_of(list), &[]).await?;
+        all.retain(|it| !it.archived && it.status.as_deref() != Some("DONE"));
+        Ok(all)
+    }
+
+    pub async fn make_choice(&self, list: &List, name: &str) -> Answer<Choice> {
+        let url = format!("{}/{}", self.url, self.path_of(list));
+        let made = send(|| self.client.post(&url).json(&json!({"name": name}))).await?;
+        made.json().await.map_err(unreached)
+    }
+
+    fn path_of(&self, list: &List) -> String {
+        match list {
+            List::Tasks(project) => {
+                format!("workspaces/{}/projects/{project}/tasks", self.workspace)
+            }
+            List::Tags => format!("workspaces/{}/tags", self.workspace),
+        }
     }
 
     /// The user's entries around these seconds, each with its project's id.
@@ -122,13 +208,20 @@ impl Api {
         project: &Project,
         seconds: &Range<i64>,
         description: &str,
-    ) -> Result {
-        let entry = json!({"start": iso(seconds.start), "end": iso(seconds.end), "projectId": project.id, "description": description, "billable": project.billable});
+        fields: &Fields,
+    ) -> Answer<()> {
+        let mut entry = json!({"start": iso(seconds.start), "end": iso(seconds.end), "projectId": project.id, "description": description, "billable": project.billable});
+        if let Some(task) = &fields.task {
+            entry["taskId"] = json!(task);
+        }
+        if !fields.tags.is_empty() {
+            entry["tagIds"] = json!(fields.tags);
+        }
         let url = format!("{}/workspaces/{}/time-entries", self.url, self.workspace);
         send(|| self.client.post(&url).json(&entry)).await.map(drop)
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
         send(|| self.client.get(format!("{}/{path}", self.url)))
             .await?
             .json()
@@ -141,7 +234,7 @@ impl Api {
         &self,
         path: &str,
         query: &[(&str, String)],
-    ) -> Result<Vec<T>> {
+    ) -> Answer<Vec<T>> {
         let mut all = Vec::new();
         for page in 1..=MAX_PAGES {
             let request = || {
@@ -159,15 +252,15 @@ impl Api {
                 return Ok(all);
             }
         }
-        Err(Error::new(
+        Err(Failure::Stop(Error::new(
             format!("Clockify's list has over {MAX_PAGES} pages"),
             "send a shorter time, with --since and --until",
-        ))
+        )))
     }
 }
 
 /// Only a request that the rate limit turned away is repeated. Any other may have taken effect.
-async fn send(request: impl Fn() -> RequestBuilder) -> Result<Response> {
+async fn send(request: impl Fn() -> RequestBuilder) -> Answer<Response> {
     for attempt in 0..MAX_TRIES {
         let response = request().send().await.map_err(unreached)?;
         match response.status() {
@@ -183,10 +276,11 @@ async fn send(request: impl Fn() -> RequestBuilder) -> Result<Response> {
         }
         tokio::time::sleep(pause).await;
     }
-    Err(Error::new("Clockify's rate limit is reached", AGAIN))
+    let message = "Clockify's rate limit is reached; a Free workspace takes 30 requests an hour";
+    Err(Failure::Stop(Error::new(message, "run this again in an hour; nothing is sent twice")))
 }
 
-async fn refusal(response: Response) -> Error {
+async fn refusal(response: Response) -> Failure {
     let status = response.status();
     let body: serde_json::Value = response.json().await.unwrap_or_default();
     let words = body["message"].as_str().map(|words| format!(": {}", text::fit(words, 300)));
@@ -196,15 +290,19 @@ async fn refusal(response: Response) -> Error {
         }
         _ => AGAIN,
     };
-    Error::new(format!("Clockify answered {status}{}", words.unwrap_or_default()), hint)
+    let error =
+        Error::new(format!("Clockify answered {status}{}", words.unwrap_or_default()), hint);
+    match status {
+        StatusCode::UNAUTHORIZED => Failure::Stop(error),
+        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => Failure::Invalid(error),
+        _ => Failure::Refused(error),
+    }
 }
 
-fn unreached(error: reqwest::Error) -> Error {
+fn unreached(error: reqwest::Error) -> Failure {
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-    Error::new(
-        format!("Clockify gave no usable answer: {}", causes.last().unwrap_or(&error)),
-        AGAIN,
-    )
+    let cause = causes.last().unwrap_or(&error);
+    Failure::Stop(Error::new(format!("Clockify gave no usable answer: {cause}"), AGAIN))
 }
 
 /// A regional host may be given with or without its path.

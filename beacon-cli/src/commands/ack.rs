@@ -11,7 +11,11 @@ use crate::error::Result;
 /// With no target, acknowledges everything.
 pub async fn run(context: &Context, target: Option<String>) -> Result {
     let which = target.map_or(Which::All(true), |name| Which::Target(Target { name }));
-    let request = AcknowledgeRequest { which: Some(which), caller: Some(client::caller()) };
+    let request = AcknowledgeRequest {
+        which: Some(which),
+        caller: Some(client::caller()),
+        if_in_view: false,
+    };
     let ids = context.call(async |daemon| daemon.acknowledge(request).await).await?.sessions;
     let line = match ids.len() {
         0 => "Nothing was unread.".to_owned(),

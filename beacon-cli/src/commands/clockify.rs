@@ -2,29 +2,36 @@
 //!
 //! What Clockify already holds is read first and left out, which makes any push safe to repeat.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs::File;
 use std::ops::Range;
 use std::time::Duration;
 
 use beacon_proto::time;
-use beacon_proto::v1::{
-    ExportTimeRequest, GetSettingsRequest, MarkLoggedRequest, TimeEntry, TimeFilter,
-};
-use beacon_system::{duration, text};
+use beacon_proto::v1::{ClockifySettings, GetSettingsRequest, TimeEntry, TimeFilter};
+use beacon_system::{duration, ranges, text};
+use jiff::tz::TimeZone;
 use serde_json::json;
 
-use crate::clockify::api::{Api, Project, iso};
-use crate::clockify::{key, plan};
+use crate::clockify::api::{Api, Failure, Project, iso};
+use crate::clockify::fields::Chooser;
+use crate::clockify::journal::Journal;
+use crate::clockify::key;
+use crate::clockify::plan::{self, Account, Entry};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::output::say;
+use crate::turns;
 
-#[derive(Default)]
-struct Sent {
+struct Push<'a> {
+    context: &'a Context,
+    settings: &'a ClockifySettings,
+    dry_run: bool,
     entries: Vec<serde_json::Value>,
     seconds: u64,
+    /// How many have all their work in Clockify.
     turns: usize,
+    errors: Vec<Error>,
 }
 
 pub async fn push(context: &Context, dry_run: bool, filter: TimeFilter) -> Result {
@@ -32,102 +39,169 @@ pub async fn push(context: &Context, dry_run: bool, filter: TimeFilter) -> Resul
         .call(async |daemon| daemon.get_settings(GetSettingsRequest {}).await)
         .await?
         .clockify;
-    let settings = settings.ok_or_else(|| Error::from(tonic::Status::unimplemented("")))?;
+    let settings = &settings.ok_or_else(|| Error::from(tonic::Status::unimplemented("")))?;
     let _lock = lock(context)?;
-    let unlogged = turns(context, TimeFilter { unlogged: true, ..filter.clone() }, false).await?;
-    let work = unlogged.iter().flat_map(plan::work);
-    let mut sent = Sent::default();
-    let mut errors = Vec::new();
-    if let Some(whole) = work.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)) {
-        let api = Api::connect(&settings, &key::read()?).await?;
-        let projects = api.projects().await?;
-        let existing = api.entries(whole.clone()).await?;
-        let [since_time, until_time] =
-            [whole.start, whole.end].map(|at| Some(time::timestamp(at * 1000)));
-        let around =
-            TimeFilter { since_time, until_time, hosts: filter.hosts, ..TimeFilter::default() };
-        let mut logged = turns(context, around, true).await?;
-        logged.retain(|turn| turn.logged);
-        let mut groups = BTreeMap::<&str, (&Project, Vec<&TimeEntry>)>::new();
-        for (label, turns) in by_label(&unlogged) {
-            match plan::project_of(label, &settings, &projects) {
-                Ok(project) => {
-                    groups.entry(&project.id).or_insert((project, Vec::new())).1.extend(turns)
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        let mut billed = existing;
-        for (label, turns) in by_label(&logged) {
-            let Ok(project) = plan::project_of(label, &settings, &projects) else { continue };
-            billed
-                .extend(turns.into_iter().flat_map(plan::work).map(|it| (project.id.clone(), it)));
-        }
-        for (project, turns) in groups.into_values() {
-            let billed =
-                billed.iter().filter(|(id, _)| *id == project.id).map(|(_, it)| it.clone());
-            let stretches = plan::stretches(&turns, billed.collect());
-            if let Err(error) =
-                send(context, (!dry_run).then_some(&api), project, stretches, &mut sent).await
-            {
-                errors.push(error);
-                break;
-            }
-        }
-    }
-    let entries = match sent.entries.len() {
+    let unlogged =
+        turns::list(context, TimeFilter { unlogged: true, ..filter.clone() }, false).await?;
+    let mut push = Push {
+        context,
+        settings,
+        dry_run,
+        entries: Vec::new(),
+        seconds: 0,
+        turns: 0,
+        errors: Vec::new(),
+    };
+    push.run(&unlogged, filter.hosts).await?;
+    let entries = match push.entries.len() {
         1 => "1 entry".to_owned(),
         number => format!("{number} entries"),
     };
-    let (length, turns) =
-        (duration::hours(Duration::from_secs(sent.seconds)), text::count(sent.turns, "turn"));
+    let length = duration::hours(Duration::from_secs(push.seconds));
+    let turns = text::count(push.turns, "turn");
+    let left = unlogged.len() - push.turns;
+    let rest = if left > 0 {
+        format!(" That leaves {} unlogged.", text::count(left, "turn"))
+    } else {
+        String::new()
+    };
     let line = match dry_run {
         _ if unlogged.is_empty() => "No finished turn is unlogged.".to_owned(),
-        true => format!("Would send {entries} ({length}), and mark {turns} as logged."),
-        false => format!("Sent {entries} ({length}), and marked {turns} as logged."),
+        true => format!("Would send {entries} ({length}), and mark {turns} as logged.{rest}"),
+        false => format!("Sent {entries} ({length}), and marked {turns} as logged.{rest}"),
     };
-    context.print_result(
-        json!({"dry_run": dry_run, "entries": sent.entries, "turns": sent.turns}),
-        line,
-    );
-    Error::all(errors)
+    let result =
+        json!({"dry_run": dry_run, "entries": push.entries, "turns": push.turns, "unlogged": left});
+    context.print_result(result, line);
+    Error::all(push.errors)
 }
 
-/// With no API, it is a dry run.
-async fn send(
-    context: &Context,
-    api: Option<&Api>,
-    project: &Project,
-    stretches: Vec<plan::Stretch<'_>>,
-    sent: &mut Sent,
-) -> Result {
-    for plan::Stretch { missing, description, completes } in stretches {
-        for seconds in missing {
-            if let Some(api) = api {
-                api.create(project, &seconds, &description).await?;
-            }
-            sent.add(context, project, seconds, &description);
+impl Push<'_> {
+    async fn run(&mut self, unlogged: &[TimeEntry], hosts: Vec<String>) -> Result {
+        let since_time = unlogged.first().and_then(|turn| turn.start_time);
+        let until = unlogged.iter().filter_map(|turn| turn.end_time).map(time::ms).max();
+        let Some((since, until)) = since_time.map(time::ms).zip(until) else { return Ok(()) };
+        let api = Api::connect(self.settings, &key::read()?).await?;
+        let projects = api.projects().await?;
+        let existing = api.entries(since / 1000..until / 1000).await?;
+        let around = TimeFilter {
+            since_time,
+            until_time: Some(time::timestamp(until)),
+            hosts,
+            ..TimeFilter::default()
+        };
+        let around = turns::list(self.context, around, true).await?;
+        let journal = Journal::read(&self.context.paths)?;
+        let mut accounts = self.accounts(unlogged, &projects);
+        for account in &mut accounts {
+            account.add_existing(&existing, &journal);
+            let is_its_own = |turn: &&TimeEntry| {
+                plan::project_of(turn.shown_project(), self.settings, &projects)
+                    .is_ok_and(|it| it.id == account.project.id)
+            };
+            let logged = around.iter().filter(|turn| turn.logged).filter(is_its_own);
+            account.billed =
+                ranges::merge(account.billed.drain(..).chain(logged.flat_map(TimeEntry::at_work)));
         }
-        if api.is_some() && !completes.is_empty() {
-            let turns = completes.iter().map(|turn| turn.id.clone()).collect();
-            let request = MarkLoggedRequest { turns, ..MarkLoggedRequest::default() };
-            context.call_at_length(async |daemon| daemon.mark_logged(request).await).await?;
+        let entries = plan::entries(&accounts, &TimeZone::system());
+        if !self.dry_run {
+            journal.add(entries.iter().map(|entry| entry.posting.clone()).collect())?;
         }
-        sent.turns += completes.len();
+        self.send_all(&api, &mut accounts, entries.into()).await;
+        let done = Vec::from_iter(accounts.into_iter().flat_map(Account::fully_billed));
+        if !self.dry_run {
+            turns::mark_logged(self.context, &done).await?;
+        }
+        self.turns = done.len();
+        Ok(())
     }
-    Ok(())
-}
 
-impl Sent {
-    fn add(
+    fn accounts<'a>(
         &mut self,
-        context: &Context,
-        project: &Project,
-        seconds: Range<i64>,
-        description: &str,
+        unlogged: &'a [TimeEntry],
+        projects: &'a [Project],
+    ) -> Vec<Account<'a>> {
+        let mut by_label = BTreeMap::new();
+        let mut accounts = BTreeMap::new();
+        for turn in unlogged {
+            let label = turn.shown_project();
+            let find = || {
+                plan::project_of(label, self.settings, projects).map_err(|it| self.errors.push(it))
+            };
+            let Ok(project) = *by_label.entry(label).or_insert_with(find) else { continue };
+            let empty =
+                Account { project, turns: Vec::new(), billed: Vec::new(), earlier: Vec::new() };
+            accounts.entry(&project.id).or_insert(empty).turns.push(turn);
+        }
+        accounts.into_values().collect()
+    }
+
+    /// Adds the work of each entry that is made to what its account has billed.
+    async fn send_all(
+        &mut self,
+        api: &Api,
+        accounts: &mut [Account<'_>],
+        mut queue: VecDeque<Entry>,
     ) {
+        let mut chooser = Chooser::new(api, &self.settings.tags);
+        let mut put_back = HashSet::new();
+        while let Some(entry) = queue.pop_front() {
+            let account = &mut accounts[entry.account];
+            match self.send(api, &mut chooser, account, &entry).await {
+                Ok(()) => account.billed.extend(entry.posting.work),
+                Err(Failure::Stop(error)) => return self.errors.push(error),
+                Err(Failure::Invalid(mut error) | Failure::Refused(mut error)) => {
+                    let start = time::local(time::timestamp(entry.posting.seconds.start * 1000));
+                    error.message = text::line(&format!(
+                        "not sent: {}, {start}: {}",
+                        account.project.name, error.message
+                    ));
+                    self.errors.push(error);
+                    // Old time may be locked, and must not use up the requests that the rest needs.
+                    if put_back.insert(entry.account) {
+                        let own = queue.iter().take_while(|it| it.account == entry.account).count();
+                        let rest = Vec::from_iter(queue.drain(..own).rev());
+                        queue.extend(rest);
+                    }
+                }
+            }
+        }
+    }
+
+    async fn send(
+        &mut self,
+        api: &Api,
+        chooser: &mut Chooser<'_>,
+        account: &Account<'_>,
+        entry: &Entry,
+    ) -> std::result::Result<(), Failure> {
+        let Entry { posting, description, .. } = entry;
+        if posting.seconds.is_empty() {
+            return Ok(());
+        }
+        let project = account.project;
+        let labels = account.turns.iter().map(|turn| turn.shown_project());
+        let task = labels
+            .chain([project.name.as_str()])
+            .find_map(|name| plan::setting_for(name, &self.settings.tasks));
+        loop {
+            let fields = chooser.fields(&project.id, task).await?;
+            if self.dry_run {
+                break;
+            }
+            match api.create(project, &posting.seconds, description, &fields).await {
+                Ok(()) => break,
+                Err(Failure::Invalid(error)) if chooser.learn(&error.message).await => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        self.note(project, &posting.seconds, description);
+        Ok(())
+    }
+
+    fn note(&mut self, project: &Project, seconds: &Range<i64>, description: &str) {
         let length = seconds.end.abs_diff(seconds.start);
-        if !context.json {
+        if !self.context.json {
             let start = time::local(time::timestamp(seconds.start * 1000));
             say(format!(
                 "{start:>16}  {:>8}  {}  {description}",
@@ -146,25 +220,4 @@ fn lock(context: &Context) -> Result<File> {
     let file = File::create(&path).map_err(|error| Error::file(&path, error))?;
     file.try_lock().map_err(|_| Error::new("another push is running", "wait for it to end"))?;
     Ok(file)
-}
-
-async fn turns(context: &Context, filter: TimeFilter, overlapping: bool) -> Result<Vec<TimeEntry>> {
-    let request = ExportTimeRequest { filter: Some(filter), overlapping };
-    let read = async |daemon: &mut beacon_proto::client::Client| {
-        let mut pages = daemon.export_time(request).await?.into_inner();
-        let mut all = Vec::new();
-        while let Some(page) = pages.message().await? {
-            all.extend(page.entries);
-        }
-        Ok(tonic::Response::new(all))
-    };
-    context.call_at_length(read).await
-}
-
-fn by_label(turns: &[TimeEntry]) -> BTreeMap<&str, Vec<&TimeEntry>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for turn in turns {
-        groups.entry(turn.shown_project()).or_default().push(turn);
-    }
-    groups
 }

@@ -1,13 +1,15 @@
 //! `beacon conversations` and `beacon resume`
 
-use beacon_proto::v1::{Conversation, ListConversationsRequest, ResumeConversationRequest};
+use beacon_proto::v1::{
+    Conversation, ListConversationsRequest, ListProjectsRequest, ResumeConversationRequest,
+};
 use beacon_proto::{client, time};
 use beacon_system::{duration, text};
 use serde_json::json;
 
 use crate::args::ConversationArgs;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::{self, paint, say, styles};
 
 /// An agent's ids may begin with the time, so it takes this much to tell two of one minute apart.
@@ -17,14 +19,19 @@ pub async fn list(context: &Context, args: ConversationArgs) -> Result {
     let ConversationArgs { words, since, project: projects, agent: agents, limit } = args;
     let is_search = !words.is_empty();
     let since_time = since.map(|since| time::timestamp(since.start.as_millisecond()));
-    let request =
-        ListConversationsRequest { limit, words, since_time, projects: projects.clone(), agents };
+    let request = ListConversationsRequest {
+        limit,
+        words,
+        since_time,
+        projects: projects.clone(),
+        agents: agents.clone(),
+    };
     let mut all = context
         .call_at_length(async |daemon| daemon.list_conversations(request).await)
         .await?
         .conversations;
     if all.is_empty() {
-        super::projects::warn_of_unknown(context, &projects).await;
+        check_names(context, &projects, &agents).await?;
     }
     if context.json {
         let entry = |past: &Conversation| {
@@ -47,6 +54,39 @@ pub async fn list(context: &Context, args: ConversationArgs) -> Result {
     } else {
         "\nReopen one with `beacon resume ID`."
     });
+    Ok(())
+}
+
+/// Fails if a filter names what Beacon has never met, which would pass for no conversations.
+async fn check_names(context: &Context, projects: &[String], agents: &[String]) -> Result {
+    let unknown = |kind: &str, name: &str| {
+        Err(Error::new(
+            format!("no {kind} is called `{}`", text::fit(name, 60)),
+            "`beacon conversations` lists them all",
+        ))
+    };
+    if let Some(name) =
+        agents.iter().find(|name| beacon_agents::profile(&name.to_lowercase()).is_none())
+    {
+        return unknown("built-in agent", name);
+    }
+    for name in projects {
+        let timed =
+            context.call(async |daemon| daemon.list_projects(ListProjectsRequest {}).await).await?;
+        if timed.names.iter().any(|known| known.to_lowercase() == name.to_lowercase()) {
+            continue;
+        }
+        let request = ListConversationsRequest {
+            limit: 1,
+            projects: vec![name.clone()],
+            ..Default::default()
+        };
+        let any =
+            context.call_at_length(async |daemon| daemon.list_conversations(request).await).await?;
+        if any.conversations.is_empty() {
+            return unknown("project", name);
+        }
+    }
     Ok(())
 }
 
@@ -84,6 +124,7 @@ pub async fn resume(context: &Context, target: String) -> Result {
         target,
         caller: Some(client::caller()),
         search_path: client::search_path(),
+        environment: client::environment(),
     };
     let resumed =
         context.call_at_length(async |daemon| daemon.resume_conversation(request).await).await?;
@@ -96,6 +137,15 @@ pub async fn resume(context: &Context, target: String) -> Result {
         if resumed.was_live { "It is open already," } else { "Resumed" },
         resumed.pane
     );
-    context.print_result(json!({"pane": resumed.pane, "was_live": resumed.was_live, "substitute_folder": resumed.substitute_folder}), line + &elsewhere.unwrap_or_default());
+    let result = json!({
+        "pane": resumed.pane, "was_live": resumed.was_live,
+        "substitute_folder": resumed.substitute_folder, "start_unknown": resumed.start_unknown,
+    });
+    context.print_result(result, line + &elsewhere.unwrap_or_default());
+    if resumed.start_unknown {
+        output::warn(
+            "Beacon never saw this conversation's agent, so it has your usual settings and no flags",
+        );
+    }
     Ok(())
 }

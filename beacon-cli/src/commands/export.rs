@@ -1,24 +1,42 @@
-//! `beacon export` and `beacon mark-logged`
+//! `beacon export`
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use beacon_proto::client::ConnectError;
 use beacon_proto::follow::until_frozen;
-use beacon_proto::v1::{ExportTimeRequest, MarkLoggedRequest, TimeFilter};
+use beacon_proto::v1::{ExportTimeRequest, TimeFilter};
 use beacon_system::text::count;
 
-use crate::args::ExportFormat;
+use crate::args::{ExportFormat, TimeArgs};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::export::{Csv, Exporter, Json, OutputFile};
-use crate::folder;
+use crate::export::{Csv, Exporter, Json, OutputFile, Receipt, Rows};
+use crate::{folder, output};
 
 pub async fn run(
     context: &Context,
     format: Option<ExportFormat>,
     file: Option<PathBuf>,
+    args: &TimeArgs,
+) -> Result {
+    let mut receipt = Receipt::new(args)?;
+    export(context, format, file, args.to_filter()?, &mut receipt.turns).await?;
+    if let Err(error) = receipt.keep(&context.paths) {
+        output::warn(&format!(
+            "cannot note which turns this export holds, so mark them by their ids: {error}"
+        ));
+    }
+    Ok(())
+}
+
+async fn export(
+    context: &Context,
+    format: Option<ExportFormat>,
+    file: Option<PathBuf>,
     filter: TimeFilter,
+    ids: &mut BTreeSet<String>,
 ) -> Result {
     let format = format.map_or_else(|| format_of(file.as_deref()), Ok)?;
     let Some(path) = file.filter(|path| path != "-" && path != "/dev/stdout") else {
@@ -29,16 +47,14 @@ pub async fn run(
                 Error::file("the output".as_ref(), error)
             }
         };
-        write(context, format, filter, io::stdout(), failed).await?;
-        return Ok(());
+        return write(context, format, filter, ids, io::stdout(), failed).await;
     };
     let failed = |error| Error::file(&path, error);
     // A device or a pipe is written to, and never replaced. Its reader may take its time.
     let is_stream = |path: &Path| path.metadata().is_ok_and(|file| !file.is_file());
     if path.starts_with("/dev/fd") || folder::read(&path, is_stream)? {
         let stream = folder::write(&path, |path| std::fs::File::options().append(true).open(path))?;
-        write(context, format, filter, stream, failed).await?;
-        return Ok(());
+        return write(context, format, filter, ids, stream, failed).await;
     }
     if let Some(parent) = path.parent().filter(|parent| *parent != "")
         && !folder::read(parent, Path::exists)?
@@ -49,11 +65,12 @@ pub async fn run(
         ));
     }
     let mut file = OutputFile::create(&path)?;
-    let turns = write(context, format, filter, &mut file, |error| {
+    write(context, format, filter, ids, &mut file, |error| {
         Error::new(error, "check the folder, and try again")
     })
     .await?;
     file.publish()?;
+    let turns = ids.len();
     context.print_result(
         serde_json::json!({"turns": turns, "path": path.to_string_lossy()}),
         format!("Wrote {} to {}.", count(turns, "turn"), path.display()),
@@ -73,41 +90,31 @@ fn format_of(file: Option<&Path>) -> Result<ExportFormat> {
     }
 }
 
-/// Gives the number of turns.
+/// Adds the id of each turn to `ids`.
 async fn write(
     context: &Context,
     format: ExportFormat,
     filter: TimeFilter,
+    ids: &mut BTreeSet<String>,
     output: impl Write,
     failed: impl Fn(io::Error) -> Error,
-) -> Result<usize> {
+) -> Result {
     let request = ExportTimeRequest { filter: Some(filter), overlapping: false };
     let mut pages = context.call(async |daemon| daemon.export_time(request).await).await?;
     let mut exporter: Box<dyn Exporter> = match format {
         ExportFormat::Json => Box::new(Json::new(output)),
         ExportFormat::Csv => Box::new(Csv::new(output).map_err(&failed)?),
     };
-    let mut turns = 0;
+    let mut rows = Rows::default();
     loop {
         let page = tokio::select! {
             page = pages.message() => page?,
             () = until_frozen(&context.paths) => return Err(ConnectError::Silent.into()),
         };
-        let Some(page) = page else { return exporter.finish().map(|()| turns).map_err(failed) };
-        turns += page.entries.len();
-        for entry in &page.entries {
-            exporter.add(entry).map_err(&failed)?;
+        let Some(page) = page else { return exporter.finish().map_err(failed) };
+        for entry in page.entries {
+            exporter.add(rows.next(&entry)).map_err(&failed)?;
+            ids.insert(entry.id);
         }
     }
-}
-
-pub async fn mark_logged(context: &Context, request: MarkLoggedRequest) -> Result {
-    let how = if request.undo { "not logged" } else { "logged" };
-    let changed =
-        context.call_at_length(async |daemon| daemon.mark_logged(request).await).await?.changed;
-    context.print_result(
-        serde_json::json!({ "changed": changed }),
-        format!("Marked {} as {how}.", count(changed, "turn")),
-    );
-    Ok(())
 }

@@ -20,7 +20,9 @@ pub async fn run(context: &Context, args: LaunchArgs) -> Result {
         format!("Started {agent} in pane {}.", text::line(&launched.pane)),
     );
     if launched.prompt_waits {
-        output::warn("a dialog holds up its start; the prompt is sent once you have answered that");
+        output::warn(
+            "it is not ready for the prompt, as when a dialog is open; Beacon holds it until then",
+        );
     }
     Ok(())
 }
@@ -49,6 +51,7 @@ pub async fn launch(
         detach: args.detach,
         worktree: args.worktree,
         prompt: args.prompt,
+        command: args.command,
         name: args.name,
         environment: client::environment(),
         host: args.host,

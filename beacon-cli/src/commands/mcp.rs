@@ -133,14 +133,14 @@ impl Server {
     }
 
     #[tool(
-        description = "Returns an agent's last answer, whole.",
+        description = "Returns the whole answer of an agent's latest turn. It fails if that turn has none.",
         annotations(read_only_hint = true)
     )]
     async fn read(&self, Parameters(input): Parameters<ReadInput>, call: Call) -> Told {
         let caller = caller(&call);
         tell(call, async {
             let read = read::last_answer(&self.0, &input.target, caller).await?;
-            Ok(json!({"answer": read.answer, "session": read.session.as_ref().map(json::Session::from)}))
+            read::check(&read).map(|()| read::to_json(&read))
         })
         .await
     }
@@ -162,8 +162,7 @@ impl Server {
             timeout: limit(input.timeout_seconds),
         };
         let caller = caller(&call);
-        tell(call, async { Ok(wait::wait(&self.0, &args, caller).await?.to_json(&self.0).await) })
-            .await
+        tell(call, async { wait::wait(&self.0, &args, caller).await?.to_json(&self.0).await }).await
     }
 }
 

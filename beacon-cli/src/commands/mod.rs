@@ -16,11 +16,11 @@ mod health;
 mod install;
 mod jump;
 mod launch;
+mod mark_logged;
 mod mcp;
 mod mute;
 mod notifications;
 mod phone;
-mod projects;
 mod read;
 mod remarks;
 mod remote;
@@ -39,7 +39,7 @@ mod wait;
 mod watch;
 
 use beacon_proto::v1::jump_request::Destination;
-use beacon_proto::v1::{MarkLoggedRequest, Shortcut, Target};
+use beacon_proto::v1::{Shortcut, Target};
 use beacon_system::Paths;
 use clap::CommandFactory;
 
@@ -71,7 +71,7 @@ pub async fn run(cli: Cli) -> Result {
         Command::Sessions(args) => conversations::list(context, args).await,
         Command::Restore { dry_run } => restore::run(context, dry_run).await,
         Command::Clockify(ClockifyCommand::Push { dry_run, filter }) => {
-            clockify::push(context, dry_run, projects::checked(context, filter).await?).await
+            clockify::push(context, dry_run, filter.to_filter()?).await
         }
         Command::Resume { target } => conversations::resume(context, target.join(" ")).await,
         Command::Launch(args) => launch::run(context, args).await,
@@ -100,22 +100,10 @@ pub async fn run(cli: Cli) -> Result {
         Command::Bridge => socket::bridge(context).await,
         Command::Attach { target } => tmux::attach(context, target).await,
         Command::Export { format, output, filter } => {
-            export::run(context, format, output, projects::checked(context, filter).await?).await
+            export::run(context, format, output, &filter).await
         }
-        Command::MarkLogged { turns, filter, undo } => {
-            export::mark_logged(
-                context,
-                MarkLoggedRequest {
-                    turns,
-                    filter: Some(projects::checked(context, filter).await?),
-                    undo,
-                },
-            )
-            .await
-        }
-        Command::Stats { by, filter } => {
-            stats::run(context, by, projects::checked(context, filter).await?).await
-        }
+        Command::MarkLogged(args) => mark_logged::run(context, args).await,
+        Command::Stats { by, filter } => stats::run(context, by, filter.to_filter()?).await,
         Command::Remote(command) => remote::run(context, command).await,
         Command::Manual { folder } => {
             crate::folder::write(&folder, |folder| clap_mangen::generate_to(Cli::command(), folder))

@@ -48,15 +48,19 @@ async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>
         .map(std::path::absolute)
         .transpose()?
         .map(|file| file.to_string_lossy().into_owned());
-    // Run again, it shows the same topic, which the phone may have already.
-    if url.is_none() {
+    let known = before[0].as_deref().and_then(|known| address(known).ok());
+    let given = url.as_deref().map(address).transpose()?.or(known.clone());
+    let given = given.map_or_else(|| address(USUAL_SERVER), Ok)?;
+    // Run again for the same server, it keeps the token, and the topic that the phone has.
+    let known = known.filter(|known| known.origin() == given.origin());
+    if known.is_some() {
         token_file = token_file.or(before[1].clone());
     }
     if let Some(file) = token_file.as_ref().filter(|file| file.starts_with('/')) {
         folder::read(file.as_ref(), |file| std::fs::File::open(file))?
             .map_err(|error| Error::file(file.as_ref(), error))?;
     }
-    let topic = topic(url.as_deref().or(before[0].as_deref()).unwrap_or(USUAL_SERVER))?;
+    let topic = with_topic(given, known)?;
     set(context, [Some(topic.to_string()), token_file]).await?;
     let request = SendTestAlertRequest {
         kind: AlertKind::Ready.into(),
@@ -70,6 +74,9 @@ async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>
             format!("the test was not sent, so nothing was changed: {error}"),
             "check the address, and give any token with --token-file",
         ));
+    }
+    if before[0].as_deref().is_some_and(|known| address(known).is_ok_and(|it| it != topic)) {
+        output::warn("the topic that was set before gets no more alerts");
     }
     if context.json {
         output::json(&json!({"ntfy": topic.as_str()}));
@@ -93,15 +100,25 @@ async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>
     Ok(())
 }
 
-/// An address with no topic gets one that cannot be guessed.
-fn topic(given: &str) -> Result<Url> {
+fn address(given: &str) -> Result<Url> {
     let whole = if given.contains("://") { given.to_owned() } else { format!("https://{given}") };
-    let mut url = Url::parse(whole.trim().trim_end_matches('/')).map_err(|error| {
+    Url::parse(whole.trim().trim_end_matches('/')).map_err(|error| {
         Error::usage(
             format!("`{}` is no address: {error}", text::fit(given, 80)),
             "write it like https://ntfy.example.com",
         )
-    })?;
+    })
+}
+
+/// An address with no topic gets the known one, or else one that cannot be guessed.
+fn with_topic(mut url: Url, known: Option<Url>) -> Result<Url> {
+    if let Some(known) = known.filter(|_| url.path() == "/") {
+        let has_login = !url.username().is_empty() || url.query().is_some();
+        if !has_login {
+            return Ok(known);
+        }
+        url.set_path(known.path());
+    }
     if url.path() == "/" {
         let mut random = [0; 16];
         std::fs::File::open("/dev/urandom")?.read_exact(&mut random)?;

@@ -1,6 +1,6 @@
 //! `beacon read`
 
-use beacon_proto::v1::{Caller, ReadAnswerRequest, ReadAnswerResponse, Target};
+use beacon_proto::v1::{Caller, ReadAnswerRequest, ReadAnswerResponse, Session, Target};
 use beacon_proto::{client, json};
 use beacon_system::text;
 use serde_json::json;
@@ -10,20 +10,30 @@ use crate::error::{Error, Result};
 use crate::output;
 
 pub async fn run(context: &Context, target: &str) -> Result {
-    let ReadAnswerResponse { session, answer } =
-        last_answer(context, target, client::caller()).await?;
-    let session = session.unwrap_or_default();
-    if context.json {
-        output::json(&json!({"answer": answer, "session": json::Session::from(&session)}));
+    let read = last_answer(context, target, client::caller()).await?;
+    match &read.answer {
+        _ if context.json => output::json(&to_json(&read)),
+        Some(answer) => print_answer(answer),
+        None => {}
+    }
+    check(&read)
+}
+
+/// Fails if there is no answer, and says why.
+pub fn check(read: &ReadAnswerResponse) -> Result {
+    if read.answer.is_some() {
         return Ok(());
     }
-    let answer = answer.ok_or_else(|| {
-        let message =
-            format!("the files of {} hold no answer", text::fit(session.shown_label(), 60));
-        Error::new(message, "only a built-in agent that has finished a turn has one")
-    })?;
-    print_answer(&answer);
-    Ok(())
+    let label = text::fit(read.session.as_ref().map_or("", Session::shown_label), 60);
+    let cause = read.absence.as_deref().unwrap_or("its files hold none");
+    Err(Error::new(
+        format!("{label} has no answer to read: {cause}"),
+        "only a built-in agent whose latest turn ended well has one; `beacon wait` waits for a turn",
+    ))
+}
+
+pub fn to_json(read: &ReadAnswerResponse) -> serde_json::Value {
+    json!({"answer": read.answer, "session": read.session.as_ref().map(json::Session::from)})
 }
 
 pub async fn last_answer(

@@ -40,7 +40,13 @@ pub async fn run(context: &Context, dry_run: bool) -> Result {
         0 => Ok(()),
         _ => Err(Error::new(
             format!("{} cannot be reopened", text::count(failed, "agent")),
-            "deal with the cause, and run `beacon restore` again",
+            match agents.iter().any(|agent| !agent.missing.is_empty()) {
+                true if dry_run => {
+                    "`beacon restore` types such an agent's command in its pane, and does not run it"
+                }
+                true => "add what is missing to the command in its pane, and press Enter",
+                false => "deal with the cause, and run `beacon restore` again",
+            },
         )),
     }
 }
@@ -50,19 +56,21 @@ fn to_json(agent: &RestoredAgent) -> serde_json::Value {
     json!({
     "id": session.id, "label": session.shown_label(), "agent": session.agent, "session_id": session.session_id,
     "mid_turn": session.cut_off.is_some_and(|it| it.mid_turn), "workspace": agent.workspace, "cwd": agent.directory, "command": agent.command, "pane": agent.pane, "error": agent.error,
+    "missing": agent.missing,
     })
 }
 
 fn line(agent: &RestoredAgent, dry_run: bool) -> String {
     let session = agent.session.clone().unwrap_or_default();
-    let outcome = match &agent.error {
-        Some(error) => paint(styles::BAD, &text::line(error)),
-        None if dry_run => text::line(&format!(
-            "`{}` in {}",
-            shlex::try_join(agent.command.iter().map(String::as_str)).unwrap_or_default(),
-            agent.directory
-        )),
-        None => text::line(&format!("{} {}", agent.workspace, agent.pane())),
+    let command = shlex::try_join(agent.command.iter().map(String::as_str)).unwrap_or_default();
+    let place = match dry_run {
+        true => text::line(&format!("`{command}` in {}", agent.directory)),
+        false => text::line(&format!("{} {}", agent.workspace, agent.pane())),
+    };
+    let outcome = match agent.error.as_ref().map(|error| paint(styles::BAD, &text::line(error))) {
+        Some(error) if agent.missing.is_empty() => error,
+        Some(error) => format!("{place}: {error}"),
+        None => place,
     };
     let has_moved = agent.error.is_none() && session.cwd() != agent.directory;
     let notes = [

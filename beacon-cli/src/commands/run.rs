@@ -49,7 +49,7 @@ pub async fn run(context: &Context, RunArgs { name, command }: RunArgs) -> Resul
 
     let file = program.file_name().unwrap_or(program.as_os_str()).to_string_lossy();
     let mut event = event(&name.unwrap_or(text::truncated(&file)), None);
-    event.session_id = beacon_hook::event_id();
+    event.session_id = format!("{}{}", beacon_agents::COMMAND_KEY_PREFIX, beacon_hook::event_id());
     if let Some(origin) = &mut event.origin {
         origin.process = process::info(std::process::id()).map(Into::into);
     }

@@ -54,9 +54,10 @@ pub async fn run(context: &Context, mut args: SendArgs) -> Result {
         _ if sent.timed_out => {
             output::complain(&format!("timed out: {label} has the prompt, and has yet to answer"))
         }
-        (None, _) => {
-            output::say(format!("{} {label}.", if sent.queued { "Queued for" } else { "Sent to" }))
-        }
+        (None, _) => output::say(match sent.queued {
+            true => format!("Queued for {label}. It is sent once the agent is at rest."),
+            false => format!("Sent to {label}."),
+        }),
         (Some(State::Ready), answer) => answer.iter().for_each(|answer| print_answer(answer)),
         (Some(result), _) => {
             let need = sent.session.need().map(|need| format!(": {need}")).unwrap_or_default();

@@ -47,6 +47,7 @@ fn row_json(row: &Stats) -> serde_json::Value {
         "wall_seconds": seconds(row.wall_duration),
         "waited_seconds": seconds(row.waited),
         "working_seconds": seconds(row.working_duration),
+        "billable_seconds": seconds(row.billable_duration),
         "input_tokens": row.usage.map(|usage| usage.input_tokens),
         "output_tokens": row.usage.map(|usage| usage.output_tokens),
         "cost_usd": row.usage.and_then(|usage| usage.cost_usd()),
@@ -82,16 +83,17 @@ fn table(heading: &str, rows: &[Stats], total: &Stats) {
         .fold(heading.len().max(5), usize::max)
         .min(room.max(16));
     let room = room.saturating_sub(width + 2).min(MAX_BAR) as f64;
-    let most = rows.iter().map(|row| seconds(row.agent_duration)).fold(0.001, f64::max);
+    let length = |row: &Stats| seconds(row.working_duration) + seconds(row.waited);
+    let most = rows.iter().map(length).fold(0.001, f64::max);
     let line = |name: &str, cells: &[String; 7]| {
         let cells = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}"));
         text::pad(name, width) + &String::from_iter(cells)
     };
     say(paint(styles::STRONG, &line(heading, &HEADINGS.map(str::to_owned))));
     for (row, figures) in rows.iter().zip(&all) {
-        let cells = |span| (seconds(span) / most * room).round() as usize;
-        let whole = cells(row.agent_duration);
-        let waited = cells(row.waited).min(whole);
+        let cells = |seconds: f64| (seconds / most * room).round() as usize;
+        let whole = cells(length(row));
+        let waited = cells(seconds(row.waited)).min(whole);
         let gap = if whole > 0 { "  " } else { "" };
         say(format!(
             "{}{gap}{}{}",
@@ -101,6 +103,10 @@ fn table(heading: &str, rows: &[Stats], total: &Stats) {
         ));
     }
     say(paint(styles::STRONG, &line("Total", &figures(total))));
+    if total.billable_duration.is_some_and(|billable| Some(billable) != total.working_duration) {
+        let billable = duration::hours(time::duration(total.billable_duration).unwrap_or_default());
+        say(format!("\nBillable: {billable}, with overlaps within a project counted once."));
+    }
     say(paint(
         styles::FAINT,
         "\n█ is working, and ░ is waiting for you. Wall time counts overlaps once.\nTokens and cost cover only the turns whose agents report them.",

@@ -1,7 +1,7 @@
 //! `beacon test`
 
 use beacon_proto::v1::{AlertKind, Delivery, SendTestAlertRequest};
-use beacon_system::text;
+use beacon_system::{desktop, text};
 
 use crate::args::TestKind;
 use crate::context::Context;
@@ -38,5 +38,15 @@ pub async fn run(context: &Context, kind: TestKind, agent: String) -> Result {
     if answer.deliveries.iter().all(|delivery| delivery.error.is_some()) {
         return Err(Error::new("the alert had no way out", "`beacon doctor` says what is missing"));
     }
-    Ok(())
+    // Banners are on by default, also on a machine that has no desktop to show them.
+    let has_desktop = desktop::is_present();
+    let is_set_up = |route: &str| has_desktop || !matches!(route, "banner" | "terminal");
+    let failed = answer.deliveries.iter().filter(|it| it.error.is_some() && is_set_up(&it.route));
+    match Vec::from_iter(failed.map(|delivery| delivery.route.as_str()))[..] {
+        [] => Ok(()),
+        ref routes => Err(Error::new(
+            format!("the alert was not sent by {}", routes.join(" or ")),
+            "`beacon doctor` says what is missing",
+        )),
+    }
 }

@@ -8,7 +8,7 @@ use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, SuperviseRequest, Target,
 };
-use beacon_proto::{client, json};
+use beacon_proto::{client, json, time};
 use beacon_system::text;
 use serde_json::json;
 
@@ -24,9 +24,16 @@ pub const TIMED_OUT: u8 = 124;
 const SUPERVISION_RENEWAL: Duration = Duration::from_secs(2);
 
 pub struct Waited {
-    done: Vec<(Session, State)>,
+    done: Vec<Done>,
     pending: Vec<Session>,
     timed_out: bool,
+}
+
+struct Done {
+    session: Session,
+    result: State,
+    /// The turn that has that result.
+    turn: Option<String>,
 }
 
 struct Wait {
@@ -41,22 +48,25 @@ struct Wait {
 pub async fn run(context: &Context, args: &WaitArgs) -> Result {
     let waited = wait(context, args, client::caller()).await?;
     if context.json {
-        output::json(&waited.to_json(context).await);
+        output::json(&waited.to_json(context).await?);
     } else {
-        for (session, result) in &waited.done {
+        for Done { session, result, .. } in &waited.done {
             output::say(format!(
                 "{}  {}  {}",
                 session.id,
                 result.word(),
                 text::line(session.shown_label())
             ));
+            if let Some(loss) = session.loss() {
+                output::complain(&format!("{}: {loss}", session.id));
+            }
         }
         for session in waited.pending.iter().filter(|_| waited.timed_out) {
             let state = session.state().word();
             output::complain(&format!("timed out: {} is still {state}", session.id));
         }
     }
-    let mut results = waited.done.iter().map(|(_, result)| *result);
+    let mut results = waited.done.iter().map(|done| done.result);
     let status =
         results.find_map(|result| exit_status(result).filter(|_| Some(result) != args.until));
     let status = if waited.timed_out { Some(TIMED_OUT) } else { status };
@@ -106,25 +116,35 @@ pub async fn wait(context: &Context, args: &WaitArgs, caller: Caller) -> Result<
         () = tokio::time::sleep(args.timeout.unwrap_or(Duration::MAX)) => true,
         never = supervising => match never {},
     };
-    let done = waits.iter().filter_map(|wait| Some((wait.session.clone(), wait.result?)));
+    let done = waits.iter().filter_map(Wait::done);
     let done = done.take(if args.any { 1 } else { usize::MAX }).collect();
     let pending = waits.into_iter().filter(|wait| wait.result.is_none()).map(|wait| wait.session);
     Ok(Waited { done, pending: pending.collect(), timed_out })
 }
 
 impl Waited {
-    pub async fn to_json(&self, context: &Context) -> serde_json::Value {
+    pub async fn to_json(&self, context: &Context) -> Result<serde_json::Value> {
         let mut results = Vec::new();
-        for (session, result) in &self.done {
-            let answer = match result {
-                State::Ready => last_answer(context, &session.id, Caller::default()).await.ok(),
-                _ => None,
-            };
-            let answer = answer.and_then(|read| read.answer);
-            results.push(json!({"result": result.word(), "answer": answer, "session": json::Session::from(session)}));
+        for done in &self.done {
+            let answer = done.answer(context).await?;
+            let session = json::Session::from(&done.session);
+            results
+                .push(json!({"result": done.result.word(), "answer": answer, "session": session}));
         }
         let pending = Vec::from_iter(self.pending.iter().map(json::Session::from));
-        json!({"timed_out": self.timed_out, "results": results, "pending": pending})
+        Ok(json!({"timed_out": self.timed_out, "results": results, "pending": pending}))
+    }
+}
+
+impl Done {
+    /// `None` once another turn has begun, whose answer this result says nothing of.
+    async fn answer(&self, context: &Context) -> Result<Option<String>> {
+        if self.result != State::Ready {
+            return Ok(None);
+        }
+        let read = last_answer(context, &self.session.id, Caller::default()).await?;
+        let turn = read.session.and_then(|session| session.turn).map(|turn| turn.id);
+        Ok(read.answer.filter(|_| turn == self.turn))
     }
 }
 
@@ -176,6 +196,11 @@ async fn follow(context: &Context, args: &WaitArgs, waits: &mut [Wait]) -> Resul
 }
 
 impl Wait {
+    fn done(&self) -> Option<Done> {
+        let turn = self.awaited.clone().or(self.session.turn.as_ref().map(|turn| turn.id.clone()));
+        Some(Done { session: self.session.clone(), result: self.result?, turn })
+    }
+
     /// Finds out what became of a session that has left the inbox.
     async fn look_up(&mut self, context: &Context) {
         let mut found = get(context, &self.session.id, Caller::default()).await;
@@ -205,6 +230,18 @@ impl Wait {
         let session = &self.session;
         let state = self.session.state();
         let turn = session.turn.as_ref().filter(|turn| Some(&turn.id) != self.passed.as_ref());
+        if session.queued() > 0 && !matches!(state, State::Ended | State::Unreachable) {
+            // The outcome that counts is that of the last prompt in line.
+            self.awaited = None;
+            let is_wanted = args.until.unwrap_or(State::Attention) == state;
+            let is_open = matches!(state, State::Attention | State::Working);
+            self.result = (is_wanted && is_open).then_some(state);
+            return;
+        }
+        if has_lost_last_prompt(session) && !args.next && state != State::Ended {
+            self.result = Some(State::Failed);
+            return;
+        }
         if let Some(open) = turn.filter(|turn| turn.end_time.is_none()) {
             self.awaited.get_or_insert(open.id.clone());
         }
@@ -235,6 +272,11 @@ impl Wait {
         };
         self.result = reached.or((state == State::Ended).then_some(state));
     }
+}
+
+fn has_lost_last_prompt(session: &Session) -> bool {
+    let lost_at = session.lost_prompts.and_then(|lost| lost.time).map(time::ms);
+    lost_at > session.turn.as_ref().and_then(|turn| turn.start_time).map(time::ms)
 }
 
 async fn get(context: &Context, name: &str, caller: Caller) -> Result<Session> {

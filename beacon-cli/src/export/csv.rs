@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use beacon_proto::v1::TimeEntry;
 use beacon_system::text;
 use serde_json::Value;
 
-use super::{COLUMNS, Exporter, cells};
+use super::{COLUMNS, Exporter, Row};
 
 /// Some spreadsheets also take the full-width signs.
 const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -22,13 +21,13 @@ impl<W: Write> Csv<W> {
 }
 
 impl<W: Write> Exporter for Csv<W> {
-    fn add(&mut self, entry: &TimeEntry) -> io::Result<()> {
+    fn add(&mut self, row: Row) -> io::Result<()> {
         let cell = |value| match value {
             Value::String(cell) => inert(&cell),
             Value::Null => String::new(),
             other => other.to_string(),
         };
-        self.0.write_record(cells(entry).map(cell)).map_err(|error| match error.into_kind() {
+        self.0.write_record(row.map(cell)).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error,
             other => io::Error::other(format!("{other:?}")),
         })

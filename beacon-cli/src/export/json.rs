@@ -2,9 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use beacon_proto::v1::TimeEntry;
-
-use super::{COLUMNS, Exporter, cells};
+use super::{COLUMNS, Exporter, Row};
 use crate::output;
 
 pub struct Json<W: Write> {
@@ -19,8 +17,8 @@ impl<W: Write> Json<W> {
 }
 
 impl<W: Write> Exporter for Json<W> {
-    fn add(&mut self, entry: &TimeEntry) -> io::Result<()> {
-        let record: serde_json::Value = COLUMNS.into_iter().zip(cells(entry)).collect();
+    fn add(&mut self, row: Row) -> io::Result<()> {
+        let record: serde_json::Value = COLUMNS.into_iter().zip(row).collect();
         let before = if std::mem::replace(&mut self.has_begun, true) { "," } else { "[" };
         write!(self.output, "{before}\n{}", output::to_json(&record))
     }

@@ -99,9 +99,10 @@ impl Model {
             DaemonMessage::Read(id, answer) => {
                 if let Some(reader) = self.reader.as_mut().filter(|reader| reader.session == id) {
                     reader.answer = Some(markdown::lines(&answer.unwrap_or_default()));
+                    let is_seen = reader.opened_for == reader.loaded_for;
                     let is_news =
                         self.find(&id).is_some_and(|it| it.unread && it.requests.is_empty());
-                    self.calls.extend(is_news.then_some(Call::Acknowledge(id)));
+                    self.calls.extend((is_seen && is_news).then_some(Call::Acknowledge(id)));
                 }
             }
             DaemonMessage::Done => {}
@@ -202,6 +203,7 @@ impl Model {
             self.reader.as_mut().filter(|it| changed_at.is_some() && it.loaded_for != changed_at)
         {
             reader.loaded_for = changed_at;
+            reader.opened_for = reader.opened_for.or(changed_at);
             self.calls.push(Call::Read(reader.session.clone()));
         }
         std::mem::take(&mut self.calls)

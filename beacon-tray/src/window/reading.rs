@@ -15,6 +15,9 @@ pub struct Reader {
     pub request: Option<(String, Instant)>,
     pub choosing: Choosing,
     pub wants_focus: bool,
+    /// When the session had last changed as the person opened it. A later answer may come to a
+    /// window that nobody watches.
+    pub opened_for: Option<i64>,
 }
 
 impl Reader {
@@ -28,6 +31,7 @@ impl Reader {
             request: None,
             choosing: Choosing::default(),
             wants_focus: true,
+            opened_for: None,
         }
     }
 }

@@ -82,28 +82,39 @@ fn retention(ui: &mut Ui, model: &mut Model) {
     let none = Settings::default();
     setting(ui, "Keep history", "Ended sessions that you have seen.", |ui| {
         let now = time::duration(settings.history_retention);
-        if let Some(days) = choose_days(ui, "history", now, &[1, 3, 7, 14, 30, 90]) {
+        if let Some(days) =
+            choose_days(ui, "history", now, &[1, 3, 7, 14, 30, 90].map(Some)).flatten()
+        {
             model.ask(Call::Change(Settings { history_retention: time::span(days), ..none }));
         }
     });
     setting(ui, "Keep time records", "When turns ran, with no text.", |ui| {
         let now = time::duration(settings.time_retention);
-        if let Some(days) = choose_days(ui, "time", now, &[30, 90, 180, 400, 800]) {
-            model.ask(Call::Change(Settings { time_retention: time::span(days), ..none }));
+        if let Some(days) = choose_days(ui, "time", now, &[Some(90), Some(400), Some(800), None]) {
+            let time_retention = days.and_then(time::span);
+            let keeps_time_forever = days.is_none();
+            model.ask(Call::Change(Settings { time_retention, keeps_time_forever, ..none }));
         }
     });
 }
 
-fn choose_days(ui: &mut Ui, id: &str, now: Option<Duration>, days: &[u64]) -> Option<Duration> {
-    let words = |length: Duration| match length.as_secs() {
-        seconds if seconds.is_multiple_of(DAY) => text::count(seconds / DAY, "day"),
-        _ => duration::exact(length),
+/// `None` stands for ever, in what is on offer and in what is chosen.
+fn choose_days(
+    ui: &mut Ui,
+    id: &str,
+    now: Option<Duration>,
+    days: &[Option<u64>],
+) -> Option<Option<Duration>> {
+    let words = |length: Option<Duration>| match length.map(|length| (length, length.as_secs())) {
+        Some((_, seconds)) if seconds.is_multiple_of(DAY) => text::count(seconds / DAY, "day"),
+        Some((length, _)) => duration::exact(length),
+        None => "For ever".to_owned(),
     };
     let mut chosen = None;
     let menu = ComboBox::from_id_salt(id).width(104.0);
-    menu.selected_text(now.map(words).unwrap_or_default()).show_ui(ui, |ui| {
-        for length in days.iter().map(|days| Duration::from_secs(days * DAY)) {
-            if ui.selectable_label(now == Some(length), words(length)).clicked() {
+    menu.selected_text(words(now)).show_ui(ui, |ui| {
+        for length in days.iter().map(|days| days.map(|days| Duration::from_secs(days * DAY))) {
+            if ui.selectable_label(now == length, words(length)).clicked() {
                 chosen = Some(length);
             }
         }

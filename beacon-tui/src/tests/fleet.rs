@@ -35,8 +35,7 @@ fn an_answer_that_is_read_keeps_its_row_and_a_reply_goes_on_to_the_next_unread()
     let mut model = showing(vec![ready("a"), ready("b")]);
     update(&mut model, Message::Answer(("a".to_owned(), 0), Some("**Done.**".to_owned())), 0);
     assert!(
-        update(&mut model, Message::Tick, 3000)
-            .contains(&Effect::Acknowledge(Some("a".to_owned())))
+        update(&mut model, Message::Tick, 3000).contains(&Effect::MarkRead(("a".to_owned(), 0)))
     );
     let read = Session { unread: false, group: Group::Recent.into(), ..ready("a") };
     update(&mut model, watched(Update::Session(Box::new(read))), 3000);
@@ -84,4 +83,22 @@ fn a_reply_to_a_plain_terminal_is_refused_before_it_is_typed() {
     key(&mut model, KeyCode::Char('r'), 3000);
     assert!(matches!(model.mode, crate::model::Mode::Browse));
     assert!(model.notice.unwrap().contains("needs tmux"));
+}
+
+#[test]
+fn an_answer_stays_unread_while_nobody_could_have_seen_it() {
+    use ratatui::crossterm::event::Event;
+    let turn_end = ("a".to_owned(), 0);
+    let mut model = showing(vec![ready("a")]);
+    let mut is_marked = |message, now| {
+        let effects =
+            [update(&mut model, message, now), update(&mut model, Message::Tick, now + 3000)];
+        effects.concat().contains(&Effect::MarkRead(turn_end.clone()))
+    };
+    assert!(!is_marked(Message::Tick, 0), "it has not been loaded");
+    is_marked(Message::Terminal(Event::FocusLost), 3000);
+    assert!(!is_marked(Message::Answer(turn_end.clone(), Some("Done.".to_owned())), 6000));
+    assert!(is_marked(Message::Terminal(Event::FocusGained), 9000));
+    assert!(is_marked(Message::Unseen(turn_end.clone()), 12_000), "it tries again");
+    assert!(!is_marked(Message::Unseen(turn_end.clone()), 90_000), "the person has gone");
 }

@@ -144,7 +144,9 @@ fn reply_lines(typed: &str, width: u16) -> Vec<Line<'static>> {
     let room = usize::from(width).saturating_sub(3);
     let last = Vec::from_iter(typed.rsplit('\n').take(MAX_REPLY_LINES));
     let mut lines = Vec::from_iter(
-        last.into_iter().rev().flat_map(|line| detail::wrap(line, room, Style::new())),
+        last.into_iter()
+            .rev()
+            .flat_map(|line| detail::wrap(&text::printable(line), room, Style::new())),
     );
     lines.drain(..lines.len().saturating_sub(MAX_REPLY_LINES));
     lines.last_mut().into_iter().for_each(|line| line.push_span(" ".reversed()));

@@ -22,7 +22,7 @@ impl Alert {
             AlertKind::Start => session.open_turn().is_some(),
             AlertKind::Background => session.state() == State::Background,
             AlertKind::Ready => session.unread.is_some(),
-            AlertKind::Failed => session.unread.is_some() || session.is_cut_off_unseen(),
+            AlertKind::Failed => session.unread.is_some() || session.has_unseen_loss(),
             AlertKind::Attention => (session.requests.iter())
                 .any(|request| Some(&request.id) == self.request.as_ref() && !request.seen),
         }
@@ -62,6 +62,7 @@ pub enum Verdict {
     Snoozed,
     #[doc(hidden)]
     Supervised,
+    PromptWaits,
 }
 
 words!(Verdict {
@@ -76,6 +77,7 @@ words!(Verdict {
     Looped => "not raised: another run of the same loop is announced",
     Snoozed => "not raised: the session is snoozed",
     Supervised => "not raised: another agent waits for this answer",
+    PromptWaits => "not raised: another prompt waits for this turn's end",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
-use crate::{CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId};
+use crate::{CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
@@ -14,10 +14,24 @@ pub struct Details {
     /// In tokens, as the agent's hooks gave it.
     pub context_size: Option<u64>,
     pub limit: Option<Limit>,
+    /// It outlives the agent, since its conversation may be resumed.
+    pub start: Option<Start>,
     pub restore_point: Option<RestorePoint>,
     pub cut_off: Option<CutOff>,
+    /// How many prompts Beacon holds for it. Their text is never stored.
+    pub queued: u32,
+    /// Until the person has seen that.
+    pub lost_prompts: Option<LostPrompts>,
     /// It is looked up, and never stored.
     pub terminal: Option<PlainTerminal>,
+}
+
+/// Prompts that Beacon held, and did not send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LostPrompts {
+    pub count: u32,
+    /// When the last was lost.
+    pub at: Moment,
 }
 
 /// The terminal of an agent that is in no pane.
@@ -65,10 +79,18 @@ pub enum Remark {
     SnoozedUntil(Option<Moment>),
     Unread,
     InTerminal(PlainTerminal),
+    /// It counts only if no listing has told.
+    Started(Box<Start>),
     /// It had been cut off, and its agent has been started again.
     Restored,
     /// The agent that was started again has exited at once.
     NotRestored(Box<RestorePoint>, CutOff),
+    /// Beacon now holds this many prompts for it.
+    Queued(u32),
+    /// It is at rest, and something in its pane keeps the next prompt out.
+    QueueStalled,
+    /// This many of the prompts that were held will never be sent.
+    PromptsLost(u32),
     /// Another agent waits for its answer until then, so the person need not be told of it.
     SupervisedUntil(Moment),
 }

@@ -99,6 +99,9 @@ pub(crate) struct Evidence {
     pub run: RunEvidence,
     /// Another agent waits for its answer until then.
     pub supervised_until: Option<Moment>,
+    /// An answer that is no news unless the prompt that waits behind it is kept out.
+    pub withheld_answer: Option<Unread>,
+    pub is_queue_stalled: bool,
 }
 
 /// What is known about the agent's teammates.

@@ -28,6 +28,7 @@ mod restore_point;
 mod rules;
 mod session;
 mod source;
+mod start;
 mod task;
 mod time;
 mod timings;
@@ -42,7 +43,7 @@ pub use binding::{Binding, NoPane, Proof};
 pub use call::Call;
 pub use compat::{Caption, Place, Seat};
 #[doc(hidden)]
-pub use details::{Checkout, Details, DiffSize, Identity, PlainTerminal, Remark};
+pub use details::{Checkout, Details, DiffSize, Identity, LostPrompts, PlainTerminal, Remark};
 pub use folder::Folder;
 #[doc(hidden)]
 pub use gauges::{Gauges, Limit, Quota};
@@ -63,6 +64,7 @@ pub use request::{Question, QuestionOption};
 pub use restore_point::{CutOff, ListedPoint, RestorePoint};
 pub use session::{Group, Session, State, Unread};
 pub use source::Source;
+pub use start::{Flag, Footer, Omission, Start};
 pub use task::{Task, TaskKind};
 pub use time::Moment;
 pub use titles::{TitleRank, Titles};
@@ -90,3 +92,5 @@ pub(crate) use words;
 /// How the id of the conversation that `beacon selftest` holds begins.
 #[doc(hidden)]
 pub const SELFTEST_KEY_PREFIX: &str = "beacon-selftest-";
+/// How the id of a command under `beacon run` begins.
+pub const COMMAND_KEY_PREFIX: &str = "beacon-run-";

@@ -1,10 +1,8 @@
 //! What it takes to bring an agent back after its server or the machine has gone down.
 
-use std::path::PathBuf;
+use crate::{Moment, Pane, Start};
 
-use crate::{Moment, Pane};
-
-/// Where an agent ran, and how it was started. It holds no prompt and no secret.
+/// Where an agent ran.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RestorePoint {
     pub pane: Pane,
@@ -15,15 +13,13 @@ pub struct RestorePoint {
     pub pane_index: u32,
     /// Closing this pane would end its server.
     pub is_only_pane: bool,
-    pub flags: Vec<String>,
-    /// The agent's configuration folder, if its environment named one.
-    pub home: Option<PathBuf>,
 }
 
 /// The point of the agent in a pane, as a listing found it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListedPoint {
     pub point: RestorePoint,
+    pub start: Start,
     /// The conversation that its command line resumes.
     pub resumed_key: Option<String>,
 }

@@ -1,11 +1,15 @@
 //! A session: one conversation of one agent, and the state that follows from its parts.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::{
     Agent, Binding, Details, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, Process,
-    ProcessId, Request, RequestKind, SessionId, Task, Titles, Turn, words,
+    ProcessId, Request, RequestKind, SessionId, Task, TaskKind, Titles, Turn, words,
 };
+
+/// Two readings of one process's launch may differ by this much.
+const LAUNCH_JITTER: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
@@ -93,7 +97,7 @@ impl Session {
         match (self.state(), self.unread.map(|unread| unread.outcome)) {
             (State::Working | State::Background, _) if self.is_snoozed() => Group::Running,
             _ if self.is_snoozed() => Group::Recent,
-            _ if self.is_cut_off_unseen() => Group::NeedsAttention,
+            _ if self.has_unseen_loss() => Group::NeedsAttention,
             (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
             (_, Some(_)) => Group::Ready,
             (State::Working | State::Background, None) => Group::Running,
@@ -110,7 +114,7 @@ impl Session {
     pub fn is_unread(&self) -> bool {
         self.unread.is_some()
             || self.requests.iter().any(|request| !request.seen)
-            || self.is_cut_off_unseen()
+            || self.has_unseen_loss()
     }
 
     /// Its own process, if that runs and is known to be in no pane.
@@ -131,6 +135,21 @@ impl Session {
     #[doc(hidden)]
     pub fn is_selftest(&self) -> bool {
         self.key.as_ref().is_some_and(|key| key.starts_with(crate::SELFTEST_KEY_PREFIX))
+    }
+
+    /// It is a command under `beacon run`, and no agent's work.
+    pub fn is_command(&self) -> bool {
+        self.key.as_ref().is_some_and(|key| key.starts_with(crate::COMMAND_KEY_PREFIX))
+    }
+
+    pub(crate) fn has_unseen_loss(&self) -> bool {
+        self.is_cut_off_unseen() || self.details.lost_prompts.is_some()
+    }
+
+    /// Whether nothing is under way that could open a dialog.
+    pub fn is_at_rest(&self) -> bool {
+        let may_ask = |task: &Task| matches!(task.kind, TaskKind::Subagent | TaskKind::Teammate);
+        self.requests.is_empty() && !self.is_in_turn() && !self.tasks.iter().any(may_ask)
     }
 
     pub(crate) fn is_cut_off_unseen(&self) -> bool {
@@ -176,9 +195,10 @@ impl Session {
         self.key.is_none()
     }
 
-    /// A new process starts with a clean screen.
-    pub(crate) fn clear_screen_at_launch(&mut self, process: Process) {
+    /// A new process starts with a clean screen, and perhaps with other flags.
+    pub(crate) fn note_launch(&mut self, process: Process) {
         self.cleared_at = self.cleared_at.max(process.launched_at);
+        self.details.start.take_if(|start| start.launched_at + LAUNCH_JITTER < process.launched_at);
     }
 
     pub fn pane(&self) -> Option<&Pane> {

@@ -135,7 +135,7 @@ impl Inbox {
             ids.iter().filter_map(|id| remote::split(&id.0)).map(|(own, host)| async move {
                 let request = AcknowledgeRequest {
                     which: Some(Which::Target(Target { name: own.to_owned() })),
-                    caller: None,
+                    ..AcknowledgeRequest::default()
                 };
                 self.remotes.call(host, async |daemon| daemon.acknowledge(request).await).await?;
                 self.remotes.mirrors.until_read(own, host).await;
@@ -155,6 +155,7 @@ fn aliases(session: &Session) -> Aliases {
             .as_deref()
             .and_then(remote::split)
             .map(|(own, _)| own.to_owned()),
+        is_live: session.state() != beacon_proto::v1::State::Ended,
         is_live_in_pane: session.shown_place().is_some()
             && session.state() != beacon_proto::v1::State::Ended,
     }

@@ -1,5 +1,7 @@
 //! Reads the end of a session's conversation from the agent's own files. Nothing of it is kept.
 
+use std::path::PathBuf;
+
 use beacon_agents::seam::{Message, Reach};
 use beacon_agents::{FILES, PROMPTS, find};
 use beacon_core::Session;
@@ -14,29 +16,37 @@ pub struct Messages(pub Sources);
 impl Messages {
     /// There are none for an agent that is not built in, or that has had no prompt.
     pub async fn of(&self, session: &Session, reach: Reach) -> Result<Vec<Message>, Status> {
-        let name = session.agent.name();
-        let agent = find(PROMPTS, name).zip(find(FILES, name));
-        let Some(((prompts, files), key)) = agent.zip(session.key.clone()) else {
+        let agent = find(PROMPTS, session.agent.name()).zip(session.key.clone());
+        let Some(((agent, key), log)) = agent.zip(self.log_of(session).await?) else {
             return Ok(Vec::new());
         };
-        let known = session.log.clone();
-        let mut homes = Vec::new();
-        if known.is_none() {
-            let all = self.0.homes().await.unwrap_or_default();
-            homes.extend(all.of(name).cloned());
-        }
-        let path = known.clone().or(homes.first().cloned()).unwrap_or_default();
-        let read = move || {
-            let mut logs = homes.iter().flat_map(|home| files.past_logs(home));
-            let log = known.or_else(|| Some(logs.find(|log| log.key == key)?.path));
-            Ok(log.map(|log| prompts.messages(&log, &key, reach)).unwrap_or_default())
-        };
-        let reading = async {
-            blocking::look(&path, |_| Ok(())).await?;
-            blocking::patiently(&path, read).await
-        };
-        reading.await.map_err(|error| {
-            status(Code::Unavailable, "FOLDER_SILENT", error, "run `beacon doctor`")
-        })
+        read(log.clone(), move || agent.messages(&log, &key, reach)).await
     }
+
+    /// It is searched for if nothing has named it.
+    pub async fn log_of(&self, session: &Session) -> Result<Option<PathBuf>, Status> {
+        let name = session.agent.name();
+        let agent = find(FILES, name).zip(session.key.clone());
+        let Some((files, key)) = agent.filter(|_| session.log.is_none()) else {
+            return Ok(session.log.clone());
+        };
+        let homes = Vec::from_iter(self.0.homes().await.unwrap_or_default().of(name).cloned());
+        read(homes.first().cloned().unwrap_or_default(), move || {
+            let mut logs = homes.iter().flat_map(|home| files.past_logs(home));
+            Some(logs.find(|log| log.key == key)?.path)
+        })
+        .await
+    }
+}
+
+async fn read<T: Send + 'static>(
+    path: PathBuf,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Status> {
+    let reading = async {
+        blocking::look(&path, |_| Ok(())).await?;
+        blocking::patiently(&path, || Ok(work())).await
+    };
+    let silent = |error| status(Code::Unavailable, "FOLDER_SILENT", error, "run `beacon doctor`");
+    reading.await.map_err(silent)
 }

@@ -3,8 +3,11 @@
 mod answers;
 mod choices;
 pub mod inbox;
+mod lines;
 mod messages;
 mod prompts;
+mod read;
+mod relaunch;
 mod remote_jump;
 mod replies;
 
@@ -12,3 +15,4 @@ pub use answers::Answers;
 pub use inbox::Inbox;
 pub use messages::Messages;
 pub use prompts::{Prompt, Prompts};
+pub use relaunch::{Conversation, Relauncher, Requester};

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use beacon_agents::kit::dialog::squeezed;
 use beacon_agents::seam::{Content, Message, last_answer};
-use beacon_core::{Moment, Outcome, Session, State};
+use beacon_core::{Moment, Outcome, Session, State, Turn};
 use beacon_proto::time;
 use beacon_proto::v1::Receipt;
 
 /// A log's last line may be written this long after the end of its turn.
-const LOG_LAG: Duration = Duration::from_secs(2);
+pub const LOG_LAG: Duration = Duration::from_secs(2);
 /// An agent that has rested for this long will not start on a prompt any more.
 const MAX_QUEUE_GAP: Duration = Duration::from_secs(4);
 
@@ -23,10 +23,11 @@ pub fn sent_at(receipt: &Receipt) -> Moment {
     Moment(receipt.send_time.map_or(0, time::ms))
 }
 
-/// `None` while its turn is yet to end.
+/// `None` while its turn is yet to end. `own_turn` is the one that the receipt names.
 pub fn judge(
     receipt: &Receipt,
     session: &Session,
+    own_turn: Option<&Turn>,
     messages: &[Message],
     now: Moment,
 ) -> Option<Reply> {
@@ -34,6 +35,10 @@ pub fn judge(
     let since = &messages[messages.iter().rposition(|it| it.at < sent_at).map_or(0, |at| at + 1)..];
     let own = own_messages(receipt, since);
     let reply = |result, answer| Some(Reply { result, answer });
+    let is_past = |turn: &&Turn| session.turn.as_ref().is_some_and(|latest| latest.id != turn.id);
+    if let Some(turn) = own_turn.filter(is_past) {
+        return past_reply(turn, since, now);
+    }
     if let Some((own, true)) = own {
         return reply(State::Ready, last_answer(own));
     }
@@ -46,10 +51,12 @@ pub fn judge(
     match (session.state(), end) {
         (State::Attention, _) => reply(State::Attention, None),
         (State::Working, _) => None,
+        _ if receipt.queued && own.is_none() && session.details.queued > 0 => None,
         // That end may be the earlier turn's.
         (state, _) if receipt.queued && own.is_none() => match state {
             State::Ended => reply(State::Ended, None),
             State::Failed if has_rested => reply(State::Failed, None),
+            _ if session.details.lost_prompts.is_some() => reply(State::Failed, None),
             _ => has_rested.then_some(Reply { result: State::Interrupted, answer: None }),
         },
         (state, Some(end)) => match end.outcome {
@@ -65,6 +72,22 @@ pub fn judge(
         (_, None) => (has_rested && session.open_turn().is_none())
             .then_some(Reply { result: State::Ready, answer }),
     }
+}
+
+/// For a turn that another has followed, whose answer must not be taken for its own.
+fn past_reply(turn: &Turn, since: &[Message], now: Moment) -> Option<Reply> {
+    let end = turn.end()?;
+    let is_next_prompt = |it: &Message| matches!(it.content, Content::Prompt(_)) && it.at > end.at;
+    let next = since.iter().position(is_next_prompt);
+    let answer = last_answer(&since[..next.unwrap_or(since.len())]);
+    let result = match end.outcome {
+        Outcome::Ready if answer.is_none() && now.since(end.at) < LOG_LAG => return None,
+        Outcome::Ready => State::Ready,
+        Outcome::Failed => State::Failed,
+        Outcome::Interrupted => State::Interrupted,
+        Outcome::Ended => State::Ended,
+    };
+    Some(Reply { result, answer: answer.filter(|_| result == State::Ready) })
 }
 
 /// From the prompt to its answer, and whether another prompt has followed that.

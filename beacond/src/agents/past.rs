@@ -24,6 +24,8 @@ pub struct Past {
     pub key: String,
     /// The agent's configuration folder that holds it.
     pub home: PathBuf,
+    /// Its newest.
+    pub log: Option<PathBuf>,
     pub folder: Folder,
     pub title: Option<String>,
     pub matching_line: Option<String>,
@@ -128,6 +130,7 @@ impl Candidate<'_> {
             agent: files.profile(),
             key,
             home: home.clone(),
+            log: logs.into_iter().next_back().map(|log| log.path),
             folder: own.into_iter().find_map(|seen| seen.folder)?,
             title: titles.best().map(str::to_owned),
             matching_line: None,

@@ -25,6 +25,7 @@ impl Message {
             AlertKind::Start => "working",
             AlertKind::Attention => "needs attention",
             AlertKind::Ready if session.limit.is_some() => "can go on",
+            AlertKind::Failed if session.lost_prompts.is_some() => "prompt not sent",
             AlertKind::Failed if session.limited_until().is_some() => "limited",
             AlertKind::Ready => "ready",
             AlertKind::Failed => "failed",
@@ -64,7 +65,8 @@ impl Message {
         let (title, body) = match cut_off {
             Some(number) => (
                 format!("{again}{}{host} cut off", text::count(number, "agent")),
-                "`beacon restore` reopens each in its conversation.".to_owned(),
+                "`beacon restore` reopens each in its conversation.".to_owned()
+                    + &session.loss().map(|loss| format!(" {loss}.")).unwrap_or_default(),
             ),
             None => (title, body),
         };

@@ -33,6 +33,10 @@ pub fn needs(session: &Session) -> Vec<Need<'_>> {
         let id = format!("{}.{}", cut_off.time.map_or(0, time::ms), session.id);
         needs.push(need(AlertKind::Failed, &id, None, cut_off.time));
     }
+    if let Some(lost) = session.lost_prompts {
+        let id = format!("{}.{}.prompts", lost.time.map_or(0, time::ms), session.id);
+        needs.push(need(AlertKind::Failed, &id, None, lost.time));
+    }
     if let Some(turn) = session.turn.as_ref().filter(|_| session.unreachable_time.is_none()) {
         let kinds = [
             (AlertKind::Start, turn.end_time.is_none()),

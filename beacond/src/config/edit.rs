@@ -5,23 +5,30 @@ use beacon_system::duration;
 use beacon_system::files::Style;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use super::Remote;
+use super::parse::FOREVER;
+use super::{Remote, comments};
 
 pub fn apply(text: &str, change: impl FnOnce(&mut DocumentMut)) -> Result<String, String> {
     let (style, text) = Style::split(text);
     let mut document: DocumentMut = text.parse().map_err(|error| format!("{error}"))?;
     change(&mut document);
-    Ok(style.apply(&document.to_string()))
+    Ok(style.apply(&comments::restore(&text, &document.to_string())))
 }
 
 pub fn remote(document: &mut DocumentMut, host: &str, remote: Option<&Remote>) {
     let slot = &mut document["remotes"];
     let mut remotes = std::mem::take(slot).into_array_of_tables().unwrap_or_default();
-    remotes.retain(|table| table.get("host").and_then(Item::as_str) != Some(host));
-    remotes.extend(remote.map(|remote| {
-        let program = remote.program.as_deref().map(|program| ("program", program));
-        [("host", remote.host.as_str())].into_iter().chain(program).collect::<Table>()
-    }));
+    let is_it = |table: &Table| table.get("host").and_then(Item::as_str) == Some(host);
+    if remote.is_none() {
+        remotes.retain(|table| !is_it(table));
+    } else if !remotes.iter().any(is_it) {
+        remotes.push(Table::from_iter([("host", host)]));
+    }
+    if let Some(program) = remote.and_then(|remote| remote.program.as_deref()) {
+        for table in remotes.iter_mut().filter(|table| is_it(table)) {
+            replace(&mut table["program"], program.into());
+        }
+    }
     *slot = Item::ArrayOfTables(remotes);
 }
 
@@ -44,6 +51,7 @@ pub fn settings(document: &mut DocumentMut, settings: &v1::Settings) {
         (Some("alerts"), "background_hold", length(settings.background_hold)),
         (Some("retention"), "history", age(settings.history_retention)),
         (Some("retention"), "time", age(settings.time_retention)),
+        (Some("retention"), "time", settings.keeps_time_forever.then(|| FOREVER.into())),
     ];
     for (table, key, value) in changes {
         let Some(value) = value else { continue };

@@ -9,7 +9,7 @@ use super::{Config, edit};
 
 const DEFAULTS: &str = include_str!("defaults.toml");
 /// Tables whose keys are the person's own words, which may hold dots.
-const FREE_TABLES: [&str; 2] = ["projects.", "clockify.projects."];
+const FREE_TABLES: [&str; 3] = ["projects.", "clockify.projects.", "clockify.tasks."];
 
 fn path(key: &str) -> Result<Vec<String>, String> {
     let free = FREE_TABLES.iter().find_map(|table| Some((table, key.strip_prefix(table)?)));
@@ -122,6 +122,25 @@ mod tests {
     #[test]
     fn the_listed_defaults_are_the_real_ones() {
         assert_eq!(Config::parse(DEFAULTS).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn every_comment_outlives_the_key_that_it_stood_by() {
+        let file = "# top\n\n# above\nanswering = true # beside\n\n[alerts] # table\n# old\nready = false\ncommand = [\n  'a#b', # inside\n]\n";
+        let unset = |keys: &[&str]| {
+            let removal = |key: &&str| SettingChange { key: key.to_string(), value: None };
+            change(file, &Vec::from_iter(keys.iter().map(removal))).unwrap()
+        };
+        assert_eq!(
+            unset(&["answering", "alerts.ready", "alerts.command"]),
+            "# top\n\n# above\n# beside\n\n[alerts] # table\n# old\n# inside\n"
+        );
+        for after in [unset(&["alerts"]), set(file, "alerts.command", "['c']").unwrap()] {
+            let comments =
+                |text: &str| Vec::from_iter(text.split("# ").skip(1).map(|it| it[..3].to_owned()));
+            assert_eq!(comments(&after), comments(file), "{after}");
+            Config::parse(&after).unwrap();
+        }
     }
 
     #[test]

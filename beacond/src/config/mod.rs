@@ -1,5 +1,6 @@
 //! `config.toml`: follows the file, and keeps the last good settings in force.
 
+mod comments;
 mod declared;
 mod edit;
 mod keys;

@@ -15,6 +15,8 @@ use serde::{Deserialize, Deserializer};
 use super::declared::Declared;
 use super::phone::Phone;
 
+pub const FOREVER: &str = "forever";
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -38,6 +40,8 @@ pub struct Clockify {
     pub url: Option<String>,
     pub workspace: Option<String>,
     pub projects: BTreeMap<String, String>,
+    pub tasks: BTreeMap<String, String>,
+    pub tags: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -188,13 +192,14 @@ impl Remote {
 pub struct Retention {
     #[serde(deserialize_with = "age")]
     pub history: Duration,
+    /// `None` is for ever.
     #[serde(deserialize_with = "age_of_records")]
-    pub time: Duration,
+    pub time: Option<Duration>,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Retention { history: Policy::default().history, time: Duration::from_hours(400 * 24) }
+        Retention { history: Policy::default().history, time: None }
     }
 }
 
@@ -224,9 +229,14 @@ fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error>
     duration::parse_as(&text, duration::Scale::Age).map_err(serde::de::Error::custom)
 }
 
-fn age_of_records<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+fn age_of_records<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Duration>, D::Error> {
     let text = String::deserialize(deserializer)?;
-    duration::parse_as(&text, duration::Scale::Long).map_err(serde::de::Error::custom)
+    if text.replace(' ', "").eq_ignore_ascii_case(FOREVER) {
+        return Ok(None);
+    }
+    duration::parse_as(&text, duration::Scale::Long).map(Some).map_err(serde::de::Error::custom)
 }
 
 fn length_or_off<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
@@ -326,7 +336,8 @@ impl Config {
             skip_watched: Some(self.alerts.skip_watched),
             background_hold: time::span(self.alerts.background_hold),
             history_retention: time::span(self.retention.history),
-            time_retention: time::span(self.retention.time),
+            time_retention: self.retention.time.and_then(time::span),
+            keeps_time_forever: self.retention.time.is_none(),
         }
     }
 }

@@ -84,6 +84,10 @@ pub fn session(session: &Session) -> v1::Session {
         limit: details
             .limit
             .map(|limit| v1::Limit { end_time: stamp(limit.until), over: limit.is_over }),
+        queued: Some(details.queued),
+        lost_prompts: details
+            .lost_prompts
+            .map(|lost| v1::LostPrompts { count: lost.count, time: stamp(lost.at) }),
         cut_off: details.cut_off.map(|it| v1::CutOff {
             time: stamp(it.at),
             mid_turn: it.was_in_turn,

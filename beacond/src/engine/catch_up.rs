@@ -1,6 +1,6 @@
 //! What happened while no daemon ran.
 
-use beacon_core::{Input, Moment, Observation, Session, Tracker};
+use beacon_core::{Input, Moment, Observation, Remark, Session, Tracker};
 use beacon_system::{process, quiet};
 
 use super::{Committed, Engine, Error, Received};
@@ -33,6 +33,7 @@ impl Engine {
         self.end_processes();
         self.find_quiet_processes();
         self.suspend_processes();
+        self.lose_held_prompts();
         self.tracker.apply(Input::Sweep, now());
         let committed = self.commit_and_publish(ids).await;
 
@@ -44,6 +45,16 @@ impl Engine {
         self.effects.after_commit(&self.tracker, Committed { alerts, ..Committed::default() });
 
         committed
+    }
+
+    /// Their text was in the memory of the last daemon.
+    fn lose_held_prompts(&mut self) {
+        let holders = self.tracker.sessions().filter(|session| session.details.queued > 0);
+        let lost =
+            |it: &Session| Input::Remarked(it.id.clone(), Remark::PromptsLost(it.details.queued));
+        for input in Vec::from_iter(holders.map(lost)) {
+            self.tracker.apply(input, now());
+        }
     }
 
     fn find_quiet_processes(&mut self) {

@@ -38,6 +38,8 @@ pub enum Command {
     },
     /// Runs once everything before it has been committed.
     Read(Box<dyn FnOnce(&Tracker) + Send>),
+    /// Runs as a read does, and again after each change, until it gives true.
+    Until(Condition),
     Watch(Reach, Reply<Result<Stream, Full>>),
     Mute(MuteChange, Reply<Result<(), Error>>),
     Mirrored(RemoteChanges, Reply<Result<(), Error>>),
@@ -52,6 +54,8 @@ pub enum Command {
     Sweep(Reply<BTreeMap<Agent, Moment>>),
     Stop(Reply<()>),
 }
+
+pub type Condition = Box<dyn FnMut(&Tracker) -> bool + Send>;
 
 pub type Reply<T> = oneshot::Sender<T>;
 
@@ -127,6 +131,24 @@ impl Handle {
     ) -> Result<T, Error> {
         self.ask(|reply| Command::Read(Box::new(move |tracker| drop(reply.send(read(tracker))))))
             .await
+    }
+
+    /// Waits until `look` finds something. It looks now, and then only when a session changes.
+    pub async fn until<T: Send + 'static>(
+        &self,
+        look: impl Fn(&Tracker) -> Option<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let condition = |reply: Reply<T>| {
+            let mut waiter = Some(reply);
+            Command::Until(Box::new(move |tracker| {
+                waiter.take_if(|waiter| waiter.is_closed());
+                if let Some(found) = waiter.as_ref().and_then(|_| look(tracker)) {
+                    let _ = waiter.take().map(|waiter| waiter.send(found));
+                }
+                waiter.is_none()
+            }))
+        };
+        self.ask(condition).await
     }
 
     /// Takes the error of a query that ran elsewhere, and has any damage that it met seen to.

@@ -68,6 +68,7 @@ pub struct Engine {
     settings: config::Current,
     config: Arc<Config>,
     watchers: watchers::Watchers,
+    conditions: Vec<handle::Condition>,
     repeats: repeats::Repeats,
     clocks: clocks::Clocks,
     trusted_clock: TrustedClock,
@@ -111,6 +112,7 @@ impl Engine {
             remote_changes: RemoteChanges::new(),
             settings,
             config,
+            conditions: Vec::new(),
             repeats,
             clocks: clocks::Clocks::read(),
             trusted_clock: stored.clock,
@@ -250,6 +252,10 @@ impl Engine {
         for command in after_commit {
             match command {
                 Command::Read(read) => read(&self.tracker),
+                Command::Until(mut condition) => {
+                    let is_met = condition(&self.tracker);
+                    self.conditions.extend((!is_met).then_some(condition));
+                }
                 Command::Watch(reach, reply) => {
                     let settings = self.config.settings();
                     let _ = reply.send(self.watchers.subscribe(reach, &self.tracker, settings));
@@ -317,6 +323,9 @@ impl Engine {
         }
         if self.watchers.set_warnings(Warnings { findings: self.health.faults() }) {
             self.effects.status_changed();
+        }
+        if !changed.is_empty() {
+            self.conditions.retain_mut(|condition| !condition(&self.tracker));
         }
         self.effects.after_commit(&self.tracker, Committed { sessions: changed, remote, alerts });
         committed

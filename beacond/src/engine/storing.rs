@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use beacon_core::{Session, SessionId, Turn};
+use beacon_core::{Omission, Session, SessionId, Turn};
 use beacon_privacy::Previews;
 use beacon_proto::v1::Finding;
 use tokio::time::Instant;
@@ -118,7 +118,12 @@ impl Engine {
 pub(super) fn first_batch(stored: &Stored, previews: Previews) -> Batch {
     // Previews may have been switched off while no daemon ran.
     let holds_too_much = |session: &&Session| *previews.screen((*session).clone()) != **session;
-    let too_full = stored.sessions.iter().filter(holds_too_much);
+    // Its row is still as release 0.2.0 wrote it, with flags that were not screened.
+    let has_old_flags = |session: &&Session| {
+        let start = session.details.start.as_ref();
+        start.is_some_and(|start| start.omissions.contains(&Omission::Unrecorded))
+    };
+    let too_full = stored.sessions.iter().filter(|it| holds_too_much(it) || has_old_flags(it));
     Batch {
         sessions: too_full.map(|session| session.id.clone()).collect(),
         new_boot: stored.rebooted,

@@ -170,7 +170,10 @@ impl Engine {
         Cutoffs {
             events: aged - EVENT_MEMORY,
             alerts: aged - retention.history,
-            turns: is_sure.then(|| self.trusted_clock.now(now()) - retention.time),
+            turns: retention
+                .time
+                .filter(|_| is_sure)
+                .map(|age| self.trusted_clock.now(now()) - age),
         }
     }
 }

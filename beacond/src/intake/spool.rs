@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_proto::spool::{self, Taken};
+use beacon_system::Paths;
 
 use super::Intake;
 use crate::engine::{Error, Handle, Received};
@@ -16,13 +17,14 @@ const RETRY: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Spool {
     dir: PathBuf,
+    database: PathBuf,
     intake: Arc<Intake>,
     health: Health,
 }
 
 impl Spool {
-    pub fn new(dir: PathBuf, intake: Arc<Intake>, health: Health) -> Spool {
-        Spool { dir, intake, health }
+    pub fn new(paths: &Paths, intake: Arc<Intake>, health: Health) -> Spool {
+        Spool { dir: paths.spool(), database: paths.database(), intake, health }
     }
 
     pub async fn follow(self, engine: Handle) {
@@ -35,7 +37,7 @@ impl Spool {
             }
             let stored =
                 matches!(engine.report(events).await, Ok(()) | Err(Error::TooManySessions));
-            if !(stored && self.discard(taken)) {
+            if !(stored && self.discard(taken).await) {
                 tokio::time::sleep(RETRY).await;
             }
         }
@@ -57,7 +59,12 @@ impl Spool {
     }
 
     /// Call it once the events are committed. Returns whether the files are gone.
-    pub fn discard(&self, taken: Taken) -> bool {
+    pub async fn discard(&self, taken: Taken) -> bool {
+        if !taken.is_empty()
+            && let Err(error) = crate::store::flush(&self.database).await
+        {
+            tracing::warn!(%error, "cannot flush the database before the spool is emptied");
+        }
         self.health.count("spool", "damaged events skipped", taken.damaged);
         self.health.count("spool", "events dropped at the spool's limit of 64 MiB", taken.dropped);
         taken

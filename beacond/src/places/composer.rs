@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use beacon_agents::seam::{Composer, Prompts};
-use beacon_core::{Pane, Session, SessionId, Tracker};
+use beacon_core::{Pane, Session, SessionId};
 use beacon_proto::v1::send_input_request::Input;
 use beacon_system::duration;
 use tokio::time::{Instant, sleep};
@@ -16,7 +16,7 @@ use crate::{blocking, now};
 
 const POLL: Duration = Duration::from_millis(10);
 /// How long an agent may take from its launch to its first box.
-pub const START_DEADLINE: Duration = Duration::from_secs(60);
+const START_DEADLINE: Duration = Duration::from_secs(60);
 /// How long an agent that has just stopped may take to draw its box.
 const BOX_DEADLINE: Duration = Duration::from_secs(3);
 const PASTE_DEADLINE: Duration = Duration::from_secs(20);
@@ -25,82 +25,94 @@ const PASTE_GUARD: Duration = Duration::from_millis(50);
 /// Until an agent has matched a command with its suggestions, Enter only completes it.
 const SUGGESTIONS_GUARD: Duration = Duration::from_millis(700);
 const KEY_DEADLINE: Duration = Duration::from_millis(700);
+const START_POLL: Duration = Duration::from_millis(100);
+const STEADY_LOOKS: u32 = 4;
 const MAX_PRESSES: u32 = 8;
 /// In a last word, these open a list of suggestions or continue the line, which would take the key.
 const COMPLETED: [char; 6] = ['\\', '@', '$', '/', '#', ':'];
 
+/// A prompt, and the agent that it is for.
+pub struct Typing<'a> {
+    pub agent: &'static dyn Prompts,
+    /// The first prompt may give the pane to a new session, so this is the first in that pane.
+    pub first_id: &'a SessionId,
+    /// The conversation that it must reach, if it must reach a particular one.
+    pub key: Option<&'a str>,
+    pub text: &'a str,
+    /// Limits the wait for the agent's start.
+    pub patience: Duration,
+}
+
 impl Places {
-    /// Gives whether the agent was at work, and so has queued it. `patience` limits the wait for its start.
-    pub async fn submit(
-        &self,
-        session: &Session,
-        agent: &'static dyn Prompts,
-        text: &str,
-        patience: Duration,
-    ) -> Result<bool> {
-        // The first prompt may give the pane to a new session.
-        let id = session.first_id();
-        let (mut pane, mut found) = self.latest_safe_pane(id).await?;
+    /// Refuses unless what is typed would reach this agent and conversation.
+    pub async fn check_reach(&self, typing: &Typing<'_>) -> Result {
+        self.latest_safe_pane(typing).await.map(drop)
+    }
+
+    /// It types only while the agent is at rest, when no dialog can open under a key.
+    pub async fn submit(&self, typing: &Typing<'_>) -> Result {
+        let agent = typing.agent;
+        let (mut pane, mut found) = self.latest_safe_pane(typing).await?;
         let launched_at = found.occupant.process.launched_at;
-        if session.turn.as_ref().is_none_or(|turn| turn.started_at < launched_at) {
-            let left = START_DEADLINE.saturating_sub(now().since(launched_at)).min(patience);
-            self.until_composer(id, &pane, agent, left, |seen| seen.is_some()).await?;
+        let turn = self.resting(typing).await?.turn;
+        let left = START_DEADLINE.saturating_sub(now().since(launched_at));
+        if !left.is_zero() && turn.is_none_or(|turn| turn.started_at < launched_at) {
+            self.until_steady_composer(typing, &pane, left.min(typing.patience)).await?;
             // Something else may have come to the front meanwhile.
-            (pane, found) = self.latest_safe_pane(id).await?;
+            (pane, found) = self.latest_safe_pane(typing).await?;
         }
-        let home = found
-            .home
-            .unwrap_or_else(|| agent.profile().home(&std::env::home_dir().unwrap_or_default()));
-        let keys = blocking::look(&home, |home| {
-            Ok([false, true].map(|is_working| agent.submit_key(home, is_working)))
-        });
-        let [Some(submit), Some(queue)] = keys.await.unwrap_or_default() else {
-            return Err(Refusal::Unsafe(
-                "the agent's key for submitting is one that Beacon cannot press",
-            ));
-        };
-        match self.until_composer(id, &pane, agent, BOX_DEADLINE, |seen| seen.is_some()).await? {
+        let usual_home = || agent.profile().home(&std::env::home_dir().unwrap_or_default());
+        let home = found.start.home.unwrap_or_else(usual_home);
+        let key = blocking::look(&home, |home| Ok(agent.submit_key(home))).await.ok().flatten();
+        let key = key.ok_or(Refusal::Unsafe(
+            "the agent's key for submitting is one that Beacon cannot press",
+        ))?;
+        match self.until_composer(typing, &pane, BOX_DEADLINE, |seen| seen.is_some()).await? {
             Some(Composer::Empty) => {}
             Some(Composer::Draft) => return Err(Refusal::Draft),
             None => return Err(Refusal::Dialog),
         }
-        let typing = self.type_and_submit(id, &pane, agent, text, [submit, queue]);
-        typing.await.map_err(|refusal| match refusal {
+        self.type_and_submit(typing, &pane, &key).await.map_err(|refusal| match refusal {
             Refusal::Dialog => {
                 Refusal::Unconfirmed("a dialog opened meanwhile, so no key was pressed")
             }
+            Refusal::AtWork | Refusal::OtherConversation => Refusal::Unconfirmed(
+                "the agent went on to something else, so the text was left in its box",
+            ),
             other => other,
         })
     }
 
-    async fn latest_safe_pane(&self, first_id: &SessionId) -> Result<(Pane, Found)> {
+    async fn latest_safe_pane(&self, typing: &Typing<'_>) -> Result<(Pane, Found)> {
         let look = async || {
-            let first_id = first_id.clone();
-            let latest =
-                self.engine.read(move |tracker| Some(tracker.latest_of(&first_id)?.id.clone()));
-            self.safe_pane(&latest.await?.ok_or(Refusal::Unknown)?).await
+            let session = self.addressee(typing).await?;
+            Ok((self.safe_pane(&session.id).await?, session))
         };
-        match look().await {
+        let ((pane, found), session) = match look().await {
             // An agent may have started its real process since the last listing.
             Err(Refusal::Unsafe(_)) => {
                 self.list_now().await;
-                look().await
+                look().await?
             }
-            other => other,
+            other => other?,
+        };
+        if let Some(log) = session.log.filter(|_| typing.key.is_some()) {
+            let (agent, title) = (typing.agent, found.title.clone());
+            let pid = found.occupant.process.id.pid;
+            let doubt =
+                blocking::look(&log, move |log| Ok(agent.may_show_another(log, pid, &title)));
+            if doubt.await.unwrap_or(false) {
+                return Err(Refusal::OtherConversation);
+            }
         }
+        Ok((pane, found))
     }
 
-    async fn type_and_submit(
-        &self,
-        id: &SessionId,
-        pane: &Pane,
-        agent: &dyn Prompts,
-        text: &str,
-        keys: [String; 2],
-    ) -> Result<bool> {
+    async fn type_and_submit(&self, typing: &Typing<'_>, pane: &Pane, key: &str) -> Result {
         let console = self.console(pane)?;
+        let text = typing.text;
         let until = async |deadline, wanted| {
-            self.until_composer(id, pane, agent, deadline, |seen| seen == Some(wanted)).await
+            self.until_composer(typing, pane, deadline, |seen| seen == Some(wanted)).await
         };
         // Only as a key does it switch an agent to its shell.
         let pasted = text.strip_prefix('!').unwrap_or(text);
@@ -111,7 +123,7 @@ impl Places {
         let last_word = pasted.rsplit(char::is_whitespace).next().unwrap_or_default();
         // After a command, a space would bring up its arguments, and the key would choose the first.
         // But its list of commands takes no other key than Enter, and a space closes that.
-        let is_bare_command = pasted.starts_with('/') && last_word == pasted && keys[0] == "Enter";
+        let is_bare_command = pasted.starts_with('/') && last_word == pasted && key == "Enter";
         let space = if last_word.contains(COMPLETED) && !is_bare_command { " " } else { "" };
         console.paste_marked(pane, &format!("{pasted}{space}")).await?;
         if until(PASTE_DEADLINE, Composer::Draft).await? != Some(Composer::Draft) {
@@ -119,41 +131,36 @@ impl Places {
         }
         sleep(if text.starts_with('/') { SUGGESTIONS_GUARD } else { PASTE_GUARD }).await;
         if pasted != text {
-            return self.submit_to_shell(id, pane, agent, &keys[0]).await.map(|()| false);
+            return self.submit_to_shell(typing, pane, key).await;
         }
-        self.press_until_taken(id, pane, agent, keys, text.starts_with('/')).await
+        self.press_until_taken(typing, pane, key).await
     }
 
-    async fn press_until_taken(
-        &self,
-        id: &SessionId,
-        pane: &Pane,
-        agent: &dyn Prompts,
-        keys: [String; 2],
-        is_command: bool,
-    ) -> Result<bool> {
+    async fn press_until_taken(&self, typing: &Typing<'_>, pane: &Pane, key: &str) -> Result {
         let console = self.console(pane)?;
-        let mut was_working = false;
+        let is_command = typing.text.starts_with('/');
+        let is_draft = |screen: &str| typing.agent.composer(screen) == Some(Composer::Draft);
         let mut pressed_on = None;
         for press in 1..=MAX_PRESSES {
-            // In a dialog the key would approve something.
-            let is_working = self.is_working(id).await?;
             let screen = console.capture_screen(pane).await?;
-            match (agent.composer(&screen), pressed_on.replace(screen.clone())) {
+            // The state is read last, so that the key follows it at once.
+            match (self.resting(typing).await, pressed_on.replace(screen.clone())) {
+                (Err(refusal), None) => return Err(refusal),
+                (Ok(_), None) if !is_draft(&screen) => return Err(Refusal::Dialog),
+                (Ok(_), None) => {}
+                (Err(_), Some(_)) => return Ok(()),
+                (Ok(_), Some(_)) if !is_draft(&screen) => return Ok(()),
                 // What a command has opened may look like a draft, and a second key would choose in it.
-                (Some(Composer::Draft), Some(earlier)) if is_command && earlier != screen => break,
-                (Some(Composer::Draft), _) => was_working = is_working,
-                (_, Some(_)) => return Ok(was_working),
-                (_, None) => return Err(Refusal::Dialog),
+                (Ok(_), Some(earlier)) if is_command && earlier != screen => break,
+                (Ok(_), Some(_)) => {}
             }
-            console.send(pane, Input::Key(keys[usize::from(is_working)].clone())).await?;
+            console.send(pane, Input::Key(key.to_owned())).await?;
             let pressed = Instant::now();
             while pressed.elapsed() < KEY_DEADLINE * press * if is_command { 4 } else { 1 } {
                 sleep(POLL).await;
                 // A command may end the agent.
-                let Ok(screen) = console.capture_screen(pane).await else { return Ok(was_working) };
-                if agent.composer(&screen) != Some(Composer::Draft) {
-                    return Ok(was_working);
+                if !console.capture_screen(pane).await.is_ok_and(|screen| is_draft(&screen)) {
+                    return Ok(());
                 }
             }
         }
@@ -161,41 +168,54 @@ impl Places {
     }
 
     /// Shell mode looks like a draft with or without text, so nothing shows when the text is there.
-    async fn submit_to_shell(
-        &self,
-        id: &SessionId,
-        pane: &Pane,
-        agent: &dyn Prompts,
-        key: &str,
-    ) -> Result {
-        let press = async |input| {
+    async fn submit_to_shell(&self, typing: &Typing<'_>, pane: &Pane, key: &str) -> Result {
+        let console = self.console(pane)?;
+        let is_in_shell = async || {
             sleep(KEY_DEADLINE).await;
-            match self.until_composer(id, pane, agent, Duration::ZERO, |_| true).await? {
-                Some(Composer::Draft) => self.console(pane)?.send(pane, input).await,
-                _ => Err(Refusal::Dialog),
-            }
+            let screen = console.capture_screen(pane).await?;
+            Result::Ok(typing.agent.composer(&screen) == Some(Composer::Draft))
         };
-        press(Input::Key(key.to_owned())).await?;
-        if agent.stays_in_shell() {
-            // The command has been sent, whatever comes of this.
-            let _ = press(Input::Text("!".to_owned())).await;
+        if !is_in_shell().await? {
+            return Err(Refusal::Dialog);
+        }
+        self.resting(typing).await?;
+        console.send(pane, Input::Key(key.to_owned())).await?;
+        // The command has been sent, whatever comes of this. No dialog takes that character.
+        if typing.agent.stays_in_shell() && is_in_shell().await.unwrap_or(false) {
+            let _ = console.send(pane, Input::Text("!".to_owned())).await;
         }
         Ok(())
     }
 
-    /// Gives what was seen last. It fails if a request is open.
+    /// An agent that is starting may draw its box for a moment before a dialog.
+    async fn until_steady_composer(
+        &self,
+        typing: &Typing<'_>,
+        pane: &Pane,
+        deadline: Duration,
+    ) -> Result {
+        let began = Instant::now();
+        let mut looks = 0;
+        while looks < STEADY_LOOKS && (looks > 0 || began.elapsed() < deadline) {
+            let seen = self.until_composer(typing, pane, Duration::ZERO, |_| true).await?;
+            looks = if seen.is_some() { looks + 1 } else { 0 };
+            sleep(START_POLL).await;
+        }
+        Ok(())
+    }
+
+    /// Gives what was seen last. It fails once the agent is not at rest.
     async fn until_composer(
         &self,
-        id: &SessionId,
+        typing: &Typing<'_>,
         pane: &Pane,
-        agent: &dyn Prompts,
         deadline: Duration,
         is_wanted: impl Fn(Option<Composer>) -> bool,
     ) -> Result<Option<Composer>> {
         let began = Instant::now();
         loop {
-            self.is_working(id).await?;
-            let seen = agent.composer(&self.console(pane)?.capture_screen(pane).await?);
+            let seen = typing.agent.composer(&self.console(pane)?.capture_screen(pane).await?);
+            self.resting(typing).await?;
             if is_wanted(seen) || began.elapsed() > duration::patience(deadline).min(deadline * 2) {
                 return Ok(seen);
             }
@@ -203,20 +223,23 @@ impl Places {
         }
     }
 
-    /// It fails if a request is open.
-    async fn is_working(&self, id: &SessionId) -> Result<bool> {
-        let id = id.clone();
-        let state =
-            self.engine.read(move |tracker: &Tracker| Some(tracker.latest_of(&id)?.state()));
-        match state.await?.ok_or(Refusal::Unknown)? {
-            beacon_core::State::Attention => Err(Refusal::Dialog),
-            state => Ok(state == beacon_core::State::Working),
+    /// The session, if it is at rest.
+    async fn resting(&self, typing: &Typing<'_>) -> Result<Session> {
+        match self.addressee(typing).await? {
+            session if session.is_at_rest() => Ok(session),
+            session if session.requests.is_empty() => Err(Refusal::AtWork),
+            _ => Err(Refusal::Dialog),
         }
     }
 
-    /// Whether the agent in a pane has finished starting.
-    pub async fn shows_composer(&self, pane: &Pane, agent: &dyn Prompts) -> bool {
-        let Ok(console) = self.console(pane) else { return false };
-        console.capture_screen(pane).await.is_ok_and(|screen| agent.composer(&screen).is_some())
+    /// The session that the agent's pane has now, if that is the one that is meant.
+    async fn addressee(&self, typing: &Typing<'_>) -> Result<Session> {
+        let id = typing.first_id.clone();
+        let latest = self.engine.read(move |tracker| tracker.latest_of(&id).cloned()).await?;
+        let session = latest.filter(Session::is_live).ok_or(Refusal::EndedBeforePrompt)?;
+        match typing.key {
+            Some(key) if session.key.as_deref() != Some(key) => Err(Refusal::OtherConversation),
+            _ => Ok(session),
+        }
     }
 }

@@ -65,7 +65,7 @@ impl Places {
         Ok(self.note_terms(session, request, &text).await)
     }
 
-    pub(super) async fn screen_text(&self, pane: &Pane) -> Result<String> {
+    pub async fn screen_text(&self, pane: &Pane) -> Result<String> {
         self.console(pane)?.text(pane).await
     }
 

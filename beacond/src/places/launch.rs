@@ -6,14 +6,17 @@ use std::time::Duration;
 
 use beacon_agents::seam::{Profile, Screen};
 use beacon_core::{Folder, Pane, Server, Tracker};
+use beacon_proto::v1::send_input_request::Input;
 use beacon_system::recognise::Role;
 use beacon_system::{process, text};
 use tokio::time::Instant;
 
 use super::Places;
 use super::caller::Caller;
+use super::layout::PaneRow;
 use super::place::{NewWindow, Windows};
 use super::refusal::Refusal;
+use crate::starts::{self, Environment};
 use crate::{agents, blocking, repository};
 
 /// How long an agent may take to appear in its new pane.
@@ -39,6 +42,11 @@ const OF_THE_CALLER: [&str; 12] = [
     "TERM_",
     "WINDOWID",
 ];
+/// A login shell could lose the `PATH` that has the agent.
+const NOTICE_THEN_A_SHELL: [&str; 4] =
+    ["/bin/sh", "-c", r#"printf '%s\n' "$1"; exec "${SHELL:-/bin/sh}""#, "sh"];
+/// How long a shell may take to show its prompt.
+const SHELL_DEADLINE: Duration = Duration::from_secs(3);
 const START_POLL: Duration = Duration::from_millis(50);
 
 pub struct Launch {
@@ -49,9 +57,21 @@ pub struct Launch {
     pub arguments: Vec<String>,
     pub search_path: String,
     pub environment: Vec<(String, String)>,
+    /// The server's variables that it must not get.
+    pub unset: Vec<String>,
+    /// With this, the pane shows it and has a shell, in which the command is typed and not run.
+    pub notice: Option<String>,
     /// The window's name, in place of the folder's label.
     pub name: Option<String>,
     pub is_detached: bool,
+}
+
+/// What an agent would find where it is to be started.
+#[derive(Default)]
+pub struct Destination {
+    pub environment: Environment,
+    /// Whether the server is in a sandbox. `None` if it is yet to be started.
+    pub is_confined: Option<bool>,
 }
 
 impl Launch {
@@ -62,13 +82,31 @@ impl Launch {
     /// The line, with the variables that it needs under this server.
     pub(super) fn command(&self, server: &Server) -> Vec<String> {
         let mut command = vec!["/usr/bin/env".to_owned()];
+        command.extend(self.unset.iter().flat_map(|name| ["-u".to_owned(), name.clone()]));
         if let Some((agent, home)) = &self.home {
             command.extend(at_home(agent, home, server));
         }
         // The server would put its client's own in the place of one among the variables.
         command.push(format!("PATH={}", self.search_path));
-        command.extend(self.line());
+        match &self.notice {
+            Some(notice) => command
+                .extend(NOTICE_THEN_A_SHELL.into_iter().chain([&**notice]).map(str::to_owned)),
+            None => command.extend(self.line()),
+        }
         command
+    }
+
+    /// The line as a person types it. Their shell's start-up files may set any variable again.
+    fn typed(&self) -> String {
+        let is_moved = |(agent, home): &&(&Profile, PathBuf)| {
+            *home != agent.usual_home(&std::env::home_dir().unwrap_or_default())
+        };
+        let home = self.home.iter().filter(is_moved).map(|(agent, home)| naming(agent, home));
+        let unset = self.unset.iter().flat_map(|name| ["-u".to_owned(), name.clone()]);
+        let changes = Vec::from_iter(unset.chain(home));
+        let env = changes.first().map(|_| "env".to_owned());
+        let words = Vec::from_iter(env.into_iter().chain(changes).chain(self.line()));
+        text::line(&shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
     }
 
     pub async fn check(&self) -> Result<(), Refusal> {
@@ -149,7 +187,9 @@ impl Places {
                 self.remember_jump(client, pane.id);
             }
         }
-        if role.is_none_or(|role| role == Role::Conversation) {
+        if launch.notice.is_some() {
+            self.offer(&pane, launch).await?;
+        } else if role.is_none_or(|role| role == Role::Conversation) {
             self.until_started(&pane, &launch.program).await?;
         }
         drop(release);
@@ -179,6 +219,42 @@ impl Places {
             is_held: false,
         };
         self.windows(server)?.open(server, window).await.map(|_| true)
+    }
+
+    /// Types a launch's command at the shell that follows its notice, and presses no key.
+    pub(super) async fn offer(&self, pane: &Pane, launch: &Launch) -> Result<(), Refusal> {
+        let last_words = launch.notice.iter().flat_map(|notice| notice.lines()).next_back();
+        let began = Instant::now();
+        while began.elapsed() < SHELL_DEADLINE {
+            let screen = self.screen_text(pane).await?;
+            let after = last_words.and_then(|words| screen.split_once(words));
+            if after.is_some_and(|(_, prompt)| !prompt.trim().is_empty()) {
+                break;
+            }
+            tokio::time::sleep(START_POLL).await;
+        }
+        self.console(pane)?.send(pane, Input::Text(launch.typed())).await
+    }
+
+    /// The caller's server, and the variables that a new window there would get.
+    pub async fn destination(&self, caller: &Caller) -> Result<Destination, Refusal> {
+        let server = self.server_of(caller).await?;
+        let layout = self.layout(&server).await?;
+        let client = caller.own_client(&layout).or(layout.clients.first());
+        let is_shown = |row: &&PaneRow| client.is_none_or(|it| it.workspace_id == row.workspace_id);
+        let workspace = layout.panes.iter().find(is_shown).map(|row| row.names.session.as_str());
+        self.destination_in(&server, workspace).await
+    }
+
+    pub(super) async fn destination_in(
+        &self,
+        server: &Server,
+        workspace: Option<&str>,
+    ) -> Result<Destination, Refusal> {
+        Ok(Destination {
+            environment: self.windows(server)?.environment(server, workspace).await?,
+            is_confined: Some(starts::is_confined(server.process.pid)),
+        })
     }
 
     pub(super) fn windows(&self, server: &Server) -> Result<&dyn Windows, Refusal> {
@@ -246,16 +322,12 @@ impl Drop for Release {
 }
 
 fn is_passed_on(variable: &str) -> bool {
-    let of_agents = beacon_agents::PROMPTS.iter().flat_map(|agent| agent.own_variables());
     let is_it =
         |name: &&str| *name == variable || name.ends_with('_') && variable.starts_with(name);
     variable != "_"
         && !variable.contains('=')
-        && !OF_THE_CALLER
-            .iter()
-            .chain(&beacon_system::places::PANE_VARIABLES)
-            .chain(of_agents)
-            .any(is_it)
+        && !OF_THE_CALLER.iter().chain(&beacon_system::places::PANE_VARIABLES).any(is_it)
+        && !beacon_agents::PROMPTS.iter().any(|agent| agent.sets_for_its_tools(variable))
 }
 
 /// The words for `env` that give an agent this configuration folder.
@@ -269,6 +341,10 @@ fn at_home(agent: &Profile, home: &Path, server: &Server) -> Vec<String> {
     {
         vec!["-u".to_owned(), variable.to_owned()]
     } else {
-        vec![format!("{variable}={}", agent.value_naming(home).display())]
+        vec![naming(agent, home)]
     }
+}
+
+fn naming(agent: &Profile, home: &Path) -> String {
+    format!("{}={}", agent.home_variable, agent.value_naming(home).display())
 }

@@ -28,6 +28,10 @@ pub struct PaneRow {
     pub window_id: String,
     pub window_index: u32,
     pub pane_index: u32,
+    /// Its window has had no output since this second, counted from the epoch.
+    pub output_second: i64,
+    /// One pane fills its window.
+    pub is_zoomed: bool,
     pub names: PaneNames,
     /// The server makes up its window's name.
     pub has_automatic_name: bool,
@@ -85,6 +89,14 @@ impl Client {
 impl Layout {
     pub fn locked_titles(&self) -> BTreeMap<PaneId, Advice> {
         self.panes.iter().filter_map(|row| Some((row.id, row.title_lock?))).collect()
+    }
+
+    /// Whether the pane is on the client's screen.
+    pub fn shows(&self, client: &Client, pane: PaneId) -> bool {
+        let row = |id| self.panes.iter().find(|row| row.id == id);
+        let beside = row(client.pane).zip(row(pane));
+        client.pane == pane
+            || beside.is_some_and(|(own, it)| own.window_id == it.window_id && !own.is_zoomed)
     }
 
     /// Whether the pane is in the client's workspace.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use beacon_agents::Homes;
+use beacon_agents::{Homes, STARTS, find};
 use beacon_core::{Input, Listing, Moment, Pane, PaneId, PaneInfo, Server, Tracker};
 use beacon_proto::v1::Finding;
 use beacon_system::process;
@@ -95,6 +95,7 @@ impl Places {
         }
         let homes = homes(occupants.values());
         let strays = self.strays(server, &occupants).await;
+        self.read_footers(server, &rows, &mut occupants).await;
         let points = super::restore::points(server, &rows, &occupants, &self.config.borrow());
         if points != last.points {
             self.engine.send(vec![Input::PointsListed(server.clone(), points.clone())]).await;
@@ -103,6 +104,33 @@ impl Places {
         last.occupants = occupants;
         self.look_for_plans(server, &mut panes).await;
         self.sources.listed(Listing { server: server.clone(), at, panes }, homes, strays).await;
+    }
+
+    /// Notes the modes that only a screen tells, in the panes that have had output.
+    async fn read_footers(
+        &self,
+        server: &Server,
+        rows: &[PaneRow],
+        occupants: &mut BTreeMap<PaneId, Found>,
+    ) {
+        let reader = |found: &Found| find(STARTS, found.occupant.agent.name())?.footer_reader();
+        let has_changed = |row: &&PaneRow| {
+            let found = occupants.get(&row.id).filter(|found| reader(found).is_some());
+            found.is_some_and(|found| row.output_second >= found.footer_read_at)
+        };
+        let changed = BTreeSet::from_iter(rows.iter().filter(has_changed).map(|row| row.id));
+        let Some(console) = self.place_of(server).console().filter(|_| !changed.is_empty()) else {
+            return;
+        };
+        let second = now().0 / 1000;
+        let screens = console.screens(server, &Vec::from_iter(changed)).await;
+        for (id, screen) in screens.unwrap_or_default() {
+            let Some((found, text)) = occupants.get_mut(&id).zip(screen.text) else { continue };
+            found.footer_read_at = second;
+            if let Some(footer) = reader(found).and_then(|read| read(&text)) {
+                found.start.footer = footer;
+            }
+        }
     }
 
     /// Reads the screens on which a question about a plan waits.
@@ -164,7 +192,9 @@ fn inspect(
 }
 
 fn homes<'a>(occupants: impl Iterator<Item = &'a Found>) -> Homes {
-    occupants.filter_map(|found| Some((found.occupant.agent.name(), found.home.clone()?))).collect()
+    occupants
+        .filter_map(|found| Some((found.occupant.agent.name(), found.start.home.clone()?)))
+        .collect()
 }
 
 fn subject(server: &Server) -> String {

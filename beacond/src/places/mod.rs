@@ -40,8 +40,8 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub use caller::Caller;
-pub use composer::START_DEADLINE;
-pub use launch::Launch;
+pub use composer::Typing;
+pub use launch::{Destination, Launch};
 pub use layout::Client;
 pub use refusal::Refusal;
 pub use restore::Reopener;

@@ -1,19 +1,22 @@
 //! Finds the agent in a pane's foreground, by going down from the pane's own process.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
 use beacon_agents::seam::TitleSettings;
-use beacon_core::{Agent, Moment, Occupant, ParsedTitle, Process, ProcessId};
+use beacon_core::{Agent, Moment, Occupant, Omission, ParsedTitle, Process, ProcessId, Start};
 use beacon_system::process::{self, Info};
 use beacon_system::recognise::{self, Role};
 use tokio::time::Instant;
 
-use crate::agents;
 use crate::config::Declared;
 use crate::folders::Folders;
+use crate::{agents, now, starts};
 
 /// Deep enough for `npx`, a shell, a launcher and a sandbox.
 const MAX_DEPTH: usize = 5;
+/// How long a script of an agent's name may take before it runs the agent.
+const MAX_SCRIPT_TIME: Duration = Duration::from_secs(120);
 const MAX_PROCESSES: usize = 32;
 /// Such as an editor's terminal, in a shell that is being recorded.
 const MAX_INNER_TERMINALS: usize = 2;
@@ -23,10 +26,10 @@ const RELAYS: [&str; 4] = ["script", "asciinema", "sudo", "expect"];
 #[derive(Clone, Debug)]
 pub struct Found {
     pub occupant: Occupant,
-    /// The configuration folder that its environment names.
-    pub home: Option<PathBuf>,
-    /// Those of its flags that a restore repeats, and the conversation that they resume.
-    pub flags: Vec<String>,
+    pub start: Start,
+    /// When its footer was last read, in seconds since the epoch.
+    pub footer_read_at: i64,
+    /// The conversation that its command line resumes.
     pub resumed_key: Option<String>,
     /// What is typed in the pane reaches it, and not an editor around it.
     pub has_keyboard: bool,
@@ -76,6 +79,12 @@ pub fn find(
         Some(last) => last.clone(),
         None => describe(search(root, declared, MAX_INNER_TERMINALS)?, last),
     };
+    // The plugin that tells an agent's flags may not have been loaded at the last look.
+    if found.start.omissions.contains(&Omission::Arguments)
+        && let Some(info) = process::info(found.occupant.process.id.pid)
+    {
+        found.start = starts::read(found.occupant.agent.name(), info);
+    }
     let cwd = process::cwd(found.occupant.process.id.pid);
     found.occupant.folder = cwd.map(|cwd| folders.get(&cwd.to_string_lossy()));
     found.occupant.caption = found.parse(title);
@@ -90,17 +99,22 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
         && last.occupant.is_wrapper == is_wrapper
         && last.occupant.agent == agent
     {
-        return last.clone();
+        // A script may have gone on to start the agent, or have become it.
+        let is_young = now().since(last.start.launched_at) < MAX_SCRIPT_TIME;
+        if !is_young && !starts::is_shell(info.pid) {
+            return last.clone();
+        }
+        let Start { launched_at, footer, .. } = last.start.clone();
+        let start = Start { launched_at, footer, ..starts::read(agent.name(), info) };
+        return Found { start, ..last.clone() };
     }
-    let home = beacon_agents::profile(agent.name()).and_then(|profile| {
-        Some(profile.home_named_by(process::variable(info.pid, profile.home_variable)?.into()))
-    });
     let process = Process { id, launched_at: Moment(process::launched_ms(info.stamp)) };
     let arguments = process::arguments(info.pid);
-    let history = beacon_agents::find(beacon_agents::HISTORIES, agent.name());
+    let profile = beacon_agents::profile(agent.name());
     Found {
-        flags: history.map(|it| it.repeatable_flags().among(&arguments)).unwrap_or_default(),
-        resumed_key: history.and_then(|it| it.profile().resumed_key(&arguments).cloned()),
+        start: starts::read(agent.name(), info),
+        footer_read_at: 0,
+        resumed_key: profile.and_then(|profile| profile.resumed_key(&arguments).cloned()),
         occupant: Occupant {
             agent,
             process,
@@ -109,7 +123,6 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
             caption: None,
             shows_plan: None,
         },
-        home: home.map(|home| process::cwd(info.pid).unwrap_or_default().join(home)),
         has_keyboard,
         title: String::new(),
         title_settings: TitleSettings::default(),

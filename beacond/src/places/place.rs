@@ -10,6 +10,7 @@ use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
 
 use super::layout::{Client, Indicators, Layout};
 use super::refusal::{Obstacle, Refusal};
+use crate::starts::Environment;
 
 pub type Result<T = ()> = std::result::Result<T, Refusal>;
 
@@ -123,6 +124,9 @@ pub trait Windows: Sync {
     /// Starts a program where one ran before its server went down, and gives its pane.
     async fn reopen(&self, server: &Server, reopening: Reopening<'_>) -> Result<PaneId>;
 
+    /// The variables that a new pane would get, in this workspace if there is one.
+    async fn environment(&self, server: &Server, workspace: Option<&str>) -> Result<Environment>;
+
     /// If a held pane's program has ended: whether that was a success, and what it left on the screen.
     async fn last_words(&self, pane: &Pane) -> Result<Option<(bool, String)>>;
 
@@ -134,8 +138,9 @@ pub struct Reopening<'a> {
     pub point: &'a RestorePoint,
     pub spot: Spot,
     pub folder: &'a str,
-    /// As for a new window.
+    /// As for a new window, and so is `environment`.
     pub command: &'a [String],
+    pub environment: &'a [(String, String)],
 }
 
 #[derive(Clone, Copy)]

@@ -35,6 +35,10 @@ pub enum Refusal {
     Unsafe(&'static str),
     #[error("nothing was sent: the agent shows a dialog")]
     Dialog,
+    #[error("nothing was sent: the agent is at work")]
+    AtWork,
+    #[error("nothing was sent: the agent's pane shows another conversation now")]
+    OtherConversation,
     #[error("nothing was sent: the agent's box holds a draft, or is in its shell mode")]
     Draft,
     /// Some or all of a prompt has been typed.
@@ -111,6 +115,10 @@ impl From<Refusal> for Status {
                 refused("CANNOT_LAUNCH", "check its arguments, or run it in a shell")
             }
             Refusal::Dialog => refused("DIALOG_OPEN", "answer or close it first"),
+            Refusal::AtWork => refused("UNSAFE_INPUT", "send it again"),
+            Refusal::OtherConversation => {
+                refused("OTHER_CONVERSATION", "go to the pane, and open that conversation there")
+            }
             Refusal::Draft => refused("DRAFT", "send or clear it in the pane first"),
             Refusal::Unconfirmed(_) => {
                 refused("PROMPT_UNCONFIRMED", "look at the pane before you send it again")

@@ -12,13 +12,13 @@ use beacon_system::process;
 
 use super::Places;
 use super::caller::Caller;
-use super::launch::Launch;
+use super::launch::{Destination, Launch};
 use super::layout::PaneRow;
 use super::occupant::Found;
 use super::place::{Reopening, Result, Spot};
 use crate::config::Config;
+use crate::starts;
 
-const SHELLS: [&str; 10] = ["ash", "bash", "csh", "dash", "fish", "ksh", "nu", "sh", "tcsh", "zsh"];
 const FALSE_START_LOOKS: [Duration; 2] = [Duration::from_secs(3), Duration::from_secs(7)];
 /// The pane outlasts its agent, as one that the person opened does, and keeps any last words.
 const THEN_A_SHELL: [&str; 4] =
@@ -46,10 +46,12 @@ pub(super) fn points(
             window_index: row.window_index,
             pane_index: row.pane_index,
             is_only_pane,
-            flags: found.flags.clone(),
-            home: found.home.clone(),
         };
-        Some(ListedPoint { point, resumed_key: found.resumed_key.clone() })
+        Some(ListedPoint {
+            point,
+            start: found.start.clone(),
+            resumed_key: found.resumed_key.clone(),
+        })
     };
     rows.iter().filter_map(point).collect()
 }
@@ -139,11 +141,17 @@ impl<'a> Reopener<'a> {
     }
 
     /// Finds the server on the socket that the agent had, or else the caller's.
-    pub async fn prepare(&mut self, point: &RestorePoint) {
+    pub async fn prepare(&mut self, point: &RestorePoint) -> Result<Destination> {
         let socket = &point.pane.server.socket;
         if !self.targets.contains_key(socket) {
             let target = self.target(socket).await;
             self.targets.insert(socket.clone(), target);
+        }
+        match &self.targets[socket] {
+            Some(target) => {
+                self.places.destination_in(&target.server, Some(&point.workspace)).await
+            }
+            None => Ok(Destination::default()),
         }
     }
 
@@ -180,9 +188,17 @@ impl<'a> Reopener<'a> {
             (None, None) if target.workspaces.contains(&point.workspace) => Spot::NewWindow,
             (None, None) => Spot::NewWorkspace,
         };
-        let command =
-            [THEN_A_SHELL.map(str::to_owned).into(), launch.command(&target.server)].concat();
-        let reopening = Reopening { point, spot, folder: &launch.folder.cwd, command: &command };
+        let mut command = launch.command(&target.server);
+        if launch.notice.is_none() {
+            command.splice(..0, THEN_A_SHELL.map(str::to_owned));
+        }
+        let reopening = Reopening {
+            point,
+            spot,
+            folder: &launch.folder.cwd,
+            command: &command,
+            environment: &launch.environment,
+        };
         let pane = self.places.windows(&target.server)?.reopen(&target.server, reopening).await?;
         target.opened.insert(window, pane);
         // Agents from two sockets may be going to one server.
@@ -191,7 +207,11 @@ impl<'a> Reopener<'a> {
             target.workspaces.insert(point.workspace.clone());
             target.idle_shells.retain(|(row, _)| row.id != pane);
         }
-        Ok(Pane { server, id: pane })
+        let pane = Pane { server, id: pane };
+        if launch.notice.is_some() {
+            self.places.offer(&pane, launch).await?;
+        }
+        Ok(pane)
     }
 }
 
@@ -214,8 +234,6 @@ impl Target {
 
 /// The folder of a shell that runs nothing.
 fn idle_in(pid: u32) -> Option<PathBuf> {
-    let program = process::executable(pid)?;
-    let is_idle =
-        SHELLS.iter().any(|shell| program.ends_with(shell)) && process::children(pid).is_empty();
+    let is_idle = starts::is_shell(pid) && process::children(pid).is_empty();
     process::cwd(pid).filter(|_| is_idle)
 }

@@ -42,7 +42,7 @@ pub async fn follow_settings(occupants: &mut BTreeMap<PaneId, Found>, panes: &mu
         found.settings_read_at = Some(Instant::now());
         let user_home = || process::variable(found.occupant.process.id.pid, "HOME");
         let usual = || Some(screen.profile().usual_home(user_home()?.as_ref()));
-        let Some(home) = found.home.clone().or_else(usual) else { continue };
+        let Some(home) = found.start.home.clone().or_else(usual) else { continue };
         let settings = match read.entry((found.occupant.agent.clone(), home.clone())) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {

@@ -8,12 +8,15 @@ use beacon_core::{Input, Moment, Pane, SessionId, Tracker};
 use tokio::time::{Instant, sleep};
 
 use super::Places;
+use super::caller::Caller;
 use super::layout::{Client, Layout};
 use crate::terminals::{self, Focus};
 
 /// Nothing tells when a client moves, so this is how often they are looked at while any is attached.
 const POLL: Duration = Duration::from_secs(3);
 
+/// After this long with no key, the person may have left the desk.
+const MAX_IDLE: Duration = Duration::from_secs(60);
 const RECENT_INPUT: Duration = Duration::from_secs(20);
 
 impl Places {
@@ -60,6 +63,29 @@ impl Places {
                 self.visits_due.notified().await;
             }
         }
+    }
+
+    /// Whether a person could see the caller's pane or popup. One outside any pane judges for itself.
+    pub async fn is_in_view(&self, caller: &Caller) -> bool {
+        if caller.socket.is_none() {
+            return true;
+        }
+        let Ok(server) = self.server_of(caller).await else { return false };
+        let Ok(layout) = self.layout(&server).await else { return false };
+        let shows_it = |client: &&Client| match (&caller.client, caller.pane) {
+            (Some(name), _) => client.name == *name,
+            (None, Some(pane)) => layout.shows(client, pane),
+            (None, None) => false,
+        };
+        for client in layout.clients.iter().filter(shows_it).filter(|client| client.focused) {
+            let idle = crate::now().since(Moment(client.activity as i64 * 1000));
+            if idle < MAX_IDLE
+                && !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_))
+            {
+                return true;
+            }
+        }
+        false
     }
 
     /// A key pressed since the outcome shows that the person is there, where focus cannot be proved.

@@ -1,10 +1,11 @@
 //! Runs git so that it takes no lock, fetches nothing, and runs none of a repository's programs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use tokio::process::Command;
 
+use crate::folders::is_top;
 use crate::{blocking, child};
 
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -29,7 +30,8 @@ impl Git {
     /// At the top of the worktree around `folder`. `None` outside a repository.
     pub async fn at_top(folder: &str) -> Option<Git> {
         // On a Mac with no developer tools, running git at all opens a dialog.
-        blocking::look(Path::new(folder), |folder| Ok(top(folder))).await.ok()??;
+        let is_inside = |folder: &Path| Ok(folder.ancestors().any(is_top));
+        blocking::look(Path::new(folder), is_inside).await.ok()?.then_some(())?;
         let mut git = Git { deadline: DEADLINE, ..Git::with_filters(folder) };
         git.folder = git.line(&["rev-parse", "--show-toplevel"]).await?;
         let filters = git.run(&["config", "--name-only", "-z", "--get-regexp", r"^filter\."]).await;
@@ -62,9 +64,4 @@ impl Git {
         }
         child::output(&mut git, self.deadline).await
     }
-}
-
-/// The top of the worktree around a folder.
-pub fn top(folder: &Path) -> Option<PathBuf> {
-    folder.ancestors().find(|top| top.join(".git").exists()).map(Path::to_owned)
 }

@@ -7,8 +7,9 @@ use beacon_agents::kit::folder::read_small;
 use beacon_core::Checkout;
 use beacon_system::text;
 
-use super::git::{Git, top};
+use super::git::Git;
 use crate::blocking;
+use crate::folders::is_projects_top;
 
 const MAX_BYTES: u64 = 8 << 10;
 pub const MAIN_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
@@ -43,7 +44,7 @@ pub async fn checkout(folder: &str) -> io::Result<Checkout> {
 }
 
 fn head(folder: &Path) -> Option<Head> {
-    let top = top(folder)?;
+    let top = folder.ancestors().find(|top| is_projects_top(top))?;
     let linked = after(&top.join(".git"), "gitdir:").map(|private| top.join(private));
     let private = linked.unwrap_or_else(|| top.join(".git"));
     let common = after(&private.join("commondir"), "").map(|common| private.join(common));

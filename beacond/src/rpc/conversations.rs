@@ -28,6 +28,7 @@ const SEARCH_DEADLINE: Duration = Duration::from_secs(300);
 const USUAL: u32 = 100;
 const MOST: u32 = 2000;
 const MAX_MATCHES: usize = 12;
+const SHORTEST_ID: usize = 8;
 
 impl Service {
     pub(super) async fn list_conversations(
@@ -61,16 +62,20 @@ impl Service {
         Ok(ListConversationsResponse { conversations: self.engine.read(listed).await? })
     }
 
-    /// The one conversation that has this id, or else this project, or else these words.
+    /// The one conversation that has this id, or else this project, or else these words. A short
+    /// start of an id may be a word too.
     pub(super) async fn one_past(&self, target: &str) -> Reply<Past> {
         let any = || Wanted { limit: MAX_MATCHES, ..Wanted::default() };
         let mut found = self.past(Wanted { prefix: target.to_owned(), ..any() }).await?;
-        if found.is_empty() {
-            found = self.past(Wanted { projects: vec![target.to_owned()], ..any() }).await?;
-        }
-        if found.is_empty() {
-            let words = Vec::from_iter(target.split_whitespace().map(str::to_owned));
-            found = self.past(Wanted { query: query(&words)?, ..any() }).await?;
+        if found.is_empty() || target.len() < SHORTEST_ID {
+            let mut others =
+                self.past(Wanted { projects: vec![target.to_owned()], ..any() }).await?;
+            if others.is_empty() {
+                let words = Vec::from_iter(target.split_whitespace().map(str::to_owned));
+                others = self.past(Wanted { query: query(&words)?, ..any() }).await?;
+            }
+            others.retain(|other| found.iter().all(|past| past.key != other.key));
+            found.extend(others);
         }
         let name = text::fit(target, 80);
         if found.len() > 1 || target.is_empty() {

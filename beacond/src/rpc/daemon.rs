@@ -28,6 +28,8 @@ impl Service {
             url: table.url,
             workspace: table.workspace,
             projects: table.projects.into_iter().collect(),
+            tasks: table.tasks.into_iter().collect(),
+            tags: table.tags,
         };
         Ok(GetSettingsResponse { settings: Some(config.settings()), clockify: Some(clockify) })
     }

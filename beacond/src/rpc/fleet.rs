@@ -1,6 +1,5 @@
 //! Reading, prompting, naming and snoozing sessions. A remote one goes through to its owner.
 
-use beacon_agents::seam::{Reach, last_answer};
 use beacon_core::{Input, Remark, SessionId};
 use beacon_proto::time;
 use beacon_proto::v1::*;
@@ -50,10 +49,11 @@ impl Service {
     ) -> Reply<ReadAnswerResponse> {
         let (id, _) = own_session!(self, request, read_answer, session: adopt_session);
         let session = self.own(&id).await?;
-        let messages = self.prompts.messages.of(&session, Reach::LastAnswer).await?;
+        let answer = self.prompts.present_answer(&session).await?;
         Ok(ReadAnswerResponse {
             session: Some(view::session(&session)),
-            answer: last_answer(&messages),
+            absence: answer.as_ref().err().map(ToString::to_string),
+            answer: answer.ok(),
         })
     }
 
@@ -61,14 +61,23 @@ impl Service {
         &self,
         mut request: SendPromptRequest,
     ) -> Reply<SendPromptResponse> {
-        let (id, caller) = own_session!(self, request, send_prompt, session: adopt_session, receipt: adopt_receipt);
+        let caller = request.caller.clone().into();
+        let session = self.inbox.resolve(request.target.clone(), &caller).await?;
+        let target = request.target.clone().unwrap_or_default().name.trim().to_lowercase();
+        let mut ids = session.session_id.iter().chain([&session.id]);
         let prompt = Prompt {
-            text: request.text,
+            text: request.text.clone(),
             is_command_allowed: request.command,
             wants_reply: request.wants_reply,
             is_supervised: self.is_agent(&caller).await,
+            names_conversation: ids.any(|id| id.to_lowercase().starts_with(&target)),
+            is_first: false,
             patience: time::duration(request.patience),
         };
+        // Another host may run an earlier release.
+        prompt.check(&session.agent)?;
+        request.target = Some(Target { name: session.id.clone() });
+        let (id, _) = own_session!(self, request, send_prompt, session: adopt_session, receipt: adopt_receipt);
         let receipt = self.prompts.send(&id, prompt).await?;
         let session =
             view::session(&self.prompts.latest(&SessionId(receipt.session.clone())).await?);

@@ -1,34 +1,31 @@
 //! Starting an agent, with its worktree, name, parent and first prompt.
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use beacon_core::{Agent, Input, Pane, Remark, SessionId, State};
+use beacon_core::{Agent, Input, Remark};
 use beacon_proto::v1::{LaunchAgentRequest, LaunchAgentResponse};
-use tokio::time::{Instant, sleep};
 
 use super::fleet::checked_name;
 use super::{Reply, Service};
-use crate::actions::{Prompt, Prompts};
+use crate::actions::Prompt;
 use crate::api_error::invalid;
-use crate::places::{Launch, Places, Refusal, START_DEADLINE};
+use crate::places::{Launch, Refusal};
 use crate::{remote, repository};
-
-const POLL: Duration = Duration::from_millis(100);
-/// How long a first prompt waits, in memory, for the person to answer a dialog.
-const DIALOG_DEADLINE: Duration = Duration::from_secs(3600);
-/// An agent may draw its box for a moment before a dialog.
-const STEADY_LOOKS: u32 = 4;
 
 impl Service {
     pub(super) async fn launch_agent(
         &self,
         mut request: LaunchAgentRequest,
     ) -> Reply<LaunchAgentResponse> {
+        let agent = Agent::named(&request.agent.to_lowercase());
+        let prompt = request.prompt.clone().map(|text| Prompt {
+            text,
+            is_command_allowed: request.command,
+            is_first: true,
+            ..Prompt::default()
+        });
+        prompt.iter().try_for_each(|prompt| prompt.check(agent.name()))?;
         if let Some(host) = request.host.take() {
             return self.launch_on(&host, request).await;
         }
-        let agent = Agent::named(&request.agent.to_lowercase());
         let profile = beacon_agents::profile(agent.name());
         let config = self.config.get();
         let declared =
@@ -42,12 +39,6 @@ impl Service {
             )));
         };
         let name = checked_name(request.name.as_deref())?;
-        let prompt = request.prompt.map(|text| Prompt {
-            text,
-            is_command_allowed: true,
-            ..Prompt::default()
-        });
-        prompt.iter().try_for_each(Prompt::check)?;
         if prompt.is_some() && profile.is_none() {
             return Err(invalid("only a built-in agent can be given a prompt"));
         }
@@ -75,6 +66,8 @@ impl Service {
             arguments: request.arguments,
             search_path: request.search_path,
             environment: request.environment.into_iter().collect(),
+            unset: Vec::new(),
+            notice: None,
             name: name.clone(),
             is_detached: request.detach || caller.is_agent || parent.is_some(),
         };
@@ -105,13 +98,16 @@ impl Service {
             .apply(remarks.map(|remark| Input::Remarked(id.clone(), remark)).collect())
             .await?;
         if let Some(prompt) = prompt {
-            let first = FirstPrompt {
-                prompts: self.prompts.clone(),
-                places: self.places.clone(),
-                id: id.clone(),
-                pane,
+            let named = |refusal: tonic::Status| {
+                let message =
+                    format!("it was started in pane {}, but {}", pane.id, refusal.message());
+                tonic::Status::with_details(
+                    refusal.code(),
+                    message,
+                    refusal.details().to_vec().into(),
+                )
             };
-            response.prompt_waits = first.send(prompt).await?;
+            response.prompt_waits = self.prompts.send(&id, prompt).await.map_err(named)?.queued;
         }
         self.inbox.checkouts.read_briefly(Some([id.clone()].into())).await;
         let session = self.prompts.latest(&id).await.ok();
@@ -137,57 +133,5 @@ impl Service {
             self.remotes.call_at_length(host, async |it| it.launch_agent(request).await).await?;
         let session = response.session.as_ref().map(|id| remote::qualify(id, host));
         Ok(LaunchAgentResponse { pane: remote::qualify(&response.pane, host), session, ..response })
-    }
-}
-
-struct FirstPrompt {
-    prompts: Arc<Prompts>,
-    places: Arc<Places>,
-    id: SessionId,
-    pane: Pane,
-}
-
-impl FirstPrompt {
-    /// Gives whether it waits behind a dialog.
-    async fn send(self, prompt: Prompt) -> Reply<bool> {
-        if self.is_ready(START_DEADLINE, true).await? {
-            return self.prompts.send(&self.id, prompt).await.map(|_| false);
-        }
-        tokio::spawn(async move {
-            let sent = match self.is_ready(DIALOG_DEADLINE, false).await {
-                Ok(_) => self.prompts.send(&self.id, prompt).await.map(drop),
-                Err(refusal) => Err(refusal.into()),
-            };
-            if let Err(refusal) = sent {
-                tracing::warn!(session = %self.id, "the first prompt was not sent: {}", refusal.message());
-            }
-        });
-        Ok(true)
-    }
-
-    /// Waits for its box. With `stops_at_dialog`, gives false once a dialog is open.
-    async fn is_ready(&self, deadline: Duration, stops_at_dialog: bool) -> Result<bool, Refusal> {
-        let (began, mut looks) = (Instant::now(), 0);
-        while began.elapsed() < deadline {
-            let session = self.prompts.latest(&self.id).await?;
-            let agent = beacon_agents::find(beacon_agents::PROMPTS, session.agent.name());
-            match (session.state(), agent) {
-                (State::Ended, _) | (_, None) => break,
-                (State::Attention, _) if stops_at_dialog => return Ok(false),
-                (State::Attention, _) => looks = 0,
-                (_, Some(agent)) if self.places.shows_composer(&self.pane, agent).await => {
-                    looks += 1
-                }
-                _ => looks = 0,
-            }
-            if looks == STEADY_LOOKS {
-                return Ok(true);
-            }
-            sleep(POLL).await;
-        }
-        Err(Refusal::CannotLaunch(format!(
-            "the agent in pane {} did not ask for a prompt, so none was sent",
-            self.pane.id
-        )))
     }
 }

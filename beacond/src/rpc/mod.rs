@@ -24,7 +24,7 @@ use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::{Response, Status};
 
-use crate::actions::{Answers, Inbox, Prompts};
+use crate::actions::{Answers, Inbox, Prompts, Relauncher};
 use crate::alerts::Alerts;
 use crate::config::ConfigFile;
 use crate::engine::Handle;
@@ -43,6 +43,7 @@ pub struct Service {
     pub intake: Arc<Intake>,
     pub answers: Arc<Answers>,
     pub prompts: Arc<Prompts>,
+    pub relauncher: Relauncher,
     pub config: Arc<ConfigFile>,
     pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,

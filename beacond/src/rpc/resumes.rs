@@ -1,10 +1,6 @@
 //! Reopening one conversation, or all the agents that were cut off.
 
-use std::path::PathBuf;
-
-use beacon_agents::kit::folder::is_missing;
-use beacon_agents::seam::Profile;
-use beacon_core::{Agent, Folder, Hosting, Input, Remark, RestorePoint, Session, Tracker};
+use beacon_core::{Agent, Hosting, Input, Remark, RestorePoint, Session, TargetError, Tracker};
 use beacon_proto::v1::{
     RestoreAgentsRequest, RestoreAgentsResponse, RestoredAgent, ResumeConversationRequest,
     ResumeConversationResponse,
@@ -12,10 +8,12 @@ use beacon_proto::v1::{
 use tonic::Code;
 
 use super::{Reply, Service};
-use crate::api_error::status;
-use crate::blocking;
+use crate::actions::{Conversation, Requester};
+use crate::agents::past::Past;
+use crate::api_error::{self, status};
 use crate::convert::view;
-use crate::places::{Caller, Launch, Reopener};
+use crate::places::{Caller, Reopener};
+use crate::store::TurnReader;
 
 /// Two restores at once would each open every agent.
 static RESTORING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
@@ -27,56 +25,106 @@ impl Service {
     ) -> Reply<ResumeConversationResponse> {
         self.places.list_if_stale().await;
         let caller = self.places.on_some_server(request.caller.into()).await;
-        let target = request.target.trim().to_lowercase();
-        let name = request.target.trim().to_owned();
-        let known =
-            move |tracker: &Tracker| tracker.get(&tracker.resolve(&name, None, &[]).ok()?).cloned();
-        let known = self.engine.read(known).await?;
+        let requester =
+            Requester { search_path: request.search_path, environment: request.environment };
+        let name = request.target.trim();
+        let known = self.named_session(name).await?;
         let is_described = |it: &&Session| {
             !it.is_live()
                 && (it.details.cut_off.is_some() || self.config.get().declared(&it.agent).is_some())
         };
         if let Some(session) = known.as_ref().filter(is_described) {
-            let launch = self.relaunch(session, &request.search_path).await?;
-            let response = self.open(launch, &caller).await?;
-            self.engine.apply(vec![Input::Remarked(session.id.clone(), Remark::Restored)]).await?;
-            return Ok(response);
+            let conversation = self.relauncher.conversation_of(session).await;
+            return self.open(conversation, Some(session), &requester, &caller).await;
         }
-        let past = self.one_past(&known.and_then(|session| session.key).unwrap_or(target)).await?;
+        let target = known.and_then(|session| session.key).unwrap_or(name.to_lowercase());
+        let past = self.one_past(&target).await?;
         let agent = Agent::named(past.agent.name);
         let key = past.key.clone();
         let holder = self.engine.read(move |tracker| tracker.by_key(&agent, &key).cloned()).await?;
         if let Some(session) = holder.as_ref().filter(|it| it.is_live() && !needs_a_viewer(it)) {
-            let pane = self
-                .inbox
-                .jump(&session.id, &caller, "resume")
-                .await?
-                .session
-                .and_then(|session| session.pane);
-            return Ok(ResumeConversationResponse {
-                pane: pane.unwrap_or_default().id,
-                was_live: true,
-                substitute_folder: None,
-            });
+            let jumped = self.inbox.jump(&session.id, &caller, "resume").await?;
+            let pane = jumped.session.and_then(|session| session.pane).unwrap_or_default().id;
+            return Ok(ResumeConversationResponse { pane, was_live: true, ..Default::default() });
         }
-        let launch = match holder.as_ref().filter(|it| it.details.cut_off.is_some()) {
-            Some(session) => self.relaunch(session, &request.search_path).await?,
-            None => Launch {
-                home: Some((past.agent, past.home)),
-                ..launch(resuming(past.agent, &past.key), past.folder, &request.search_path)
-            },
+        let conversation = match &holder {
+            Some(session) if session.details.cut_off.is_some() => {
+                self.relauncher.conversation_of(session).await
+            }
+            holder => self.past_conversation(past, holder.as_ref()).await?,
         };
-        let response = self.open(launch, &caller).await?;
-        self.engine
-            .apply(Vec::from_iter(holder.map(|it| Input::Remarked(it.id, Remark::Restored))))
-            .await?;
-        Ok(response)
+        self.open(conversation, holder.as_ref(), &requester, &caller).await
     }
 
-    async fn open(&self, mut launch: Launch, caller: &Caller) -> Reply<ResumeConversationResponse> {
-        let substitute_folder = self.replace_lost_folder(&mut launch).await;
-        let pane = self.places.launch(&launch, caller).await?.id.to_string();
-        Ok(ResumeConversationResponse { pane, was_live: false, substitute_folder })
+    /// The session that a word means. A project's name means no session by itself, since the
+    /// project may have conversations that Beacon never saw.
+    async fn named_session(&self, name: &str) -> Reply<Option<Session>> {
+        let word = name.to_owned();
+        let find = move |tracker: &Tracker| {
+            let ids = match tracker.resolve(&word, None, &[]) {
+                Ok(id) => vec![id],
+                Err(TargetError::Ambiguous(ids)) => ids,
+                Err(TargetError::NotFound) => Vec::new(),
+            };
+            Vec::from_iter(ids.iter().filter_map(|id| tracker.get(id)).cloned())
+        };
+        let mut found = self.engine.read(find).await?;
+        let word = name.to_lowercase();
+        found.retain(|it| {
+            let is_by_chance = it.project().to_lowercase() == word
+                || it.id.0.starts_with(&word) && it.id.0 != word;
+            let is_only_way =
+                it.details.cut_off.is_some() || beacon_agents::profile(it.agent.name()).is_none();
+            !is_by_chance || is_only_way || it.details.identity.name.as_deref() == Some(name)
+        });
+        let is_same = |pair: &[Session]| pair[0].key.is_some() && pair[0].key == pair[1].key;
+        if found.windows(2).all(is_same) {
+            return Ok(found.into_iter().max_by_key(|it| (it.is_live(), it.changed_at)));
+        }
+        Err(api_error::target(name, &Vec::from_iter(found.iter().map(view::session))))
+    }
+
+    async fn past_conversation(&self, past: Past, holder: Option<&Session>) -> Reply<Conversation> {
+        let start = match holder {
+            Some(session) => session.details.start.clone(),
+            None => {
+                let failed = |error| self.engine.query_failed(error);
+                let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
+                reader.past_start(past.agent.name, &past.key).await.map_err(failed)?
+            }
+        };
+        Ok(Conversation {
+            agent: Agent::named(past.agent.name),
+            key: past.key,
+            folder: Some(past.folder),
+            log: past.log,
+            home: Some(past.home),
+            start,
+            window_name: None,
+        })
+    }
+
+    async fn open(
+        &self,
+        conversation: Conversation,
+        session: Option<&Session>,
+        requester: &Requester,
+        caller: &Caller,
+    ) -> Reply<ResumeConversationResponse> {
+        let start_unknown = conversation.start.is_none();
+        let destination = self.places.destination(caller).await?;
+        let plan = self.relauncher.plan(conversation, requester, &destination).await?;
+        let pane = self.places.launch(&plan.launch, caller).await?.id.to_string();
+        if let Some(refusal) = plan.refusal() {
+            let hint =
+                format!("pane {pane} has the command typed; add what is missing, and press Enter");
+            let message = format!("the agent was {refusal}");
+            return Err(status(Code::FailedPrecondition, "NOT_STARTED", message, &hint));
+        }
+        let restored = session.map(|it| Input::Remarked(it.id.clone(), Remark::Restored));
+        self.engine.apply(Vec::from_iter(restored)).await?;
+        let substitute_folder = plan.substitute_folder;
+        Ok(ResumeConversationResponse { pane, was_live: false, substitute_folder, start_unknown })
     }
 
     pub(super) async fn restore_agents(
@@ -85,6 +133,8 @@ impl Service {
     ) -> Reply<RestoreAgentsResponse> {
         let _restoring = RESTORING.lock().await;
         let caller = request.caller.into();
+        let requester =
+            Requester { search_path: request.search_path, environment: request.environment };
         self.places.list_if_stale().await;
         let mut reopener = Reopener::new(&self.places, &caller);
         let mut agents = Vec::new();
@@ -96,26 +146,31 @@ impl Service {
                 ..RestoredAgent::default()
             };
             let restore = async {
-                let mut launch = self.relaunch(&session, &request.search_path).await?;
-                self.replace_lost_folder(&mut launch).await;
-                agent.directory = launch.folder.cwd.clone();
-                agent.command = launch.line();
-                launch.check().await?;
-                reopener.prepare(&point).await;
-                if !request.dry_run {
-                    let pane = reopener.reopen(&point, &launch).await?;
-                    reopened.push((session.clone(), pane.clone()));
-                    agent.pane = Some(pane.id.to_string());
-                    agent.socket = Some(pane.server.socket.to_string_lossy().into_owned());
+                let destination = reopener.prepare(&point).await?;
+                let conversation = self.relauncher.conversation_of(&session).await;
+                let plan = self.relauncher.plan(conversation, &requester, &destination).await?;
+                agent.directory = plan.launch.folder.cwd.clone();
+                agent.command = plan.launch.line();
+                plan.launch.check().await?;
+                agent.error = plan.refusal();
+                agent.missing = plan.missing;
+                if request.dry_run {
+                    return Ok(());
+                }
+                let pane = reopener.reopen(&point, &plan.launch).await?;
+                agent.pane = Some(pane.id.to_string());
+                agent.socket = Some(pane.server.socket.to_string_lossy().into_owned());
+                // One that was not started stays cut off, so that a later restore can try again.
+                if agent.missing.is_empty() {
+                    reopened.push((session.clone(), pane));
                     // At once, so that a caller who hangs up leaves none to be opened twice.
-                    self.engine
-                        .send(vec![Input::Remarked(session.id.clone(), Remark::Restored)])
-                        .await;
+                    let restored = Input::Remarked(session.id.clone(), Remark::Restored);
+                    self.engine.send(vec![restored]).await;
                 }
                 Reply::Ok(())
             };
             let error = restore.await.err().map(|status| status.message().to_owned());
-            agents.push(RestoredAgent { error, ..agent });
+            agents.push(RestoredAgent { error: error.or(agent.error), ..agent });
         }
         self.engine.read(|_| ()).await?;
         self.places.list_soon();
@@ -125,55 +180,6 @@ impl Service {
             .map(|socket| socket.to_string_lossy().into_owned())
             .collect();
         Ok(RestoreAgentsResponse { agents, missing_servers })
-    }
-
-    /// What starts an ended session's agent again, as it was started before.
-    async fn relaunch(&self, session: &Session, search_path: &str) -> Reply<Launch> {
-        let key = session.key.as_deref().unwrap_or_default();
-        let point = session.details.restore_point.as_ref();
-        let profile = beacon_agents::profile(session.agent.name());
-        let mut line = match (profile, self.config.get().declared(&session.agent)) {
-            // It was never prompted, so the agent has saved nothing to resume.
-            (Some(profile), _) if is_gone(session.log.clone()).await => {
-                vec![profile.name.to_owned()]
-            }
-            (Some(profile), _) => resuming(profile, key),
-            (None, declared) => declared
-                .iter()
-                .flat_map(|it| &it.resume)
-                .map(|word| word.replace("{id}", key))
-                .collect(),
-        };
-        let Some(folder) = session.folder.clone().filter(|_| !line.is_empty()) else {
-            let message = format!("`{}` has no command that resumes it", session.agent.name());
-            return Err(status(
-                Code::FailedPrecondition,
-                "NO_RESUME",
-                message,
-                "add `resume` to its declaration",
-            ));
-        };
-        line.extend(point.iter().flat_map(|point| point.flags.clone()));
-        let usual =
-            |profile: &Profile| profile.usual_home(&std::env::home_dir().unwrap_or_default());
-        let home = |profile| {
-            (profile, point.and_then(|it| it.home.clone()).unwrap_or_else(|| usual(profile)))
-        };
-        Ok(Launch {
-            home: profile.map(home),
-            name: point.and_then(|it| it.window_name.clone()),
-            ..launch(line, folder, search_path)
-        })
-    }
-
-    /// Moves a launch whose worktree has been removed to the main checkout, and gives that.
-    async fn replace_lost_folder(&self, launch: &mut Launch) -> Option<String> {
-        let cwd = &mut launch.folder.cwd;
-        is_gone(Some(cwd.as_str().into())).await.then_some(())?;
-        self.intake.folders.get_soon(cwd).await;
-        let root = self.intake.folders.root_of(cwd)?.into_os_string().into_string().ok();
-        *cwd = root.filter(|root| root != cwd)?;
-        Some(cwd.clone())
     }
 }
 
@@ -190,32 +196,6 @@ fn cut_off(tracker: &Tracker) -> Vec<(Session, RestorePoint)> {
     );
     all.sort_by_key(|(_, it)| (it.workspace.clone(), it.window_index, it.pane_index));
     all
-}
-
-async fn is_gone(path: Option<PathBuf>) -> bool {
-    let Some(path) = path else { return false };
-    blocking::look(&path, |path| Ok(is_missing(path))).await.unwrap_or(false)
-}
-
-fn resuming(agent: &Profile, key: &str) -> Vec<String> {
-    [&[agent.name], agent.resume_arguments, &[key]]
-        .concat()
-        .into_iter()
-        .map(str::to_owned)
-        .collect()
-}
-
-fn launch(mut line: Vec<String>, folder: Folder, search_path: &str) -> Launch {
-    Launch {
-        program: line.remove(0),
-        folder,
-        home: None,
-        arguments: line,
-        search_path: search_path.to_owned(),
-        environment: Vec::new(),
-        name: None,
-        is_detached: false,
-    }
 }
 
 /// A shared server shows a conversation, open request and all, to any terminal that asks for it.

@@ -89,6 +89,9 @@ impl Service {
         request: AcknowledgeRequest,
     ) -> Reply<AcknowledgeResponse> {
         let is_named = matches!(request.which, Some(acknowledge_request::Which::Target(_)));
+        if request.if_in_view && !self.places.is_in_view(&request.caller.clone().into()).await {
+            return Ok(AcknowledgeResponse::default());
+        }
         let sessions = match request.which {
             Some(acknowledge_request::Which::All(true)) => self.inbox.list(false).await?,
             Some(acknowledge_request::Which::Target(target)) => {

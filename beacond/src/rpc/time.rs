@@ -14,7 +14,7 @@ use crate::api_error::{invalid, status};
 use crate::convert::view;
 use crate::remote;
 use crate::store::{TurnQuery, TurnReader};
-use crate::time::{Entries, Hosts, Projects, Tally};
+use crate::time::{self, Entries, Tally};
 
 impl Service {
     pub(super) async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
@@ -50,9 +50,9 @@ impl Service {
             .map(|last| format!("{}.{}", last.turn.started_at.0, last.turn.id));
         let record = |record: crate::store::TurnRecord| TurnRecord {
             turn: Some(view::turn(&record.turn)),
+            project: time::present_name(&record.site(), &self.intake.folders),
             session: record.session,
             agent: record.agent,
-            project: record.project,
         };
         let turns = records.into_iter().map(record).collect();
         Ok(ListTurnsResponse { turns, next_page_token: next.unwrap_or_default() })
@@ -83,12 +83,7 @@ impl Service {
     ) -> Reply<ListProjectsResponse> {
         let failed = |error| self.engine.query_failed(error);
         let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
-        let mut names = BTreeSet::from_iter(reader.projects().await.map_err(failed)?);
-        names.extend(
-            Projects::new(reader.folders().await.map_err(failed)?, &self.intake.folders)
-                .into_names(),
-        );
-        Ok(ListProjectsResponse { names: names.into_iter().collect() })
+        Ok(time::catalogue(&mut reader, &self.engine, &self.intake.folders).await?.list())
     }
 
     pub(super) async fn get_stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
@@ -121,75 +116,68 @@ impl Service {
         request: MarkLoggedRequest,
     ) -> Reply<MarkLoggedResponse> {
         let MarkLoggedRequest { turns, filter, undo } = request;
-        let mut own = BTreeSet::new();
-        let mut far = BTreeMap::<String, MarkLoggedRequest>::new();
-        for turn in &turns {
-            match remote::split(turn.trim()) {
-                Some((id, host)) => {
-                    far.entry(host.to_owned()).or_default().turns.push(id.to_owned())
-                }
-                None => {
-                    own.insert(TurnId(turn.trim().to_lowercase()));
-                }
-            }
+        if !turns.is_empty() {
+            return Ok(MarkLoggedResponse { changed: self.mark_turns(&turns, undo).await? });
         }
-        let hosts = filter
-            .as_ref()
-            .filter(|_| turns.is_empty())
-            .map(|filter| Hosts::of(filter, &self.remotes));
-        // A host that cannot be reached is found before anything is marked.
-        for host in far.keys().chain(hosts.iter().flat_map(|hosts| &hosts.remote)) {
-            self.remotes.call(host, async |daemon| daemon.ping(PingRequest {}).await).await?;
-        }
-        let mut changed = 0;
-        if turns.is_empty() {
-            let (filter, hosts) =
-                filter.zip(hosts).ok_or_else(|| invalid("turns or a filter are needed"))?;
-            let filter = Some(TimeFilter { hosts: Vec::new(), ..filter });
-            far.extend(hosts.remote.into_iter().map(|host| {
-                (host, MarkLoggedRequest { filter: filter.clone(), ..Default::default() })
-            }));
-            let mut entries = Entries::open(
-                ExportTimeRequest { filter, overlapping: false },
-                &self.database,
-                &self.engine,
-                &self.remotes,
-                &self.intake.folders,
-            )
-            .await?;
-            while hosts.local
-                && let page @ [_, ..] = &entries.page().await?[..]
-            {
-                changed += self
-                    .engine
-                    .mark_logged(page.iter().map(|entry| TurnId(entry.id.clone())).collect(), !undo)
-                    .await?;
-            }
-        } else {
-            let failed = |error| self.engine.query_failed(error);
-            let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
-            for id in &own {
-                if !reader.is_finished(id).await.map_err(failed)? {
-                    let message = format!("no finished turn has the id `{}`", text::fit(&id.0, 60));
-                    return Err(status(
-                        Code::NotFound,
-                        "TURN_NOT_FOUND",
-                        message,
-                        "`beacon export` gives the ids",
-                    ));
-                }
-            }
-            changed += self.engine.mark_logged(own, !undo).await?;
-        }
-        for (host, request) in far {
-            let marked = self
-                .remotes
-                .call(&host, async |daemon| {
-                    daemon.mark_logged(MarkLoggedRequest { undo, ..request }).await
-                })
-                .await?;
-            changed = changed.saturating_add(marked.changed);
+        let filter = Some(filter.ok_or_else(|| invalid("turns or a filter are needed"))?);
+        let request = ExportTimeRequest { filter, overlapping: false };
+        let mut entries = Entries::open(
+            request,
+            &self.database,
+            &self.engine,
+            &self.remotes,
+            &self.intake.folders,
+        )
+        .await?;
+        let mut changed = 0_u64;
+        while let page @ [_, ..] = &entries.page().await?[..] {
+            let ids =
+                page.iter().filter(|entry| entry.logged == undo).map(|entry| entry.id.clone());
+            changed = changed.saturating_add(self.mark_turns(&Vec::from_iter(ids), undo).await?);
         }
         Ok(MarkLoggedResponse { changed })
+    }
+
+    /// Gives how many were not so already.
+    async fn mark_turns(&self, turns: &[String], undo: bool) -> Reply<u64> {
+        let mut own = BTreeSet::new();
+        let mut far = BTreeMap::<&str, Vec<String>>::new();
+        for turn in turns {
+            match remote::split(turn.trim()) {
+                Some((id, host)) => far.entry(host).or_default().push(id.to_owned()),
+                None => drop(own.insert(TurnId(turn.trim().to_lowercase()))),
+            }
+        }
+        // A host that cannot be reached is found before anything is marked.
+        for host in far.keys() {
+            self.remotes.call(host, async |daemon| daemon.ping(PingRequest {}).await).await?;
+        }
+        let failed = |error| self.engine.query_failed(error);
+        let mut reader = TurnReader::open(&self.database).await.map_err(failed)?;
+        if let Some(id) = reader.first_unfinished(&own).await.map_err(failed)? {
+            let message = format!("no finished turn has the id `{}`", text::fit(&id, 60));
+            return Err(status(
+                Code::NotFound,
+                "TURN_NOT_FOUND",
+                message,
+                "`beacon export` gives the ids",
+            ));
+        }
+        let mut changed = self.engine.mark_logged(own, !undo).await?;
+        for (host, turns) in far {
+            let request = MarkLoggedRequest { turns, filter: None, undo };
+            let marked =
+                self.remotes.call(host, async |daemon| daemon.mark_logged(request).await).await;
+            let in_part = |error: tonic::Status| {
+                let message = format!(
+                    "{} changed, and then {host} failed: {}",
+                    text::count(changed, "turn"),
+                    error.message()
+                );
+                tonic::Status::with_details(error.code(), message, error.details().to_vec().into())
+            };
+            changed = changed.saturating_add(marked.map_err(in_part)?.changed);
+        }
+        Ok(changed)
     }
 }

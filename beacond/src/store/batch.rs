@@ -28,9 +28,10 @@ pub struct TurnRow {
     pub session: SessionId,
     pub agent: Agent,
     pub project: String,
-    /// `None` leaves the stored one, as does `folder`.
+    /// `None` leaves the stored one, as do `folder` and `cwd`.
     pub branch: Option<String>,
     pub folder: Option<String>,
+    pub cwd: Option<String>,
     pub scope: &'static str,
     pub backdated: Option<Moment>,
 }
@@ -80,6 +81,7 @@ impl Batch {
         let root = session.folder.as_ref().and_then(|folder| folders.root_of(&folder.cwd));
         let scope = match session.hosting {
             _ if session.is_demo() || session.is_selftest() => "demo",
+            _ if session.is_command() => "command",
             Hosting::Nested => "nested",
             _ if turn.kind == TurnKind::Chore => "chore",
             _ => "own",
@@ -92,6 +94,7 @@ impl Batch {
             project: session.project().to_owned(),
             branch: session.details.checkout.branch.clone().filter(|_| is_current),
             folder: root.map(|root| root.to_string_lossy().into_owned()),
+            cwd: session.folder.as_ref().map(|folder| folder.cwd.clone()),
             scope,
             backdated,
         };
@@ -183,6 +186,7 @@ mod tests {
                 project: String::new(),
                 branch: None,
                 folder: None,
+                cwd: None,
                 scope: "own",
                 backdated: None,
             };

@@ -26,6 +26,8 @@ pub async fn writer(path: &Path) -> Result<(SqliteConnection, Stored), Error> {
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Normal)
         .busy_timeout(BUSY)
+        // On macOS a plain fsync leaves the data in the drive's cache.
+        .pragma("checkpoint_fullfsync", "ON")
         .pragma("secure_delete", "ON")
         .pragma("journal_size_limit", "4194304");
     let mut connection = options.connect().await?;

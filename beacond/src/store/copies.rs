@@ -101,6 +101,9 @@ async fn write_draft(db: &mut SqliteConnection, draft: &Path) -> Result<(), Erro
     let options = options(draft).journal_mode(SqliteJournalMode::Off);
     let mut copy = options.pragma("secure_delete", "ON").connect().await?;
     let erased = private_text::erase(&mut copy).await;
+    // A rule among the flags that release 0.2.0 stored may quote a secret. Release 0.1.0 has no such column.
+    let rules = "UPDATE sessions SET restore = NULL WHERE restore ->> 'flags' LIKE '%(%'";
+    let _ = query(rules).execute(&mut copy).await;
     copy.close().await?;
     erased?;
     let file = std::fs::File::open(draft)?;

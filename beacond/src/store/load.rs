@@ -93,13 +93,23 @@ impl Loader<'_> {
         for (id, details) in self.all_if_migrated(sql, rows::details).await? {
             sessions.entry(id).and_modify(|session| session.details = details);
         }
-        let sql = "SELECT id, context_size, limit_ends_at, limit_is_over, restore FROM sessions";
+        let sql =
+            "SELECT id, agent, context_size, limit_ends_at, limit_is_over, restore FROM sessions";
         for (id, later) in self.all_if_migrated(sql, rows::later_details).await? {
             if let Some(Session { details, .. }) = sessions.get_mut(&id) {
                 details.context_size = later.context_size;
                 details.limit = later.limit;
                 details.restore_point = later.restore_point;
                 details.cut_off = later.cut_off;
+                details.start = later.start;
+            }
+        }
+        let sql = "SELECT id, start, queued, lost_prompts, prompts_lost_at FROM sessions";
+        for (id, later) in self.all_if_migrated(sql, rows::start_and_prompts).await? {
+            if let Some(Session { details, .. }) = sessions.get_mut(&id) {
+                details.start = later.start.or(details.start.take());
+                details.queued = later.queued;
+                details.lost_prompts = later.lost_prompts;
             }
         }
         let sql = "SELECT turns.* FROM sessions JOIN turns ON turns.id = latest_turn";

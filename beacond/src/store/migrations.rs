@@ -6,11 +6,12 @@ use sqlx::{SqlSafeStr, SqliteConnection};
 
 use super::Error;
 
-const MIGRATIONS: [(&str, &str); 4] = [
+const MIGRATIONS: [(&str, &str); 5] = [
     ("initial", include_str!("../../migrations/0001_initial.sql")),
     ("records", include_str!("../../migrations/0002_records.sql")),
     ("details", include_str!("../../migrations/0003_details.sql")),
     ("history", include_str!("../../migrations/0004_history.sql")),
+    ("starts", include_str!("../../migrations/0005_starts.sql")),
 ];
 
 pub const NEWEST_VERSION: i64 = MIGRATIONS.len() as i64;

@@ -4,6 +4,7 @@ mod batch;
 mod connect;
 mod copies;
 mod error;
+mod flush;
 mod load;
 mod migrations;
 mod open;
@@ -14,6 +15,7 @@ mod restore;
 mod rows;
 mod salvage;
 mod sessions;
+mod starts;
 mod survey;
 mod trusted_clock;
 mod turn_reader;
@@ -28,6 +30,7 @@ use sqlx::SqliteConnection;
 
 pub use batch::{Batch, Sessions};
 pub use error::Error;
+pub use flush::flush;
 pub use survey::{Cutoffs, Expired, Survey};
 pub use trusted_clock::TrustedClock;
 pub use turn_reader::TurnReader;
@@ -48,6 +51,7 @@ pub struct Store {
     unreadable: load::Unreadable,
     is_damaged: bool,
     has_leftovers: bool,
+    flusher: flush::Flusher,
 }
 
 /// What the last run left.
@@ -85,7 +89,31 @@ pub struct TurnRecord {
     pub project: String,
     pub branch: Option<String>,
     pub folder: Option<String>,
+    pub cwd: Option<String>,
     pub usage: Option<v1::Usage>,
+}
+
+/// Where a turn ran. Release 0.1.0 stored only the project, and 0.2.0 no `cwd`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    /// What it was called then.
+    pub project: String,
+    /// The repository's main folder.
+    pub folder: Option<String>,
+    pub cwd: Option<String>,
+}
+
+/// What some turns have in common, and a filter can name.
+pub struct TurnGroup {
+    pub site: Site,
+    pub branch: Option<String>,
+    pub agent: String,
+}
+
+impl TurnRecord {
+    pub fn site(&self) -> Site {
+        Site { project: self.project.clone(), folder: self.folder.clone(), cwd: self.cwd.clone() }
+    }
 }
 
 #[derive(Debug)]

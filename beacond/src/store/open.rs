@@ -14,6 +14,7 @@ impl Store {
     /// On a full disk it gives a store with no connection, which each commit tries to make.
     pub async fn open(path: PathBuf, health: Health) -> Result<(Store, Stored), Error> {
         let mut store = Store {
+            flusher: super::flush::Flusher::spawn(path.clone()),
             path,
             connection: None,
             health,

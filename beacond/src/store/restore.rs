@@ -14,8 +14,6 @@ struct Stored {
     window_index: u32,
     pane_index: u32,
     is_only_pane: bool,
-    flags: Vec<String>,
-    home: Option<String>,
     cut_off: Option<StoredCutOff>,
 }
 
@@ -28,16 +26,8 @@ struct StoredCutOff {
 }
 
 pub fn encode(details: &Details) -> Option<String> {
-    let RestorePoint {
-        pane,
-        workspace,
-        window_name,
-        window_index,
-        pane_index,
-        is_only_pane,
-        flags,
-        home,
-    } = details.restore_point.clone()?;
+    let RestorePoint { pane, workspace, window_name, window_index, pane_index, is_only_pane } =
+        details.restore_point.clone()?;
     let cut_off = |CutOff { at, was_in_turn, seen, announces }| StoredCutOff {
         at: at.0,
         was_in_turn,
@@ -54,8 +44,6 @@ pub fn encode(details: &Details) -> Option<String> {
         window_index,
         pane_index,
         is_only_pane,
-        flags,
-        home: home.map(|home| home.to_string_lossy().into_owned()),
         cut_off: details.cut_off.map(cut_off),
     };
     serde_json::to_string(&stored).ok()
@@ -74,8 +62,6 @@ pub fn decode(json: &str) -> Option<(RestorePoint, Option<CutOff>)> {
         window_index: stored.window_index,
         pane_index: stored.pane_index,
         is_only_pane: stored.is_only_pane,
-        flags: stored.flags,
-        home: stored.home.map(Into::into),
     };
     let cut_off = |StoredCutOff { at, was_in_turn, seen, announces }| CutOff {
         at: Moment(at),

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use beacon_core::{
     Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, Checkout, Details, DiffSize, End,
-    Failure, Folder, Hosting, Identity, Limit, Moment, NoPane, Outcome, Pane, PaneId, PaneNames,
-    Phase, ProcessId, Proof, Request, RequestId, RequestKind, Server, Session, SessionId, Task,
-    TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
+    Failure, Folder, Hosting, Identity, Limit, LostPrompts, Moment, NoPane, Outcome, Pane, PaneId,
+    PaneNames, Phase, ProcessId, Proof, Request, RequestId, RequestKind, Server, Session,
+    SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
 };
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::{time, v1};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Decode, Row, Sqlite, Type};
 
-use super::{Error, TurnRecord};
+use super::{Error, TurnRecord, starts};
 use crate::follow_up::{FollowUp, Stage};
 
 fn word<T>(
@@ -114,8 +114,22 @@ pub fn later_details(row: &SqliteRow) -> Result<(String, Details), Error> {
     let details = Details {
         context_size: row.try_get("context_size")?,
         limit: limit.map(|(until, is_over)| Limit { until: Moment(until), is_over }),
+        start: (row.try_get::<Option<&str>, _>("restore")?.zip(row.try_get("agent").ok()))
+            .and_then(|(point, agent)| starts::from_restore_point(agent, point)),
         restore_point,
         cut_off: cut_off.flatten(),
+        ..Details::default()
+    };
+    Ok((row.try_get("id")?, details))
+}
+
+/// Those that migration 5 added.
+pub fn start_and_prompts(row: &SqliteRow) -> Result<(String, Details), Error> {
+    let lost = row.try_get::<Option<u32>, _>("lost_prompts")?.zip(row.try_get("prompts_lost_at")?);
+    let details = Details {
+        start: row.try_get::<Option<&str>, _>("start")?.map(starts::decode),
+        queued: row.try_get::<Option<u32>, _>("queued")?.unwrap_or_default(),
+        lost_prompts: lost.map(|(count, at)| LostPrompts { count, at: Moment(at) }),
         ..Details::default()
     };
     Ok((row.try_get("id")?, details))
@@ -188,6 +202,7 @@ fn turn_with(
         project: row.try_get("project")?,
         branch: added(row, "branch"),
         folder: added(row, "folder"),
+        cwd: added(row, "cwd"),
         usage: added(row, "input_tokens").zip(added(row, "output_tokens")).map(usage),
     })
 }

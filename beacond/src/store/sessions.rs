@@ -38,7 +38,8 @@ pub async fn write(
             latest_turn, unread_outcome, unread_at, created_at, changed_at, cleared_at, ended_at,
             person_title, agent_title, first_prompt, name, parent, first_id, work_folder, branch,
             label_suffix, changed_files, added_lines, removed_lines, snoozed_until,
-            context_size, limit_ends_at, limit_is_over, restore) ",
+            context_size, limit_ends_at, limit_is_over, restore,
+            start, queued, lost_prompts, prompts_lost_at) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -56,7 +57,9 @@ pub async fn write(
             changed_files = excluded.changed_files, added_lines = excluded.added_lines,
             removed_lines = excluded.removed_lines, snoozed_until = excluded.snoozed_until,
             context_size = excluded.context_size, limit_ends_at = excluded.limit_ends_at,
-            limit_is_over = excluded.limit_is_over, restore = excluded.restore",
+            limit_is_over = excluded.limit_is_over, restore = excluded.restore,
+            start = excluded.start, queued = excluded.queued,
+            lost_prompts = excluded.lost_prompts, prompts_lost_at = excluded.prompts_lost_at",
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
@@ -108,7 +111,11 @@ pub async fn write(
             .push_bind(details.context_size.and_then(|size| i64::try_from(size).ok()))
             .push_bind(details.limit.map(|limit| limit.until.0))
             .push_bind(details.limit.map(|limit| limit.is_over))
-            .push_bind(super::restore::encode(details));
+            .push_bind(super::restore::encode(details))
+            .push_bind(details.start.as_ref().and_then(super::starts::encode))
+            .push_bind(Some(details.queued).filter(|count| *count > 0))
+            .push_bind(details.lost_prompts.map(|lost| lost.count))
+            .push_bind(details.lost_prompts.map(|lost| lost.at.0));
     })
     .await
 }
@@ -120,7 +127,7 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
     const SQL: [&str; 2] = [
         "INSERT INTO turns (id, session, agent, project, scope, kind, agent_ids, started_at, phase,
             phase_at, outcome, presumed, failure_reason, waited_ms, asleep_ms, logged,
-            branch, folder, waits) ",
+            branch, folder, waits, cwd) ",
         " ON CONFLICT DO UPDATE SET scope = excluded.scope,
             project = iif(phase = 'done' AND project != agent, project, excluded.project),
             kind = excluded.kind, agent_ids = excluded.agent_ids,
@@ -133,14 +140,15 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
             branch = coalesce(excluded.branch, branch),
             folder = iif(phase = 'done' AND project != agent,
                 coalesce(folder, iif(project = excluded.project, excluded.folder, NULL)),
-                coalesce(excluded.folder, folder))",
+                coalesce(excluded.folder, folder)),
+            cwd = iif(phase = 'done' AND project != agent, cwd, coalesce(excluded.cwd, cwd))",
     ];
     insert(
         db,
         SQL,
         turns,
         |mut row,
-         TurnRow { turn, session, agent, project, branch, folder, scope, backdated: _ }| {
+         TurnRow { turn, session, agent, project, branch, folder, cwd, scope, backdated: _ }| {
             let waits = turn
                 .waits
                 .iter()
@@ -171,7 +179,8 @@ pub async fn write_turns(db: &mut SqliteConnection, turns: &[&TurnRow]) -> Resul
                 .push_bind(turn.logged)
                 .push_bind(branch)
                 .push_bind(folder)
-                .push_bind(waits);
+                .push_bind(waits)
+                .push_bind(cwd);
         },
     )
     .await?;

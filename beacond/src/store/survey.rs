@@ -162,7 +162,7 @@ impl Survey {
 
     async fn report_unknown_words(&self, db: &mut SqliteConnection) -> Result<(), Error> {
         let pairs = query_as::<_, (String, Option<String>, bool, u64)>(
-            "SELECT kind, outcome, scope IN ('own', 'nested', 'demo', 'chore')
+            "SELECT kind, outcome, scope IN ('own', 'nested', 'demo', 'chore', 'command')
                 AND phase IN ('working', 'closing', 'held', 'done') AS known, count(*)
              FROM turns WHERE NOT known OR kind != 'prompted' OR outcome != 'ready' GROUP BY 1, 2, 3",
         );

@@ -1,12 +1,14 @@
 //! Reads time records on a connection of its own, so that a long report holds up no hook.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use beacon_core::{Moment, TurnId};
+use beacon_core::{Moment, Start, TurnId};
 use sqlx::{ConnectOptions, Row, SqliteConnection, query, query_as, query_scalar};
 
 use super::options::options;
-use super::{Error, TurnQuery, TurnRecord, rows};
+use super::write::json_list;
+use super::{Error, Site, TurnGroup, TurnQuery, TurnRecord, rows, starts};
 
 /// Each page is a read of its own, so a slow reader does not keep the write-ahead log from emptying.
 const PAGE: u32 = 500;
@@ -70,18 +72,27 @@ impl TurnReader {
         page.iter().map(|row| Ok((rows::reported_turn(row)?, row.try_get("title")?))).collect()
     }
 
-    /// Each project of a turn that names its folder, with that folder.
-    pub async fn folders(&mut self) -> Result<Vec<(String, String)>, Error> {
-        let all = query_as("SELECT DISTINCT project, folder FROM turns WHERE folder IS NOT NULL");
-        match all.fetch_all(&mut self.0).await.map_err(Error::from) {
-            // A database that a full disk keeps from being migrated has no such column.
-            Err(error) if !error.is_damage() => Ok(Vec::new()),
-            other => other,
-        }
-    }
-
-    pub async fn projects(&mut self) -> Result<Vec<String>, Error> {
-        Ok(query_scalar("SELECT DISTINCT project FROM turns").fetch_all(&mut self.0).await?)
+    /// Of the turns that count as work, finished or not.
+    pub async fn groups(&mut self) -> Result<Vec<TurnGroup>, Error> {
+        // A database that a full disk keeps from being migrated lacks some columns.
+        let version: i64 = query_scalar("PRAGMA user_version").fetch_one(&mut self.0).await?;
+        let sql = match version {
+            ..4 => {
+                "SELECT DISTINCT project, NULL, NULL, NULL, agent FROM turns WHERE scope = 'own'"
+            }
+            4 => {
+                "SELECT DISTINCT project, folder, NULL, branch, agent FROM turns WHERE scope = 'own'"
+            }
+            _ => {
+                "SELECT DISTINCT project, folder, cwd, branch, agent FROM turns WHERE scope = 'own'"
+            }
+        };
+        let group = |(project, folder, cwd, branch, agent)| TurnGroup {
+            site: Site { project, folder, cwd },
+            branch,
+            agent,
+        };
+        Ok(query_as(sql).fetch_all(&mut self.0).await?.into_iter().map(group).collect())
     }
 
     pub async fn sleeps(&mut self, from: Moment, to: Moment) -> Result<Vec<(i64, i64)>, Error> {
@@ -92,8 +103,22 @@ impl TurnReader {
         Ok(sleeps.bind(to.0).bind(from.0).fetch_all(&mut self.0).await?)
     }
 
-    pub async fn is_finished(&mut self, turn: &TurnId) -> Result<bool, Error> {
-        let found = query("SELECT 1 FROM turns WHERE id = ? AND phase = 'done'").bind(&turn.0);
-        Ok(found.fetch_optional(&mut self.0).await?.is_some())
+    /// How a conversation's agent was last started, if its session has left history.
+    pub async fn past_start(&mut self, agent: &str, key: &str) -> Result<Option<Start>, Error> {
+        let sql = "SELECT start FROM past_starts WHERE agent = ? AND session_id = ?";
+        let found = query_scalar::<_, Option<String>>(sql).bind(agent).bind(key);
+        Ok(found.fetch_optional(&mut self.0).await?.flatten().as_deref().map(starts::decode))
+    }
+
+    /// One of these that is the id of no finished turn.
+    pub async fn first_unfinished(
+        &mut self,
+        turns: &BTreeSet<TurnId>,
+    ) -> Result<Option<String>, Error> {
+        let found = query_scalar(
+            "SELECT value FROM json_each(?)
+             WHERE NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = value AND phase = 'done') LIMIT 1",
+        );
+        Ok(found.bind(json_list(turns.iter().map(|id| &id.0))).fetch_optional(&mut self.0).await?)
     }
 }

@@ -12,11 +12,13 @@ use super::{Batch, Error, Expired, Sessions, Store, private_text};
 use crate::follow_up::FollowUp;
 
 const MAX_WORKTREES: u32 = 10_000;
+const MAX_PAST_STARTS: u32 = 100_000;
 
 impl Store {
     pub async fn commit(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
         let written = self.write(batch, current).await;
         self.reported(written)?;
+        self.flusher.committed();
         for id in &batch.sessions {
             if current.get(id).is_none_or(|session| !has_children(session)) {
                 self.with_children.remove(&id.0);
@@ -43,6 +45,7 @@ impl Store {
             let sample_turn = "DELETE FROM turns WHERE scope = 'demo'
                 AND id = (SELECT latest_turn FROM sessions WHERE id = ?)";
             query(sample_turn).bind(&id.0).execute(&mut *db).await?;
+            keep_start(db, &id.0).await?;
             query("DELETE FROM sessions WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
         }
         sessions::write(db, &changed).await?;
@@ -117,7 +120,9 @@ impl Store {
         let mark = query(
             "UPDATE turns SET logged = ?1 WHERE logged != ?1 AND id IN (SELECT value FROM json_each(?2))",
         );
-        Ok(mark.bind(logged).bind(ids).execute(self.connection()?).await?.rows_affected())
+        let marked = mark.bind(logged).bind(ids).execute(self.connection()?).await?;
+        self.flusher.committed();
+        Ok(marked.rows_affected())
     }
 
     /// Deletes a few rows by their keys, so it takes no longer with a long history.
@@ -127,6 +132,18 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// For a session that is about to be removed.
+async fn keep_start(db: &mut SqliteConnection, id: &str) -> Result<(), Error> {
+    let keep = "REPLACE INTO past_starts (agent, session_id, start)
+        SELECT agent, session_id, start FROM sessions
+        WHERE id = ? AND session_id IS NOT NULL AND coalesce(start, log_path) IS NOT NULL";
+    if query(keep).bind(id).execute(&mut *db).await?.rows_affected() > 0 {
+        let trim = query("DELETE FROM past_starts WHERE rowid <= last_insert_rowid() - ?");
+        trim.bind(MAX_PAST_STARTS).execute(db).await?;
+    }
+    Ok(())
 }
 
 /// What belongs to none of this machine's sessions.
@@ -195,6 +212,6 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
     Ok(())
 }
 
-fn json_list<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
+pub(super) fn json_list<'a>(ids: impl IntoIterator<Item = &'a String>) -> String {
     serde_json::Value::from_iter(ids.into_iter().map(String::as_str)).to_string()
 }

@@ -1,18 +1,22 @@
 //! Time records from every host, in the order that they began, a page at a time.
 
+mod catalogue;
 mod projects;
 mod stats;
 
 use std::collections::VecDeque;
 use std::path::Path;
 
-use beacon_core::{Moment, TurnId};
+use beacon_core::{Folder, Moment, Session, Tracker, TurnId};
 use beacon_proto::time;
-use beacon_proto::v1::{ExportTimeRequest, ExportTimeResponse, Interval, TimeEntry, TimeFilter};
+use beacon_proto::v1::{
+    ExportTimeRequest, ExportTimeResponse, Interval, ListProjectsRequest, TimeEntry, TimeFilter,
+};
 use tonic::{Status, Streaming};
 
-use projects::Names;
-pub use projects::Projects;
+use catalogue::{Catalogue, Scope};
+pub use projects::present_name;
+use projects::{Names, Projects};
 pub use stats::Tally;
 
 use crate::config::Remote;
@@ -20,16 +24,16 @@ use crate::convert::view;
 use crate::engine;
 use crate::folders::Folders;
 use crate::remote::{self, Remotes};
-use crate::store::{self, TurnReader, TurnRecord};
+use crate::store::{self, Site, TurnReader, TurnRecord};
 
 /// What a filter's hosts come to.
-pub struct Hosts {
-    pub local: bool,
-    pub remote: Vec<String>,
+struct Hosts {
+    local: bool,
+    remote: Vec<String>,
 }
 
 impl Hosts {
-    pub fn of(filter: &TimeFilter, remotes: &Remotes) -> Hosts {
+    fn of(filter: &TimeFilter, remotes: &Remotes) -> Hosts {
         let names = |word: &str| filter.hosts.iter().any(|host| host.eq_ignore_ascii_case(word));
         let mut remote: Vec<_> =
             filter.hosts.iter().filter(|host| !Remote::is_reserved(host)).cloned().collect();
@@ -42,11 +46,30 @@ impl Hosts {
     }
 }
 
+pub async fn catalogue(
+    reader: &mut TurnReader,
+    engine: &engine::Handle,
+    folders: &Folders,
+) -> Result<Catalogue, Status> {
+    let groups = reader.groups().await.map_err(|error| engine.query_failed(error))?;
+    let names = |session: &Session| (session.folder.clone(), session.agent.name().to_owned());
+    let sessions: Vec<_> =
+        engine.read(move |tracker: &Tracker| tracker.live_sessions().map(names).collect()).await?;
+    let project = |Folder { cwd, project }| {
+        let folder = folders.root_of(&cwd).map(|root| root.to_string_lossy().into_owned());
+        present_name(&Site { project, folder, cwd: Some(cwd) }, folders)
+    };
+    let sessions =
+        sessions.into_iter().filter_map(|(folder, agent)| Some((project(folder?), agent)));
+    Ok(Catalogue::new(groups, sessions.collect(), folders))
+}
+
 pub struct Entries(Vec<(Source, VecDeque<TimeEntry>)>);
 
 enum Source {
     Local(Box<Local>, engine::Handle),
-    Remote(String, Box<Streaming<ExportTimeResponse>>),
+    /// With the projects that it was asked for.
+    Remote(String, Box<Streaming<ExportTimeResponse>>, Vec<String>),
 }
 
 impl Entries {
@@ -60,20 +83,35 @@ impl Entries {
     ) -> Result<Entries, Status> {
         let filter = request.filter.unwrap_or_default();
         let hosts = Hosts::of(&filter, remotes);
-        let mut sources = Vec::new();
+        let failed = |error| engine.query_failed(error);
+        let mut reader = TurnReader::open(database).await.map_err(failed)?;
+        let catalogue = catalogue(&mut reader, engine, folders).await?;
+        let has_names = !filter.projects.is_empty() || !filter.agents.is_empty();
+        let mut far = Vec::new();
         for host in hosts.remote {
-            let request = ExportTimeRequest {
-                filter: Some(TimeFilter { hosts: Vec::new(), ..filter.clone() }),
-                ..request
-            };
+            let list = remotes
+                .call(&host, async |daemon| daemon.list_projects(ListProjectsRequest {}).await);
+            let list = if has_names { list.await? } else { Default::default() };
+            far.push((host.clone(), list));
+        }
+        let own = hosts.local.then(|| catalogue.list());
+        catalogue.check(&filter, &Vec::from_iter(far.iter().map(|(_, list)| list).chain(&own)))?;
+        let mut sources = Vec::new();
+        for (host, list) in far {
+            let Some(filter) = catalogue::known_part(&filter, &list) else { continue };
+            let projects = filter.projects.clone();
+            let request = ExportTimeRequest { filter: Some(filter), ..request };
             let stream =
                 remotes.call(&host, async |daemon| daemon.export_time(request).await).await?;
-            sources.push(Source::Remote(host, Box::new(stream)));
+            sources.push(Source::Remote(host, Box::new(stream), projects));
         }
-        if hosts.local {
-            let local = Local::open(database, filter, request.overlapping, folders).await;
-            let local = local.map_err(|error| engine.query_failed(error))?;
-            sources.push(Source::Local(Box::new(local), engine.clone()));
+        if let Some(filter) = own.and_then(|list| catalogue::known_part(&filter, &list)) {
+            let scopes =
+                filter.projects.iter().filter_map(|name| catalogue.scope(name).transpose());
+            let scopes = scopes.collect::<Result<_, _>>()?;
+            let local =
+                Local::open(reader, filter, scopes, request.overlapping, catalogue.projects);
+            sources.push(Source::Local(Box::new(local.await.map_err(failed)?), engine.clone()));
         }
         Ok(Entries(sources.into_iter().map(|source| (source, VecDeque::new())).collect()))
     }
@@ -112,11 +150,12 @@ impl Source {
             Source::Local(local, engine) => {
                 Ok(local.page().await.map_err(|error| engine.query_failed(error))?)
             }
-            Source::Remote(host, stream) => {
+            Source::Remote(host, stream, projects) => {
                 let page = remote::within(host, stream.message()).await?;
                 Ok(page.map(|page| {
                     page.entries
                         .into_iter()
+                        .filter(|entry| catalogue::is_named(entry, projects))
                         .filter_map(|entry| remote::adopt_entry(entry, host))
                         .collect()
                 }))
@@ -129,6 +168,8 @@ struct Local {
     reader: TurnReader,
     projects: Projects,
     filter: TimeFilter,
+    /// What the filter's projects stand for.
+    scopes: Vec<Scope>,
     since: Moment,
     until: Moment,
     after: (Moment, TurnId),
@@ -136,38 +177,42 @@ struct Local {
 
 impl Local {
     async fn open(
-        database: &Path,
+        mut reader: TurnReader,
         filter: TimeFilter,
+        scopes: Vec<Scope>,
         overlapping: bool,
-        folders: &Folders,
+        projects: Projects,
     ) -> Result<Local, store::Error> {
-        let mut reader = TurnReader::open(database).await?;
         let since = Moment(filter.since_time.map_or(i64::MIN, time::ms));
         let until = Moment(filter.until_time.map_or(i64::MAX, time::ms));
         let first = if overlapping { reader.earliest_start(since).await? } else { since };
-        let projects = Projects::new(reader.folders().await?, folders);
-        Ok(Local { reader, projects, filter, since, until, after: (first, TurnId(String::new())) })
+        Ok(Local {
+            reader,
+            projects,
+            filter,
+            scopes,
+            since,
+            until,
+            after: (first, TurnId(String::new())),
+        })
     }
 
     async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, store::Error> {
         let records = self.reader.page(&self.after, self.until).await?;
         let Some((last, _)) = records.last() else { return Ok(None) };
         self.after = (last.turn.started_at, last.turn.id.clone());
-        let among = |names: &[String], name: &str| {
-            names.is_empty() || names.iter().any(|one| one.to_lowercase() == name.to_lowercase())
-        };
         let mut entries = Vec::new();
         for (record, title) in records {
             let turn = &record.turn;
             let end = record.turn.end().map(|end| end.at).unwrap_or_default();
             let in_time = turn.started_at >= self.since || end > self.since;
-            let names = self.projects.of(&record.project, record.folder.as_deref());
-            let is_of_project = [&record.project, &names.project, &names.label]
-                .iter()
-                .any(|name| among(&self.filter.projects, name));
+            let names = self.projects.of(&record.site());
+            let holds_it = |scope: &Scope| scope.holds(&names.label, record.branch.as_deref());
+            let is_of_project = self.scopes.is_empty() || self.scopes.iter().any(holds_it);
+            let agents = &self.filter.agents;
             if in_time
                 && is_of_project
-                && among(&self.filter.agents, &record.agent)
+                && (agents.is_empty() || catalogue::is_among(&record.agent, agents))
                 && !(self.filter.unlogged && turn.logged)
             {
                 let sleeps = if turn.asleep.is_zero() {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::folders::{Folders, plain_name};
+use crate::store::Site;
 
-/// By the stored name and folder.
-pub struct Projects(BTreeMap<(String, String), Names>);
+pub struct Projects(BTreeMap<Site, Names>);
 
 #[derive(Clone)]
 pub struct Names {
@@ -15,37 +15,37 @@ pub struct Names {
 }
 
 impl Projects {
-    pub fn new(stored: Vec<(String, String)>, folders: &Folders) -> Projects {
+    pub fn new(sites: BTreeSet<Site>, folders: &Folders) -> Projects {
         // Folders that the settings give one name are one project.
-        let given =
-            |(project, folder): &(String, String)| match *project == plain_name(folder.as_ref()) {
-                true => folders.given_name(folder.as_ref()),
-                false => Some(project.clone()),
-            };
         let mut namesakes = BTreeMap::<String, BTreeSet<PathBuf>>::new();
-        for (project, folder) in stored.iter().filter(|pair| given(pair).is_none()) {
-            namesakes.entry(project.clone()).or_default().insert(folder.into());
-        }
-        let named = |pair: (String, String)| {
-            let names = match (given(&pair), namesakes.get(&pair.0)) {
-                (Some(name), _) => Names::plain(name),
-                (None, Some(all)) if all.len() > 1 => {
-                    Names { project: pair.0.clone(), label: own_end(pair.1.as_ref(), all) }
+        let mut names = BTreeMap::new();
+        let mut unnamed = Vec::new();
+        for site in sites {
+            match (given_name(&site, folders), site.folder.clone().map(PathBuf::from)) {
+                (None, Some(root)) => {
+                    namesakes
+                        .entry(plain_name(&root).to_lowercase())
+                        .or_default()
+                        .insert(root.clone());
+                    unnamed.push((site, root));
                 }
-                (None, _) => Names::plain(pair.0.clone()),
-            };
-            (pair, names)
-        };
-        Projects(stored.into_iter().map(named).collect())
+                (given, _) => {
+                    let name = given.unwrap_or_else(|| site.project.clone());
+                    names.insert(site, Names::plain(name));
+                }
+            }
+        }
+        for (site, root) in unnamed {
+            let project = plain_name(&root);
+            let all = &namesakes[&project.to_lowercase()];
+            let label = if all.len() > 1 { own_end(&root, all) } else { project.clone() };
+            names.insert(site, Names { project, label });
+        }
+        Projects(names)
     }
 
-    pub fn of(&self, project: &str, folder: Option<&str>) -> Names {
-        let known = folder.and_then(|folder| self.0.get(&(project.to_owned(), folder.to_owned())));
-        known.cloned().unwrap_or_else(|| Names::plain(project.to_owned()))
-    }
-
-    pub fn into_names(self) -> impl Iterator<Item = String> {
-        self.0.into_values().flat_map(|names| [names.project, names.label])
+    pub fn of(&self, site: &Site) -> Names {
+        self.0.get(site).cloned().unwrap_or_else(|| Names::plain(site.project.clone()))
     }
 }
 
@@ -55,9 +55,33 @@ impl Names {
     }
 }
 
-/// The shortest end of a path that none of the others has.
+/// What it is called today, with no regard to others of that name.
+pub fn present_name(site: &Site, folders: &Folders) -> String {
+    let plain = || site.folder.as_ref().map(|root| plain_name(root.as_ref()));
+    given_name(site, folders).or_else(plain).unwrap_or_else(|| site.project.clone())
+}
+
+/// What the settings call it.
+fn given_name(site: &Site, folders: &Folders) -> Option<String> {
+    let root = Path::new(site.folder.as_ref().or(site.cwd.as_ref())?);
+    if let Some(cwd) = &site.cwd {
+        return folders.given_name(cwd.as_ref(), root);
+    }
+    // Only its stored name tells which part or worktree of the repository it ran in.
+    let of_root = folders.given_name(root, root);
+    let may_be_its_own = |(folder, name): &(PathBuf, String)| {
+        folder.starts_with(root) && folder != root || of_root.is_none() && *name == site.project
+    };
+    let keeps_name =
+        site.project != plain_name(root) && folders.given_names().iter().any(may_be_its_own);
+    if keeps_name { Some(site.project.clone()) } else { of_root }
+}
+
+/// The shortest end of a path that none of the others has, in any letter case.
 fn own_end(folder: &Path, all: &BTreeSet<PathBuf>) -> String {
+    let lower = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     let mut ends = folder.ancestors().skip(2).filter_map(|above| folder.strip_prefix(above).ok());
-    let end = ends.find(|end| all.iter().filter(|other| other.ends_with(end)).count() == 1);
+    let end =
+        ends.find(|end| all.iter().filter(|other| lower(other).ends_with(lower(end))).count() == 1);
     end.unwrap_or(folder).to_string_lossy().into_owned()
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use beacon_proto::billing::Ledger;
 use beacon_proto::time;
 use beacon_proto::v1::{GetStatsResponse, Grouping, Outcome, Stats, TimeEntry, TimeFilter, Usage};
+use beacon_system::ranges;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -18,6 +20,7 @@ pub struct Tally {
     period: Range<i64>,
     rows: BTreeMap<String, Sum>,
     total: Sum,
+    ledger: Ledger,
 }
 
 /// Times are in milliseconds.
@@ -28,6 +31,7 @@ struct Sum {
     agent: u64,
     wall: u64,
     working: u64,
+    billable: u64,
     usage: Option<Usage>,
     waited: Duration,
     /// What `wall` has counted that a later entry could still overlap, in pieces that do not.
@@ -38,14 +42,25 @@ impl Tally {
     pub fn new(filter: &TimeFilter, grouping: Grouping, zone: TimeZone) -> Tally {
         let period = filter.since_time.map_or(i64::MIN, time::ms)
             ..filter.until_time.map_or(i64::MAX, time::ms);
-        Tally { grouping, zone, period, rows: BTreeMap::new(), total: Sum::default() }
+        Tally {
+            grouping,
+            zone,
+            period,
+            rows: BTreeMap::new(),
+            total: Sum::default(),
+            ledger: Ledger::default(),
+        }
     }
 
     pub fn add(&mut self, entry: &TimeEntry) {
         let start = entry.start_time.map_or(0, time::ms);
         if self.period.contains(&start) {
+            let working = ranges::length(&entry.at_work());
+            let billable = ranges::length(&self.ledger.add(entry.shown_project(), entry));
             self.each(entry, start, |sum| {
                 sum.turns += 1;
+                sum.working = sum.working.saturating_add(working);
+                sum.billable = sum.billable.saturating_add(billable);
                 sum.usage = sum.usage.into_iter().chain(entry.usage).reduce(Usage::plus);
                 sum.failures += u64::from(entry.outcome() == Outcome::Failed);
                 sum.waited =
@@ -54,11 +69,6 @@ impl Tally {
         }
         for piece in self.by_day(entry.awake()) {
             self.each(entry, piece.start, |sum| sum.spend(piece.clone(), start));
-        }
-        for piece in self.by_day(entry.at_work()) {
-            self.each(entry, piece.start, |sum| {
-                sum.working = sum.working.saturating_add(piece.end.abs_diff(piece.start))
-            });
         }
     }
 
@@ -151,6 +161,7 @@ impl Sum {
             wall_duration: span(self.wall),
             waited: time::span(self.waited),
             working_duration: span(self.working),
+            billable_duration: span(self.billable),
             usage: self.usage,
         }
     }

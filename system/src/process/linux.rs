@@ -47,6 +47,25 @@ pub fn arguments(pid: u32) -> Vec<String> {
         .unwrap_or_default()
 }
 
+pub fn all_arguments(pid: u32) -> Vec<String> {
+    strings(&fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default()).collect()
+}
+
+/// What the kernel holds it to. Two processes with the same text are in the same sandbox, or in none.
+pub fn confinement(pid: u32) -> Option<String> {
+    // Landlock and unprivileged seccomp both need `NoNewPrivs`.
+    const FIELDS: [&str; 5] = ["Uid:", "Gid:", "CapBnd:", "NoNewPrivs:", "Seccomp"];
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let limits = status.lines().filter(|line| FIELDS.iter().any(|name| line.starts_with(name)));
+    let mut text = String::from_iter(limits);
+    for link in ["ns/mnt", "ns/net", "ns/pid", "ns/user", "root"] {
+        text += &fs::read_link(format!("/proc/{pid}/{link}")).ok()?.to_string_lossy();
+    }
+    let profile = fs::read_to_string(format!("/proc/{pid}/attr/current")).ok();
+    text.extend(profile.filter(|profile| profile.contains("(enforce)")));
+    Some(text)
+}
+
 pub fn environment(pid: u32) -> Vec<String> {
     strings(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()).collect()
 }

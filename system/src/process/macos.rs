@@ -57,6 +57,22 @@ pub fn arguments(pid: u32) -> Vec<String> {
     start(pid).unwrap_or_default().arguments
 }
 
+pub use arguments as all_arguments;
+
+unsafe extern "C" {
+    /// With no operation, it gives 1 for a process that is in any sandbox.
+    fn sandbox_check(pid: libc::pid_t, operation: *const libc::c_char, filter: c_int, ...)
+    -> c_int;
+}
+
+/// What the kernel holds it to. Two processes with the same text are both in a sandbox, or in none.
+pub fn confinement(pid: u32) -> Option<String> {
+    let user = pidinfo::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)?.pbsi_uid;
+    // SAFETY: a null operation is allowed, and takes no further argument.
+    let is_sandboxed = unsafe { sandbox_check(pid as libc::pid_t, std::ptr::null(), 0) } == 1;
+    Some(format!("{user} {is_sandboxed}"))
+}
+
 pub fn environment(pid: u32) -> Vec<String> {
     start(pid).unwrap_or_default().environment
 }

@@ -9,8 +9,8 @@ mod start;
 use std::os::unix::fs::MetadataExt;
 
 pub use platform::{
-    arguments, boot_id, children, cwd, environment, executable, info, launched_ms,
-    lower_thread_priority, parent,
+    all_arguments, arguments, boot_id, children, confinement, cwd, environment, executable, info,
+    launched_ms, lower_thread_priority, parent,
 };
 
 /// Guards against a loop in the parent links while processes come and go.

@@ -141,7 +141,8 @@ impl Trial<'_> {
     pub async fn end(&self) -> Outcome {
         std::fs::remove_dir_all(self.folder.path())?;
         let took = self.until("its exit was not noticed", |it| it.state() == State::Ended).await;
-        let request = AcknowledgeRequest { which: self.target().map(Which::Target), caller: None };
+        let request =
+            AcknowledgeRequest { which: self.target().map(Which::Target), ..Default::default() };
         self.context.call(async |daemon| daemon.acknowledge(request).await).await?;
         Ok(format!("its exit was noticed in {}", took?))
     }

@@ -1,7 +1,12 @@
 //! Names, snoozes and the like, which come from the person or the repository and not the agent.
 
+use std::time::Duration;
+
 use super::Rules;
-use crate::{AlertKind, Outcome, Remark, State, Unread};
+use crate::{AlertKind, LostPrompts, Outcome, Remark, State, Unread};
+
+/// Longer than a batch takes.
+const LOSS_IS_NEWS: Duration = Duration::from_secs(10);
 
 impl Rules<'_> {
     pub fn remarked(&mut self, remark: Remark) {
@@ -18,6 +23,9 @@ impl Rules<'_> {
             }
             Remark::Unread => self.mark_unread(),
             Remark::InTerminal(terminal) => details.terminal = Some(terminal),
+            Remark::Started(start) => {
+                details.start.get_or_insert(*start);
+            }
             Remark::NotRestored(point, cut_off) => {
                 details.restore_point = Some(*point);
                 details.cut_off = Some(cut_off);
@@ -28,6 +36,46 @@ impl Rules<'_> {
                 details.restore_point = None;
             }
             Remark::SupervisedUntil(until) => self.evidence.supervised_until = Some(until),
+            Remark::Queued(count) => {
+                self.evidence.is_queue_stalled &= count >= details.queued;
+                details.queued = count;
+                if count == 0 {
+                    self.release_answer();
+                }
+            }
+            Remark::QueueStalled => {
+                self.evidence.is_queue_stalled = true;
+                self.release_answer();
+            }
+            Remark::PromptsLost(count) => {
+                let earlier = details.lost_prompts.map_or(0, |lost| lost.count);
+                details.lost_prompts = Some(LostPrompts { count: earlier + count, at: self.now });
+                details.queued = details.queued.saturating_sub(count);
+                details.snoozed_until = None;
+                self.release_answer();
+                self.evidence.to_announce.push(AlertKind::Failed);
+            }
+        }
+    }
+
+    pub fn is_next_prompt_due(&self) -> bool {
+        self.session.details.queued > 0 && !self.evidence.is_queue_stalled
+    }
+
+    /// That is Beacon's own failure, so no setting for the agent's alerts hides it.
+    pub fn has_just_lost_prompts(&self) -> bool {
+        self.session.details.lost_prompts.is_some_and(|lost| self.now.since(lost.at) < LOSS_IS_NEWS)
+    }
+
+    /// Announces an answer after all, unless the next turn has begun.
+    fn release_answer(&mut self) {
+        let withheld = self.evidence.withheld_answer.take();
+        let is_latest = |answer: &Unread| {
+            self.session.turn.as_ref().is_some_and(|it| it.started_at <= answer.at)
+        };
+        if let Some(answer) = withheld.filter(is_latest) {
+            self.session.unread.get_or_insert(answer);
+            self.evidence.to_announce.push(AlertKind::Ready);
         }
     }
 

@@ -112,6 +112,9 @@ impl Rules<'_> {
         let cleared = self.session.unread.take_if(|unread| is_news && unread.at <= meta.at);
         let Some(turn) = self.session.open_turn() else {
             self.session.details.snoozed_until.take_if(|_| is_news);
+            // A prompt that Beacon held does not show that the person has been here.
+            let is_persons = self.session.details.queued == 0;
+            self.session.details.lost_prompts.take_if(|lost| is_persons && lost.at < meta.at);
             self.start(meta, TurnKind::Prompted);
             self.evidence.turn.cleared_unread = cleared;
             return;

@@ -57,12 +57,18 @@ impl Tracker {
                     Verdict::Nested
                 } else if rules.session.is_demo() {
                     Verdict::Demo
+                } else if kind == AlertKind::Failed && rules.has_just_lost_prompts() {
+                    raised.push(alert);
+                    Verdict::Raised
                 } else if is_quiet {
                     Verdict::Quiet
                 } else if kind == AlertKind::Ready && is_supervised {
                     rules.session.unread = None;
                     rules.evidence.supervised_until = None;
                     Verdict::Supervised
+                } else if kind == AlertKind::Ready && rules.is_next_prompt_due() {
+                    rules.evidence.withheld_answer = rules.session.unread.take();
+                    Verdict::PromptWaits
                 } else if rules.session.is_snoozed() {
                     Verdict::Snoozed
                 } else if !alert.is_true_of(rules.session) {

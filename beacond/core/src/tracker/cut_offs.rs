@@ -8,8 +8,8 @@ use std::time::Duration;
 use super::Tracker;
 use crate::evidence::Tracked;
 use crate::{
-    AlertKind, CutOff, Hosting, ListedPoint, Moment, Outcome, Pane, RestorePoint, Server, Session,
-    SessionId,
+    AlertKind, CutOff, Hosting, ListedPoint, Moment, Occupant, Outcome, Pane, RestorePoint, Server,
+    Session, SessionId,
 };
 
 /// With no daemon to list the server, an agent that ended this long before the last one had quit.
@@ -43,6 +43,7 @@ impl Tracker {
             self.follow_point(&id);
             if let Some(resumed) = self.resumed_in(&pane).cloned() {
                 self.set_point(&resumed, self.listed_points.get(&pane).map(|it| it.point.clone()));
+                self.follow_start(&resumed, &pane);
             }
         }
     }
@@ -69,7 +70,28 @@ impl Tracker {
             let kept = session.details.restore_point.as_ref().filter(|point| point.pane == *pane);
             self.listed_points.get(pane).map(|listed| &listed.point).or(kept)
         });
+        let pane = session.pane().filter(|pane| self.shown.get(pane) == Some(id)).cloned();
         self.set_point(id, point.cloned());
+        if let Some(pane) = pane {
+            self.follow_start(id, &pane);
+        }
+    }
+
+    /// Gives a session the start of the agent that the pane's last listing found.
+    fn follow_start(&mut self, id: &SessionId, pane: &Pane) {
+        let Some((session, listed)) = self.get(id).zip(self.listed_points.get(pane)) else {
+            return;
+        };
+        let in_front = self.info(pane).and_then(|info| info.occupant.as_ref());
+        let is_its_own = |occupant: &Occupant| {
+            let runs_it = session.runs_in(occupant.process.id) || !session.is_live();
+            occupant.agent == session.agent && runs_it
+        };
+        if in_front.is_some_and(is_its_own) && session.details.start.as_ref() != Some(&listed.start)
+        {
+            let start = listed.start.clone();
+            self.update_session(id, |rules| rules.session.details.start = Some(start));
+        }
     }
 
     fn set_point(&mut self, id: &SessionId, point: Option<RestorePoint>) {

@@ -4,7 +4,7 @@ use super::Tracker;
 use super::cut_offs::Downfall;
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{Closure, Hosting, Moment, NoPane, Observation, ProcessId, SessionId, Source};
+use crate::{Closure, Hosting, Moment, NoPane, Observation, ProcessId, Session, SessionId, Source};
 
 impl Tracker {
     pub(super) fn closed(&mut self, id: &SessionId, observation: &Observation, closure: Closure) {
@@ -123,7 +123,9 @@ impl Tracker {
     }
 
     pub(super) fn end(&mut self, id: &SessionId, meta: FactMeta, why: &'static str) {
-        if self.get(id).is_some_and(|session| session.is_placeholder()) {
+        // One that a prompt was meant for stays, so that the loss can be told.
+        let is_owed_nothing = |it: &Session| it.details.queued == 0 && !it.has_unseen_loss();
+        if self.get(id).is_some_and(|it| it.is_placeholder() && is_owed_nothing(it)) {
             return self.remove(id);
         }
         self.update_session(id, |rules| {

@@ -324,6 +324,12 @@ impl Tracker {
         })
     }
 
+    /// One of a session's last few turns.
+    pub fn recent_turn(&self, id: &SessionId, turn: &TurnId) -> Option<&Turn> {
+        let Tracked { session, evidence, .. } = self.sessions.get(id)?;
+        session.turn.iter().chain(&evidence.earlier_turns.0).find(|it| it.id == *turn)
+    }
+
     pub fn shown_in(&self, pane: &Pane) -> Option<&Session> {
         self.get(self.shown.get(pane)?)
     }
@@ -352,6 +358,7 @@ impl Tracker {
             rules.journaled(meta, "acknowledged", |rules| {
                 rules.session.unread = None;
                 rules.session.details.snoozed_until = None;
+                rules.session.details.lost_prompts = None;
                 if let Some(cut_off) = &mut rules.session.details.cut_off {
                     cut_off.seen = true;
                 }

@@ -207,7 +207,7 @@ impl Tracker {
                 .process
                 .filter(|new| !rules.session.runs_in(new.id) && hosting == Hosting::Own)
             {
-                rules.session.clear_screen_at_launch(new);
+                rules.session.note_launch(new);
                 rules.session.viewer = None;
                 rules.evidence.reading = None;
             }

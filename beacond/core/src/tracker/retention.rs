@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Tracker;
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{Binding, Hosting, Moment, NoPane, Session, SessionId, Source};
+use crate::{Binding, Hosting, LostPrompts, Moment, NoPane, Session, SessionId, Source};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How long a session with no known process may be silent.
@@ -24,6 +24,11 @@ impl Tracker {
 
         let max_unread = MAX_UNATTENDED.max(self.policy.history);
         self.forget_cut_offs(|_, cut_off| now.since(cut_off.at) >= max_unread);
+        let is_old = |lost: LostPrompts| now.since(lost.at) >= max_unread;
+        let old = self.sessions().filter(|it| it.details.lost_prompts.is_some_and(is_old));
+        for id in Vec::from_iter(old.map(|session| session.id.clone())) {
+            self.update_session(&id, |rules| rules.session.details.lost_prompts = None);
+        }
         let stale = self.sessions().filter(|session| has_stale_outcome(session, max_unread, now));
         for id in stale.map(|session| session.id.clone()).collect::<Vec<_>>() {
             self.update_session(&id, |rules| {

@@ -30,13 +30,15 @@ pub struct Aliases {
     pub labels: [String; 2],
     pub branch: Option<String>,
     pub first_id: Option<String>,
+    pub is_live: bool,
     pub is_live_in_pane: bool,
 }
 
 impl Tracker {
     /// Resolves a Beacon id or its prefix, an agent's session id, a `%N` on the server at
     /// `socket`, a label, a branch or a project name, among these sessions and `remote` ones. `@HOST` after it keeps
-    /// to that host. A whole name beats a prefix, and the inbox beats history.
+    /// to that host. An exact label wins, and the inbox beats history. Any other word that could mean
+    /// two sessions is ambiguous.
     pub fn resolve(
         &self,
         target: &str,
@@ -87,16 +89,19 @@ impl Tracker {
                 labels: [session.label(), session.unnamed_label()],
                 branch: session.details.checkout.branch.clone(),
                 first_id: Some(session.first_id().0.clone()),
+                is_live: session.is_live(),
                 is_live_in_pane: session.is_live() && session.pane().is_some(),
             },
             None => remote_aliases(names.id),
         };
-        let has_label = |names: &Names| {
-            !is(names.project) && aliases(names).labels.iter().any(|label| is(label))
+        let is_labelled = |names: &Names| aliases(names).labels[0] == typed;
+        let is_labelled_in_any_case = |names: &Names| is(&aliases(names).labels[0]);
+        let may_be_meant = |names: &Names| {
+            let Aliases { labels, branch, first_id, .. } = aliases(names);
+            let others = labels.iter().chain(&branch).chain(&first_id);
+            is(names.project) || prefix(names) || others.into_iter().any(|name| is(name))
         };
-        let has_branch = |names: &Names| aliases(names).branch.as_deref().is_some_and(is);
-        let is_present = |names: &Names| names.is_listed && aliases(names).is_live_in_pane;
-        let matchers: [&dyn Fn(&Names) -> bool; 16] = [
+        let matchers: [&dyn Fn(&Names) -> bool; 8] = [
             &|names| is(names.id) || names.is_listed && names.key.is_some_and(is),
             &|names| names.key.is_some_and(is),
             &|names| {
@@ -106,26 +111,27 @@ impl Tracker {
                 };
                 names.pane.is_some_and(|(id, at)| Some(id) == pane && on_server(at))
             },
-            &|names| names.is_listed && names.project == typed && aliases(names).labels[0] == typed,
-            &|names| names.is_listed && names.project == typed,
-            &|names| names.is_listed && is(names.project),
-            &|names| is_present(names) && has_label(names),
-            &|names| names.is_listed && has_label(names),
-            &|names| is_present(names) && has_branch(names),
-            &|names| names.is_listed && has_branch(names),
-            &|names| is_present(names) && aliases(names).first_id.as_deref().is_some_and(is),
-            &|names| names.is_listed && prefix(names),
-            &has_label,
-            &has_branch,
-            &|names| is(names.project),
-            &prefix,
+            &|names| names.is_listed && is_labelled(names),
+            &|names| names.is_listed && is_labelled_in_any_case(names),
+            &|names| names.is_listed && may_be_meant(names),
+            &is_labelled_in_any_case,
+            &may_be_meant,
         ];
         for matcher in matchers.iter().filter(|_| !target.is_empty()) {
-            let mut ids: Vec<_> = all
-                .iter()
-                .filter(|names| matcher(names))
-                .map(|names| SessionId(names.id.to_owned()))
-                .collect();
+            let found = Vec::from_iter(all.iter().filter(|names| matcher(names)));
+            // An agent that has been started again on a branch, or under a name, takes it over.
+            let has_heir = |names: &Names| {
+                let own = aliases(names);
+                let is_heir = |other: &&Names| {
+                    let theirs = aliases(other);
+                    theirs.is_live_in_pane
+                        && theirs.labels == own.labels
+                        && other.host == names.host
+                };
+                !own.is_live && own.labels[0] != names.project && found.iter().any(is_heir)
+            };
+            let found = found.iter().filter(|names| !has_heir(names));
+            let mut ids = Vec::from_iter(found.map(|names| SessionId(names.id.to_owned())));
             match ids.len() {
                 0 => {}
                 1 => return Ok(ids.remove(0)),

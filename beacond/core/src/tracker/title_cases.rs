@@ -183,7 +183,7 @@ impl Tracker {
                 if session.process.is_none() {
                     session.hosting = Hosting::Shared;
                 }
-                session.clear_screen_at_launch(occupant.process);
+                session.note_launch(occupant.process);
                 session.viewer = Some(occupant.process.id);
                 rules.evidence.reading = None;
                 rules.evidence.named_by_title = false;

@@ -36,6 +36,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "window_name",
         "window_index",
         "pane_index",
+        "window_activity",
+        "window_zoomed_flag",
         "automatic-rename",
         "pane_title",
         "host",
@@ -80,9 +82,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         }
         other => other?,
     };
-    let pane = |fields: [&str; 14]| {
+    let pane = |fields: [&str; 16]| {
         let [id, root, tty, session_id, window_id, session, window, rest @ ..] = fields;
-        let [window_index, pane_index, is_automatic, title @ ..] = rest;
+        let [window_index, pane_index, activity, is_zoomed, is_automatic, title @ ..] = rest;
         let [_, _, allows_titles, _] = title;
         Some(PaneRow {
             id: PaneId::parse(id)?,
@@ -93,6 +95,8 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             names: PaneNames { session: session.to_owned(), window: window.to_owned() },
             window_index: window_index.parse().unwrap_or_default(),
             pane_index: pane_index.parse().unwrap_or_default(),
+            output_second: activity.parse().unwrap_or_default(),
+            is_zoomed: is_zoomed == "1",
             has_automatic_name: is_automatic != "0",
             title: own_title(title),
             title_lock: (allows_titles == "0").then_some(TITLES_OFF),
