@@ -155,7 +155,7 @@ fn what_cannot_be_repeated_is_named_and_its_command_is_typed_but_not_run() {
     assert_eq!(bed.beacon(&["resume", "flag-1"]).code, 1);
     let plan = bed.beacon(&["restore", "--dry-run"]);
     let done = bed.beacon(&["restore", "--json"]);
-    assert_eq!((plan.code, done.code), (1, 1));
+    assert_eq!((plan.code, done.code), (0, 1));
     let agents = serde_json::from_str::<Value>(&done.out).unwrap()["agents"].clone();
     for ((project, .., missing), agent) in starts.iter().zip(agents.as_array().unwrap()) {
         assert!(

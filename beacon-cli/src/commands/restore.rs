@@ -36,14 +36,13 @@ pub async fn run(context: &Context, dry_run: bool) -> Result {
             say(format!("Attach with: {}", beacon_system::places::attach_line(socket.as_ref())));
         }
     }
-    match failed {
+    // A dry run that names what is missing has said all that a restore would do.
+    let is_foreseen = |agent: &&RestoredAgent| dry_run && !agent.missing.is_empty();
+    match failed - agents.iter().filter(is_foreseen).count() {
         0 => Ok(()),
         _ => Err(Error::new(
             format!("{} cannot be reopened", text::count(failed, "agent")),
-            match agents.iter().any(|agent| !agent.missing.is_empty()) {
-                true if dry_run => {
-                    "`beacon restore` types such an agent's command in its pane, and does not run it"
-                }
+            match !dry_run && agents.iter().any(|agent| !agent.missing.is_empty()) {
                 true => "add what is missing to the command in its pane, and press Enter",
                 false => "deal with the cause, and run `beacon restore` again",
             },
