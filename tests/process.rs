@@ -1,6 +1,7 @@
 //! What Beacon learns of a process from the system.
 
-use beacon_proto::{process, time};
+use beacon_proto::time;
+use beacon_system::process;
 
 use crate::bed::{Bed, Running, until};
 
@@ -26,7 +27,7 @@ fn a_process_is_launched_between_the_moments_before_and_after_its_start() {
 fn a_server_is_never_taken_for_a_conversation_while_it_starts() {
     use std::process::Stdio;
 
-    use beacon_proto::recognise::Role;
+    use beacon_system::recognise::Role;
 
     let bed = Bed::new();
     bed.sh("cp /bin/bash opencode; echo read > serve");

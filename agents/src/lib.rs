@@ -93,6 +93,11 @@ pub fn recognise_command(executable: &Path, arguments: &[String]) -> Option<Reco
     recognise::command(MATCHERS, executable, arguments)
 }
 
+/// A built-in agent's name may be in any letter case.
+pub fn named(name: &str) -> beacon_core::Agent {
+    beacon_core::Agent::named(profile(&name.trim().to_lowercase()).map_or(name, |it| it.name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,7 +125,7 @@ mod tests {
             ("/usr/bin/node", "node /n/.bin/codex resume", Some(("codex", Conversation, true))),
             ("/opt/codex-aarch64-apple-darwin", "codex", Some(("codex", Conversation, false))),
             ("/v/codex", "/v/codex app-server --listen unix://", Some(("codex", Server, false))),
-            ("/v/codex", "codex login", Some(("codex", Errand, false))),
+            ("/v/codex", "codex login", Some(("codex", Subcommand, false))),
             ("/v/codex", "codex-linux-sandbox -- ls", None),
             (
                 "/usr/bin/node",
@@ -128,7 +133,7 @@ mod tests {
                 Some(("gemini", Conversation, true)),
             ),
             ("/n/copilot-linux-x64/copilot", "copilot", Some(("copilot", Conversation, false))),
-            ("/usr/local/bin/copilot", "copilot svc deploy", Some(("copilot", Errand, false))),
+            ("/usr/local/bin/copilot", "copilot svc deploy", Some(("copilot", Subcommand, false))),
             ("/n/bin/opencode.exe", "opencode attach URL", Some(("opencode", Conversation, false))),
             ("/n/bin/opencode.exe", "opencode serve", Some(("opencode", Server, false))),
             ("/usr/bin/node", "pi", Some(("pi", Conversation, false))),

@@ -3,7 +3,6 @@
 
 mod arguments;
 mod clip;
-mod compat;
 mod deliver;
 mod event;
 mod origin;
@@ -19,7 +18,6 @@ use beacon_system::Paths;
 use beacon_system::places::own_environment;
 
 use crate::arguments::{Arguments, Mode};
-pub use crate::compat::agents;
 pub use crate::deliver::deliver;
 use crate::event::complete;
 pub use crate::event::event_id;

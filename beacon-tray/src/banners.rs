@@ -23,7 +23,6 @@ pub trait Center: Clone + Send + 'static {
 }
 
 /// What the tray passes to [`present`].
-#[doc(hidden)]
 #[derive(Debug)]
 pub enum Trigger {
     /// The daemon may be back, or the permission may have changed. Nothing announces the second,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use beacon_proto::follow::Inbox;
+use beacon_proto::Mirror as Inbox;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{

@@ -30,7 +30,13 @@ pub fn sessions(now: Moment) -> Vec<Observation> {
 
 /// A session in the state that raises this kind of alert. It is kept nowhere.
 pub fn sample(kind: AlertKind, agent: Agent, now: Moment) -> Option<Session> {
-    let mut tracker = Tracker::new(Policy::default(), fastrand::u64(..), Vec::new(), now);
+    let mut tracker = Tracker::new(
+        Policy::default(),
+        beacon_agents::traits(),
+        fastrand::u64(..),
+        Vec::new(),
+        now,
+    );
     for observation in
         story(kind, agent, "beacon-test", "Try an alert", now - Duration::from_secs(83), now)
     {

@@ -7,7 +7,6 @@ mod api_error;
 mod blocking;
 mod checkouts;
 mod child;
-mod compat;
 mod config;
 mod convert;
 mod demo;

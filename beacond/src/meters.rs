@@ -199,7 +199,7 @@ impl Meters {
         let query =
             TurnQuery { session: Some(session.id.0.clone()), before: None, limit: MAX_TURNS };
         let mut turns = TurnReader::open(&self.database).await.ok()?.turns(&query).await.ok()?;
-        turns.retain(|record| record.turn.kind != TurnKind::Chore);
+        turns.retain(|record| record.turn.kind != TurnKind::Housekeeping);
         Some(turns)
     }
 

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use beacon_proto::client;
 use beacon_proto::v1::WatchRequest;
 use beacon_proto::v1::watch_response::Update;
-use beacon_proto::{Paths, client};
+use beacon_system::Paths;
 use serde_json::json;
 
 use crate::bed::{Bed, Frozen, Tmux, block_on, payload, until};
@@ -79,7 +80,7 @@ pub fn as_agent(job: &str) {
                 .concat()
         }
     };
-    beacon_proto::files::replace(
+    beacon_system::files::replace(
         &home.join(format!("figures/{key}")),
         json!(figures).to_string().as_bytes(),
     )

@@ -74,7 +74,7 @@ pub fn cpu_ms(pid: u32) -> f64 {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
     let fields = stat.rsplit(')').next().unwrap().split_whitespace().skip(11).take(4);
     let own: f64 = fields.map(|ticks| ticks.parse::<f64>().unwrap() * 10.0).sum();
-    own + beacon_proto::process::children(pid).into_iter().map(cpu_ms).sum::<f64>()
+    own + beacon_system::process::children(pid).into_iter().map(cpu_ms).sum::<f64>()
 }
 
 /// The percentage of one core that it takes over this many seconds.

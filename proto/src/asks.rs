@@ -33,7 +33,6 @@ pub fn ask(
 }
 
 /// Adds what else a request asks for. If that does not fit, the request counts as cut.
-#[doc(hidden)]
 pub fn with_terms(mut ask: Ask, terms: impl IntoIterator<Item = String>) -> Ask {
     let Some(body) = &mut ask.body else { return ask };
     for term in terms {
@@ -87,7 +86,6 @@ pub fn questions(tool: &str, json: &str) -> Ask {
 }
 
 /// Questions that are too long to show whole can be answered only in the pane.
-#[doc(hidden)]
 pub fn with_questions(tool: &str, questions: Vec<Question>) -> Ask {
     let paragraph = |question: &Question| {
         let line = |(option, number): (&QuestionOption, u32)| match &*option.description {

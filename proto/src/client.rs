@@ -10,7 +10,6 @@ use beacon_system::{Paths, PathsError, files, start};
 use tonic::transport::{Channel, Endpoint};
 use tonic_types::StatusExt;
 
-pub use crate::compat::{agent_home, home_variable};
 pub use crate::sender::{caller, environment};
 use crate::v1::beacon_service_client::BeaconServiceClient;
 use crate::v1::{PingRequest, PingResponse};

@@ -8,9 +8,6 @@ use tonic::{Status, Streaming};
 use crate::client::{self, Client, ConnectError};
 use crate::v1::{WatchRequest, WatchResponse};
 
-/// A client's copy of the inbox, to which it applies each response.
-pub use crate::Mirror as Inbox;
-
 const FIRST_RETRY_PAUSE: Duration = Duration::from_millis(50);
 const MAX_RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// Longer than anything that the daemon itself waits for.

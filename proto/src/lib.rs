@@ -1,20 +1,15 @@
 //! Beacon's API, `beacon.v1`, and its client.
 
-#[doc(hidden)]
 pub mod asks;
 pub mod billing;
 mod choosing;
 pub mod client;
-mod compat;
-#[doc(hidden)]
 pub mod follow;
 pub mod json;
 mod mirror;
 mod place;
 mod private;
-#[doc(hidden)]
 pub mod restore;
-#[doc(hidden)]
 pub mod sender;
 pub mod spool;
 pub mod time;
@@ -22,14 +17,9 @@ mod usage;
 mod words;
 mod workers;
 
-pub use beacon_system::{Paths, PathsError, duration, files, process};
-#[doc(hidden)]
 pub use choosing::Choosing;
-pub use compat::{AgentHomes, origin, payload, recognise, start, text};
 pub use mirror::{Mirror, inbox_order};
-#[doc(hidden)]
 pub use usage::quota_lines;
-#[doc(hidden)]
 pub use workers::{family_order, under_parents};
 
 /// The generated `beacon.v1` API.

@@ -3,7 +3,6 @@
 use crate::v1::{Pane, Place, PlaceKind};
 
 impl Place {
-    #[doc(hidden)]
     pub fn of_pane(pane: &Pane) -> Place {
         Place {
             kind: PlaceKind::Tmux.into(),

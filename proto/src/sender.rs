@@ -53,7 +53,6 @@ pub fn caller() -> Caller {
 }
 
 /// This process's variables, for an agent that it launches.
-#[doc(hidden)]
 pub fn environment() -> std::collections::HashMap<String, String> {
     let text =
         |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());

@@ -27,7 +27,6 @@ impl Context {
 
 impl Session {
     /// For its row. Empty if that is not known, or no longer matters.
-    #[doc(hidden)]
     pub fn context_in_use(&self) -> String {
         self.context
             .filter(|_| self.state() != State::Ended)

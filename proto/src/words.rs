@@ -150,7 +150,6 @@ impl Session {
     }
 
     /// Such as `work › api`, or `devbox: work › api`.
-    #[doc(hidden)]
     pub fn location(&self) -> Option<String> {
         let names = self.shown_place().map(|place| place.description);
         self.host
@@ -172,13 +171,11 @@ impl Session {
     }
 
     /// An older daemon gives only the pane.
-    #[doc(hidden)]
     pub fn shown_place(&self) -> Option<crate::v1::Place> {
         self.pane.as_ref().map(crate::v1::Place::of_pane).or_else(|| self.place.clone())
     }
 
     /// The word for its row.
-    #[doc(hidden)]
     pub fn state_word(&self) -> String {
         match self.shown_state() {
             State::Ended if self.cut_off.is_some() => "cut off".to_owned(),
@@ -187,7 +184,6 @@ impl Session {
         }
     }
 
-    #[doc(hidden)]
     pub fn limited_until(&self) -> Option<prost_types::Timestamp> {
         self.limit.filter(|limit| !limit.over)?.end_time
     }

@@ -21,14 +21,12 @@ enum Reason {
 }
 
 impl NotADuration {
-    #[doc(hidden)]
     pub fn is_ambiguous(&self) -> bool {
         matches!(self.0, Reason::MinutesOrMonths(_))
     }
 }
 
 /// What a length is for, which decides whether a lone `m` could mean months.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub enum Scale {
     /// A wait. It is minutes.
@@ -43,7 +41,6 @@ pub fn parse(text: &str) -> Result<Duration, NotADuration> {
     parse_as(text, Scale::Short)
 }
 
-#[doc(hidden)]
 pub fn parse_as(text: &str, scale: Scale) -> Result<Duration, NotADuration> {
     let span = span(text, scale)?;
     let days = i64::from(span.get_years()) * DAYS_IN_YEAR
@@ -57,7 +54,6 @@ pub fn parse_as(text: &str, scale: Scale) -> Result<Duration, NotADuration> {
 }
 
 /// The one reader of lengths. It keeps months and years as they are, for use with a calendar.
-#[doc(hidden)]
 pub fn span(text: &str, scale: Scale) -> Result<Span, NotADuration> {
     let lower = text.trim().to_lowercase();
     let span: Span =

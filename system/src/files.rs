@@ -13,7 +13,6 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
 }
 
 /// Whether this folder's disk has next to no room, or can hold no more files.
-#[doc(hidden)]
 pub fn is_disk_full(dir: &Path) -> bool {
     const LITTLE: u64 = 256 << 10;
     let nearest = dir.ancestors().find_map(|dir| rustix::fs::statvfs(dir).ok());
@@ -32,7 +31,6 @@ pub fn read_optional(path: &Path) -> io::Result<Option<String>> {
 }
 
 /// Fails if the path, or a folder above it, is a link that leads nowhere.
-#[doc(hidden)]
 pub fn check_links(path: &Path) -> io::Result<()> {
     match path.ancestors().find(|part| part.is_symlink() && !part.exists()) {
         Some(link) => Err(io::Error::other(format!(
@@ -127,7 +125,6 @@ impl Style {
 
 /// Whether a write to a file that stays open gives no event, as on macOS. The variable lets tests
 /// on Linux have that too.
-#[doc(hidden)]
 pub fn writes_are_told_at_close() -> bool {
     static IS_SO: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         cfg!(target_os = "macos") || std::env::var_os("BEACON_TEST_CLOSE_EVENTS").is_some()

@@ -64,16 +64,6 @@ impl Text {
     pub fn truncated(&self) -> Option<String> {
         self.get().map(text::truncated)
     }
-
-    /// The released name of [`Text::or_empty`].
-    pub fn word(&self) -> &str {
-        self.or_empty()
-    }
-
-    /// The released name of [`Text::truncated`].
-    pub fn short(&self) -> Option<String> {
-        self.truncated()
-    }
 }
 
 impl From<&str> for Text {

@@ -96,19 +96,16 @@ impl Paths {
     }
 
     /// Lists the sockets of servers that are outside their usual folders.
-    #[doc(hidden)]
     pub fn named_sockets(&self) -> PathBuf {
         self.state.join("sockets.json")
     }
 
     /// Its time is that of the last login that a host refused.
-    #[doc(hidden)]
     pub fn ssh_refusal(&self) -> PathBuf {
         self.state.join("ssh-refused")
     }
 
     /// Names the latest alerts that were put on the screen.
-    #[doc(hidden)]
     pub fn shown_alerts(&self) -> PathBuf {
         self.state.join("shown.json")
     }
@@ -120,7 +117,6 @@ impl Paths {
 }
 
 /// The absolute path in a variable.
-#[doc(hidden)]
 pub fn path_from_env(name: &str) -> Option<PathBuf> {
     // An empty value counts as unset, and `absolute` refuses it.
     std::path::absolute(env::var_os(name)?).ok()

@@ -81,7 +81,7 @@ pub enum Role {
     /// Runs the conversations of other processes.
     Server,
     /// Holds no conversation, as with `--version`.
-    Errand,
+    Subcommand,
 }
 
 pub fn process(matchers: &[&Matcher], info: &Info) -> Option<Recognised> {
@@ -119,7 +119,7 @@ pub fn command(
     let role = if own.iter().any(|word| Some(word.as_str()) == matcher.server_argument) {
         Role::Server
     } else if own.first().is_some_and(|word| matcher.non_interactive.contains(&word.as_str())) {
-        Role::Errand
+        Role::Subcommand
     } else {
         Role::Conversation
     };

@@ -90,14 +90,12 @@ fn is_inherited(variable: &str) -> bool {
 
 /// The variables that are set and that say where Beacon's files and the places' sockets are. They
 /// are made absolute, because the daemon runs elsewhere.
-#[doc(hidden)]
 pub fn own_path_variables() -> impl Iterator<Item = (&'static str, PathBuf)> {
     let names = OWN_PATH_VARIABLES.into_iter().chain(places::FOLDER_VARIABLES);
     names.filter_map(|name| Some((name, path_from_env(name)?)))
 }
 
 /// As [`own_path_variables`], with those that may move an agent's configuration folder.
-#[doc(hidden)]
 pub fn all_path_variables() -> BTreeMap<String, PathBuf> {
     let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let folders = names.filter(|name| names_a_folder(name));
@@ -105,7 +103,6 @@ pub fn all_path_variables() -> BTreeMap<String, PathBuf> {
     own_path_variables().map(|(name, path)| (name.to_owned(), path)).chain(folders).collect()
 }
 
-#[doc(hidden)]
 pub fn names_a_folder(variable: &str) -> bool {
     FOLDER_SUFFIXES.iter().any(|suffix| variable.ends_with(suffix))
 }
@@ -123,7 +120,6 @@ pub fn launchd_domain() -> String {
 }
 
 /// The variable lets tests on Linux take this path, with a stand-in for `launchctl`.
-#[doc(hidden)]
 pub fn uses_launchd() -> bool {
     cfg!(target_os = "macos") || env::var_os("BEACON_TEST_LAUNCHD").is_some()
 }

@@ -35,7 +35,6 @@ pub fn fit(text: &str, columns: usize) -> String {
 }
 
 /// Cut to a length that suits an id, a name or a summary.
-#[doc(hidden)]
 pub fn truncated(text: &str) -> String {
     text[..text.floor_char_boundary(MAX_SHORT_BYTES)].to_owned()
 }

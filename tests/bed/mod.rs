@@ -19,7 +19,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use beacon_proto::client::Client;
-use beacon_proto::{Paths, process};
+use beacon_system::{Paths, process};
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 use sqlx::{ConnectOptions, Connection, Row};
@@ -77,7 +77,7 @@ impl Bed {
             ("TMPDIR", "tmp"),
             ("XDG_RUNTIME_DIR", "run"),
         ] {
-            beacon_proto::files::create_private_dir(&bed.path(folder)).unwrap();
+            beacon_system::files::create_private_dir(&bed.path(folder)).unwrap();
             bed.env.insert(name, bed.text(folder));
         }
         std::fs::create_dir(bed.path("bin")).unwrap();
@@ -154,7 +154,7 @@ impl Bed {
     }
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
-        beacon_proto::files::replace(&self.path(relative), contents.as_ref()).unwrap();
+        beacon_system::files::replace(&self.path(relative), contents.as_ref()).unwrap();
     }
 
     /// Empty if there is no such file.

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use beacon_proto::process;
+use beacon_system::process;
 
 use super::{Bed, Running, run, until};
 

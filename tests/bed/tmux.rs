@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use beacon_proto::process;
+use beacon_system::process;
 use rustix::process::Signal;
 
 use super::{Bed, run, signal, until};
@@ -23,7 +23,7 @@ impl Bed {
     /// A server in tmux's socket folder, with the session `work`.
     pub fn tmux(&self, name: &str) -> Tmux<'_> {
         let folder = self.path(&format!("tmux/tmux-{}", rustix::process::getuid().as_raw()));
-        beacon_proto::files::create_private_dir(&folder).unwrap();
+        beacon_system::files::create_private_dir(&folder).unwrap();
         Tmux::start(self, folder.join(name), "sh")
     }
 }

@@ -102,7 +102,7 @@ fn with_no_live_client_it_refuses_and_leaves_the_item_unread() {
     assert!(bed.fails(&["jump", "api"]).contains("attach with: tmux -S"));
     let terminal = tmux.attach("work");
     signal(terminal.pid, Signal::STOP);
-    until(|| beacon_proto::process::info(terminal.pid).unwrap(), |client| client.is_stopped);
+    until(|| beacon_system::process::info(terminal.pid).unwrap(), |client| client.is_stopped);
     assert!(bed.fails(&["jump", "api"]).contains("no live tmux client"));
     assert_eq!(agent.session()["unread"], true);
     drop(terminal.outer);

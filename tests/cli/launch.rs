@@ -42,7 +42,7 @@ fn a_prompt_waits_for_an_agent_that_is_slow_to_start() {
 }
 
 #[test]
-fn an_agent_that_ends_at_once_is_an_error_and_an_errand_is_not() {
+fn an_agent_that_ends_at_once_is_an_error_and_a_subcommand_is_not() {
     let bed = Bed::started();
     let tmux = bed.tmux("default");
     let _terminal = tmux.attach("work");

@@ -3,8 +3,8 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use beacon_proto::process;
 use beacon_proto::v1::ListTurnsRequest;
+use beacon_system::process;
 use rustix::process::Signal;
 use serde_json::json;
 

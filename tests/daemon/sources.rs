@@ -129,7 +129,7 @@ fn a_status_file_counts_only_while_its_process_lives_and_its_loss_is_named() {
     );
     let status = |key: &str, started: String| json!({"pid": claude.pid, "sessionId": key, "procStart": started, "status": "waiting"});
     bed.write("home/.claude/sessions/1.json", json!({"pid": 1, "sessionId": "stale", "status": "busy", "procStart": "1", "statusUpdatedAt": 1}).to_string());
-    let stamp = beacon_proto::process::info(claude.pid).unwrap().stamp;
+    let stamp = beacon_system::process::info(claude.pid).unwrap().stamp;
     bed.write(
         &format!("home/.claude/sessions/{}.json", claude.pid),
         status("api-1", stamp.to_string()).to_string(),

@@ -79,7 +79,7 @@ fn a_deleted_database_socket_or_folder_is_made_again() {
     for (deleted, key) in [("beacon.sock", "third"), ("", "fourth")] {
         let pid = bed.daemon_pid();
         bed.sh(&format!("rm -rf \"$BEACON_HOME/{deleted}\" || :"));
-        until(|| beacon_proto::process::info(pid), Option::is_none);
+        until(|| beacon_system::process::info(pid), Option::is_none);
         bed.turn(key, "a");
         bed.until_state(key, "ready");
     }

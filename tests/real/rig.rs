@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use beacon_proto::Mirror;
 use beacon_proto::v1::WatchRequest;
-use beacon_proto::{Mirror, process};
+use beacon_system::process;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -342,7 +343,7 @@ impl Agent<'_> {
         let root = self.rig.tmux.show(&self.pane, "#{pane_pid}").parse().unwrap();
         let is_program = |pid: &u32| {
             process::info(*pid)
-                .and_then(|info| beacon_proto::recognise::process(&info))
+                .and_then(|info| beacon_agents::recognise_process(&info))
                 .is_some_and(|found| !found.is_launcher)
         };
         std::iter::successors(Some(root), |pid| process::children(*pid).first().copied())

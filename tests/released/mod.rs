@@ -1,7 +1,6 @@
 //! What each release stored and offered still works. `BEACON_TEST_RECORD=VERSION` records a release.
 
 mod installed;
-mod rust;
 mod settings;
 // It needs an `sshd`, which the tests start only on Linux.
 #[cfg(target_os = "linux")]
@@ -101,7 +100,7 @@ fn each_releases_database_and_spool_open_whole() {
         bed.configure(&format!("previews = true\n{KEEP}"), "");
         bed.sh(&format!("cp -R {folder:?}/beacon.db {folder:?}/spool \"$BEACON_HOME\""));
         // A reboot would end the session that is stored as open.
-        bed.sql(&format!("UPDATE boot SET id = '{}'", beacon_proto::process::boot_id()));
+        bed.sql(&format!("UPDATE boot SET id = '{}'", beacon_system::process::boot_id()));
         let contents = contents(&bed);
         assert!(!bed.ok(&["health"]).contains("damaged"));
         contents
@@ -145,10 +144,7 @@ fn an_agent_that_release_0_2_0_cut_off_is_not_started_and_its_secret_is_erased()
     bed.script("claude", "sleep 600");
     bed.ok(&["daemon", "start"]);
     let plan = bed.beacon(&["restore", "--dry-run"]);
-    assert!(
-        plan.out.contains("--model opus") && plan.out.contains("not started"),
-        "{plan:?}"
-    );
+    assert!(plan.out.contains("--model opus") && plan.out.contains("not started"), "{plan:?}");
     bed.ok(&["daemon", "stop"]);
     assert_eq!(bed.sh("grep -rl hunter2 ../beacon || true"), "");
 }

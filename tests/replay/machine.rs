@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use beacon_agents::seam::Processes;
 use beacon_core::{
-    Agent, Folder, Listing, Moment, Occupant, PaneId, PaneInfo, Place, Process, ProcessId, Server,
+    Agent, Folder, Listing, Moment, Occupant, PaneId, PaneInfo, PaneNames, Process, ProcessId,
+    Server,
 };
 use beacon_proto::v1;
-use beacond::agents::{self, Processes};
+use beacond::agents;
 
 use super::trace::Line;
 
@@ -69,13 +71,13 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(agent: &Agent, lines: &[Line], start: i64, user_home: &Path) -> Machine {
-        let mut programs = match agent {
-            Agent::Claude => claude_programs(lines),
-            Agent::Codex => codex_programs(lines),
-            Agent::Custom(name) => super::launches::programs(lines, name == "gemini"),
+        let mut programs = match agent.name() {
+            "claude" => claude_programs(lines),
+            "codex" => codex_programs(lines),
+            name => super::launches::programs(lines, name == "gemini"),
         };
         for program in &mut programs {
-            if matches!(agent, Agent::Custom(_)) {
+            if !matches!(agent.name(), "claude" | "codex") {
                 program.cwd = user_home.join("project").display().to_string();
                 continue;
             }
@@ -148,7 +150,7 @@ impl Machine {
             .or(self.in_front(line.pane()));
         // A fuzzed line may name no program.
         let mut origin = program.map(wire_origin).unwrap_or_default();
-        if beacon_hook::agents::claude::is_service(|name| line.env.get(name).cloned()) {
+        if beacon_agents::claude::hooks::is_service(|name| line.env.get(name).cloned()) {
             origin.set_hosting(v1::Hosting::Service);
         }
         let inherited = line
@@ -165,7 +167,7 @@ impl Machine {
             id,
             root: root(id),
             tty: None,
-            place: Place::default(),
+            names: PaneNames::default(),
             occupant: self.in_front(id).map(|program| Occupant {
                 agent: self.agent.clone(),
                 process: Process {
@@ -177,7 +179,10 @@ impl Machine {
                     .iter()
                     .any(|other| other.launcher == Some(program.id.pid)),
                 folder: Some(folder(&program.cwd)),
-                caption: self.titles.get(&id).and_then(|title| agents::caption(&self.agent, title)),
+                title: self
+                    .titles
+                    .get(&id)
+                    .and_then(|title| agents::parse_title(&self.agent, title)),
                 shows_plan: None,
             }),
         };

@@ -18,17 +18,17 @@ const LEAD_MS: i64 = 150;
 
 /// With one source lost: the stretches that stay right, which `docs/states.md` publishes, and the
 /// alerts that are missed.
-const LOSSES: [(Agent, Loss, usize, usize); 10] = [
-    (Agent::Claude, Loss::Hooks, 232, 2),
-    (Agent::Claude, Loss::StatusFile, 231, 0),
-    (Agent::Claude, Loss::Log, 241, 1),
-    (Agent::Claude, Loss::Exits, 241, 0),
-    (Agent::Codex, Loss::Hooks, 252, 0),
-    (Agent::Codex, Loss::Notify, 254, 0),
-    (Agent::Codex, Loss::Log, 223, 11),
-    (Agent::Codex, Loss::Index, 246, 0),
-    (Agent::Codex, Loss::Title, 74, 0),
-    (Agent::Codex, Loss::Exits, 244, 0),
+const LOSSES: [(&str, Loss, usize, usize); 10] = [
+    ("claude", Loss::Hooks, 232, 2),
+    ("claude", Loss::StatusFile, 231, 0),
+    ("claude", Loss::Log, 241, 1),
+    ("claude", Loss::Exits, 241, 0),
+    ("codex", Loss::Hooks, 252, 0),
+    ("codex", Loss::Notify, 254, 0),
+    ("codex", Loss::Log, 223, 11),
+    ("codex", Loss::Index, 246, 0),
+    ("codex", Loss::Title, 74, 0),
+    ("codex", Loss::Exits, 244, 0),
 ];
 
 /// One stretch of one label in one pane.
@@ -74,7 +74,7 @@ fn judge(played: &Played) -> Vec<Stretch> {
 fn every_trace_gives_the_true_state_pane_and_alerts() {
     let traces = trace::all();
     assert_eq!(traces.len(), 98);
-    check(&traces, &[Agent::Claude, Agent::Codex]);
+    check(&traces, &[Agent::named("claude"), Agent::named("codex")]);
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
     let (traces, mut faults) = (trace::all(), Vec::new());
     for (agent, loss, expected_right, expected_missed) in LOSSES {
         let (mut right, mut total, mut missed, mut needless) = (0, 0, 0, 0);
-        for trace in traces.iter().filter(|trace| trace.agent == agent) {
+        for trace in traces.iter().filter(|trace| trace.agent.name() == agent) {
             let played = play(trace, Some(loss));
             let stretches = judge(&played);
             total += stretches.len();

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use beacon_agents::Homes;
 use beacon_agents::claude::hooks::teammate_event;
 use beacon_agents::claude::team::Teammate;
-use beacon_agents::seam::Stray;
+use beacon_agents::seam::{FollowedSession, Stray};
+use beacon_agents::{claude, codex};
 use beacon_core::{
     Agent, Input, Moment, Observation, Pane, PaneId, PaneInfo, Policy, State, Tracker, TurnId,
     TurnKind,
 };
-use beacon_hook::agents::{claude, codex};
-use beacond::agents::{Interest, Readers};
+use beacond::agents::Readers;
 use beacond::folders::Folders;
 
 use super::feed::{Feed, Given};
@@ -85,18 +85,17 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
         agent: trace.agent.clone(),
         home: home.path().join(format!(".{}", trace.agent.name())),
         loss,
-        feed: matches!(trace.agent, Agent::Custom(_))
+        feed: (!matches!(trace.agent.name(), "claude" | "codex"))
             .then(|| Feed::new(&trace.agent, &lines, home.path())),
         // The files' own times are the real clock's, so each counts as new.
         readers: Readers::new(folders.clone(), Box::new(machine.clone()), Moment(0)),
-        tracker: Tracker::new(Policy::default(), 1, Vec::new(), now),
+        tracker: Tracker::new(Policy::default(), beacon_agents::traits(), 1, Vec::new(), now),
         logs: log_paths(&lines),
         played: Played::default(),
         machine,
         folders,
         now,
     };
-    player.tracker.set_agent_traits(beacon_agents::traits());
     player.readers.follow_homes(&Homes::usual(home.path()), now);
 
     let (mut truths, mut listed_at, mut next) =
@@ -173,21 +172,24 @@ impl Player {
                 }
             }
         } else if let Some(hook) = line.hook.as_ref().filter(|_| self.has(Loss::Hooks)) {
-            let event = match self.agent {
-                Agent::Claude => {
+            let event = match self.agent.name() {
+                "claude" => {
                     let payload = serde_json::from_str(hook.get()).unwrap();
                     match Teammate::with_arguments(&line.arguments) {
                         Some(teammate) => teammate_event(payload, teammate),
-                        None => claude::event(payload),
+                        None => claude::hooks::event(payload),
                     }
                 }
-                _ => codex::event(serde_json::from_str(hook.get()).unwrap()),
+                _ => codex::hooks::event(serde_json::from_str(hook.get()).unwrap()),
             };
             if self.is_registered(&field(hook, "hook_event_name").unwrap()) {
                 self.report(event, line);
             }
         } else if let Some(notify) = line.notify.as_ref().filter(|_| self.has(Loss::Notify)) {
-            self.report(codex::notification(serde_json::from_str(notify.get()).unwrap()), line);
+            self.report(
+                codex::hooks::notification(serde_json::from_str(notify.get()).unwrap()),
+                line,
+            );
         } else if let Some(file) = line.file.as_ref().filter(|_| self.has(Loss::StatusFile)) {
             let path = self.home.join("sessions").join(file);
             let _ = std::fs::remove_file(&path);
@@ -215,10 +217,10 @@ impl Player {
     }
 
     fn is_registered(&self, event: &str) -> bool {
-        let registrations = if self.agent == Agent::Claude {
-            &claude::REGISTRATIONS[..]
+        let registrations = if self.agent.name() == "claude" {
+            &claude::install::REGISTRATIONS[..]
         } else {
-            &codex::REGISTRATIONS[..]
+            &codex::install::REGISTRATIONS[..]
         };
         registrations.iter().any(|registration| registration.event == event)
     }
@@ -265,12 +267,15 @@ impl Player {
 
     fn list(&mut self) {
         let listing = self.machine.listing(self.now, |cwd| self.folders.get(cwd));
-        let captions: Vec<_> = listing
+        let titles: Vec<_> = listing
             .panes
             .iter()
-            .filter_map(|pane| pane.occupant.as_ref()?.caption.as_ref())
+            .filter_map(|pane| pane.occupant.as_ref()?.title.as_ref())
             .collect();
-        let found = self.readers.look_up(&captions, self.now);
+        let found = self.readers.look_up_titles(
+            &Vec::from_iter(titles.iter().map(|title| (&self.agent, *title))),
+            self.now,
+        );
         self.observe(found);
         let strays = Vec::from_iter(listing.panes.iter().filter_map(|info| self.stray(info)));
         let found = self.readers.adopt(&strays, self.now);
@@ -288,7 +293,7 @@ impl Player {
             cwd: occupant.folder?.cwd,
             key: shown.and_then(|shown| shown.key.clone()),
             title: self.machine.titles.get(&info.id).cloned().unwrap_or_default(),
-            activity: occupant.caption.map(|title| title.activity),
+            activity: occupant.title.map(|title| title.activity),
             is_headless: self.machine.in_front(info.id)?.is_headless,
         })
     }
@@ -310,7 +315,7 @@ impl Player {
         let turns = changes.sessions.iter().filter_map(|id| self.tracker.get(id)?.turn.as_ref());
         self.played.turns.extend(turns.map(|turn| (turn.id.clone(), turn.kind)));
         let interests =
-            changes.sessions.iter().filter_map(|id| Interest::of(self.tracker.get(id)?));
+            changes.sessions.iter().filter_map(|id| FollowedSession::of(self.tracker.get(id)?));
         let found: Vec<_> =
             interests.flat_map(|interest| self.readers.follow(&interest, self.now)).collect();
         if !found.is_empty() {
@@ -335,10 +340,10 @@ impl Player {
             })
         });
         let own_pane = session.key.as_ref().and_then(|key| self.feed.as_ref()?.panes.get(key));
-        let foreign = match self.agent {
-            Agent::Codex => session.key.is_some() && !lines.iter().any(happened_here),
-            Agent::Claude => false,
-            Agent::Custom(_) => own_pane.is_some_and(|own| *own != id),
+        let foreign = match self.agent.name() {
+            "codex" => session.key.is_some() && !lines.iter().any(happened_here),
+            "claude" => false,
+            _ => own_pane.is_some_and(|own| *own != id),
         };
         let deserted =
             session.is_live() && self.machine.in_front(id).is_none() && self.has(Loss::Exits);

@@ -134,7 +134,10 @@ impl Trace {
 
 /// Those of the first two agents, whose sources can be taken away one by one.
 pub fn all() -> Vec<Trace> {
-    [Agent::Claude, Agent::Codex].iter().flat_map(|agent| in_folder(agent, agent.name())).collect()
+    [Agent::named("claude"), Agent::named("codex")]
+        .iter()
+        .flat_map(|agent| in_folder(agent, agent.name()))
+        .collect()
 }
 
 pub fn in_folder(agent: &Agent, folder_name: &str) -> Vec<Trace> {

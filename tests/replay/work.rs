@@ -7,7 +7,7 @@ use super::{judge, trace};
 
 #[test]
 fn background_work_gives_the_true_state_and_alerts_and_only_prompts_are_turns() {
-    for trace in trace::in_folder(&Agent::Claude, "claude-work") {
+    for trace in trace::in_folder(&Agent::named("claude"), "claude-work") {
         let played = play(&trace, None);
         let context = format!("{}\n{}", trace.name, played.journal);
         let faults = Vec::from_iter(judge(&played).into_iter().filter_map(|stretch| stretch.fault));

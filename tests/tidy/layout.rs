@@ -22,7 +22,6 @@ const DAEMON_ORDER: &[&str] = &[
     "follow_up",
     "agents",
     "starts",
-    "compat",
     "convert",
     "demo",
     "store",
@@ -50,12 +49,6 @@ const NOT_AGENTS: &[&str] = &["kit", "seam"];
 const AGENT_PATHS: &[&str] = &[
     // The list of agents.
     "agents/src/lib.rs",
-    // What release 0.1.0 made public.
-    "beacon-hook/src/compat.rs",
-    "beacond/core/src/agent.rs",
-    "beacond/core/src/compat.rs",
-    "beacond/src/compat.rs",
-    "proto/src/compat.rs",
 ];
 
 const TMUX_PATHS: &[&str] = &[
@@ -77,10 +70,9 @@ const TMUX_PATHS: &[&str] = &[
     "beacon-cli/src/commands/selftest/mod.rs",
     "beacon-cli/src/commands/report.rs",
     "beacon-cli/src/commands/uninstall.rs",
-    // What release 0.1.0 made public.
-    "beacond/core/src/binding.rs",
-    "beacond/core/src/source.rs",
-    "proto/src/compat.rs",
+    // Stored words.
+    "core/src/binding.rs",
+    "core/src/source.rs",
 ];
 /// Released names that hold tmux's.
 const TMUX_IDENTIFIERS: &[&str] = &[

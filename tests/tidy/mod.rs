@@ -13,7 +13,7 @@ use workspace::{members, read, rust_files};
 
 /// Each member of the workspace, and what its manifest may not name.
 const STRANGERS: &[(&str, &[&str])] = &[
-    ("beacond/core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"]),
+    ("core", &["tokio", "tonic", "sqlx", "serde", "prost", "beacon-proto"]),
     ("privacy", &["beacon-", "beacond", "serde", "tracing"]),
     ("system", &["beacon-", "beacond", "prost", "sqlx", "tokio", "tonic"]),
     ("agents", &["beacon-cli", "beacon-hook", "beacond", "sqlx", "tokio", "tonic"]),
@@ -38,7 +38,7 @@ fn each_layer_knows_only_what_it_should() {
 
     let store = rust_files(&root("beacond/src/store"));
     for (folder, words) in [
-        ("beacond/core/src", &["std::fs", "std::io", "SystemTime", "Instant"][..]),
+        ("core/src", &["std::fs", "std::io", "SystemTime", "Instant"][..]),
         ("beacond/src", &["sqlx"]),
     ] {
         for file in rust_files(&root(folder)).iter().filter(|file| !store.contains(file)) {

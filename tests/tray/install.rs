@@ -68,7 +68,7 @@ fn plist(bed: &Bed, file: &str) -> Dictionary {
 #[test]
 fn the_mac_app_is_built_signed_registered_started_and_removed() {
     let bed = mac();
-    let (app, domain) = (bed.text(APP), beacon_proto::start::launchd_domain());
+    let (app, domain) = (bed.text(APP), beacon_system::start::launchd_domain());
     assert!(
         bed.ok(&["install"]).contains(&format!("Would write {app}")) && !bed.path(APP).exists()
     );

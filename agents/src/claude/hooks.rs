@@ -122,7 +122,6 @@ pub fn event(mut payload: Payload) -> Event {
 }
 
 /// What a teammate's own process reports, as an event of its lead's session.
-#[doc(hidden)]
 pub fn teammate_event(payload: Payload, Teammate { name, lead }: Teammate) -> Event {
     let is_own = payload.agent_id.get().is_none();
     let at_work = || team::at_work(name.clone());

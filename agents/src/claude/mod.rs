@@ -13,7 +13,6 @@ mod starts;
 mod status;
 mod switches;
 mod tasks;
-#[doc(hidden)]
 pub mod team;
 mod transcript;
 mod viewer;

@@ -60,7 +60,7 @@ impl Status {
             ..Observation::new(at, Source::StatusFile, Agent::named(NAME), key, fact)
         };
         if let Some(job) = self.parked_job_id.truncated() {
-            return vec![seen(context.now, Fact::Parked { job })];
+            return vec![seen(context.now, Fact::MovedToService { job })];
         }
         if !self.is_conversation() {
             return Vec::new();

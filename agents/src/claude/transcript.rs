@@ -167,7 +167,7 @@ impl Line {
             _ if text.starts_with("Stop hook feedback:") && origin != Some("human") => {
                 Some(Fact::Resumed)
             }
-            _ if text.starts_with("<command-name>/compact<") => Some(Fact::ChoreFinished),
+            _ if text.starts_with("<command-name>/compact<") => Some(Fact::HousekeepingFinished),
             _ if prompt::is_fork_notice(text) => None,
             // A fork starts with a copy of its source's prompts, less their own ids.
             copy if self.prompt_id.get().is_none() && self.turn_prompt_id.get().is_some() => {

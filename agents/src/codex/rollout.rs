@@ -31,7 +31,7 @@ pub struct Rollout {
     cwd: Option<String>,
     turn_key: Option<String>,
     /// The open turn is a `/compact` or a `!command`, for all that it has shown so far.
-    is_chore: bool,
+    is_housekeeping: bool,
     /// A command can be reported over before the call that started it returns.
     finished_shells: VecDeque<String>,
     /// Calls that return at once, and whose question stays open.
@@ -137,7 +137,7 @@ impl Format for Rollout {
         let mut facts = self.facts(line.r#type.or_empty(), &payload);
         // A fork may begin by closing a turn of its parent's.
         let is_use = |fact: &Fact| {
-            matches!(fact, Fact::Prompted { .. } | Fact::ChoreStarted | Fact::Titled(..))
+            matches!(fact, Fact::Prompted { .. } | Fact::HousekeepingStarted | Fact::Titled(..))
         };
         let opens = facts.iter().any(is_use) && std::mem::take(&mut self.is_unused);
         if opens {
@@ -192,7 +192,7 @@ impl Rollout {
             is_unused: false,
             cwd: None,
             turn_key: None,
-            is_chore: false,
+            is_housekeeping: false,
             finished_shells: VecDeque::new(),
             open_questions: VecDeque::new(),
         }
@@ -207,8 +207,8 @@ impl Rollout {
             }
             ("event_msg", "task_started" | "turn_started") => {
                 self.turn_key = payload.turn_id.truncated();
-                self.is_chore = self.role == Role::Conversation && payload.is_causeless();
-                if self.is_chore { Fact::ChoreStarted } else { TURN_STARTED }
+                self.is_housekeeping = self.role == Role::Conversation && payload.is_causeless();
+                if self.is_housekeeping { Fact::HousekeepingStarted } else { TURN_STARTED }
             }
             // A thread that begins with `/goal` has neither a prompt nor a name.
             ("event_msg", "thread_goal_updated") => {
@@ -218,7 +218,7 @@ impl Rollout {
             ("event_msg", "user_message") => prompt(payload.message.or_empty()),
             ("event_msg", "task_complete" | "turn_complete") => match &payload.error.0 {
                 Some(error) => Fact::Failed(failure(&error.codex_error_info, &error.message)),
-                None if self.is_chore => Fact::ChoreFinished,
+                None if self.is_housekeeping => Fact::HousekeepingFinished,
                 None => Fact::Stopped { subagents: None },
             },
             ("event_msg", "error") => {
@@ -243,14 +243,17 @@ impl Rollout {
             _ => return Vec::new(),
         };
         match fact {
-            Fact::ChoreStarted => self.has_open_turn = true,
+            Fact::HousekeepingStarted => self.has_open_turn = true,
             Fact::Prompted { .. } => {
                 self.has_open_turn = true;
-                self.is_chore = false;
+                self.is_housekeeping = false;
             }
-            Fact::Stopped { .. } | Fact::Failed(_) | Fact::Interrupted | Fact::ChoreFinished => {
+            Fact::Stopped { .. }
+            | Fact::Failed(_)
+            | Fact::Interrupted
+            | Fact::HousekeepingFinished => {
                 self.has_open_turn = false;
-                self.is_chore = false;
+                self.is_housekeeping = false;
             }
             _ => {}
         }
@@ -273,9 +276,9 @@ impl Rollout {
         if is_first {
             self.cwd = payload.cwd.get().map(str::to_owned);
         }
-        // A rewind takes the last answer off the screen and gives none, as a chore does.
+        // A rewind takes the last answer off the screen and gives none, as housekeeping does.
         if self.is_rewound && is_first {
-            return vec![Fact::Opened, Fact::ChoreStarted, Fact::ChoreFinished];
+            return vec![Fact::Opened, Fact::HousekeepingStarted, Fact::HousekeepingFinished];
         }
         // A file is no sign of a conversation until it has a turn: `/fork` and `/cd` make one while
         // the pane's title stays as it was, and so does unloading a thread that was never used.
@@ -288,13 +291,13 @@ impl Rollout {
         let agent = item.agent_thread_id.or_empty().to_owned();
         match item.r#type.or_empty() {
             "UserMessage" => {
-                self.is_chore = false;
+                self.is_housekeeping = false;
                 let text = item.content.0.iter().flatten().find_map(|part| part.text.get());
                 vec![facts::prompt(prompt::parse(text.unwrap_or_default()))]
             }
-            // Not every client names the trigger of its turns, and no chore has an answer.
-            "AgentMessage" if self.is_chore => {
-                self.is_chore = false;
+            // Not every client names the trigger of its turns, and no housekeeping has an answer.
+            "AgentMessage" if self.is_housekeeping => {
+                self.is_housekeeping = false;
                 vec![TURN_STARTED]
             }
             "HookPrompt" | "EnteredReviewMode" => vec![Fact::Resumed],

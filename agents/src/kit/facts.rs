@@ -38,7 +38,7 @@ pub fn ask(ask: v1::Ask) -> Ask {
         options: options.into_iter().map(option).collect(),
     };
     let questions = ask.questions.into_iter().map(question).collect();
-    Ask { kind, tool: ask.tool, summary: ask.summary, body, ticket: None, questions }
+    Ask { kind, tool: ask.tool, summary: ask.summary, body, held_hook_id: None, questions }
 }
 
 /// What is still worth reporting of a fact from the past.

@@ -63,8 +63,10 @@ impl Database {
         let sql = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1";
         let last: String = self.0.query_row(sql, [key], |row| row.get(0))?;
         let end = end(&serde_json::from_str(&last).unwrap_or_default(), now);
-        let is_chore = start.1 == Fact::ChoreStarted;
-        let end = end.map(|(at, fact)| (at, if is_chore { Fact::ChoreFinished } else { fact }));
+        let is_housekeeping = start.1 == Fact::HousekeepingStarted;
+        let end = end.map(|(at, fact)| {
+            (at, if is_housekeeping { Fact::HousekeepingFinished } else { fact })
+        });
         Ok([start].into_iter().chain(end).collect())
     }
 
@@ -148,7 +150,7 @@ impl Database {
         let fact = cause.map(|cause| match cause {
             Cause::Prompt(text) => facts::prompt(typed_prompt(&text)),
             Cause::Report => Fact::Prompted { by: Prompter::Task(None), text: None },
-            Cause::Chore => Fact::ChoreStarted,
+            Cause::Housekeeping => Fact::HousekeepingStarted,
         });
         Ok(fact.map(|fact| (Moment(at), fact)))
     }

@@ -82,7 +82,7 @@ pub enum Cause {
     /// The report of a background subagent.
     Report,
     /// A compaction, or a command that the person ran.
-    Chore,
+    Housekeeping,
 }
 
 impl Part {
@@ -94,7 +94,7 @@ impl Part {
                 Some(Cause::Prompt(self.text.truncated().unwrap_or_default()))
             }
             ("text", true) if text.starts_with("<task") => Some(Cause::Report),
-            ("text", true) | ("compaction", _) => Some(Cause::Chore),
+            ("text", true) | ("compaction", _) => Some(Cause::Housekeeping),
             _ => None,
         }
     }

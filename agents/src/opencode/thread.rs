@@ -102,7 +102,7 @@ impl Thread {
             Some(Cause::Report) => {
                 Kind::Prompt(Prompt { by: Prompter::Task.into(), ..Prompt::default() })
             }
-            Some(Cause::Chore) => signal(Signal::ChoreStarted),
+            Some(Cause::Housekeeping) => signal(Signal::ChoreStarted),
             None => Kind::Prompt(Prompt::default()),
         };
         self.turn =

@@ -18,7 +18,6 @@ const NAME_COLUMNS: usize = 15;
 
 impl Cli {
     /// As `command`, which is quicker to build and lists the commands in one block.
-    #[doc(hidden)]
     pub fn grouped() -> clap::Command {
         let command = Cli::command();
         let (header, literal) =

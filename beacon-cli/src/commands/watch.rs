@@ -1,9 +1,9 @@
 //! `beacon watch`
 
-use beacon_proto::follow::{FollowEvent, Follower, Inbox, Starter};
-use beacon_proto::json;
+use beacon_proto::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Session, WatchResponse};
+use beacon_proto::{Mirror as Inbox, json};
 use beacon_system::text;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;

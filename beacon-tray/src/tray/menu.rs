@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use beacon_proto::follow::Inbox;
+use beacon_proto::Mirror as Inbox;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Group, Session};
 use beacon_system::text;

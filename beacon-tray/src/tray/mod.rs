@@ -7,7 +7,7 @@ mod macos;
 mod menu;
 mod native;
 
-use beacon_proto::follow::Inbox;
+use beacon_proto::Mirror as Inbox;
 use beacon_system::Paths;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};

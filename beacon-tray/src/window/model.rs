@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use beacon_proto::follow::Inbox;
+use beacon_proto::Mirror as Inbox;
 use beacon_proto::v1::{Finding, Group, Session, Severity, Stats};
 use beacon_system::markdown;
 

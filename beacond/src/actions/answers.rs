@@ -126,7 +126,7 @@ impl Answers {
         let ask = asks
             .find(|ask| is_on && (ask.kind != RequestKind::Question || !ask.questions.is_empty()));
         let Some(ask) = ask else { return false };
-        ask.ticket = Some(event.id.clone());
+        ask.held_hook_id = Some(event.id.clone());
         // A hook that gave up on a slow reply never comes back to wait.
         let answers = self.clone();
         let hook_id = event.id.clone();
@@ -197,7 +197,7 @@ impl Answers {
                 }
             }
             AnswerRoute::Hook => {
-                let hook_id = request.ask.ticket.as_ref();
+                let hook_id = request.ask.held_hook_id.as_ref();
                 let hook = hook_id.and_then(|hook_id| lock(&self.held).remove(hook_id));
                 hook.and_then(|hook| hook.send(answer.clone()).ok()).ok_or(Error::PaneOnly)?;
                 claim.may_be_sent = true;

@@ -92,7 +92,7 @@ impl Inbox {
             let aliases =
                 |id: &str| by_id.get(id).map(|session| aliases(session)).unwrap_or_default();
             let remote = Vec::from_iter(remote.iter().map(names));
-            match tracker.resolve_with_aliases(&name, socket.as_deref(), &remote, aliases) {
+            match tracker.resolve(&name, socket.as_deref(), &remote, aliases) {
                 Ok(id) => Vec::from_iter(view(&id)),
                 Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
                 Err(TargetError::NotFound) => Vec::new(),

@@ -43,7 +43,7 @@ impl Prompts {
         session: &Session,
     ) -> Result<Result<String, Absence>, Status> {
         // Housekeeping gives no answer, and leaves the last one standing.
-        let turn = session.turn.as_ref().filter(|turn| turn.kind != TurnKind::Chore);
+        let turn = session.turn.as_ref().filter(|turn| turn.kind != TurnKind::Housekeeping);
         if let Some(absence) = absence(session, turn) {
             return Ok(Err(absence));
         }

@@ -5,10 +5,8 @@ mod readers;
 
 use beacon_agents::SCREENS;
 use beacon_agents::seam::Screen;
-pub use beacon_agents::seam::{FollowedSession as Interest, Processes};
 use beacon_core::{Agent, ParsedTitle};
 
-pub use parse_title as caption;
 pub use readers::Readers;
 
 /// `None` for an agent that is not built in.
@@ -17,7 +15,6 @@ pub(crate) fn screen(agent: &Agent) -> Option<&'static dyn Screen> {
 }
 
 /// What a pane's title says about the agent in it.
-#[doc(hidden)]
 pub fn parse_title(agent: &Agent, title: &str) -> Option<ParsedTitle> {
     screen(agent)?.parse_title(title, &Default::default(), "".as_ref())
 }

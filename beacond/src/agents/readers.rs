@@ -30,7 +30,6 @@ impl Readers {
         self.hand_over = Some(Box::new(hand_over));
     }
 
-    #[doc(hidden)]
     pub fn follow_homes(&mut self, homes: &Homes, now: Moment) -> Vec<Observation> {
         self.each(now, |agent, reader, context| {
             for home in homes.of(agent) {
@@ -60,7 +59,6 @@ impl Readers {
     }
 
     /// Finds the conversations that titles may name, so that the core can choose among them.
-    #[doc(hidden)]
     pub fn look_up_titles(
         &mut self,
         titles: &[(&Agent, &ParsedTitle)],
@@ -73,7 +71,6 @@ impl Readers {
     }
 
     /// Finds the conversations of the agents from which no hook has been heard.
-    #[doc(hidden)]
     pub fn adopt(&mut self, strays: &[Stray], now: Moment) -> Vec<Observation> {
         self.each(now, |agent, reader, context| {
             let own = strays.iter().filter(|stray| stray.agent.name() == agent);
@@ -82,13 +79,11 @@ impl Readers {
     }
 
     /// Whether a conversation has stirred that a listing may find a pane for. Asking resets it.
-    #[doc(hidden)]
     pub fn wants_listing(&mut self) -> bool {
         let wanting = self.readers.iter_mut().map(|(_, reader)| reader.wants_listing());
         wanting.fold(false, |any, wants| any | wants)
     }
 
-    #[doc(hidden)]
     pub fn followed_homes(&self) -> Homes {
         let homes = self.readers.iter().map(|(agent, reader)| (*agent, reader.homes()));
         homes.flat_map(|(agent, homes)| homes.into_iter().map(move |home| (agent, home))).collect()

@@ -3,9 +3,8 @@
 use beacon_agents::kit::facts::{ask, failure, prompt};
 use beacon_agents::kit::limits;
 use beacon_core::{
-    Agent, Ask, Call, Claim, Closure, Declaration, Fact, Folder, Hosting, Moment, Observation,
-    Origin, Pane, PaneId, Process, ProcessId, RequestKind, Server, Source, Task, TaskKind,
-    TitleRank,
+    Ask, Call, Claim, Closure, Declaration, Fact, Folder, Hosting, Moment, Observation, Origin,
+    Pane, PaneId, Process, ProcessId, RequestKind, Server, Source, Task, TaskKind, TitleRank,
 };
 use beacon_proto::asks;
 use beacon_proto::v1::fact::Kind;
@@ -36,17 +35,16 @@ pub fn observations(
         folder: folder.clone(),
         log: event.log_path.as_ref().map(Into::into),
         origin: origin.clone(),
-        ..Observation::new(at, source, Agent::named(&event.agent), &event.session_id, fact)
+        ..Observation::new(at, source, beacon_agents::named(&event.agent), &event.session_id, fact)
     };
     facts.chain(marks.flatten()).chain(size).map(observation).collect()
 }
 
-/// A tool that reports for itself may have several sessions in one process. That holds also under
-/// the name of an agent that has been built in since the first release.
+/// A tool may have several sessions in one process. One that reports under a built-in agent's name
+/// is still a tool, and must not be taken for that agent's process.
 fn is_a_tools_report(event: &v1::Event) -> bool {
     let is_declaration = |fact: &v1::Fact| matches!(fact.kind, Some(Kind::Declaration(_)));
-    matches!(Agent::named(&event.agent), Agent::Custom(_))
-        && beacon_agents::profile(&event.agent).is_some()
+    beacon_agents::profile(beacon_agents::named(&event.agent).name()).is_some()
         && event.facts.iter().any(is_declaration)
 }
 
@@ -65,10 +63,16 @@ pub fn origin(origin: &v1::Origin, launched_at: impl Fn(u64) -> Moment) -> Origi
             Some(pane) => Some(Claim::Stated(Pane { server, id: PaneId(pane) })),
             // A server's ancestors lead to the pane that happened to start it.
             None if hosting != Hosting::Own => None,
+            // The spool of release 0.1.0 has these only in the route.
             None => Some(Claim::Inherited {
                 server,
-                ancestors: route.ancestors.clone(),
-                tty: route.tty,
+                ancestors: if origin.ancestors.is_empty() {
+                    &route.ancestors
+                } else {
+                    &origin.ancestors
+                }
+                .clone(),
+                tty: origin.tty.or(route.tty),
             }),
         }
     });
@@ -86,8 +90,8 @@ fn fact(kind: &Kind) -> Option<Fact> {
             Signal::Exited => Fact::Closed(Closure::Exited),
             Signal::Replaced => Fact::Closed(Closure::Replaced),
             Signal::Working => Fact::Resumed,
-            Signal::ChoreStarted => Fact::ChoreStarted,
-            Signal::ChoreFinished => Fact::ChoreFinished,
+            Signal::ChoreStarted => Fact::HousekeepingStarted,
+            Signal::ChoreFinished => Fact::HousekeepingFinished,
             Signal::StepFinished => Fact::StepFinished,
             Signal::Stopped => Fact::Stopped { subagents: None },
             Signal::Interrupted => Fact::Interrupted,

@@ -10,13 +10,13 @@ use beacon_system::text;
 use crate::agents;
 
 pub fn session(session: &Session) -> v1::Session {
-    let (pane, code, description) = match session.binding() {
-        Binding::In { pane, proof, place } => {
+    let (pane, code, description) = match &session.binding {
+        Binding::In { pane, proof, names } => {
             let pane = v1::Pane {
                 socket: pane.server.socket.to_string_lossy().into_owned(),
                 id: pane.id.to_string(),
-                session: place.session.clone(),
-                window: place.window.clone(),
+                session: names.session.clone(),
+                window: names.window.clone(),
                 server_pid: pane.server.process.pid,
             };
             let description = match (proof, session.hosting) {
@@ -157,7 +157,7 @@ pub fn answer_route(session: &Session, request: &Request) -> v1::AnswerRoute {
     };
     let is_known = ask.kind != RequestKind::Question || !ask.questions.is_empty();
     match ask.body.as_ref().filter(|body| body.whole && is_known) {
-        Some(_) if ask.ticket.is_some() => v1::AnswerRoute::Hook,
+        Some(_) if ask.held_hook_id.is_some() => v1::AnswerRoute::Hook,
         Some(_)
             if agents::screen(&session.agent).is_some_and(can_press)
                 && session.pane().is_some() =>
@@ -211,8 +211,8 @@ fn ask(ask: &Ask) -> v1::Ask {
 pub fn entry(entry: &Entry) -> v1::JournalEntry {
     let description = match &entry.note {
         Note::Observed { what, .. } => (*what).to_owned(),
-        Note::Seated(pane, proof) => format!("in pane {pane}: {}", proved_by(*proof)),
-        Note::Unseated(why) => format!("no pane: {}", no_pane(*why)),
+        Note::Bound(pane, proof) => format!("in pane {pane}: {}", proved_by(*proof)),
+        Note::Unbound(why) => format!("no pane: {}", no_pane(*why)),
         Note::Alert(kind, verdict) => format!("{} alert {}", kind.word(), verdict.word()),
         Note::Delivery(kind, what) => format!("{} alert: {what}", kind.word()),
     };
@@ -266,7 +266,7 @@ fn proved_by(proof: Proof) -> &'static str {
 
 pub fn no_pane(why: NoPane) -> &'static str {
     match why {
-        NoPane::OUTSIDE_ANY_PLACE => "it runs outside tmux",
+        NoPane::OutsideAnyPlace => "it runs outside tmux",
         NoPane::Unchecked => "its tmux server has not answered yet",
         NoPane::Disproved => "it has tmux's variables, but does not run in that server's panes",
         NoPane::Unproved => "no pane's process or title leads to it",
@@ -285,7 +285,7 @@ pub fn title_findings(tracker: &Tracker) -> Vec<v1::Finding> {
         let agent = screen.profile().name;
         let is_unplaced = |session: &&Session| {
             session.agent.name() == agent
-                && matches!(session.binding(), Binding::None(NoPane::Unproved | NoPane::Ambiguous))
+                && matches!(session.binding, Binding::None(NoPane::Unproved | NoPane::Ambiguous))
         };
         let number = tracker.live_sessions().filter(is_unplaced).count();
         let message = format!(

@@ -92,8 +92,13 @@ impl Engine {
     ) -> Engine {
         let config = settings.borrow_and_update().clone();
         let uncommitted = storing::first_batch(&stored, config.previews());
-        let mut tracker = Tracker::new(config.policy(), fastrand::u64(..), stored.sessions, now());
-        tracker.set_agent_traits(beacon_agents::traits());
+        let mut tracker = Tracker::new(
+            config.policy(),
+            beacon_agents::traits(),
+            fastrand::u64(..),
+            stored.sessions,
+            now(),
+        );
         if stored.rebooted {
             tracker.apply(Input::Rebooted(catch_up::last_change(&tracker)), now());
         }

@@ -4,7 +4,7 @@ mod spool;
 
 use std::sync::Arc;
 
-use beacon_core::{Agent, Moment};
+use beacon_core::Moment;
 use beacon_proto::{time, v1};
 use beacon_system::{process, text};
 
@@ -78,7 +78,7 @@ impl Intake {
             && !event.agent.is_empty()
             && !event.session_id.starts_with(beacon_core::SELFTEST_KEY_PREFIX);
         Ok(Received {
-            agent: Agent::named(&event.agent),
+            agent: beacon_agents::named(&event.agent),
             heard_at: is_hook.then_some(at),
             observations: observations(&event, at, folder, |stamp| {
                 Moment(process::launched_ms(stamp))

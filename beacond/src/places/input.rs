@@ -32,7 +32,7 @@ impl Places {
     ) -> Result {
         let (pane, occupant::Found { occupant, .. }) = self.safe_pane(&session.id).await?;
         let text = self.screen_text(&pane).await?;
-        let is_waiting = occupant.caption.is_none_or(|title| title.activity != Activity::Busy);
+        let is_waiting = occupant.title.is_none_or(|title| title.activity != Activity::Busy);
         let dialog = self.note_terms(session, request, &text).await.filter(|_| is_waiting);
         let dialog = dialog.ok_or(Refusal::Unsafe("the pane does not show that request whole"))?;
         let may_be_shown = |other: &Request| {

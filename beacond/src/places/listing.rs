@@ -88,7 +88,7 @@ impl Places {
         super::titles::follow_settings(&mut occupants, &mut panes).await;
         self.note_title_gaps(server, &occupants, &locked_titles);
         let titles = |all: &BTreeMap<_, Found>| {
-            Vec::from_iter(all.values().map(|found| found.occupant.caption.clone()))
+            Vec::from_iter(all.values().map(|found| found.occupant.title.clone()))
         };
         if titles(&occupants) != titles(&last.occupants) {
             self.note_change();
@@ -186,7 +186,7 @@ fn inspect(
         let occupant = found.as_ref().map(|found| found.occupant.clone());
         occupants.extend(found.map(|found| (row.id, found)));
         let tty = std::fs::metadata(&row.tty).ok().map(|device| device.rdev());
-        PaneInfo { id: row.id, root: row.root, tty, place: row.names, occupant }
+        PaneInfo { id: row.id, root: row.root, tty, names: row.names, occupant }
     };
     (rows.into_iter().map(info).collect(), occupants)
 }

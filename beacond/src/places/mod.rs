@@ -215,10 +215,10 @@ impl Places {
         let id = id.clone();
         let find = move |tracker: &beacon_core::Tracker| {
             let session = tracker.get(&id).ok_or(Refusal::Unknown)?;
-            match session.binding() {
+            match &session.binding {
                 Binding::In { pane, .. } => Ok(pane.clone()),
                 _ if session.plain_terminal().is_some() => Err(Refusal::InPlainTerminal),
-                Binding::None(NoPane::OUTSIDE_ANY_PLACE) if !session.is_live() => {
+                Binding::None(NoPane::OutsideAnyPlace) if !session.is_live() => {
                     Err(Refusal::EndedOutsidePanes)
                 }
                 Binding::None(why) => Err(Refusal::NoPane(*why)),

@@ -87,7 +87,7 @@ pub fn find(
     }
     let cwd = process::cwd(found.occupant.process.id.pid);
     found.occupant.folder = cwd.map(|cwd| folders.get(&cwd.to_string_lossy()));
-    found.occupant.caption = found.parse(title);
+    found.occupant.title = found.parse(title);
     found.title = title.to_owned();
     Some(found)
 }
@@ -120,7 +120,7 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
             process,
             is_wrapper,
             folder: None,
-            caption: None,
+            title: None,
             shows_plan: None,
         },
         has_keyboard,

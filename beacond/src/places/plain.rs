@@ -164,7 +164,7 @@ impl Places {
             let is_unplaced = |it: &&Session| {
                 it.is_live()
                     && it.hosting == Hosting::Shared
-                    && *it.binding() == Binding::None(NoPane::Unproved)
+                    && it.binding == Binding::None(NoPane::Unproved)
             };
             let session = tracker.get(&id).filter(is_unplaced)?;
             let others =

@@ -174,12 +174,12 @@ async fn has_new_title(
 ) -> bool {
     // A listing that is under way will tell.
     let Ok(listed) = listed.try_lock() else { return false };
-    if listed.occupants.values().all(|found| found.occupant.caption.is_none()) {
+    if listed.occupants.values().all(|found| found.occupant.title.is_none()) {
         return false;
     }
     let titles = place.titles(server).await.unwrap_or_default();
     listed.occupants.iter().any(|(pane, found)| {
-        titles.get(pane).and_then(|title| found.parse(title)) != found.occupant.caption
+        titles.get(pane).and_then(|title| found.parse(title)) != found.occupant.title
     })
 }
 

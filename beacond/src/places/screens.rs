@@ -236,7 +236,7 @@ impl Target {
         };
         let seen = Observation::new(
             at,
-            Source::PLACE,
+            Source::Place,
             self.session.agent.clone(),
             &key(self.process),
             fact,

@@ -70,7 +70,7 @@ fn stray(tracker: &Tracker, pane: &Pane, Found { occupant, title, .. }: Found) -
         process: occupant.process,
         cwd: occupant.folder?.cwd,
         title,
-        activity: occupant.caption.map(|title| title.activity),
+        activity: occupant.title.map(|title| title.activity),
         is_headless: false,
     })
 }

@@ -52,7 +52,7 @@ pub async fn follow_settings(occupants: &mut BTreeMap<PaneId, Found>, panes: &mu
         };
         if let Some(settings) = settings {
             found.title_settings = settings.clone();
-            found.occupant.caption = found.parse(&found.title);
+            found.occupant.title = found.parse(&found.title);
             info.occupant = Some(found.occupant.clone());
         }
     }
@@ -80,7 +80,7 @@ impl Places {
         let id = id.clone();
         let agent = self.engine.read(move |tracker| {
             let session = tracker.get(&id).filter(|session| session.hosting == Hosting::Shared)?;
-            (*session.binding() == Binding::None(NoPane::Unproved)).then(|| session.agent.clone())
+            (session.binding == Binding::None(NoPane::Unproved)).then(|| session.agent.clone())
         });
         let agent = agent.await.ok()??;
         self.all_title_gaps().into_iter().find(|gap| gap.agent == agent).map(|gap| gap.advice)

@@ -1,6 +1,6 @@
 //! Trying, muting and presenting alerts.
 
-use beacon_core::{Agent, Alert, AlertId, SessionId};
+use beacon_core::{Alert, AlertId, SessionId};
 use beacon_proto::time;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::*;
@@ -22,7 +22,7 @@ impl Service {
     ) -> Reply<SendTestAlertResponse> {
         let kind =
             view::alert_kind(request.kind()).ok_or_else(|| invalid("a kind of alert is needed"))?;
-        let agent = Agent::named(if request.agent.is_empty() {
+        let agent = beacon_agents::named(if request.agent.is_empty() {
             beacon_agents::sample().name
         } else {
             &request.agent

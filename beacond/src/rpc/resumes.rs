@@ -61,7 +61,7 @@ impl Service {
     async fn named_session(&self, name: &str) -> Reply<Option<Session>> {
         let word = name.to_owned();
         let find = move |tracker: &Tracker| {
-            let ids = match tracker.resolve(&word, None, &[]) {
+            let ids = match tracker.resolve(&word, None, &[], |_| Default::default()) {
                 Ok(id) => vec![id],
                 Err(TargetError::Ambiguous(ids)) => ids,
                 Err(TargetError::NotFound) => Vec::new(),

@@ -120,7 +120,7 @@ impl Sources {
     pub async fn listed(&self, listing: Listing, homes: Homes, strays: Vec<Stray>) {
         let occupants = listing.panes.iter().filter_map(|pane| pane.occupant.as_ref());
         let titles = occupants
-            .filter_map(|occupant| Some((occupant.agent.clone(), occupant.caption.clone()?)));
+            .filter_map(|occupant| Some((occupant.agent.clone(), occupant.title.clone()?)));
         let leads =
             Leads { server: listing.server.clone(), homes, titles: titles.collect(), strays };
         self.send_after_reading(Input::Listed(listing), |handoff| Job::Listed(leads, handoff))

@@ -83,7 +83,7 @@ impl Batch {
             _ if session.is_demo() || session.is_selftest() => "demo",
             _ if session.is_command() => "command",
             Hosting::Nested => "nested",
-            _ if turn.kind == TurnKind::Chore => "chore",
+            _ if turn.kind == TurnKind::Housekeeping => "chore",
             _ => "own",
         };
         let row = TurnRow {

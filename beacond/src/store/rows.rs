@@ -42,7 +42,7 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
             Binding::In {
                 pane,
                 proof: word(row, "binding", Proof::from_word)?,
-                place: PaneNames::default(),
+                names: PaneNames::default(),
             }
         }
         None => Binding::None(word(row, "binding", NoPane::from_word)?),
@@ -69,7 +69,7 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
         hosting: word(row, "hosting", Hosting::from_word)?,
         process: process(row, "process_pid", "process_stamp")?,
         viewer: process(row, "viewer_pid", "viewer_stamp")?,
-        seat: binding,
+        binding: binding,
         turn: None,
         requests: Vec::new(),
         tasks: Vec::new(),
@@ -216,7 +216,7 @@ pub fn request(row: &SqliteRow) -> Result<Request, Error> {
             tool: row.try_get("tool")?,
             summary: row.try_get("summary")?,
             body: None,
-            ticket: None,
+            held_hook_id: None,
             questions: Vec::new(),
         },
         call: Call { id: row.try_get("call_id")?, fingerprint },

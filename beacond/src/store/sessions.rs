@@ -84,7 +84,7 @@ pub async fn write(
             .push_bind(pid(server))
             .push_bind(stamp(server))
             .push_bind(pane.map(|pane| pane.id.0))
-            .push_bind(match session.binding() {
+            .push_bind(match &session.binding {
                 Binding::In { proof, .. } => proof.word(),
                 Binding::None(why) => why.word(),
             })
