@@ -93,6 +93,16 @@ pub fn recognise_command(executable: &Path, arguments: &[String]) -> Option<Reco
     recognise::command(MATCHERS, executable, arguments)
 }
 
+/// `None` for an agent that is not built in.
+pub fn screen(agent: &beacon_core::Agent) -> Option<&'static dyn seam::Screen> {
+    find(SCREENS, agent.name())
+}
+
+/// What a title says about the agent that set it, by that agent's usual settings.
+pub fn parse_title(agent: &beacon_core::Agent, title: &str) -> Option<beacon_core::ParsedTitle> {
+    screen(agent)?.parse_title(title, &Default::default(), "".as_ref())
+}
+
 /// A built-in agent's name may be in any letter case.
 pub fn named(name: &str) -> beacon_core::Agent {
     beacon_core::Agent::named(profile(&name.trim().to_lowercase()).map_or(name, |it| it.name))

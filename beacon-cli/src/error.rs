@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+use beacon_proto::Reason;
 use beacon_proto::client::{self, ConnectError};
 use beacon_proto::follow::Loss;
 use beacon_proto::v1::Finding;
@@ -18,7 +19,7 @@ pub struct Error {
     /// Empty if the output has said it all.
     pub message: String,
     pub hint: Option<String>,
-    reason: Option<String>,
+    reason: Option<Reason>,
     status: u8,
 }
 
@@ -72,8 +73,8 @@ impl Error {
         Finding::fault(part, self.message, self.hint.unwrap_or_default())
     }
 
-    pub fn reason(&self) -> Option<&str> {
-        self.reason.as_deref()
+    pub fn reason(&self) -> Option<Reason> {
+        self.reason
     }
 
     pub fn report(self, json: bool) -> ExitCode {
@@ -84,7 +85,7 @@ impl Error {
             let error = serde_json::json!({
                 "message": self.message,
                 "hint": self.hint,
-                "reason": self.reason,
+                "reason": self.reason.map(Reason::word),
             });
             output::complain(&serde_json::json!({ "error": error }).to_string());
         } else {
@@ -109,7 +110,7 @@ impl From<tonic::Status> for Error {
     fn from(status: tonic::Status) -> Error {
         let error = match client::hint(&status) {
             // The daemon's hint is for those who call the API.
-            _ if client::reason(&status).as_deref() == Some("INVALID_REQUEST") => {
+            _ if client::reason(&status) == Some(Reason::InvalidRequest) => {
                 Error::new(status.message(), "add --help to the command to see what it takes")
             }
             Some(hint) => Error::new(status.message(), hint),
@@ -136,7 +137,7 @@ impl From<ConnectError> for Error {
                 "run this outside any sandbox, and check HOME, BEACON_HOME and BEACON_SOCKET"
             }
         };
-        Error { reason: Some("NO_DAEMON".to_owned()), ..Error::new(error, hint) }
+        Error { reason: Some(Reason::NoDaemon), ..Error::new(error, hint) }
     }
 }
 

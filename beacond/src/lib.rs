@@ -1,42 +1,30 @@
 //! Beacon's daemon: the one owner of the state, and the only writer of the database.
 
 mod actions;
-pub mod agents;
 mod alerts;
-mod api_error;
-mod blocking;
-mod checkouts;
-mod child;
+mod base;
 mod config;
 mod convert;
-mod demo;
-mod effects;
 mod engine;
-mod file_changes;
-pub mod folders;
-mod follow_up;
-mod health;
-mod intake;
-mod meters;
+mod git;
+mod observe;
 mod places;
 mod remote;
-mod repository;
 mod rpc;
 mod run;
-mod sources;
-mod starts;
-mod startup;
 mod store;
-mod supervisor;
 mod terminals;
 mod time;
 
 use std::process::ExitCode;
 
-use beacon_core::Moment;
 use beacon_system::{Paths, start};
 
+use crate::run::startup;
+
 pub use convert::events;
+pub use git::Folders;
+pub use observe::Readers;
 
 const USAGE: &str = "Beacon's daemon. It runs in the foreground until SIGTERM.
 
@@ -83,13 +71,4 @@ pub fn main() -> ExitCode {
 fn print(text: &str) -> ExitCode {
     println!("{text}");
     ExitCode::SUCCESS
-}
-
-fn now() -> Moment {
-    Moment(beacon_proto::time::now_ms())
-}
-
-/// Nothing that is kept behind a lock here can be left half changed by a panic.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -10,9 +10,11 @@ use beacon_system::{Paths, PathsError, files, start};
 use tonic::transport::{Channel, Endpoint};
 use tonic_types::StatusExt;
 
-pub use crate::sender::{caller, environment};
+use crate::Reason;
 use crate::v1::beacon_service_client::BeaconServiceClient;
 use crate::v1::{PingRequest, PingResponse};
+
+pub use crate::sender::{caller, environment};
 
 pub type Client = BeaconServiceClient<Channel>;
 
@@ -126,7 +128,7 @@ pub fn hint(status: &tonic::Status) -> Option<String> {
     status.get_details_error_info()?.metadata.remove("hint")
 }
 
-/// The word that names an error for programs.
-pub fn reason(status: &tonic::Status) -> Option<String> {
-    status.get_details_error_info().map(|info| info.reason)
+/// `None` also for one that only a later release has.
+pub fn reason(status: &tonic::Status) -> Option<Reason> {
+    Reason::from_word(&status.get_details_error_info()?.reason)
 }

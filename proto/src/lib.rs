@@ -9,7 +9,9 @@ pub mod json;
 mod mirror;
 mod place;
 mod private;
+mod reason;
 pub mod restore;
+mod result;
 pub mod sender;
 pub mod spool;
 pub mod time;
@@ -19,6 +21,7 @@ mod workers;
 
 pub use choosing::Choosing;
 pub use mirror::{Mirror, inbox_order};
+pub use reason::Reason;
 pub use usage::quota_lines;
 pub use workers::{family_order, under_parents};
 

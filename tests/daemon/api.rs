@@ -1,7 +1,7 @@
 //! The gRPC API, as a script would use it.
 
 use beacon_proto::v1::*;
-use beacon_proto::{Mirror, client};
+use beacon_proto::{Mirror, Reason, client};
 use serde_json::json;
 use tonic::Code;
 use tonic_reflection::pb::v1 as reflection;
@@ -75,7 +75,7 @@ fn errors_have_a_code_and_a_reason_and_watchers_have_a_limit() {
             GetSessionRequest { target: Some(Target { name: "nobody".into() }), caller: None };
         let error = daemon.get_session(request).await.unwrap_err();
         assert_eq!(
-            (error.code(), client::reason(&error).as_deref()),
+            (error.code(), client::reason(&error).map(Reason::word)),
             (Code::NotFound, Some("TARGET_NOT_FOUND"))
         );
 

@@ -66,8 +66,10 @@ fn the_session_after_ten_thousand_is_refused_and_the_rest_go_on() {
     bed.ok(&["daemon", "start"]);
     let results =
         bed.send([declaration("one more", State::Working), declaration("7", State::Ready)]);
-    let reasons: Vec<_> =
-        results.iter().map(|result| result.as_ref().err().and_then(client::reason)).collect();
+    let reasons: Vec<_> = results
+        .iter()
+        .map(|result| result.as_ref().err().and_then(client::reason).map(|it| it.word().to_owned()))
+        .collect();
     assert_eq!(reasons, [Some("TOO_MANY_SESSIONS".to_owned()), None]);
     let health = bed.beacon(&["health"]);
     assert_eq!(health.code, 1);

@@ -10,7 +10,6 @@ use beacon_core::{
     Server,
 };
 use beacon_proto::v1;
-use beacond::agents;
 
 use super::trace::Line;
 
@@ -182,7 +181,7 @@ impl Machine {
                 title: self
                     .titles
                     .get(&id)
-                    .and_then(|title| agents::parse_title(&self.agent, title)),
+                    .and_then(|title| beacon_agents::parse_title(&self.agent, title)),
                 shows_plan: None,
             }),
         };

@@ -152,12 +152,12 @@ fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
         }
         println!(
             "{} without {loss:?}: {right} of {total} stretches right, {missed} alerts missed, {needless} needless",
-            agent.name()
+            agent
         );
         if (right, missed) != (expected_right, expected_missed) {
             faults.push(format!(
                 "{} without {loss:?}: {right} right and {missed} missed, not {expected_right} and {expected_missed}",
-                agent.name()
+                agent
             ));
         }
     }

@@ -13,8 +13,7 @@ use beacon_core::{
     Agent, Input, Moment, Observation, Pane, PaneId, PaneInfo, Policy, State, Tracker, TurnId,
     TurnKind,
 };
-use beacond::agents::Readers;
-use beacond::folders::Folders;
+use beacond::{Folders, Readers};
 
 use super::feed::{Feed, Given};
 use super::machine::{self, Machine};

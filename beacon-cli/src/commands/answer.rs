@@ -1,10 +1,10 @@
 //! `beacon approve`, `beacon deny` and `beacon answer`
 
-use beacon_proto::client;
 use beacon_proto::v1::{
     Answer, AnswerRequestRequest, Choice, GetSessionRequest, ListSessionsRequest, Question,
     Request, RequestKind, Target,
 };
+use beacon_proto::{Reason, client};
 use beacon_system::text;
 
 use crate::args::AnswerArgs;
@@ -77,7 +77,7 @@ async fn find(context: &Context, name: &str) -> Result<Option<Request>> {
     };
     let mut session = match context.call(async |daemon| daemon.get_session(request).await).await {
         Ok(found) => found.session.unwrap_or_default(),
-        Err(error) if error.reason() == Some("TARGET_AMBIGUOUS") => return Err(error),
+        Err(error) if error.reason() == Some(Reason::TargetAmbiguous) => return Err(error),
         Err(_) => return Ok(None),
     };
     let label = text::fit(session.shown_label(), 60);

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use beacon_proto::client;
 use beacon_proto::v1::{Caller, LaunchAgentRequest, LaunchAgentResponse};
+use beacon_proto::{Reason, client};
 use beacon_system::text;
 use serde_json::{Value, json};
 
@@ -58,7 +58,7 @@ pub async fn launch(
     };
     let launched = context.call_at_length(async |daemon| daemon.launch_agent(request).await).await;
     launched.map_err(|error| {
-        if error.reason() == Some("INVALID_REQUEST") { error.with_status(2) } else { error }
+        if error.reason() == Some(Reason::InvalidRequest) { error.with_status(2) } else { error }
     })
 }
 

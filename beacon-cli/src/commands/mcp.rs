@@ -175,7 +175,7 @@ impl ServerHandler for Server {}
 /// An agent whose one server runs the tools of many panes names the conversation in each call.
 fn caller(call: &Call) -> Caller {
     let agent_session_id = call.meta.get("threadId").and_then(Value::as_str).map(str::to_owned);
-    Caller { agent: true, agent_session_id, ..client::caller() }
+    Caller { agent: true, restricted: true, agent_session_id, ..client::caller() }
 }
 
 fn limit(seconds: Option<u64>) -> Option<Duration> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use beacon_proto::v1::{
     AwaitReplyRequest, Caller, Receipt, SendPromptRequest, Session, State, Target,
 };
-use beacon_proto::{client, json, time};
+use beacon_proto::{Reason, client, json, time};
 use beacon_system::text;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
@@ -44,8 +44,8 @@ pub async fn run(context: &Context, mut args: SendArgs) -> Result {
     }
     let sent =
         submit(context, args, client::caller()).await.map_err(|error| match error.reason() {
-            Some("DIALOG_OPEN") => error.with_status(NEEDS_ATTENTION),
-            Some("NOT_SENT_IN_TIME") => error.with_status(TIMED_OUT),
+            Some(Reason::DialogOpen) => error.with_status(NEEDS_ATTENTION),
+            Some(Reason::NotSentInTime) => error.with_status(TIMED_OUT),
             _ => error,
         })?;
     let label = text::fit(sent.session.shown_label(), 60);
@@ -108,7 +108,7 @@ impl Sent {
                     self.answer = reply.answer;
                     heard_at = Instant::now();
                 }
-                Err(error) if error.reason() == Some("TARGET_NOT_FOUND") => {
+                Err(error) if error.reason() == Some(Reason::TargetNotFound) => {
                     self.result = Some(State::Ended)
                 }
                 Err(error) if heard_at.elapsed() > MAX_ABSENCE => return Err(error),

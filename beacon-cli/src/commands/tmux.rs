@@ -5,12 +5,12 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use beacon_proto::client;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{
     Caller, ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, GetSessionRequest, Route,
     Shortcut, Target, TmuxAction,
 };
+use beacon_proto::{Reason, client};
 use beacon_system::places::{self, own_environment, tmux};
 use beacon_system::{start, text};
 
@@ -70,7 +70,7 @@ async fn configure(
 
 pub async fn init(context: &Context, with_status: bool) -> Result<ConfigureTmuxResponse> {
     match configure(context, TmuxAction::Init, with_status).await {
-        Err(error) if error.reason() == Some("NO_DAEMON") => {}
+        Err(error) if error.reason() == Some(Reason::NoDaemon) => {}
         other => return other,
     }
     let socket = client::caller().tmux_socket.map_or_else(places::default_socket, PathBuf::from);

@@ -6,9 +6,9 @@ use std::time::Duration;
 use beacon_proto::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
-    Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, SuperviseRequest, Target,
+    Caller, GetSessionRequest, ListTurnsRequest, Session, State, SuperviseRequest, Target, Turn,
 };
-use beacon_proto::{client, json, time};
+use beacon_proto::{Reason, client, json};
 use beacon_system::text;
 use serde_json::json;
 
@@ -218,7 +218,7 @@ impl Wait {
         }
         match found {
             Ok(session) => self.session = session,
-            Err(error) if error.reason() == Some("TARGET_NOT_FOUND") => {
+            Err(error) if error.reason() == Some(Reason::TargetNotFound) => {
                 self.session.set_state(State::Ended)
             }
             // The next snapshot brings this up again.
@@ -238,45 +238,36 @@ impl Wait {
             self.result = (is_wanted && is_open).then_some(state);
             return;
         }
-        if has_lost_last_prompt(session) && !args.next && state != State::Ended {
+        if session.has_lost_last_prompt() && !args.next && state != State::Ended {
             self.result = Some(State::Failed);
             return;
         }
         if let Some(open) = turn.filter(|turn| turn.end_time.is_none()) {
             self.awaited.get_or_insert(open.id.clone());
         }
-        let outcome = match (turn, &self.awaited) {
+        let awaited = match (turn, &self.awaited) {
             (Some(turn), Some(awaited)) if turn.id != *awaited => {
-                outcome_of(context, &session.id, awaited).await
+                past_turn(context, &session.id, awaited).await
             }
             // What a resumed conversation once came to is no outcome of today's.
-            (Some(_), None) if state == State::Idle => Outcome::Unspecified,
-            _ => turn.map(|turn| turn.outcome()).unwrap_or_default(),
+            (Some(_), None) if state == State::Idle => None,
+            _ => turn.cloned(),
         };
-        let outcome = match outcome {
-            _ if state == State::Unreachable => None,
-            Outcome::Ready => Some(State::Ready),
-            Outcome::Failed => Some(State::Failed),
-            Outcome::Interrupted => Some(State::Interrupted),
-            Outcome::Ended => Some(State::Ended),
-            Outcome::Unspecified => None,
-        };
-        let present = Some(state).filter(|_| turn.is_some() || !args.next);
-        let reached = match args.until {
+        let is_passed = turn.is_none() && args.next;
+        let has_ended = (state == State::Ended).then_some(state);
+        let result =
+            session.result(awaited.as_ref()).filter(|it| !is_passed || *it != State::Attention);
+        self.result = match args.until {
             Some(wanted) => {
-                [present, outcome.filter(|_| self.awaited.is_some() || state == State::Ended)]
-                    .contains(&Some(wanted))
-                    .then_some(wanted)
+                let outcome = awaited
+                    .and_then(|turn| turn.result())
+                    .filter(|_| self.awaited.is_some() || has_ended.is_some());
+                let is_reached = !is_passed && state == wanted || outcome == Some(wanted);
+                is_reached.then_some(wanted).or(has_ended)
             }
-            None => present.filter(|state| *state == State::Attention).or(outcome),
+            None => result,
         };
-        self.result = reached.or((state == State::Ended).then_some(state));
     }
-}
-
-fn has_lost_last_prompt(session: &Session) -> bool {
-    let lost_at = session.lost_prompts.and_then(|lost| lost.time).map(time::ms);
-    lost_at > session.turn.as_ref().and_then(|turn| turn.start_time).map(time::ms)
 }
 
 async fn get(context: &Context, name: &str, caller: Caller) -> Result<Session> {
@@ -289,18 +280,12 @@ async fn get(context: &Context, name: &str, caller: Caller) -> Result<Session> {
         .unwrap_or_default())
 }
 
-async fn outcome_of(context: &Context, session: &str, turn: &str) -> Outcome {
+async fn past_turn(context: &Context, session: &str, turn: &str) -> Option<Turn> {
     let request = ListTurnsRequest {
         session: Some(session.to_owned()),
         page_size: 1000,
         ..Default::default()
     };
-    let page =
-        context.call(async |daemon| daemon.list_turns(request).await).await.unwrap_or_default();
-    page.turns
-        .into_iter()
-        .filter_map(|record| record.turn)
-        .find(|past| past.id == turn)
-        .map(|past| past.outcome())
-        .unwrap_or_default()
+    let page = context.call(async |daemon| daemon.list_turns(request).await).await.ok()?;
+    page.turns.into_iter().filter_map(|record| record.turn).find(|past| past.id == turn)
 }

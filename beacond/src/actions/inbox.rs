@@ -1,35 +1,25 @@
-//! Sessions on every host as one inbox: finds the one that is meant, and acts where it lives.
+//! Sessions on every host as one inbox, and the one that a word means.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use beacon_core::{Aliases, Input, Names, Pane, PaneId, SessionId, TargetError, Tracker};
-use beacon_proto::time;
-use beacon_proto::v1::acknowledge_request::Which;
-use beacon_proto::v1::{AcknowledgeRequest, GetSessionRequest, JumpResponse, Session, Target};
-use tonic::Status;
+use beacon_core::{Aliases, Input, Names, PaneId, Remark, SessionId, TargetError, Tracker};
+use beacon_proto::Reason;
+use beacon_proto::v1::{GetSessionRequest, Session, Target};
+use beacon_system::text;
 
-use super::remote_jump::RemoteJump;
-use crate::checkouts::Checkouts;
+use crate::actions::Actions;
+use crate::base::api_error::{ApiError, Result, invalid};
 use crate::convert::view;
-use crate::engine::Handle;
-use crate::places::{Caller, Places};
-use crate::remote::{self, Remotes};
-use crate::{api_error, config};
+use crate::places::{Caller, Refusal};
+use crate::remote;
 
-pub struct Inbox {
-    pub engine: Handle,
-    pub places: Arc<Places>,
-    pub remotes: Arc<Remotes>,
-    pub checkouts: Arc<Checkouts>,
-    pub config: config::Current,
-}
+const MAX_MATCHES: usize = 12;
 
-impl Inbox {
+impl Actions {
     /// In the inbox's order.
-    pub async fn list(&self, with_history: bool) -> Result<Vec<Session>, Status> {
-        tokio::join!(self.places.list_if_stale(), self.checkouts.read_if_stale());
+    pub async fn list(&self, with_history: bool) -> Result<Vec<Session>> {
+        tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
         let own = move |tracker: &Tracker| {
             tracker
                 .sessions()
@@ -47,37 +37,59 @@ impl Inbox {
         &self,
         target: Option<Target>,
         caller: &Caller,
-    ) -> Result<Session, Status> {
-        let name = target.ok_or_else(|| api_error::invalid("a target is needed"))?.name;
-        tokio::join!(self.places.list_if_stale(), self.checkouts.read_if_stale());
+    ) -> Result<Session> {
+        let name = target.ok_or_else(|| invalid("a target is needed"))?.name;
+        tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
         let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
         let mut found = self.matches(&name, socket.clone()).await?;
+        let host = remote::split(&name).map(|(_, host)| host);
         // The agent may be newer than the last listing.
-        if found.is_empty() && remote::split(&name).is_none() {
-            self.places.list_now_briefly().await;
+        if found.is_empty() && host.is_none() {
+            self.panes.list_now_briefly().await;
             self.checkouts.read_briefly(None).await;
             found = self.matches(&name, socket).await?;
         }
         // Only its owner knows a session that has left the inbox.
-        if let Some((own, host)) = remote::split(&name)
-            .filter(|(_, host)| found.is_empty() && self.remotes.mirrors.has(host))
-        {
+        if found.is_empty() && host.is_some_and(|host| self.remotes.mirrors.has(host)) {
             let request =
-                GetSessionRequest { target: Some(Target { name: own.to_owned() }), caller: None };
-            let session = self
-                .remotes
-                .call(host, async |daemon| daemon.get_session(request).await)
-                .await?
-                .session;
-            found.extend(session.and_then(|session| remote::adopt(session, host)));
+                GetSessionRequest { target: Some(Target { name: name.clone() }), caller: None };
+            found.extend(self.remotes.forward(&request).await?.and_then(|far| far.session));
         }
         match found.len() {
             1 => Ok(found.remove(0)),
-            _ => Err(api_error::target(&name, &found)),
+            _ => Err(no_single_match(&name, &found)),
         }
     }
 
-    async fn matches(&self, name: &str, socket: Option<PathBuf>) -> Result<Vec<Session>, Status> {
+    /// One of this machine's.
+    pub(super) async fn session(&self, id: &SessionId) -> Result<beacon_core::Session> {
+        let id = id.clone();
+        Ok(self
+            .engine
+            .read(move |tracker| tracker.get(&id).cloned())
+            .await?
+            .ok_or(Refusal::Unknown)?)
+    }
+
+    /// Gives the session once that is stored.
+    pub(super) async fn remark(&self, id: &SessionId, remark: Remark) -> Result<Session> {
+        self.engine.apply(vec![Input::Remarked(id.clone(), remark)]).await?;
+        Ok(view::session(&self.session(id).await?))
+    }
+
+    /// The same, with the pane and the branch that a quick turn may have ended without.
+    pub async fn located(&self, session: Session) -> Session {
+        let id = SessionId(session.id.clone());
+        tokio::join!(
+            self.panes.list_if_stale(),
+            self.checkouts.read_briefly(Some([id.clone()].into()))
+        );
+        let Ok(now) = self.session(&id).await else { return session };
+        let Session { pane, place, binding, label, branch, .. } = view::session(&now);
+        Session { pane, place, binding, label, branch, ..session }
+    }
+
+    async fn matches(&self, name: &str, socket: Option<PathBuf>) -> Result<Vec<Session>> {
         let remote = self.remotes.mirrors.sessions();
         let name = name.to_owned();
         let found = self.engine.read(move |tracker| {
@@ -100,63 +112,16 @@ impl Inbox {
         });
         Ok(found.await?)
     }
-
-    /// `by` says what asked, for the log.
-    pub async fn jump(
-        &self,
-        id: &SessionId,
-        caller: &Caller,
-        by: &str,
-    ) -> Result<JumpResponse, Status> {
-        let result = match remote::split(&id.0) {
-            Some((own, host)) => {
-                let config = self.config.borrow().clone();
-                RemoteJump { remotes: &self.remotes, places: &self.places, config: &config }
-                    .jump(host, own, caller)
-                    .await
-            }
-            None => self.places.jump(id, caller).await.map_err(Status::from),
-        };
-        match &result {
-            Ok(JumpResponse { client, raised, note, .. }) => {
-                tracing::info!(session = %id, by, client, raised, note, "jump landed")
-            }
-            Err(refusal) => {
-                tracing::warn!(session = %id, by, "jump refused: {}", refusal.message())
-            }
-        }
-        result
-    }
-
-    /// One host that fails does not keep the others unread.
-    pub async fn acknowledge(&self, ids: &[SessionId]) -> Result<(), Status> {
-        self.engine.apply(ids.iter().cloned().map(Input::Acknowledged).collect()).await?;
-        let remote =
-            ids.iter().filter_map(|id| remote::split(&id.0)).map(|(own, host)| async move {
-                let request = AcknowledgeRequest {
-                    which: Some(Which::Target(Target { name: own.to_owned() })),
-                    ..AcknowledgeRequest::default()
-                };
-                self.remotes.call(host, async |daemon| daemon.acknowledge(request).await).await?;
-                self.remotes.mirrors.until_read(own, host).await;
-                Ok(())
-            });
-        futures_util::future::join_all(remote).await.into_iter().collect()
-    }
 }
 
 fn aliases(session: &Session) -> Aliases {
     let unnamed = session.branch.as_ref().map(|branch| format!("{}/{branch}", session.project));
     Aliases {
-        labels: [session.shown_label().to_owned(), unnamed.unwrap_or_default()],
+        labels: [session.label.as_str().to_owned(), unnamed.unwrap_or_default()],
         branch: session.branch.clone(),
-        first_id: session
-            .first_id
-            .as_deref()
-            .and_then(remote::split)
-            .map(|(own, _)| own.to_owned()),
+        first_id: session.first_id.as_deref().map(|id| remote::own_id(id).to_owned()),
         is_live: session.state() != beacon_proto::v1::State::Ended,
-        is_live_in_pane: session.shown_place().is_some()
+        is_live_in_pane: session.place.is_some()
             && session.state() != beacon_proto::v1::State::Ended,
     }
 }
@@ -175,38 +140,28 @@ fn names(session: &Session) -> Names<'_> {
     }
 }
 
-/// The session whose unread request or outcome is the newest, preferring one with a pane.
-pub fn newest_unread(sessions: &[Session]) -> Option<&Session> {
-    sessions.iter().filter(|session| session.unread).max_by_key(|session| {
-        let asked = session
-            .requests
-            .iter()
-            .filter(|request| !request.seen)
-            .filter_map(|request| request.ask_time);
-        (session.shown_place().is_some(), asked.chain(session.unread_time).map(time::ms).max())
-    })
-}
-
-/// The oldest request, else the oldest unread outcome. From one of those, the one after it.
-pub fn next_in_line<'a>(sessions: &'a [Session], here: Option<&Pane>) -> Option<&'a Session> {
-    let position = |session: &Session| {
-        let asked = session
-            .requests
-            .iter()
-            .find(|request| !request.dismissed)
-            .and_then(|request| request.ask_time);
-        asked.map(|at| (0, time::ms(at))).or(session.unread_time.map(|at| (1, time::ms(at))))
+/// For a name that matches no session, or several.
+pub(super) fn no_single_match(name: &str, matches: &[Session]) -> ApiError {
+    let name = text::fit(name, 80);
+    if matches.is_empty() {
+        return ApiError::new(
+            Reason::TargetNotFound,
+            format!("no session matches `{name}`"),
+            "list sessions with `beacon status`",
+        );
+    }
+    let row = |session: &Session| {
+        let pane = session.pane.as_ref().map(|pane| format!("  {}", pane.id)).unwrap_or_default();
+        let agent = text::fit(&session.agent, 20);
+        let label = text::fit(session.label.as_str(), 40);
+        let title = session.title.iter().map(|title| format!("  {}", text::fit(title, 40)));
+        format!("\n  {}  {agent}  {label}  {}{pane}", session.id, session.state().word())
+            + &String::from_iter(title)
     };
-    let is_here = |session: &&Session| {
-        let pane = session.pane.as_ref().filter(|_| session.host.is_none());
-        pane.zip(here).is_some_and(|(pane, here)| {
-            pane.server_pid == here.server.process.pid && pane.id == here.id.to_string()
-        })
-    };
-    let mut line: Vec<_> = sessions
-        .iter()
-        .filter(|session| session.shown_place().is_some() && position(session).is_some())
-        .collect();
-    line.sort_by_key(|session| position(session));
-    line.iter().position(is_here).and_then(|here| line.get(here + 1)).or(line.first()).copied()
+    let rows: String = matches.iter().take(MAX_MATCHES).map(row).collect();
+    ApiError::new(
+        Reason::TargetAmbiguous,
+        format!("`{name}` matches {} sessions:{rows}", matches.len()),
+        "name one by its id",
+    )
 }

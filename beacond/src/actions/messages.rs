@@ -1,21 +1,27 @@
 //! Reads the end of a session's conversation from the agent's own files. Nothing of it is kept.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use beacon_agents::seam::{Message, Reach};
 use beacon_agents::{FILES, PROMPTS, find};
 use beacon_core::Session;
-use tonic::{Code, Status};
+use beacon_proto::Reason;
 
-use crate::api_error::status;
-use crate::blocking;
-use crate::sources::Sources;
+use crate::actions::Actions;
+use crate::base::api_error::ApiError;
+use crate::base::blocking;
 
-pub struct Messages(pub Sources);
+/// A log's last line may be written this long after the end of its turn.
+pub const LOG_LAG: Duration = Duration::from_secs(2);
 
-impl Messages {
+impl Actions {
     /// There are none for an agent that is not built in, or that has had no prompt.
-    pub async fn of(&self, session: &Session, reach: Reach) -> Result<Vec<Message>, Status> {
+    pub(super) async fn messages(
+        &self,
+        session: &Session,
+        reach: Reach,
+    ) -> Result<Vec<Message>, ApiError> {
         let agent = find(PROMPTS, session.agent.name()).zip(session.key.clone());
         let Some(((agent, key), log)) = agent.zip(self.log_of(session).await?) else {
             return Ok(Vec::new());
@@ -24,13 +30,14 @@ impl Messages {
     }
 
     /// It is searched for if nothing has named it.
-    pub async fn log_of(&self, session: &Session) -> Result<Option<PathBuf>, Status> {
+    pub(super) async fn log_of(&self, session: &Session) -> Result<Option<PathBuf>, ApiError> {
         let name = session.agent.name();
         let agent = find(FILES, name).zip(session.key.clone());
         let Some((files, key)) = agent.filter(|_| session.log.is_none()) else {
             return Ok(session.log.clone());
         };
-        let homes = Vec::from_iter(self.0.homes().await.unwrap_or_default().of(name).cloned());
+        let homes =
+            Vec::from_iter(self.sources.homes().await.unwrap_or_default().of(name).cloned());
         read(homes.first().cloned().unwrap_or_default(), move || {
             let mut logs = homes.iter().flat_map(|home| files.past_logs(home));
             Some(logs.find(|log| log.key == key)?.path)
@@ -42,11 +49,11 @@ impl Messages {
 async fn read<T: Send + 'static>(
     path: PathBuf,
     work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Status> {
+) -> Result<T, ApiError> {
     let reading = async {
         blocking::look(&path, |_| Ok(())).await?;
         blocking::patiently(&path, || Ok(work())).await
     };
-    let silent = |error| status(Code::Unavailable, "FOLDER_SILENT", error, "run `beacon doctor`");
+    let silent = |error| ApiError::new(Reason::FolderSilent, error, "run `beacon doctor`");
     reading.await.map_err(silent)
 }

@@ -1,18 +1,71 @@
-//! What a person can do with a session, on whichever host it lives.
+//! What can be done with a session, in a file or a folder for each verb.
+//!
+//! Anything in the daemon may call these. One that names another host's session by its id forwards
+//! only where it says so; for the others, `rpc` has done that.
 
-mod answers;
-mod choices;
-pub mod inbox;
-mod lines;
+mod acknowledge;
+mod answer;
+mod caller;
+mod configure;
+mod conversations;
+pub mod demo;
+mod diff;
+mod explain;
+mod inbox;
+mod input;
+mod jump;
+mod launch;
+mod mark_logged;
 mod messages;
-mod prompts;
+mod mute;
+mod name;
 mod read;
+mod readiness;
 mod relaunch;
-mod remote_jump;
-mod replies;
+mod restore;
+mod resume;
+mod send;
+mod snooze;
+mod unread;
 
-pub use answers::Answers;
-pub use inbox::Inbox;
-pub use messages::Messages;
-pub use prompts::{Prompt, Prompts};
-pub use relaunch::{Conversation, Relauncher, Requester};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use crate::config::ConfigFile;
+use crate::engine::{Handle, Mutes};
+use crate::git::Folders;
+use crate::observe::{Checkouts, Dialogs, FocusJudge, Panes, Screens, Sources};
+use crate::places::{Client, Places};
+use crate::remote::Remotes;
+
+pub use relaunch::Requester;
+pub use send::Prompt;
+
+pub struct Actions {
+    pub engine: Handle,
+    pub config: Arc<ConfigFile>,
+    pub places: Arc<Places>,
+    pub panes: Arc<Panes>,
+    pub focus: Arc<FocusJudge>,
+    pub screens: Arc<Screens>,
+    pub dialogs: Arc<Dialogs>,
+    pub checkouts: Arc<Checkouts>,
+    pub sources: Sources,
+    pub folders: Folders,
+    pub remotes: Arc<Remotes>,
+    pub mutes: Mutes,
+    pub database: PathBuf,
+    pub memory: Memory,
+}
+
+/// What each verb keeps between its calls.
+#[derive(Default)]
+pub struct Memory {
+    send: send::Memory,
+    answer: answer::Memory,
+    /// Where each client, by its pid, was before each of its jumps.
+    jumps: Mutex<HashMap<u32, Vec<Client>>>,
+    /// Two restores at once would each open every agent.
+    restoring: tokio::sync::Mutex<()>,
+}

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use beacon_agents::seam::{Composer, Content, Message, Reach, last_answer};
 use beacon_agents::{PROMPTS, find};
-use beacon_core::{Outcome, Session, Turn, TurnKind};
-use tonic::Status;
+use beacon_agents::seam::{Composer, Content, Message, Reach, last_answer};
+use beacon_core::{Outcome, Session, SessionId, Turn, TurnKind};
 
-use super::Prompts;
-use super::replies::LOG_LAG;
-use crate::now;
+use crate::actions::Actions;
+use crate::actions::messages::LOG_LAG;
+use crate::base::api_error::ApiError;
+use crate::base::now;
 
 const LOG_POLL: Duration = Duration::from_millis(100);
 /// A message may be dated a little before its turn is heard of.
@@ -37,18 +37,24 @@ pub enum Absence {
     NotLogged,
 }
 
-impl Prompts {
-    pub async fn present_answer(
+impl Actions {
+    pub async fn read(
         &self,
-        session: &Session,
-    ) -> Result<Result<String, Absence>, Status> {
+        id: &SessionId,
+    ) -> Result<(Session, Result<String, Absence>), ApiError> {
+        let session = self.session(id).await?;
+        let answer = self.present_answer(&session).await?;
+        Ok((session, answer))
+    }
+
+    async fn present_answer(&self, session: &Session) -> Result<Result<String, Absence>, ApiError> {
         // Housekeeping gives no answer, and leaves the last one standing.
         let turn = session.turn.as_ref().filter(|turn| turn.kind != TurnKind::Housekeeping);
         if let Some(absence) = absence(session, turn) {
             return Ok(Err(absence));
         }
         loop {
-            let messages = self.messages.of(session, Reach::LastAnswer).await?;
+            let messages = self.messages(session, Reach::LastAnswer).await?;
             let Some(last) = messages.last() else { return Ok(Err(Absence::NotLogged)) };
             let is_of_turn = turn.is_none_or(|turn| last.at + MAX_SKEW >= turn.started_at);
             let may_lag = turn.and_then(Turn::end).is_some_and(|end| now().since(end.at) < LOG_LAG);

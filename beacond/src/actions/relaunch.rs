@@ -1,27 +1,19 @@
 //! Works out how to start an agent again as it last was, and what it would lack.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use beacon_agents::{STARTS, find};
 use beacon_agents::kit::folder::is_missing;
 use beacon_agents::seam::{Flags, Past, Profile};
-use beacon_agents::{STARTS, find};
 use beacon_core::{Agent, Folder, Omission, Session, Start};
-use tonic::{Code, Status};
+use beacon_proto::Reason;
 
-use super::messages::Messages;
-use crate::api_error::status;
-use crate::blocking;
-use crate::config::ConfigFile;
-use crate::folders::Folders;
-use crate::places::{Destination, Launch};
-use crate::starts::{self, Environment, Variables};
-
-pub struct Relauncher {
-    pub config: Arc<ConfigFile>,
-    pub folders: Folders,
-    pub messages: Messages,
-}
+use crate::actions::Actions;
+use crate::actions::launch::{Destination, Launch};
+use crate::base::api_error::ApiError;
+use crate::base::blocking;
+use crate::observe::starts::{self, Variables};
+use crate::places::Environment;
 
 /// A conversation that is to be opened again.
 pub struct Conversation {
@@ -58,8 +50,8 @@ impl Relaunch {
     }
 }
 
-impl Relauncher {
-    pub async fn conversation_of(&self, session: &Session) -> Conversation {
+impl Actions {
+    pub(super) async fn conversation_of(&self, session: &Session) -> Conversation {
         let details = &session.details;
         // It ran in a pane, so it had a start.
         let unread = details
@@ -69,25 +61,25 @@ impl Relauncher {
             agent: session.agent.clone(),
             key: session.key.clone().unwrap_or_default(),
             folder: session.folder.clone(),
-            log: self.messages.log_of(session).await.ok().flatten(),
+            log: self.log_of(session).await.ok().flatten(),
             home: None,
             start: details.start.clone().or(unread),
             window_name: details.restore_point.as_ref().and_then(|it| it.window_name.clone()),
         }
     }
 
-    pub async fn plan(
+    pub(super) async fn plan_relaunch(
         &self,
         conversation: Conversation,
         requester: &Requester,
         destination: &Destination,
-    ) -> Result<Relaunch, Status> {
+    ) -> Result<Relaunch, ApiError> {
         let name = conversation.agent.name();
         let mut line = self.resume_line(&conversation).await.into_iter();
         let Some((program, mut folder)) = line.next().zip(conversation.folder.clone()) else {
             let message = format!("`{name}` has no command that resumes it");
             let hint = "add `resume` to its declaration";
-            return Err(status(Code::FailedPrecondition, "NO_RESUME", message, hint));
+            return Err(ApiError::new(Reason::NoResume, message, hint));
         };
         let substitute_folder = self.replace_lost_folder(&mut folder).await;
         let (flags, mut omissions) = last_flags(&conversation).await;

@@ -145,7 +145,7 @@ pub fn merged(messages: &[Message]) -> Banner {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::follow_up::Stage;
+    use crate::store::follow_up::Stage;
     use beacon_privacy::Previews;
 
     fn ready(id: &str) -> Message {

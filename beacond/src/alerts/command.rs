@@ -9,10 +9,10 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::Sent;
 use super::message::Message;
-use crate::child;
+use crate::base::child;
+use crate::base::health::Health;
 use crate::config::Config;
-use crate::follow_up::Stage;
-use crate::health::Health;
+use crate::store::follow_up::Stage;
 
 const COMMAND_DEADLINE: Duration = Duration::from_secs(10);
 const MAX_RUNNING: usize = 8;
@@ -101,11 +101,12 @@ pub async fn probe(config: &Config, health: &Health) -> Vec<Finding> {
     {
         match words.first() {
             None => health.clear(table),
-            Some(program) if crate::blocking::find_own_program(program).await.is_ok() => findings
-                .push(Finding::ok(
+            Some(program) if crate::base::blocking::find_own_program(program).await.is_ok() => {
+                findings.push(Finding::ok(
                     "alerts",
                     format!("the {table} command is `{program}`; `beacon test attention` runs it"),
-                )),
+                ))
+            }
             Some(program) => findings.push(Finding::fault(
                 "alerts",
                 format!("the command `{program}` was not found"),

@@ -1,7 +1,6 @@
 //! Hands each alert to its routes, and records what became of it. It waits for none of them.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use beacon_core::{Alert, AlertKind, SessionId};
 use beacon_proto::v1::{self, Delivery};
@@ -14,10 +13,9 @@ use tokio::task::JoinSet;
 use super::command::Commands;
 use super::screen::Screen;
 use super::{Job, MAX_WAITING, Message, Parts, Receipt, Sent};
-use crate::actions::Inbox;
-use crate::convert::view;
-use crate::follow_up::Stage;
-use crate::now;
+use crate::convert::needs::lacks_pane;
+use crate::engine::Handle;
+use crate::store::follow_up::Stage;
 
 /// Runs until [`Job::Finish`].
 pub(super) async fn run(parts: Parts, screen: Screen, queue: &mut mpsc::Receiver<Job>) {
@@ -53,9 +51,9 @@ pub(super) async fn run(parts: Parts, screen: Screen, queue: &mut mpsc::Receiver
                 (job, Some(behind)) => behind.push(job),
                 (Job::Raise(alert, session, receipt), _) if lacks_pane(&session, &alert) => {
                     held.insert(alert.session.clone(), Vec::new());
-                    let inbox = &parts.inbox;
+                    let actions = &parts.actions;
                     locating.push(async move {
-                        let session = with_pane(*session, inbox).await;
+                        let session = actions.located(*session).await;
                         (alert, session, receipt)
                     });
                 }
@@ -86,7 +84,7 @@ impl Routes {
         if delivering.len() >= MAX_WAITING {
             super::count_dropped(&parts.health);
             let dropped = vec![Sent::Skipped("too many alerts were waiting".to_owned())];
-            return record(alert, std::future::ready(dropped), receipt, parts.inbox.clone()).await;
+            return record(alert, std::future::ready(dropped), receipt, parts.engine.clone()).await;
         }
         let config = parts.config.borrow().clone();
         let stage = match &receipt {
@@ -94,7 +92,7 @@ impl Routes {
             Receipt::Engine | Receipt::Test(_) => Stage::First,
         };
         let muted = !matches!(receipt, Receipt::Test(_)) && parts.mutes.cover(&session);
-        let session = parts.inbox.remotes.mirrors.screen(session, config.previews());
+        let session = parts.mirrors.screen(session, config.previews());
         let message = Message::new(&alert, session, stage);
         let words = match stage {
             Stage::Escalation => &config.escalation.command,
@@ -119,36 +117,7 @@ impl Routes {
             let muted = muted.then(|| Sent::Skipped("it is muted".to_owned()));
             shown.into_iter().flatten().chain(command).chain(escalation).chain(muted).collect()
         };
-        delivering.spawn(record(alert, sent, receipt, parts.inbox.clone()));
-    }
-}
-
-/// A quick turn can end before its pane has been looked up.
-fn lacks_pane(session: &v1::Session, alert: &Alert) -> bool {
-    let unchecked = session
-        .binding
-        .as_ref()
-        .is_some_and(|binding| binding.code == beacon_core::NoPane::Unchecked.word());
-    let unnamed = session.pane.as_ref().is_some_and(|pane| pane.session.is_empty());
-    let young = now().since(alert.at).as_secs() < 1;
-    (unchecked && young || unnamed) && session.host.is_none()
-}
-
-async fn with_pane(session: v1::Session, inbox: &Inbox) -> v1::Session {
-    let id = SessionId(session.id.clone());
-    tokio::join!(
-        inbox.places.list_if_stale(),
-        inbox.checkouts.read_briefly(Some([id.clone()].into()))
-    );
-    match inbox.engine.read(move |tracker| tracker.get(&id).map(view::session)).await {
-        Ok(Some(now)) => v1::Session {
-            pane: now.pane,
-            binding: now.binding,
-            label: now.label,
-            branch: now.branch,
-            ..session
-        },
-        _ => session,
+        delivering.spawn(record(alert, sent, receipt, parts.engine.clone()));
     }
 }
 
@@ -156,7 +125,7 @@ async fn record(
     alert: Alert,
     sent: impl Future<Output = Vec<Sent>>,
     receipt: Receipt,
-    inbox: Arc<Inbox>,
+    engine: Handle,
 ) {
     let sent = sent.await;
     let result = |sent: &Sent| match sent {
@@ -179,15 +148,13 @@ async fn record(
         Sent::Skipped(_) => None,
     };
     match receipt {
-        Receipt::Engine => inbox.engine.delivered(alert, result).await,
+        Receipt::Engine => engine.delivered(alert, result).await,
         Receipt::FollowUp(follow_up, Some(failures))
             if sent.iter().any(|sent| matches!(sent, Sent::Failed(..))) =>
         {
             let _ = failures.send(follow_up).await;
         }
-        Receipt::FollowUp(follow_up, _) => {
-            inbox.engine.record_follow_up(follow_up, Some(alert.at)).await
-        }
+        Receipt::FollowUp(follow_up, _) => engine.record_follow_up(follow_up, Some(alert.at)).await,
         Receipt::Test(reply) => {
             let _ = reply.send(sent.into_iter().filter_map(delivery).collect());
         }

@@ -4,9 +4,9 @@ use beacon_core::SessionId;
 use beacon_proto::v1::Finding;
 use beacon_system::text;
 
-use super::{Message, bursts};
-use crate::actions::Inbox;
+use super::{Message, Parts, bursts};
 use crate::config::Escape;
+use crate::observe::whereabouts;
 use crate::terminals::{ClientProcess, tty};
 
 /// By a word in the client's `TERM`, or in its terminal's answer to tmux's question for its version.
@@ -23,21 +23,21 @@ const UNDERSTOOD: [(&str, Escape); 7] = [
 /// `None` if this route is not to be taken. A terminal may make a sound for any sequence, so
 /// unless it `may_sound`, it gets only a message.
 pub async fn send(
-    inbox: &Inbox,
+    parts: &Parts,
     setting: Escape,
     has_desktop: bool,
     messages: &[Message],
     may_sound: impl FnOnce() -> bool,
 ) -> Option<Result<(), String>> {
-    why_not(inbox, setting, has_desktop).is_none().then_some(())?;
+    why_not(parts, setting, has_desktop).is_none().then_some(())?;
     let setting = if may_sound() { setting } else { Escape::Message };
     let banner = bursts::merged(messages);
     let title = text::fit(&banner.title, 100);
     let body = text::fit(&banner.body.replace('\n', " · "), 300);
     let mut result =
         Err("no tmux client is attached, and no agent runs in a plain terminal".to_owned());
-    let clients = inbox.places.outermost_clients().await;
-    if let Some(terminal) = plain_terminal(inbox, messages, clients.is_empty()).await {
+    let clients = parts.places.outermost_clients().await;
+    if let Some(terminal) = plain_terminal(parts, messages, clients.is_empty()).await {
         let kind = terminal.kind();
         let style = style(setting, &kind);
         if style != Escape::Message {
@@ -54,10 +54,12 @@ pub async fn send(
         let mut sent = tty::write(&client.tty, &sequence(style, &client.terminal, &title, &body))
             .map_err(|error| error.to_string());
         if matches!(style, Escape::Message | Escape::Auto) {
-            sent = inbox
+            sent = parts
                 .places
+                .place_of(&server)
                 .show_message(&server, &client, &format!("Beacon: {title} · {body}"))
-                .await;
+                .await
+                .map_err(|refusal| refusal.to_string());
         }
         result = result.or(sent);
     }
@@ -66,22 +68,26 @@ pub async fn send(
 
 /// That of an agent that alerts. With `any_will_do`, else the one that was used last.
 async fn plain_terminal(
-    inbox: &Inbox,
+    parts: &Parts,
     messages: &[Message],
     any_will_do: bool,
 ) -> Option<ClientProcess> {
     for message in messages.iter().filter(|message| message.session.pane.is_none()) {
-        if let Some(own) = inbox.places.plain_terminal(&SessionId(message.session.id.clone())).await
+        if let Some(own) =
+            whereabouts::plain_terminal(&parts.engine, &SessionId(message.session.id.clone())).await
         {
             return Some(own);
         }
     }
     any_will_do.then_some(())?;
-    inbox.places.plain_terminals().await.into_iter().max_by_key(|it| tty::last_input(&it.tty))
+    whereabouts::plain_terminals(&parts.engine)
+        .await
+        .into_iter()
+        .max_by_key(|it| tty::last_input(&it.tty))
 }
 
-pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Finding> {
-    if let Some(why) = why_not(inbox, setting, has_desktop) {
+pub async fn probe(parts: &Parts, setting: Escape, has_desktop: bool) -> Vec<Finding> {
+    if let Some(why) = why_not(parts, setting, has_desktop) {
         return vec![Finding::ok("alerts", format!("none go to terminals, as {why}"))];
     }
     let route = |(_, client): (_, crate::places::Client)| {
@@ -95,7 +101,7 @@ pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Fin
         };
         Finding::ok("alerts", format!("they go to the terminal on {} as {way}", client.tty))
     };
-    let routes: Vec<_> = inbox.places.outermost_clients().await.into_iter().map(route).collect();
+    let routes: Vec<_> = parts.places.outermost_clients().await.into_iter().map(route).collect();
     if routes.is_empty() {
         vec![Finding::ok(
             "alerts",
@@ -106,10 +112,10 @@ pub async fn probe(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Vec<Fin
     }
 }
 
-fn why_not(inbox: &Inbox, setting: Escape, has_desktop: bool) -> Option<&'static str> {
+fn why_not(parts: &Parts, setting: Escape, has_desktop: bool) -> Option<&'static str> {
     match setting {
         Escape::Off => Some("that is switched off"),
-        _ if inbox.remotes.mirrors.is_mirrored() => {
+        _ if parts.mirrors.is_mirrored() => {
             Some("another host mirrors this one and announces them")
         }
         Escape::Auto if has_desktop => Some("there are banners"),

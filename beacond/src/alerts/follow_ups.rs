@@ -12,12 +12,13 @@ use beacon_system::digest;
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::Instant;
 
-use super::needs::{apply_waiting, needs};
 use super::{Alerts, MAX_WAITING, Parts, Receipt};
+use crate::alerts::inbox::InboxCopy;
+use crate::base::now;
 use crate::config::Config;
-use crate::engine::Reach;
-use crate::follow_up::{FollowUp, Stage};
-use crate::{now, remote};
+use crate::convert::needs::needs;
+use crate::remote;
+use crate::store::follow_up::{FollowUp, Stage};
 
 /// Bounds the wait, since timers stand still while the machine sleeps.
 const RECHECK: Duration = Duration::from_secs(30);
@@ -85,32 +86,19 @@ pub async fn run(mut parts: Parts, alerts: Alerts, sent: Vec<(FollowUp, Moment)>
             }
             continue;
         }
-        let Ok(Ok(mut stream)) = parts.inbox.engine.watch(Reach::Everywhere).await else {
-            tokio::time::sleep(RECHECK).await;
-            continue;
-        };
-        let mut inbox = Mirror::default();
-        inbox.apply(stream.snapshot);
-        loop {
-            let wait = review(&inbox, &config, &parts, &alerts, steps).await;
+        let mut inbox = InboxCopy::open(&parts.engine).await;
+        while !parts.config.has_changed().unwrap_or(true) {
+            let wait = review(&inbox.mirror, &config, &parts, &alerts, steps).await;
             if !has_work(&config, &parts, steps) {
                 break;
             }
-            let change = tokio::select! {
-                change = stream.changes.recv() => change,
+            tokio::select! {
+                () = inbox.changed() => {}
                 _ = parts.config.changed() => break,
-                Some(failed) = steps.failures.recv() => {
-                    steps.retry_later(failed);
-                    continue;
-                }
-                () = tokio::time::sleep(wait) => continue,
-            };
-            let Ok(change) = change else { break };
-            inbox.apply((*change).clone());
-            let is_current = apply_waiting(&mut inbox, &mut stream.changes);
-            if !is_current || parts.config.has_changed().unwrap_or(true) {
-                break;
+                Some(failed) = steps.failures.recv() => steps.retry_later(failed),
+                () = tokio::time::sleep(wait) => {}
             }
+            inbox.catch_up().await;
         }
     }
 }
@@ -212,7 +200,7 @@ async fn review(
         }
     }
     // What a lost host showed may well still be true.
-    let lost = parts.inbox.remotes.mirrors.unsettled(inbox);
+    let lost = parts.mirrors.unsettled(inbox);
     let is_over = |follow_up: &FollowUp| {
         !standing.contains(&follow_up.need)
             && remote::split(&follow_up.need).is_none_or(|(_, host)| !lost.contains(host))
@@ -224,7 +212,7 @@ async fn review(
     );
     *stood = Some(standing);
     for (follow_up, at) in records {
-        parts.inbox.engine.record_follow_up(follow_up, at).await;
+        parts.engine.record_follow_up(follow_up, at).await;
     }
     wait
 }

@@ -6,7 +6,7 @@ use beacon_proto::{json, v1};
 use beacon_system::{duration, text};
 use serde::Serialize;
 
-use crate::follow_up::Stage;
+use crate::store::follow_up::Stage;
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -39,7 +39,7 @@ impl Message {
             .map(|host| format!(" on {}", text::fit(host, 40)))
             .unwrap_or_default();
         let title =
-            format!("{again}{demo}{}{host} · {state}", text::fit(session.shown_label(), 60));
+            format!("{again}{demo}{}{host} · {state}", text::fit(session.label.as_str(), 60));
 
         let took = session.turn_duration(alert.at.0).filter(|_| alert.kind != AlertKind::Start);
         let agent = [Some(beacon_agents::label(&session.agent)), took.map(duration::brief)]

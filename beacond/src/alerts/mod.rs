@@ -7,8 +7,8 @@ mod dbus;
 mod dispatch;
 mod escapes;
 pub mod follow_ups;
+mod inbox;
 mod message;
-mod needs;
 #[cfg(any(target_os = "macos", test))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod osascript;
@@ -27,19 +27,22 @@ use beacon_system::Paths;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
+use crate::actions::Actions;
+use crate::base::health::Health;
+use crate::base::supervisor::Restarts;
+use crate::config::{self, Config};
+use crate::engine::{Handle, Mutes};
+use crate::observe::FocusJudge;
+use crate::places::Places;
+use crate::remote::Mirrors;
+use crate::store::follow_up::FollowUp;
+use message::Message;
+
 #[cfg(target_os = "linux")]
 use dbus as banners;
-use message::Message;
 #[cfg(target_os = "macos")]
 use osascript as banners;
 pub use presenter::Presenter;
-
-use crate::actions::Inbox;
-use crate::config::{self, Config};
-use crate::engine::Mutes;
-use crate::follow_up::FollowUp;
-use crate::health::Health;
-use crate::supervisor::Restarts;
 
 /// Bounds what a command that hangs can hold up.
 const MAX_WAITING: usize = beacon_core::MAX_LIVE_SESSIONS;
@@ -117,7 +120,12 @@ impl Alerts {
 
 #[derive(Clone)]
 pub struct Parts {
-    pub inbox: Arc<Inbox>,
+    /// For a click on a banner.
+    pub actions: Arc<Actions>,
+    pub engine: Handle,
+    pub places: Arc<Places>,
+    pub focus: Arc<FocusJudge>,
+    pub mirrors: Mirrors,
     pub config: config::Current,
     pub mutes: Mutes,
     pub presenter: Presenter,
@@ -153,7 +161,7 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
     let is_needed =
         cfg!(target_os = "macos") && banners.fix.is_some() && config.alerts.command.is_empty();
     let has_terminal = config.alerts.terminal != config::Escape::Off
-        && !parts.inbox.places.outermost_clients().await.is_empty();
+        && !parts.places.outermost_clients().await.is_empty();
     let severity =
         if is_needed && !has_terminal { v1::Severity::Fault.into() } else { banners.severity };
     findings.push(Finding { severity, ..banners });
@@ -161,7 +169,7 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         findings.extend(player::probe(config, banners::server_plays_sounds().await).await);
     }
     findings.extend(phone::probe(parts, config).await);
-    findings.extend(escapes::probe(&parts.inbox, config.alerts.terminal, has_desktop).await);
+    findings.extend(escapes::probe(parts, config.alerts.terminal, has_desktop).await);
     let muted = |mute: v1::Mute| {
         Finding::notice("alerts", format!("muted: {}", mute.describe()))
             .with_fix("run `beacon unmute`")

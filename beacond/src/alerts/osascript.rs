@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::Alerts;
 use super::shown::Handle;
-use crate::child;
+use crate::base::child;
 
 const SCRIPT_DEADLINE: Duration = Duration::from_secs(5);
 

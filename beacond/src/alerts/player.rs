@@ -9,8 +9,8 @@ use beacon_proto::v1::Finding;
 use beacon_system::files;
 use tokio::process::Command;
 
+use crate::base::{blocking, child};
 use crate::config::Config;
-use crate::{blocking, child};
 
 const LONGEST: Duration = Duration::from_secs(10);
 /// Each is tried in turn, since one may be installed without its sound server.

@@ -7,7 +7,7 @@ use beacon_proto::v1::present_banners_response::Order;
 use beacon_proto::v1::{Banner, Finding};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::lock;
+use crate::base::lock;
 
 const CONFIRM: Duration = Duration::from_secs(3);
 const BACKLOG: usize = 256;

@@ -50,7 +50,8 @@ impl Screen {
         let (jobs, mut queue) = mpsc::channel(MAX_JOBS);
         let screen = Screen(jobs.clone());
         tokio::spawn(async move {
-            let mut restarts = crate::supervisor::Restarts::new("shows banners", &parts.health);
+            let mut restarts =
+                crate::base::supervisor::Restarts::new("shows banners", &parts.health);
             loop {
                 let worker = Worker {
                     parts: parts.clone(),
@@ -179,7 +180,7 @@ impl Worker {
         if settings.skip_watched && (settings.banners || settings.terminal != Escape::Off) {
             let ids: Vec<_> =
                 batch.iter().map(|(message, _)| SessionId(message.session.id.clone())).collect();
-            let mut verdicts = self.parts.inbox.places.watched(&ids).await.into_iter();
+            let mut verdicts = self.parts.focus.watched(&ids).await.into_iter();
             for (_, done) in
                 batch.extract_if(.., |_| verdicts.next().is_some_and(|verdict| verdict.watched))
             {
@@ -265,7 +266,7 @@ impl Worker {
         }
 
         if let Some(sent) =
-            escapes::send(&self.parts.inbox, settings.terminal, is_shown, &messages, || {
+            escapes::send(&self.parts, settings.terminal, is_shown, &messages, || {
                 is_news && self.bells.1.take_for(&messages)
             })
             .await
@@ -304,22 +305,22 @@ impl Worker {
 
     fn act(&mut self, key: &str, click: Click) {
         let sessions: Vec<_> = self.bursts.take(key).into_iter().map(SessionId).collect();
-        let inbox = self.parts.inbox.clone();
+        let actions = self.parts.actions.clone();
         let screen = self.screen.clone();
         tokio::spawn(async move {
             match (click, sessions.first()) {
                 (Click::Open, Some(first)) => {
                     let caller = Caller { desktop: true, ..Caller::default() };
-                    let remark = match inbox.jump(first, &caller, "banner").await {
+                    let remark = match actions.jump(first, &caller, "banner").await {
                         Ok(jumped) => jumped.note.filter(|_| !jumped.raised).map(Job::Hidden),
-                        Err(refusal) => Some(Job::Refused(refusal.message().to_owned())),
+                        Err(refusal) => Some(Job::Refused(refusal.message.to_owned())),
                     };
                     if let Some(remark) = remark {
                         let _ = screen.0.try_send(remark);
                     }
                 }
                 _ => {
-                    let _ = inbox.acknowledge(&sessions).await;
+                    let _ = actions.acknowledge_each(&sessions).await;
                 }
             }
         });

@@ -11,17 +11,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use beacon_proto::Reason;
 use beacon_proto::v1::{self, Finding};
 use beacon_system::{Paths, files};
 use tokio::sync::{Mutex, watch};
 
+use crate::base::api_error::ApiError;
+use crate::base::blocking;
+use crate::base::file_changes::Changes;
+use crate::base::health::Health;
+
 pub use declared::Declared;
 pub use parse::{Config, Escape, Remote};
 pub use phone::Phone;
-
-use crate::blocking;
-use crate::file_changes::Changes;
-use crate::health::Health;
 
 /// An editor may empty the file before it writes it.
 const SAVE_TIME: Duration = Duration::from_millis(50);
@@ -44,6 +46,16 @@ pub struct ConfigFile {
     current: watch::Sender<Arc<Config>>,
     health: Health,
     writing: Mutex<()>,
+}
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> ApiError {
+        let hint = match error {
+            Error::File { .. } => "correct the file, and try again",
+            Error::Request(_) => "nothing was changed; `beacon config get` lists the settings",
+        };
+        ApiError::new(Reason::BadConfig, error, hint)
+    }
 }
 
 impl ConfigFile {

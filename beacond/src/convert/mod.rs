@@ -1,4 +1,5 @@
 //! Translates between the API's types and the core's. It does no I/O.
 
 pub mod events;
+pub mod needs;
 pub mod view;

@@ -7,8 +7,6 @@ use beacon_core::{
 use beacon_proto::{time, v1};
 use beacon_system::text;
 
-use crate::agents;
-
 pub fn session(session: &Session) -> v1::Session {
     let (pane, code, description) = match &session.binding {
         Binding::In { pane, proof, names } => {
@@ -159,7 +157,7 @@ pub fn answer_route(session: &Session, request: &Request) -> v1::AnswerRoute {
     match ask.body.as_ref().filter(|body| body.whole && is_known) {
         Some(_) if ask.held_hook_id.is_some() => v1::AnswerRoute::Hook,
         Some(_)
-            if agents::screen(&session.agent).is_some_and(can_press)
+            if beacon_agents::screen(&session.agent).is_some_and(can_press)
                 && session.pane().is_some() =>
         {
             v1::AnswerRoute::Keys

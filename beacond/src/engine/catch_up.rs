@@ -4,7 +4,7 @@ use beacon_core::{Input, Moment, Observation, Remark, Session, Tracker};
 use beacon_system::{process, quiet};
 
 use super::{Committed, Engine, Error, Received};
-use crate::now;
+use crate::base::now;
 
 /// Stands in for the time of an end that nobody saw.
 pub(super) fn last_change(tracker: &Tracker) -> Moment {

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use beacon_core::Moment;
 use rustix::time::{ClockId, clock_gettime};
 
+use crate::base::now;
+
 /// Counts time asleep, which `Instant` does not.
 #[cfg(target_os = "linux")]
 const CONTINUOUS: ClockId = ClockId::Boottime;
@@ -43,7 +45,7 @@ impl Reading {
         Reading {
             awake: Instant::now(),
             continuous: clock_gettime(CONTINUOUS).try_into().unwrap_or_default(),
-            wall: crate::now(),
+            wall: now(),
         }
     }
 }

@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{
-    Agent, Alert, AlertKind, Input, Moment, Observation, SessionId, Tracker, TurnId,
-};
-use beacon_proto::v1;
+use beacon_core::{Agent, Alert, AlertKind, Input, Moment, Observation, SessionId, Tracker, TurnId};
+use beacon_proto::{Reason, v1};
 use tokio::sync::{mpsc, oneshot};
-use tonic::{Code, Status};
 
+use crate::base::api_error::ApiError;
+use crate::store;
+use crate::store::follow_up::FollowUp;
 use super::mutes::MuteChange;
 use super::watchers::{Full, Reach, Stream};
-use crate::api_error::status;
-use crate::follow_up::FollowUp;
-use crate::store;
 
 const QUEUE: usize = 1024;
 
@@ -75,18 +72,15 @@ impl From<store::Error> for Error {
     }
 }
 
-impl From<Error> for Status {
-    fn from(error: Error) -> Status {
+impl From<Error> for ApiError {
+    fn from(error: Error) -> ApiError {
         match error {
-            Error::Stopping => status(
-                Code::Unavailable,
-                "STOPPING",
-                error,
-                "start it again with `beacon daemon start`",
-            ),
-            Error::Storage(_) => status(Code::Unavailable, "STORAGE", error, "run `beacon doctor`"),
+            Error::Stopping => {
+                ApiError::new(Reason::Stopping, error, "start it again with `beacon daemon start`")
+            }
+            Error::Storage(_) => ApiError::new(Reason::Storage, error, "run `beacon doctor`"),
             Error::TooManySessions => {
-                status(Code::ResourceExhausted, "TOO_MANY_SESSIONS", error, "end some sessions")
+                ApiError::new(Reason::TooManySessions, error, "end some sessions")
             }
         }
     }

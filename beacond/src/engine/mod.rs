@@ -17,23 +17,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
-
 use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+use crate::base::health::Health;
+use crate::base::now;
+use crate::config::{self, Config};
+use crate::git::Folders;
+use crate::store::{Batch, Store, Stored, TrustedClock};
 use handle::Command;
+
 pub use handle::{Error, Handle, Received, RemoteChanges, channel};
 pub use mutes::{MuteChange, MuteList, Mutes};
 pub use watchers::{INSTANCE, MAX_WATCHERS, Reach, Stream};
-
-use crate::config::{self, Config};
-use crate::folders::Folders;
-use crate::health::Health;
-use crate::now;
-use crate::store::{Batch, Store, Stored, TrustedClock};
 
 const SWEEP: Duration = Duration::from_secs(30);
 /// Commands that arrive together share a commit.

@@ -5,7 +5,7 @@ use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Mute, Session};
 use tokio::sync::watch;
 
-use crate::now;
+use crate::base::now;
 
 pub enum MuteChange {
     Add(Mute),

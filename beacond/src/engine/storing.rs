@@ -9,7 +9,7 @@ use beacon_proto::v1::Finding;
 use tokio::time::Instant;
 
 use super::{Engine, Error};
-use crate::now;
+use crate::base::now;
 use crate::store::{self, Batch, Sessions, Stored};
 
 pub(super) const RETRY: Duration = Duration::from_secs(2);

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::Engine;
 use super::handle::Reply;
-use crate::now;
+use crate::base::now;
 use crate::store::{Cutoffs, EVENT_MEMORY, Error, Expired, Survey};
 
 const CHECK_EVERY: Duration = Duration::from_hours(24);

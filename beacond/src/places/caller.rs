@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use beacon_core::PaneId;
-use beacon_proto::v1;
+use beacon_proto::{Reason, v1};
 
 use super::layout::{Client, Layout};
+use crate::base::api_error::ApiError;
 
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
@@ -21,6 +22,8 @@ pub struct Caller {
     /// It says that it is an agent, and perhaps which conversation it holds.
     pub is_agent: bool,
     pub agent_key: Option<String>,
+    /// It may start, prompt and read agents, and do nothing that could widen one's rights.
+    pub is_restricted: bool,
 }
 
 impl From<Option<v1::Caller>> for Caller {
@@ -33,14 +36,22 @@ impl From<Option<v1::Caller>> for Caller {
             desktop: caller.desktop,
             desktop_variables: caller.desktop_variables,
             is_agent: caller.agent,
+            is_restricted: caller.restricted,
             agent_key: caller.agent_session_id,
         }
     }
 }
 
 impl Caller {
+    /// `deed` completes "this caller may not".
+    pub fn check_unrestricted(&self, deed: &str) -> Result<(), ApiError> {
+        let message = format!("this caller may not {deed}");
+        let refusal = ApiError::new(Reason::NotPermitted, message, "ask the person to do it");
+        if self.is_restricted { Err(refusal) } else { Ok(()) }
+    }
+
     /// The client that is named, else one that shows the caller's pane or its workspace.
-    pub(super) fn own_client<'a>(&self, layout: &'a Layout) -> Option<&'a Client> {
+    pub fn own_client<'a>(&self, layout: &'a Layout) -> Option<&'a Client> {
         let find = |matches: &dyn Fn(&Client) -> bool| {
             layout.clients.iter().find(|client| matches(client))
         };
@@ -50,7 +61,7 @@ impl Caller {
     }
 
     /// The popup and the bound keys name their client from inside it, so the person is at that one.
-    pub(super) fn is_key_press_in(&self, client: &Client) -> bool {
+    pub fn is_key_press_in(&self, client: &Client) -> bool {
         self.socket.is_some() && self.client.as_ref() == Some(&client.name)
     }
 }

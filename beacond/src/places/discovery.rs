@@ -4,24 +4,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use beacon_core::Server;
-use beacon_system::{places, process};
+use beacon_system::process;
 
 use super::Places;
 use super::caller::Caller;
-use crate::lock;
+use crate::base::lock;
 
 impl Places {
-    /// Learns of the server that a process runs under, such as one that has just connected.
-    pub fn learn_from(&self, pid: u32) {
-        if let Some(server) = places::server_named_by(&|name| process::variable(pid, name)) {
-            self.learn(server.socket.as_ref(), server.server_pid);
-        }
+    /// Gives whether that is news.
+    pub fn learn(&self, socket: &Path, server_pid: Option<u32>) -> bool {
+        self.named_sockets.add(socket, server_pid)
     }
 
-    pub fn learn(&self, socket: &Path, server_pid: Option<u32>) {
-        if self.named_sockets.add(socket, server_pid) {
-            self.mark_stale();
-        }
+    pub fn forget_all_but(&self, servers: &BTreeSet<Server>) {
+        lock(&self.servers).retain(|server, _| servers.contains(server));
     }
 
     /// The path by which the server on this socket is known, since it may have several.
@@ -32,12 +28,12 @@ impl Places {
         known.map_or(socket, |server| &server.socket).to_owned()
     }
 
-    pub(super) fn runs_under(&self, caller: &Caller, server: &Server) -> bool {
+    pub fn runs_under(&self, caller: &Caller, server: &Server) -> bool {
         caller.socket.as_deref().is_some_and(|socket| self.known_socket(socket) == server.socket)
     }
 
-    /// The running servers, given those that sessions name.
-    pub(super) async fn discover(&self, mut found: BTreeSet<Server>) -> BTreeSet<Server> {
+    /// The servers that run or have just ended, given those that sessions name.
+    pub async fn discover(&self, mut found: BTreeSet<Server>) -> BTreeSet<Server> {
         let mut sockets = Vec::new();
         for place in self.kinds() {
             sockets.extend(place.sockets().await);
@@ -57,10 +53,6 @@ impl Places {
                 found.insert(server);
             }
         }
-        found.retain(|server| {
-            self.sources.await_exit(server.process);
-            is_running(server)
-        });
         found
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use beacon_system::files;
 
-use crate::{blocking, lock};
+use crate::base::{blocking, lock};
 
 const MAX_SOCKETS: usize = 32;
 /// Far more than any system allows for a socket.

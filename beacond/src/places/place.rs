@@ -1,17 +1,17 @@
 //! What each kind of place must provide. Choosing, checking and scheduling are shared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use beacon_core::{Pane, PaneId, RestorePoint, Server};
 use beacon_privacy::Screened;
-use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
+use beacon_proto::v1::send_input_request::Input;
 
 use super::layout::{Client, Indicators, Layout};
 use super::refusal::{Obstacle, Refusal};
-use crate::starts::Environment;
 
+pub type Environment = HashMap<String, String>;
 pub type Result<T = ()> = std::result::Result<T, Refusal>;
 
 /// A kind of program that holds panes.

@@ -2,11 +2,10 @@
 
 use beacon_agents::seam::Advice;
 use beacon_core::{NoPane, Pane, PaneId};
-use tonic::{Code, Status};
+use beacon_proto::Reason;
 
-use crate::api_error::status;
+use crate::base::api_error::ApiError;
 use crate::convert::view;
-use crate::engine;
 
 const RESUME: &str = "`beacon resume` reopens its conversation";
 
@@ -51,10 +50,10 @@ pub enum Refusal {
     #[error("{program} ended as soon as it started{}{words}", if words.is_empty() { "" } else { ", and said:\n" })]
     EndedAtOnce { program: String, words: String },
     /// The server failed or did not answer, so what was asked of it may or may not have happened.
-    #[error("{message}")]
-    ServerFailed { reason: &'static str, message: String },
+    #[error("{0}")]
+    ServerFailed(String),
     #[error(transparent)]
-    Engine(#[from] engine::Error),
+    Other(#[from] ApiError),
 }
 
 #[derive(Debug)]
@@ -72,59 +71,65 @@ impl Refusal {
     }
 }
 
-impl From<Refusal> for Status {
-    fn from(refusal: Refusal) -> Status {
-        let refused = |reason, hint: &str| status(Code::FailedPrecondition, reason, &refusal, hint);
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> ApiError {
+        let refused = |reason, hint: &str| ApiError::new(reason, &refusal, hint);
         match &refusal {
-            Refusal::Engine(error) => error.clone().into(),
-            Refusal::Unknown => status(
-                Code::NotFound,
-                "TARGET_NOT_FOUND",
+            Refusal::Other(error) => error.clone(),
+            Refusal::Unknown => ApiError::new(
+                Reason::TargetNotFound,
                 &refusal,
                 "list sessions with `beacon status`",
             ),
             Refusal::NoPane(NoPane::Demo) => {
-                refused("DEMO", "remove the samples with `beacon clear-demo`")
+                refused(Reason::Demo, "remove the samples with `beacon clear-demo`")
             }
-            Refusal::NoPane(NoPane::Gone) => refused("PANE_GONE", "mark it read with `beacon ack`"),
+            Refusal::NoPane(NoPane::Gone) => {
+                refused(Reason::PaneGone, "mark it read with `beacon ack`")
+            }
             Refusal::NoPane(_) => refused(
-                "NO_PANE",
+                Reason::NoPane,
                 "`beacon explain` shows what is known; `beacon ack` marks it read",
             ),
-            Refusal::InPlainTerminal => refused("NO_PANE", "`beacon jump` takes you to it"),
-            Refusal::EndedOutsidePanes => refused("NO_PANE", RESUME),
-            Refusal::EndedBeforePrompt => refused("UNSAFE_INPUT", RESUME),
+            Refusal::InPlainTerminal => refused(Reason::NoPane, "`beacon jump` takes you to it"),
+            Refusal::EndedOutsidePanes => refused(Reason::NoPane, RESUME),
+            Refusal::EndedBeforePrompt => refused(Reason::UnsafeInput, RESUME),
             Refusal::NotRaised(_) => {
-                refused("NO_PANE", "`beacon doctor` says how each terminal can be raised")
+                refused(Reason::NoPane, "`beacon doctor` says how each terminal can be raised")
             }
-            Refusal::NoTitle(advice) => refused("NO_PANE", advice.fix),
+            Refusal::NoTitle(advice) => refused(Reason::NoPane, advice.fix),
             Refusal::Blocked { obstacle, hint, .. } => match obstacle {
-                Obstacle::NoServer(_) => refused("NO_SERVER", hint),
-                Obstacle::NoClient(_) | Obstacle::NoSuchClient(_) => refused("NO_CLIENT", hint),
-                Obstacle::Unverified(_) => refused("UNVERIFIED", hint),
+                Obstacle::NoServer(_) => refused(Reason::NoServer, hint),
+                Obstacle::NoClient(_) | Obstacle::NoSuchClient(_) => {
+                    refused(Reason::NoClient, hint)
+                }
+                Obstacle::Unverified(_) => refused(Reason::Unverified, hint),
             },
             Refusal::NoEarlierJump => {
-                refused("NO_TRAIL", "`beacon next` or `beacon jump` goes somewhere first")
+                refused(Reason::NoTrail, "`beacon next` or `beacon jump` goes somewhere first")
             }
-            Refusal::Unsafe(_) => refused("UNSAFE_INPUT", "go to the pane and type there"),
-            Refusal::Unsupported(_) => refused("UNSUPPORTED", "go to the agent and do it there"),
+            Refusal::Unsafe(_) => refused(Reason::UnsafeInput, "go to the pane and type there"),
+            Refusal::Unsupported(_) => {
+                refused(Reason::Unsupported, "go to the agent and do it there")
+            }
             Refusal::CannotLaunch(_) => {
-                refused("CANNOT_LAUNCH", "check the folder, and that the agent is on PATH")
+                refused(Reason::CannotLaunch, "check the folder, and that the agent is on PATH")
             }
             Refusal::EndedAtOnce { .. } => {
-                refused("CANNOT_LAUNCH", "check its arguments, or run it in a shell")
+                refused(Reason::CannotLaunch, "check its arguments, or run it in a shell")
             }
-            Refusal::Dialog => refused("DIALOG_OPEN", "answer or close it first"),
-            Refusal::AtWork => refused("UNSAFE_INPUT", "send it again"),
-            Refusal::OtherConversation => {
-                refused("OTHER_CONVERSATION", "go to the pane, and open that conversation there")
-            }
-            Refusal::Draft => refused("DRAFT", "send or clear it in the pane first"),
+            Refusal::Dialog => refused(Reason::DialogOpen, "answer or close it first"),
+            Refusal::AtWork => refused(Reason::UnsafeInput, "send it again"),
+            Refusal::OtherConversation => refused(
+                Reason::OtherConversation,
+                "go to the pane, and open that conversation there",
+            ),
+            Refusal::Draft => refused(Reason::Draft, "send or clear it in the pane first"),
             Refusal::Unconfirmed(_) => {
-                refused("PROMPT_UNCONFIRMED", "look at the pane before you send it again")
+                refused(Reason::PromptUnconfirmed, "look at the pane before you send it again")
             }
-            Refusal::ServerFailed { reason, .. } => {
-                status(Code::Unavailable, reason, &refusal, "run `beacon doctor`")
+            Refusal::ServerFailed(_) => {
+                ApiError::new(Reason::ServerFailed, &refusal, "run `beacon doctor`")
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Takes in what another host sends. It is less trusted, so all of it is bounded and named as its.
 
-use beacon_proto::v1::{Session, TimeEntry};
+use beacon_proto::v1::{Place, Session, TimeEntry};
 use beacon_system::text::truncated;
 
 const MAX_REQUESTS: usize = 64;
@@ -19,6 +19,11 @@ pub fn split(id: &str) -> Option<(&str, &str)> {
     id.split_once('@')
 }
 
+/// An id as its owner knows it.
+pub fn own_id(id: &str) -> &str {
+    split(id).map_or(id, |(own, _)| own)
+}
+
 /// An id goes into commands, and must not pass for another host's.
 fn is_plain(id: &str) -> bool {
     (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -26,6 +31,11 @@ fn is_plain(id: &str) -> bool {
 
 /// `None` if it is not that host's own, or is malformed.
 pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
+    // Release 0.1.0 gives neither.
+    if session.label.is_empty() {
+        session.label.clone_from(&session.project);
+    }
+    session.place = session.pane.as_ref().map(Place::of_pane).or(session.place);
     session.requests.truncate(MAX_REQUESTS);
     let mut ids = vec![&mut session.id];
     let mut texts = vec![&mut session.agent, &mut session.project, &mut session.label];
@@ -96,7 +106,12 @@ pub fn adopt_entry(mut entry: TimeEntry, host: &str) -> Option<TimeEntry> {
         host: Some(host.to_owned()),
         project: truncated(&entry.project),
         description: truncated(&entry.description),
-        project_label: truncated(&entry.project_label),
+        // Release 0.1.0 gives no label.
+        project_label: truncated(if entry.project_label.is_empty() {
+            &entry.project
+        } else {
+            &entry.project_label
+        }),
         branch: entry.branch.as_deref().map(truncated),
         folder: entry.folder.as_deref().map(truncated),
         agent: truncated(&entry.agent),

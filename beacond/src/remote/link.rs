@@ -7,7 +7,7 @@ use std::time::Duration;
 use beacon_proto::client::Client;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{LinkFault, PingRequest, Snapshot, WatchRequest, WatchResponse};
-use beacon_proto::{BRIDGE_GREETING, BRIDGE_SILENCE};
+use beacon_proto::{BRIDGE_GREETING, BRIDGE_SILENCE, Reason};
 use beacon_system::text;
 use futures_util::FutureExt;
 use hyper_util::rt::TokioIo;
@@ -23,7 +23,7 @@ use super::Remotes;
 use super::pace::{Backoff, Progress};
 use super::route::{self, Login, Route};
 use super::ssh::{self, Failure};
-use crate::child::Group;
+use crate::base::child::Group;
 use crate::config::Remote;
 use crate::engine::INSTANCE;
 
@@ -162,7 +162,7 @@ impl Remotes {
         };
         let Some(twin) = twin else { return Ok(link) };
         let fault = ssh::fault(
-            "SAME_HOST",
+            Reason::SameHost,
             format!("{host} leads to the same daemon as {twin}"),
             "its sessions are in the inbox already",
         );

@@ -8,20 +8,19 @@ use beacon_privacy::{Previews, Screened};
 use beacon_proto::client::Client;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{AnswerRoute, Finding, Group, Host, LinkFault, Session, Settings, State};
-use beacon_proto::{Mirror, time};
+use beacon_proto::{Mirror, Reason, time};
 use beacon_system::text;
 use prost::Message;
 use tokio::sync::Notify;
-use tonic::{Code, Status};
 
 use super::link::Link;
 use super::{adopt, qualify};
-use crate::api_error::status;
+use crate::base::api_error::ApiError;
+use crate::base::health::Health;
+use crate::base::{lock, now};
 use crate::config::Remote;
 use crate::convert::view;
 use crate::engine::RemoteChanges;
-use crate::health::Health;
-use crate::{lock, now};
 
 const MAX_SESSIONS: usize = 1000;
 const MAX_BYTES: usize = 16 << 20;
@@ -130,13 +129,13 @@ impl Mirrors {
     }
 
     /// Gives the owner's word a moment to arrive, so that a look right after an acknowledgement shows it.
-    pub async fn until_read(&self, own: &str, host: &str) {
-        let id = qualify(own, host);
+    pub async fn until_read(&self, id: &str) {
+        let Some((_, host)) = super::split(id) else { return };
         let is_unread = || {
             lock(&self.0.board)
                 .hosts
                 .get(host)
-                .and_then(|mirrored| mirrored.sessions.get(&id))
+                .and_then(|mirrored| mirrored.sessions.get(id))
                 .is_some_and(|session| session.unread)
         };
         let _ = tokio::time::timeout(Duration::from_secs(1), async {
@@ -164,13 +163,12 @@ impl Mirrors {
         self.0.woke.notified().await;
     }
 
-    pub(super) fn client(&self, host: &str) -> Result<Client, Status> {
+    pub(super) fn client(&self, host: &str) -> Result<Client, ApiError> {
         let board = lock(&self.0.board);
         let mirrored = board.hosts.get(host).ok_or_else(|| super::unknown(host))?;
         let lost = || {
-            status(
-                Code::Unavailable,
-                "HOST_UNREACHABLE",
+            ApiError::new(
+                Reason::HostUnreachable,
                 format!("{host} is {}", mirrored.host.link()),
                 "`beacon remote list` says why",
             )

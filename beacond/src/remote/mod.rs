@@ -1,6 +1,7 @@
 //! Other hosts, mirrored over SSH. Each owns its sessions; this daemon shows them and passes calls on.
 
 mod adopt;
+mod forward;
 mod link;
 mod mirrors;
 mod pace;
@@ -12,20 +13,21 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use beacon_proto::Reason;
 use beacon_proto::client::{self, Client};
 use beacon_proto::v1::{AddHostRequest, Host};
 use beacon_system::{Paths, files, text};
 use tokio::task::{AbortHandle, spawn_blocking};
-use tonic::{Code, Status};
+use tonic::Code;
 
-pub use adopt::{adopt, adopt_entry, qualify, split};
-pub use mirrors::Mirrors;
-
-use crate::api_error::{bad_config, invalid, status};
+use crate::base::api_error::{ApiError, invalid};
+use crate::base::lock;
+use crate::base::supervisor::Restarts;
 use crate::config::{ConfigFile, Remote};
 use crate::engine::Handle;
-use crate::lock;
-use crate::supervisor::Restarts;
+
+pub use adopt::{adopt, adopt_entry, own_id, qualify, split};
+pub use mirrors::Mirrors;
 
 /// Longer than anything that the far daemon waits for, and shorter than a client's patience.
 const CALL_DEADLINE: Duration = Duration::from_secs(8);
@@ -69,12 +71,11 @@ impl Remotes {
         }
     }
 
-    pub async fn add(self: &Arc<Self>, request: AddHostRequest) -> Result<Host, Status> {
+    pub async fn add(self: &Arc<Self>, request: AddHostRequest) -> Result<Host, ApiError> {
         Remote::check_host(&request.name).map_err(invalid)?;
         if self.config.get().remotes.len() >= MAX_HOSTS {
-            return Err(status(
-                Code::ResourceExhausted,
-                "TOO_MANY_HOSTS",
+            return Err(ApiError::new(
+                Reason::TooManyHosts,
                 format!("the limit of {MAX_HOSTS} hosts is reached"),
                 "remove one",
             ));
@@ -88,12 +89,8 @@ impl Remotes {
         let route = route::to(&remote.host, route::Login::Own).await;
         let link = self.connect(&remote, &route, request.ssh_agent.clone()).await;
         let link = link.map_err(|ssh::Failure { fault, .. }| {
-            let code = if fault.reason == "HOST_UNREACHABLE" {
-                Code::Unavailable
-            } else {
-                Code::FailedPrecondition
-            };
-            status(code, &fault.reason, fault.message, &fault.fix)
+            let reason = Reason::from_word(&fault.reason).unwrap_or(Reason::HostUnreachable);
+            ApiError::new(reason, fault.message, &fault.fix)
         })?;
         if let Some(agent) = request.ssh_agent {
             let file = self.ssh_agent.clone();
@@ -115,7 +112,7 @@ impl Remotes {
             .unwrap_or_default())
     }
 
-    pub async fn remove(self: &Arc<Self>, host: &str) -> Result<(), Status> {
+    pub async fn remove(self: &Arc<Self>, host: &str) -> Result<(), ApiError> {
         if !self.mirrors.has(host) {
             return Err(unknown(host));
         }
@@ -124,8 +121,8 @@ impl Remotes {
         Ok(())
     }
 
-    async fn save(&self, host: &str, remote: Option<Remote>) -> Result<(), Status> {
-        self.config.replace_remote(host, remote.as_ref()).await.map_err(bad_config)
+    async fn save(&self, host: &str, remote: Option<Remote>) -> Result<(), ApiError> {
+        Ok(self.config.replace_remote(host, remote.as_ref()).await?)
     }
 
     /// Has the engine commit and publish what has changed in the mirrors.
@@ -138,20 +135,9 @@ impl Remotes {
         &self,
         host: &str,
         call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
-    ) -> Result<T, Status> {
+    ) -> Result<T, ApiError> {
         let mut daemon = self.mirrors.client(host)?;
         within(host, call(&mut daemon)).await.map(tonic::Response::into_inner)
-    }
-
-    /// As [`Remotes::call`], for what waits on an agent. A lost link still ends it.
-    pub async fn call_at_length<T>(
-        &self,
-        host: &str,
-        call: impl AsyncFnOnce(&mut Client) -> tonic::Result<tonic::Response<T>>,
-    ) -> Result<T, Status> {
-        let mut daemon = self.mirrors.client(host)?;
-        let answer = call(&mut daemon).await;
-        within(host, std::future::ready(answer)).await.map(tonic::Response::into_inner)
     }
 
     async fn reconcile(self: &Arc<Self>) {
@@ -188,11 +174,10 @@ impl Remotes {
 pub async fn within<T>(
     host: &str,
     answer: impl Future<Output = tonic::Result<T>>,
-) -> Result<T, Status> {
+) -> Result<T, ApiError> {
     let lost = |what| {
-        status(
-            Code::Unavailable,
-            "HOST_UNREACHABLE",
+        ApiError::new(
+            Reason::HostUnreachable,
             format!("{host} {what}"),
             "`beacon remote list` shows its link",
         )
@@ -204,28 +189,27 @@ pub async fn within<T>(
                     "on {host}: {}",
                     text::fit(&client::hint(&error).unwrap_or_default(), 200)
                 );
-                status(
-                    error.code(),
-                    &text::fit(&reason, 40),
-                    format!("{host}: {}", text::fit(error.message(), 300)),
-                    &hint,
-                )
+                ApiError::new(reason, format!("{host}: {}", text::fit(error.message(), 300)), &hint)
             }
-            None if error.code() == Code::Unimplemented => status(
-                Code::FailedPrecondition,
-                "VERSION_GAP",
+            None if error.code() == Code::Unimplemented => ApiError::new(
+                Reason::VersionGap,
                 format!("Beacon on {host} is too old for that"),
                 "upgrade it",
+            ),
+            // It has a reason that only a later release knows.
+            None if let Some(hint) = client::hint(&error) => ApiError::new(
+                Reason::VersionGap,
+                format!("{host}: {}", text::fit(error.message(), 300)),
+                &text::fit(&hint, 200),
             ),
             None => lost("was lost during the call"),
         },
     )
 }
 
-fn unknown(host: &str) -> Status {
-    status(
-        Code::NotFound,
-        "HOST_NOT_FOUND",
+fn unknown(host: &str) -> ApiError {
+    ApiError::new(
+        Reason::HostNotFound,
         format!("no host is called `{}`", text::fit(host, 80)),
         "list them with `beacon remote list`",
     )

@@ -11,7 +11,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep_until};
 
-use crate::lock;
+use crate::base::lock;
 
 /// Between a login that failed and the next at that server. sshd's penalty for one lasts 5 seconds.
 const AFTER_FAILED_LOGIN: Duration = Duration::from_secs(15);

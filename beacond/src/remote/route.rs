@@ -8,7 +8,7 @@ use rustix::process::{Pid, getsid};
 use tokio::process::Command;
 
 use super::ssh;
-use crate::child;
+use crate::base::child;
 
 const QUERY_DEADLINE: Duration = Duration::from_secs(5);
 /// The host and its jump hosts.

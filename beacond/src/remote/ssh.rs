@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use beacon_proto::Reason;
 use beacon_proto::v1::LinkFault;
 use beacon_system::text;
 use tokio::process::Command;
@@ -72,7 +73,7 @@ pub fn bridge(remote: &Remote, options: &[String], agent: Option<&str>) -> Comma
 
 /// The words that attach a terminal to a session's pane there.
 pub async fn attach(remote: &Remote, id: &str) -> Vec<String> {
-    let found = crate::blocking::find_own_program("ssh").await;
+    let found = crate::base::blocking::find_own_program("ssh").await;
     let ssh = found.map_or("ssh".to_owned(), |path| path.to_string_lossy().into_owned());
     let options = PLAIN_SESSION.into_iter().flat_map(|option| ["-o", option]);
     let command = remote_command(remote, &format!("attach {id}"));
@@ -88,13 +89,13 @@ pub struct Failure {
     pub progress: Progress,
 }
 
-pub fn fault(reason: &str, message: String, fix: impl Into<String>) -> LinkFault {
-    LinkFault { reason: reason.to_owned(), message, fix: fix.into() }
+pub fn fault(reason: Reason, message: String, fix: impl Into<String>) -> LinkFault {
+    LinkFault { reason: reason.word().to_owned(), message, fix: fix.into() }
 }
 
 pub fn unreachable(host: &str, why: &str) -> LinkFault {
     fault(
-        "HOST_UNREACHABLE",
+        Reason::HostUnreachable,
         format!("cannot reach {host}: {}", text::fit(why, 200)),
         format!("check that `ssh {host} beacon ping` works"),
     )
@@ -102,7 +103,7 @@ pub fn unreachable(host: &str, why: &str) -> LinkFault {
 
 pub fn version_gap(host: &str) -> LinkFault {
     fault(
-        "VERSION_GAP",
+        Reason::VersionGap,
         format!("Beacon on {host} cannot talk to this one, which is {}", beacon_proto::VERSION),
         "install the same release on both, then run `beacon daemon restart` on each",
     )
@@ -115,9 +116,9 @@ pub fn diagnose(host: &str, code: Option<i32>, errors: &str) -> Failure {
     // A jump host passes on such words about the next hop, and has had a login by then.
     let is_unheard =
         unheard.iter().any(|words| errors.contains(words)) && !errors.contains("open failed");
-    let progress = match (&*fault.reason, code) {
-        ("HOST_KEY" | "SSH_KEY", _) => Progress::Refused,
-        ("NO_BEACON" | "VERSION_GAP", _) => Progress::Unusable,
+    let progress = match (Reason::from_word(&fault.reason), code) {
+        (Some(Reason::HostKey | Reason::SshKey), _) => Progress::Refused,
+        (Some(Reason::NoBeacon | Reason::VersionGap), _) => Progress::Unusable,
         (_, Some(255)) if is_unheard => Progress::Unheard,
         (_, Some(255) | None) => Progress::Dropped,
         (_, Some(_)) => Progress::LoggedIn,
@@ -129,18 +130,18 @@ fn explain(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
     let says = |words: &str| errors.contains(words);
     match code {
         Some(255) if says("IDENTIFICATION HAS CHANGED") => fault(
-            "HOST_KEY",
+            Reason::HostKey,
             format!("the host key of {host} has changed"),
             format!("run `ssh {host}`, and find out why before you trust the new key"),
         ),
         Some(255) if says("Host key verification failed") => fault(
-            "HOST_KEY",
+            Reason::HostKey,
             format!("the host key of {host} is not known"),
             format!("run `ssh {host}` once, and check and accept its key"),
         ),
         Some(255) if says("Permission denied (") || says("Too many authentication failures") => {
             fault(
-                "SSH_KEY",
+                Reason::SshKey,
                 format!("{host} accepts no key that works without a prompt"),
                 format!(
                     "run `ssh-add`, or `ssh-copy-id {host}`; or share a login, with `ControlPersist`; then `beacon remote add {host}`"
@@ -148,14 +149,14 @@ fn explain(host: &str, code: Option<i32>, errors: &str) -> LinkFault {
             )
         }
         Some(255) if cfg!(target_os = "macos") && says("No route to host") => fault(
-            "HOST_UNREACHABLE",
+            Reason::HostUnreachable,
             format!("there is no route to {host}"),
             format!(
                 "if `ssh {host}` works, allow beacond in System Settings › Privacy & Security › Local Network"
             ),
         ),
         Some(126 | 127) => fault(
-            "NO_BEACON",
+            Reason::NoBeacon,
             format!("Beacon was not found on {host}"),
             format!(
                 "install it there, or give its path: `beacon remote add {host} --program PATH`"

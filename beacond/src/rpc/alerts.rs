@@ -1,19 +1,17 @@
 //! Trying, muting and presenting alerts.
 
 use beacon_core::{Alert, AlertId, SessionId};
-use beacon_proto::time;
-use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::*;
+use beacon_proto::{Reason, time};
 use futures_util::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::Status;
 
 use super::{Reply, Service, Stream};
+use crate::actions::demo;
 use crate::alerts::{Click, phone};
-use crate::api_error::invalid;
+use crate::base::api_error::{ApiError, invalid};
+use crate::base::now;
 use crate::convert::view;
-use crate::engine::MuteChange;
-use crate::{demo, now, places};
 
 impl Service {
     pub(super) async fn send_test_alert(
@@ -29,8 +27,9 @@ impl Service {
         });
         self.config.reload().await;
         let switched_off = !self.config.get().policy().alerts.contains(&kind);
-        let session = demo::sample(kind, agent, now())
-            .ok_or_else(|| Status::internal("no sample was made"))?;
+        let session = demo::sample(kind, agent, now()).ok_or_else(|| {
+            ApiError::new(Reason::Internal, "no sample was made", "run `beacon doctor`")
+        })?;
         let alert = Alert {
             id: AlertId(format!("a{:016x}", fastrand::u64(..))),
             session: session.id.clone(),
@@ -64,46 +63,23 @@ impl Service {
             presence.declare(is_away).await;
         }
         let settings = self.config.get().phone.clone();
-        let away = presence.away_from(&self.places, settings.away_after).await <= now();
+        let away = presence.away_from(&self.actions.focus, settings.away_after).await <= now();
         Ok(SetAwayResponse { away, has_phone: settings.ntfy.is_some() })
     }
 
     pub(super) async fn set_mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
-        let scope = match request.target {
-            Some(target) => self.scope(target, &request.caller.into()).await?,
-            None => Scope::Everything(true),
-        };
         let length = request
             .duration
             .map(|span| {
                 time::duration(Some(span)).ok_or_else(|| invalid("the duration is negative"))
             })
             .transpose()?;
-        let end_time = length.and_then(|length| view::stamp(now() + length));
-        let change = match request.muted {
-            true => MuteChange::Add(Mute { scope: Some(scope), end_time }),
-            false => MuteChange::Remove(scope),
-        };
-        self.engine.change_mutes(change).await?;
-        Ok(SetMuteResponse { mutes: Some(Mutes { mutes: self.delivery.mutes.current() }) })
-    }
-
-    /// What is muted already under that name, else a project, else one session.
-    async fn scope(&self, target: Target, caller: &places::Caller) -> Reply<Scope> {
-        let is = |name: &str| name.to_lowercase() == target.name.trim().to_lowercase();
-        let muted = self.delivery.mutes.current().into_iter().filter_map(|mute| mute.scope);
-        let projects =
-            self.inbox.list(true).await?.into_iter().map(|session| Scope::Project(session.project));
-        match muted
-            .chain(projects)
-            .find(|scope| matches!(scope, Scope::Project(name) | Scope::Session(name) if is(name)))
-        {
-            Some(scope) => Ok(scope),
-            None => {
-                let session = self.inbox.resolve(Some(target), caller).await?;
-                Ok(Scope::Session(session.first_id.unwrap_or(session.id)))
-            }
+        let caller = request.caller.into();
+        match request.muted {
+            true => self.actions.mute(request.target, &caller, length).await?,
+            false => self.actions.unmute(request.target, &caller).await?,
         }
+        Ok(SetMuteResponse { mutes: Some(Mutes { mutes: self.delivery.mutes.current() }) })
     }
 
     pub(super) async fn check_focus(
@@ -111,9 +87,9 @@ impl Service {
         request: CheckFocusRequest,
     ) -> Reply<CheckFocusResponse> {
         let sessions = match request.target {
-            Some(target) => vec![self.inbox.resolve(Some(target), &request.caller.into()).await?],
+            Some(target) => vec![self.actions.resolve(Some(target), &request.caller.into()).await?],
             None => self
-                .inbox
+                .actions
                 .list(false)
                 .await?
                 .into_iter()
@@ -121,7 +97,7 @@ impl Service {
                 .collect(),
         };
         let ids: Vec<_> = sessions.iter().map(|session| SessionId(session.id.clone())).collect();
-        let verdicts = sessions.into_iter().zip(self.places.watched(&ids).await);
+        let verdicts = sessions.into_iter().zip(self.actions.focus.watched(&ids).await);
         let verdicts = verdicts.map(|(session, verdict)| Focus {
             session: session.id,
             project: session.project,

@@ -13,9 +13,10 @@ use beacon_proto::v1::{
 use beacon_system::duration;
 
 use super::{Reply, Service};
-use crate::api_error::bad_config;
+use crate::actions::demo;
+use crate::alerts;
+use crate::base::now;
 use crate::convert::view;
-use crate::{alerts, demo, now};
 
 const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -38,7 +39,7 @@ impl Service {
         &self,
         request: UpdateSettingsRequest,
     ) -> Reply<UpdateSettingsResponse> {
-        self.config.update(&request.settings.unwrap_or_default()).await.map_err(bad_config)?;
+        self.config.update(&request.settings.unwrap_or_default()).await?;
         // The engine takes new settings before its next command.
         self.engine.read(|_| ()).await?;
         Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
@@ -48,16 +49,14 @@ impl Service {
         &self,
         request: ReadSettingRequest,
     ) -> Reply<ReadSettingResponse> {
-        Ok(ReadSettingResponse {
-            json: self.config.read_key(&request.key).await.map_err(bad_config)?,
-        })
+        Ok(ReadSettingResponse { json: self.config.read_key(&request.key).await? })
     }
 
     pub(super) async fn edit_settings(
         &self,
         request: EditSettingsRequest,
     ) -> Reply<EditSettingsResponse> {
-        self.config.change_keys(&request.changes).await.map_err(bad_config)?;
+        self.config.change_keys(&request.changes).await?;
         self.engine.read(|_| ()).await?;
         Ok(EditSettingsResponse {})
     }
@@ -99,15 +98,15 @@ impl Service {
             return Ok(CheckHealthResponse { findings, ..CheckHealthResponse::default() });
         }
         let config = self.config.get();
-        self.places.list_now().await;
+        self.actions.panes.list_now().await;
         let (routes, keys, terminals, sources) = tokio::join!(
             alerts::probe(&self.delivery, &config),
-            self.places.key_findings(),
-            self.places.terminal_findings(),
-            self.sources.check()
+            self.actions.places.key_findings(),
+            self.actions.focus.terminal_findings(),
+            self.actions.sources.check()
         );
         let heard = self.engine.sweep().await?;
-        let titles = self.places.title_findings().await?;
+        let titles = self.actions.panes.title_findings().await?;
         let limits = Vec::from_iter((self.count(Session::is_live).await? as usize >= MAX_LIVE_SESSIONS).then(|| {
 let message = "the limit of 10,000 live sessions is reached, so reports with no process behind them are refused";
 Finding::fault("limits", message, "stop what makes them; `beacon status` lists them, and each ends after a silent day")

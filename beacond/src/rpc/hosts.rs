@@ -4,7 +4,6 @@ use beacon_core::SessionId;
 use beacon_proto::v1::*;
 
 use super::{Reply, Service};
-use crate::api_error::invalid;
 
 impl Service {
     pub(super) async fn add_host(&self, request: AddHostRequest) -> Reply<AddHostResponse> {
@@ -27,12 +26,8 @@ impl Service {
         &self,
         request: MarkClientsRequest,
     ) -> Reply<MarkClientsResponse> {
-        if request.mark.len() > 64 || !request.mark.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        {
-            return Err(invalid("a mark is at most 64 letters and digits"));
-        }
         Ok(MarkClientsResponse {
-            clients: self.places.mark_clients(&SessionId(request.session), &request.mark).await?,
+            clients: self.actions.mark_clients(&SessionId(request.session), &request.mark).await?,
         })
     }
 }

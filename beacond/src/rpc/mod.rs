@@ -1,19 +1,25 @@
-//! `beacon.v1` over the socket. Each RPC has a handler of its own name.
+//! `beacon.v1` over the socket. Each RPC has a handler of its own name, which decodes the request,
+//! forwards it or calls one action, and encodes the response.
+
+/// Returns the owner's response from the handler, if the request is about another host's session.
+macro_rules! forward {
+    ($self:ident, $request:ident) => {
+        if let Some(response) = $self.remotes.forward(&$request).await? {
+            return Ok(response);
+        }
+    };
+}
 
 mod alerts;
-mod conversations;
 mod daemon;
 mod fleet;
 mod hosts;
-mod launches;
 mod requests;
-mod resumes;
 mod sessions;
 mod time;
 mod watch;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use beacon_core::Moment;
@@ -22,48 +28,50 @@ use beacon_proto::v1::*;
 use futures_util::StreamExt;
 use tokio::net::UnixListener;
 use tokio_stream::wrappers::UnixListenerStream;
-use tonic::{Response, Status};
+use tonic::Response;
+use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::actions::{Answers, Inbox, Prompts, Relauncher};
+use crate::actions::Actions;
 use crate::alerts::Alerts;
+use crate::base::api_error::ApiError;
+use crate::base::health::Health;
 use crate::config::ConfigFile;
 use crate::engine::Handle;
-use crate::health::Health;
-use crate::intake::Intake;
-use crate::places::Places;
+use crate::observe::Intake;
 use crate::remote::Remotes;
-use crate::sources::Sources;
 
-type Reply<T> = Result<T, Status>;
-type Stream<T> = futures_util::stream::BoxStream<'static, Reply<T>>;
+type Reply<T> = Result<T, ApiError>;
+type Stream<T> = futures_util::stream::BoxStream<'static, tonic::Result<T>>;
 
 pub struct Service {
+    pub actions: Arc<Actions>,
     pub engine: Handle,
-    pub inbox: Arc<Inbox>,
     pub intake: Arc<Intake>,
-    pub answers: Arc<Answers>,
-    pub prompts: Arc<Prompts>,
-    pub relauncher: Relauncher,
     pub config: Arc<ConfigFile>,
-    pub places: Arc<Places>,
     pub remotes: Arc<Remotes>,
     pub alerts: Alerts,
     pub delivery: crate::alerts::Parts,
-    pub sources: Sources,
     pub health: Health,
-    pub database: PathBuf,
     pub started: Moment,
+}
+
+impl From<ApiError> for tonic::Status {
+    fn from(ApiError { reason, message, hint }: ApiError) -> tonic::Status {
+        let details =
+            ErrorDetails::with_error_info(reason.word(), "beacon", [("hint".to_owned(), hint)]);
+        tonic::Status::with_error_details(reason.code(), message, details)
+    }
 }
 
 /// Returns only if serving fails.
 pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
     let user = rustix::process::geteuid().as_raw();
-    let places = service.places.clone();
+    let panes = service.actions.panes.clone();
     let ours = UnixListenerStream::new(listener).filter(move |stream| {
         let Ok(stream) = stream else { return std::future::ready(true) };
         let peer = stream.peer_cred().ok().filter(|peer| peer.uid() == user);
         if let Some(pid) = peer.and_then(|peer| u32::try_from(peer.pid()?).ok()) {
-            places.learn_from(pid);
+            panes.learn_from(pid);
         }
         std::future::ready(peer.is_some())
     });
@@ -92,8 +100,8 @@ macro_rules! handlers {
             type PresentBannersStream = Stream<PresentBannersResponse>;
             type ExportTimeStream = Stream<ExportTimeResponse>;
 
-            $(async fn $rpc(&self, request: tonic::Request<$request>) -> Reply<Response<$response>> {
-                Service::$rpc(self, request.into_inner()).await.map(Response::new)
+            $(async fn $rpc(&self, request: tonic::Request<$request>) -> tonic::Result<Response<$response>> {
+                Ok(Response::new(Service::$rpc(self, request.into_inner()).await?))
             })+
         }
     };

@@ -1,42 +1,27 @@
-//! Answering requests, and reading and typing in panes. A remote one goes through to its owner.
+//! Answering requests, and reading and typing in panes.
 
-use beacon_core::{Input, RequestId, SessionId};
+use beacon_core::{RequestId, SessionId};
 use beacon_proto::v1::*;
 
 use super::{Reply, Service};
-use crate::actions::Prompt;
-use crate::api_error::invalid;
-use crate::remote;
+use crate::base::api_error::invalid;
 
 impl Service {
     pub(super) async fn await_answer(
         &self,
         request: AwaitAnswerRequest,
     ) -> Reply<AwaitAnswerResponse> {
-        Ok(AwaitAnswerResponse { answer: self.answers.wait(&request.event_id).await })
+        Ok(AwaitAnswerResponse { answer: self.actions.await_decision(&request.event_id).await })
     }
 
     pub(super) async fn answer_request(
         &self,
         request: AnswerRequestRequest,
     ) -> Reply<AnswerRequestResponse> {
-        let AnswerRequestRequest { request, answer } = request;
-        if let Some((own, host)) = remote::split(request.trim()) {
-            return self
-                .remotes
-                .call_at_length(host, async |daemon| {
-                    daemon
-                        .answer_request(AnswerRequestRequest { request: own.to_owned(), answer })
-                        .await
-                })
-                .await;
-        }
-        let answer = answer.ok_or_else(|| invalid("an answer is needed"))?;
-        let unsent = self.answers.answer(RequestId(request.trim().to_lowercase()), answer).await?;
-        if let Some((id, text)) = unsent {
-            let feedback = Prompt { text, ..Prompt::default() };
-            self.prompts.send(&id, feedback).await?;
-        }
+        forward!(self, request);
+        let answer = request.answer.ok_or_else(|| invalid("an answer is needed"))?;
+        let id = RequestId(request.request.trim().to_lowercase());
+        self.actions.answer(id, answer, &Default::default()).await?;
         Ok(AnswerRequestResponse {})
     }
 
@@ -44,15 +29,8 @@ impl Service {
         &self,
         request: DismissRequestRequest,
     ) -> Reply<DismissRequestResponse> {
-        if let Some((own, host)) = remote::split(&request.request) {
-            return self
-                .remotes
-                .call(host, async |daemon| {
-                    daemon.dismiss_request(DismissRequestRequest { request: own.to_owned() }).await
-                })
-                .await;
-        }
-        self.engine.apply(vec![Input::Dismissed(RequestId(request.request))]).await?;
+        forward!(self, request);
+        self.actions.dismiss(RequestId(request.request)).await?;
         Ok(DismissRequestResponse {})
     }
 
@@ -60,31 +38,14 @@ impl Service {
         &self,
         request: CapturePaneRequest,
     ) -> Reply<CapturePaneResponse> {
-        match remote::split(&request.session) {
-            Some((own, host)) => {
-                self.remotes
-                    .call(host, async |daemon| {
-                        daemon.capture_pane(CapturePaneRequest { session: own.to_owned() }).await
-                    })
-                    .await
-            }
-            None => Ok(self.places.capture(&SessionId(request.session)).await?),
-        }
+        forward!(self, request);
+        Ok(self.actions.capture(&SessionId(request.session)).await?)
     }
 
     pub(super) async fn send_input(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
-        let SendInputRequest { session, input } = request;
-        if let Some((own, host)) = remote::split(&session) {
-            return self
-                .remotes
-                .call(host, async |daemon| {
-                    daemon.send_input(SendInputRequest { session: own.to_owned(), input }).await
-                })
-                .await;
-        }
-        self.places
-            .send(&SessionId(session), input.ok_or_else(|| invalid("some input is needed"))?)
-            .await?;
+        forward!(self, request);
+        let input = request.input.ok_or_else(|| invalid("some input is needed"))?;
+        self.actions.type_in(&SessionId(request.session), input, &Default::default()).await?;
         Ok(SendInputResponse {})
     }
 }

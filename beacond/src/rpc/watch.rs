@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
+use beacon_proto::Reason;
 use beacon_proto::v1::{WatchRequest, WatchResponse};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio::sync::broadcast::error::RecvError;
-use tonic::{Code, Status};
 
 use super::Service;
-use crate::api_error::status;
+use crate::base::api_error::ApiError;
+use crate::base::health::Health;
 use crate::engine::{MAX_WATCHERS, Reach, Stream};
-use crate::health::Health;
 
-pub type Responses = BoxStream<'static, Result<WatchResponse, Status>>;
+pub type Responses = BoxStream<'static, tonic::Result<WatchResponse>>;
 
 impl Service {
-    pub(super) async fn watch(&self, request: WatchRequest) -> Result<Responses, Status> {
-        self.places.list_soon();
+    pub(super) async fn watch(&self, request: WatchRequest) -> Result<Responses, ApiError> {
+        self.actions.panes.list_soon();
         let stream = self
             .engine
             .watch(if request.mirror { Reach::ThisHost } else { Reach::Everywhere })
@@ -24,7 +24,7 @@ impl Service {
             .map_err(|_| {
                 let message = format!("the limit of {MAX_WATCHERS} watchers is reached");
                 self.health.count("limits", &format!("refused because {message}"), 1);
-                status(Code::ResourceExhausted, "TOO_MANY_WATCHERS", message, "close some of them")
+                ApiError::new(Reason::TooManyWatchers, message, "close some of them")
             })?;
         tracing::debug!("a watcher came");
         let mirror = request.mirror.then(|| self.remotes.mirrors.watcher());
@@ -44,13 +44,12 @@ fn responses(Stream { snapshot, changes }: Stream, health: Health) -> Responses 
             Err(RecvError::Closed) => None,
             Err(RecvError::Lagged(_)) => {
                 health.count("limits", "watchers cut off for falling behind", 1);
-                let behind = status(
-                    Code::ResourceExhausted,
-                    "WATCHER_BEHIND",
+                let behind = ApiError::new(
+                    Reason::WatcherBehind,
                     "the watcher fell too far behind",
                     "call Watch again",
                 );
-                Some((Err(behind), None))
+                Some((Err(behind.into()), None))
             }
         }
     });

@@ -12,8 +12,9 @@ use beacon_privacy::{Previews, Screened};
 use beacon_proto::v1;
 
 use super::TrustedClock;
-use crate::folders::Folders;
-use crate::follow_up::FollowUp;
+use crate::base::now;
+use crate::git::Folders;
+use crate::store::follow_up::FollowUp;
 
 /// Of each kind of change.
 const MAX_WAITING: usize = 100_000;
@@ -77,7 +78,7 @@ impl Batch {
         backdated: Option<Moment>,
         folders: &Folders,
     ) {
-        let is_current = turn.end().is_none_or(|end| crate::now().since(end.at) < BRANCH_READ_TIME);
+        let is_current = turn.end().is_none_or(|end| now().since(end.at) < BRANCH_READ_TIME);
         let root = session.folder.as_ref().and_then(|folder| folders.root_of(&folder.cwd));
         let scope = match session.hosting {
             _ if session.is_demo() || session.is_selftest() => "demo",

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use beacon_core::{Agent, Moment, Session};
-use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
+use sqlx::sqlite::SqliteRow;
 
+use crate::base::now;
 use super::{Error, Stored, TrustedClock, rows};
 
 /// The rows that were passed over.
@@ -156,7 +157,7 @@ async fn clock(db: &mut SqliteConnection) -> Result<TrustedClock, Error> {
         Err(_) => {
             let newest = query_scalar::<_, Option<i64>>("SELECT max(started_at) FROM turns");
             let newest = newest.fetch_one(db).await?;
-            Ok(TrustedClock::starting_at(newest.map_or_else(crate::now, Moment)))
+            Ok(TrustedClock::starting_at(newest.map_or_else(now, Moment)))
         }
     }
 }

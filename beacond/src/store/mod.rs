@@ -5,6 +5,7 @@ mod connect;
 mod copies;
 mod error;
 mod flush;
+pub mod follow_up;
 mod load;
 mod migrations;
 mod open;
@@ -28,15 +29,16 @@ use beacon_core::{Agent, Alert, Moment, Session, Turn};
 use beacon_proto::v1;
 use sqlx::SqliteConnection;
 
+use crate::base::health::Health;
+use crate::base::now;
+use crate::store::follow_up::FollowUp;
+
 pub use batch::{Batch, Sessions};
 pub use error::Error;
 pub use flush::flush;
 pub use survey::{Cutoffs, Expired, Survey};
 pub use trusted_clock::TrustedClock;
 pub use turn_reader::TurnReader;
-
-use crate::follow_up::FollowUp;
-use crate::health::Health;
 
 /// How long an event's id is kept against a repeat.
 pub const EVENT_MEMORY: std::time::Duration = std::time::Duration::from_hours(1);
@@ -73,11 +75,7 @@ pub struct Stored {
 
 impl Stored {
     fn nothing() -> Stored {
-        Stored {
-            rebooted: true,
-            clock: TrustedClock::starting_at(crate::now()),
-            ..Stored::default()
-        }
+        Stored { rebooted: true, clock: TrustedClock::starting_at(now()), ..Stored::default() }
     }
 }
 

@@ -8,7 +8,7 @@ use sqlx::{Connection, SqliteConnection};
 
 use super::load::Unreadable;
 use super::{Error, Store, Stored, connect, private_text, salvage};
-use crate::health::Health;
+use crate::base::health::Health;
 
 impl Store {
     /// On a full disk it gives a store with no connection, which each commit tries to make.

@@ -14,7 +14,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Decode, Row, Sqlite, Type};
 
 use super::{Error, TurnRecord, starts};
-use crate::follow_up::{FollowUp, Stage};
+use crate::store::follow_up::{FollowUp, Stage};
 
 fn word<T>(
     row: &SqliteRow,

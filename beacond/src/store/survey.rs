@@ -11,7 +11,7 @@ use sqlx::{ConnectOptions, Connection, SqliteConnection, query_as, query_scalar}
 use super::Error;
 use super::copies::{self, Kind};
 use super::options::options;
-use crate::health::Health;
+use crate::base::health::Health;
 
 /// Of each table, so that a hook never waits long for a deletion.
 const MAX_DELETIONS: u32 = 200;

@@ -9,7 +9,8 @@ use sqlx::{Connection, SqliteConnection, query};
 
 use super::sessions::{self, has_children};
 use super::{Batch, Error, Expired, Sessions, Store, private_text};
-use crate::follow_up::FollowUp;
+use crate::base::now;
+use crate::store::follow_up::FollowUp;
 
 const MAX_WORKTREES: u32 = 10_000;
 const MAX_PAST_STARTS: u32 = 100_000;
@@ -32,7 +33,7 @@ impl Store {
     }
 
     async fn write(&mut self, batch: &Batch, current: &Sessions) -> Result<(), Error> {
-        let now = crate::now().0;
+        let now = now().0;
         let changed = Vec::from_iter(batch.sessions.iter().filter_map(|id| current.get(id)));
         let mut parents = changed.clone();
         parents

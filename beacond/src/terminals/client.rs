@@ -8,7 +8,7 @@ use beacon_system::process;
 use tokio::process::Command;
 
 use super::Attempt;
-use crate::child;
+use crate::base::child;
 
 const COMMAND_DEADLINE: Duration = Duration::from_secs(3);
 /// How long macOS lets a question about Automation stand.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use beacon_system::{desktop, duration};
 use tokio::process::Command;
 
-use crate::child;
+use crate::base::child;
 
 const MANAGER_DEADLINE: Duration = Duration::from_secs(2);
 

@@ -6,7 +6,7 @@ use beacon_agents::kit::folder::read_loose_json;
 use beacon_system::process;
 
 use super::{ClientProcess, Surface};
-use crate::blocking;
+use crate::base::blocking;
 
 /// What they call their terminals.
 const KINDS: [&str; 3] = ["vscode", "zed", "jetbrains-jediterm"];

@@ -7,7 +7,7 @@ use std::time::Duration;
 use beacon_system::process;
 
 use super::{Attempt, ClientProcess, Surface, Terminal, editor, tty};
-use crate::lock;
+use crate::base::lock;
 
 const LOOKS: usize = 10;
 const MAX_HELPERS: usize = 3;

@@ -256,7 +256,7 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
         command.env_remove(variable);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    crate::child::start(&mut command)
+    crate::base::child::start(&mut command)
         .await
         .map(drop)
         .map_err(|error| format!("the terminal `{program}` could not be started: {error}"))

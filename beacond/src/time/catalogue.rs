@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use beacon_proto::Reason;
 use beacon_proto::v1::{ListProjectsResponse, TimeEntry, TimeFilter};
 use beacon_system::text;
-use tonic::{Code, Status};
 
 use super::projects::{Names, Projects};
-use crate::api_error::status;
-use crate::folders::Folders;
+use crate::base::api_error::ApiError;
+use crate::git::Folders;
 use crate::store::TurnGroup;
 
 pub struct Catalogue {
@@ -65,7 +65,7 @@ impl Catalogue {
     }
 
     /// `None` if this machine does not know the name.
-    pub fn scope(&self, name: &str) -> Result<Option<Scope>, Status> {
+    pub fn scope(&self, name: &str) -> Result<Option<Scope>, ApiError> {
         let mut found = BTreeSet::new();
         for (names, branch) in &self.scopes {
             let matching = ranked_names(names, branch.as_deref())
@@ -89,9 +89,8 @@ impl Catalogue {
                 text::fit(name, 60),
                 text::fit(&all.join(" or "), 300)
             );
-            return Err(status(
-                Code::InvalidArgument,
-                "FILTER_AMBIGUOUS",
+            return Err(ApiError::new(
+                Reason::FilterAmbiguous,
                 message,
                 "give each one that you mean",
             ));
@@ -104,7 +103,7 @@ impl Catalogue {
         &self,
         filter: &TimeFilter,
         lists: &[&ListProjectsResponse],
-    ) -> Result<(), Status> {
+    ) -> Result<(), ApiError> {
         let unknown = |kind: &str, name: &str, known: BTreeSet<&str>| {
             let known = text::fit(&Vec::from_iter(known).join(", "), 300);
             let hint = if known.is_empty() {
@@ -113,7 +112,7 @@ impl Catalogue {
                 format!("this machine has {known}")
             };
             let message = format!("no {kind} is called `{}`", text::fit(name, 60));
-            Err(status(Code::NotFound, "FILTER_UNKNOWN", message, &hint))
+            Err(ApiError::new(Reason::FilterUnknown, message, &hint))
         };
         let is_unknown = |name: &&String| !lists.iter().any(|list| is_among(name, &list.names));
         if let Some(name) = filter.projects.iter().find(is_unknown) {
@@ -150,7 +149,8 @@ pub fn known_part(filter: &TimeFilter, list: &ListProjectsResponse) -> Option<Ti
 
 /// For another host's entry, since release 0.2.0 also picks a turn by a name that it no longer has.
 pub fn is_named(entry: &TimeEntry, wanted: &[String]) -> bool {
-    let names = Names { project: entry.project.clone(), label: entry.shown_project().to_owned() };
+    let names =
+        Names { project: entry.project.clone(), label: entry.project_label.as_str().to_owned() };
     let mut all =
         [None, entry.branch.as_deref()].into_iter().flat_map(|branch| ranked_names(&names, branch));
     wanted.is_empty() || all.any(|(_, name)| is_among(&name, wanted))

@@ -9,22 +9,21 @@ use std::path::Path;
 
 use beacon_core::{Folder, Moment, Session, Tracker, TurnId};
 use beacon_proto::time;
-use beacon_proto::v1::{
-    ExportTimeRequest, ExportTimeResponse, Interval, ListProjectsRequest, TimeEntry, TimeFilter,
-};
-use tonic::{Status, Streaming};
+use beacon_proto::v1::{ExportTimeRequest, ExportTimeResponse, Interval, ListProjectsRequest, TimeEntry, TimeFilter};
+use tonic::Streaming;
 
 use catalogue::{Catalogue, Scope};
-pub use projects::present_name;
-use projects::{Names, Projects};
-pub use stats::Tally;
-
+use crate::base::api_error::ApiError;
 use crate::config::Remote;
 use crate::convert::view;
 use crate::engine;
-use crate::folders::Folders;
+use crate::git::Folders;
 use crate::remote::{self, Remotes};
 use crate::store::{self, Site, TurnReader, TurnRecord};
+use projects::{Names, Projects};
+
+pub use projects::present_name;
+pub use stats::Tally;
 
 /// What a filter's hosts come to.
 struct Hosts {
@@ -50,7 +49,7 @@ pub async fn catalogue(
     reader: &mut TurnReader,
     engine: &engine::Handle,
     folders: &Folders,
-) -> Result<Catalogue, Status> {
+) -> Result<Catalogue, ApiError> {
     let groups = reader.groups().await.map_err(|error| engine.query_failed(error))?;
     let names = |session: &Session| (session.folder.clone(), session.agent.name().to_owned());
     let sessions: Vec<_> =
@@ -80,7 +79,7 @@ impl Entries {
         engine: &engine::Handle,
         remotes: &Remotes,
         folders: &Folders,
-    ) -> Result<Entries, Status> {
+    ) -> Result<Entries, ApiError> {
         let filter = request.filter.unwrap_or_default();
         let hosts = Hosts::of(&filter, remotes);
         let failed = |error| engine.query_failed(error);
@@ -117,7 +116,7 @@ impl Entries {
     }
 
     /// Empty at the end.
-    pub async fn page(&mut self) -> Result<Vec<TimeEntry>, Status> {
+    pub async fn page(&mut self) -> Result<Vec<TimeEntry>, ApiError> {
         for index in (0..self.0.len()).rev() {
             while self.0[index].1.is_empty() {
                 match self.0[index].0.page().await? {
@@ -145,7 +144,7 @@ impl Entries {
 }
 
 impl Source {
-    async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, Status> {
+    async fn page(&mut self) -> Result<Option<Vec<TimeEntry>>, ApiError> {
         match self {
             Source::Local(local, engine) => {
                 Ok(local.page().await.map_err(|error| engine.query_failed(error))?)
@@ -155,8 +154,8 @@ impl Source {
                 Ok(page.map(|page| {
                     page.entries
                         .into_iter()
-                        .filter(|entry| catalogue::is_named(entry, projects))
                         .filter_map(|entry| remote::adopt_entry(entry, host))
+                        .filter(|entry| catalogue::is_named(entry, projects))
                         .collect()
                 }))
             }

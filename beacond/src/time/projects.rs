@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::folders::{Folders, plain_name};
+use crate::git::{Folders, plain_name};
 use crate::store::Site;
 
 pub struct Projects(BTreeMap<Site, Names>);

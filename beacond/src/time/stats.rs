@@ -56,7 +56,7 @@ impl Tally {
         let start = entry.start_time.map_or(0, time::ms);
         if self.period.contains(&start) {
             let working = ranges::length(&entry.at_work());
-            let billable = ranges::length(&self.ledger.add(entry.shown_project(), entry));
+            let billable = ranges::length(&self.ledger.add(entry.project_label.as_str(), entry));
             self.each(entry, start, |sum| {
                 sum.turns += 1;
                 sum.working = sum.working.saturating_add(working);
@@ -102,10 +102,10 @@ impl Tally {
         add(&mut self.total);
         let name = match self.grouping {
             Grouping::Unspecified => return,
-            Grouping::Project => entry.shown_project().to_owned(),
+            Grouping::Project => entry.project_label.as_str().to_owned(),
             Grouping::Branch => match &entry.branch {
-                Some(branch) => format!("{}/{branch}", entry.shown_project()),
-                None => entry.shown_project().to_owned(),
+                Some(branch) => format!("{}/{branch}", entry.project_label.as_str()),
+                None => entry.project_label.as_str().to_owned(),
             },
             Grouping::Agent => entry.agent.clone(),
             Grouping::Day => self

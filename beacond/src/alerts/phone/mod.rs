@@ -14,14 +14,15 @@ use beacon_proto::Mirror;
 use beacon_proto::v1::{Delivery, Finding, Session};
 use beacon_system::{Paths, digest, duration, text};
 use reqwest::Url;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
-use super::needs::{Need, apply_waiting, needs};
 use super::{Message, Parts};
+use crate::alerts::inbox::InboxCopy;
+use crate::base::{lock, now};
 use crate::config::Config;
-use crate::engine::Reach;
-use crate::follow_up::{FollowUp, Stage};
-use crate::{lock, now, remote};
+use crate::convert::needs::{Need, needs};
+use crate::remote;
+use crate::store::follow_up::{FollowUp, Stage};
 use ntfy::Push;
 use presence::Presence;
 
@@ -80,41 +81,30 @@ pub async fn run(mut parts: Parts) {
 
 async fn follow(parts: &Parts, config: &Config, topic: &Url) {
     let mut pace = Pace::default();
+    let mut inbox = InboxCopy::open(&parts.engine).await;
     loop {
-        let Ok(Ok(mut stream)) = parts.inbox.engine.watch(Reach::Everywhere).await else {
-            sleep(RECHECK).await;
-            continue;
-        };
-        let mut inbox = Mirror::default();
-        inbox.apply(stream.snapshot);
-        while apply_waiting(&mut inbox, &mut stream.changes) {
-            forget_what_is_over(parts, &inbox).await;
-            if unpushed(parts, config, &inbox).is_empty() {
-                pace = Pace::default();
-                parts.health.clear(SUBJECT);
-            } else if *pace.due.get_or_insert(Instant::now() + GATHER) <= Instant::now() {
-                let away_from = parts
-                    .phone
-                    .presence
-                    .away_from(&parts.inbox.places, config.phone.away_after)
-                    .await;
-                if !apply_waiting(&mut inbox, &mut stream.changes) {
-                    break;
+        inbox.catch_up().await;
+        forget_what_is_over(parts, &inbox.mirror).await;
+        if unpushed(parts, config, &inbox.mirror).is_empty() {
+            pace = Pace::default();
+            parts.health.clear(SUBJECT);
+        } else if *pace.due.get_or_insert(Instant::now() + GATHER) <= Instant::now() {
+            let away_from =
+                parts.phone.presence.away_from(&parts.focus, config.phone.away_after).await;
+            inbox.catch_up().await;
+            let pause = match away_from.since(now()) {
+                Duration::ZERO => {
+                    push(parts, config, topic, &inbox.mirror, away_from, &mut pace.failures).await
                 }
-                let pause = match away_from.since(now()) {
-                    Duration::ZERO => {
-                        push(parts, config, topic, &inbox, away_from, &mut pace.failures).await
-                    }
-                    longer => Some(longer.min(RECHECK)),
-                };
-                pace.due = pause.map(|pause| Instant::now() + pause);
-                continue;
-            }
-            tokio::select! {
-            change = stream.changes.recv() => match change { Ok(change) => inbox.apply((*change).clone()), Err(_) => break },
+                longer => Some(longer.min(RECHECK)),
+            };
+            pace.due = pause.map(|pause| Instant::now() + pause);
+            continue;
+        }
+        tokio::select! {
+            () = inbox.changed() => {}
             () = parts.phone.presence.declared.notified() => pace.due = None,
             () = sleep_until(pace.due.unwrap_or_else(Instant::now)), if pace.due.is_some() => {}
-            }
         }
     }
 }
@@ -144,7 +134,7 @@ async fn push(
         !parts.mutes.cover(session) && (!is_news_only(need) || need.since >= away_from)
     });
     // The host that mirrors this one pushes its needs.
-    if due.is_empty() || parts.inbox.remotes.mirrors.is_mirrored() {
+    if due.is_empty() || parts.mirrors.is_mirrored() {
         return Some(GATHER * 2);
     }
     due.sort_by_key(|(session, _)| beacon_proto::inbox_order(session));
@@ -169,7 +159,7 @@ async fn push(
     lock(&parts.phone.pushed).extend(keys.iter().map(|key| (*key).to_owned()));
     for (session, need) in &due {
         record(parts, need.key.clone(), Some(now())).await;
-        parts.inbox.engine.pushed(SessionId(session.id.clone()), need.kind).await;
+        parts.engine.pushed(SessionId(session.id.clone()), need.kind).await;
     }
     None
 }
@@ -180,7 +170,7 @@ async fn forget_what_is_over(parts: &Parts, inbox: &Mirror) {
     }
     let standing = BTreeSet::from_iter(inbox.unordered().flat_map(needs).map(|need| need.key));
     // What a lost host showed may well still be true.
-    let lost = parts.inbox.remotes.mirrors.unsettled(inbox);
+    let lost = parts.mirrors.unsettled(inbox);
     let is_over = |key: &String| {
         !standing.contains(key) && remote::split(key).is_none_or(|(_, host)| !lost.contains(host))
     };
@@ -191,7 +181,7 @@ async fn forget_what_is_over(parts: &Parts, inbox: &Mirror) {
 }
 
 async fn record(parts: &Parts, need: String, at: Option<Moment>) {
-    parts.inbox.engine.record_follow_up(FollowUp { need, stage: Stage::Phone }, at).await;
+    parts.engine.record_follow_up(FollowUp { need, stage: Stage::Phone }, at).await;
 }
 
 /// Its body is one line, and leaves out where the agent runs.
@@ -210,11 +200,8 @@ fn message(
         at: now(),
     };
     let unplaced = Session { pane: None, place: None, ..session.clone() };
-    let message = Message::new(
-        &alert,
-        parts.inbox.remotes.mirrors.screen(unplaced, config.previews()),
-        Stage::First,
-    );
+    let message =
+        Message::new(&alert, parts.mirrors.screen(unplaced, config.previews()), Stage::First);
     Message { body: message.body.replace('\n', " · "), ..message }
 }
 
@@ -253,7 +240,7 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
     };
     let host = topic.host_str().unwrap_or_default();
     let (checked, (_, desktop_tells)) =
-        tokio::join!(ntfy::check(topic, &config.phone), parts.inbox.places.last_input());
+        tokio::join!(ntfy::check(topic, &config.phone), parts.focus.last_input());
     let inputs = if desktop_tells {
         "the desktop or a terminal"
     } else {
@@ -269,11 +256,11 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         ),
         Err(failure) => Finding::fault(SUBJECT, format!("{host}: {}", failure.why), FIX),
     }];
-    let away_from = parts.phone.presence.away_from(&parts.inbox.places, config.phone.away_after);
+    let away_from = parts.phone.presence.away_from(&parts.focus, config.phone.away_after);
     if away_from.await <= now() {
         findings.push(Finding::ok(SUBJECT, "you count as away now"));
     }
-    if parts.inbox.remotes.mirrors.is_mirrored() {
+    if parts.mirrors.is_mirrored() {
         findings.push(
             Finding::notice(SUBJECT, "this host pushes nothing while another mirrors it")
                 .with_fix("run `beacon phone add` on that one"),

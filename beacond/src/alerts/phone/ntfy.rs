@@ -7,7 +7,7 @@ use beacon_system::text;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 
-use crate::blocking;
+use crate::base::blocking;
 use crate::config::Phone;
 
 const DEADLINE: Duration = Duration::from_secs(10);

@@ -9,8 +9,8 @@ use beacon_system::files;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use crate::places::Places;
-use crate::{blocking, lock, now};
+use crate::base::{blocking, lock, now};
+use crate::observe::FocusJudge;
 
 /// Input this soon after `beacon away` is that of leaving, and not of coming back.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(5);
@@ -45,8 +45,8 @@ impl Presence {
     }
 
     /// From when they count as away, if no more input comes.
-    pub async fn away_from(&self, places: &Places, away_after: Duration) -> Moment {
-        let (input, _) = places.last_input().await;
+    pub async fn away_from(&self, focus: &FocusJudge, away_after: Duration) -> Moment {
+        let (input, _) = focus.last_input().await;
         let known = self
             .update(|known| {
                 // The clock may have been set back.

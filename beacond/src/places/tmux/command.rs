@@ -9,7 +9,7 @@ use beacon_system::{duration, process};
 use tokio::process::Command;
 
 use super::escapes;
-use crate::child;
+use crate::base::child;
 use crate::places::refusal::Refusal;
 
 const COMMAND_DEADLINE: Duration = Duration::from_secs(2);
@@ -103,7 +103,7 @@ pub fn program(server: &Server) -> PathBuf {
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Refusal {
-        Refusal::ServerFailed { reason: "TMUX", message: error.to_string() }
+        Refusal::ServerFailed(error.to_string())
     }
 }
 

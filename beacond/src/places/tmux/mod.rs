@@ -26,7 +26,7 @@ use beacon_system::{process, text};
 use super::layout::{Client, Layout};
 use super::place::{Console, Place, Result, StatusLine, Windows};
 use super::refusal::{Obstacle, Refusal};
-use crate::blocking;
+use crate::base::blocking;
 
 #[derive(Default)]
 pub struct Tmux {

@@ -26,7 +26,7 @@ pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usiz
     let oldest = oldest(sessions, here).map(|session| {
         let mut about = session.clone();
         about.requests.retain(|request| !request.dismissed);
-        let label = text::fit(session.shown_label(), 28);
+        let label = text::fit(session.label.as_str(), 28);
         let need = text::fit(&about.need().unwrap_or_default(), 32);
         styled(
             "bold",

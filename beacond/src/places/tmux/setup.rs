@@ -7,14 +7,13 @@ use std::time::Duration;
 use beacon_core::Server;
 use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, TmuxAction};
 use futures_util::future::join_all;
-use tokio::time::Instant;
 
-use super::layout::CLICKABLE;
-use super::options::{Done, option, set};
-use super::{Tmux, badges, command, publish, status};
 use crate::places::Places;
 use crate::places::place::Place;
 use crate::places::refusal::Refusal;
+use super::{Tmux, badges, command, publish, status};
+use super::layout::CLICKABLE;
+use super::options::{Done, option, set};
 
 const KEYS: [(&str, &str); 3] = [("popup", "b"), ("next", "N"), ("back", "B")];
 /// Every binding of Beacon's holds this.
@@ -25,19 +24,20 @@ const CLICK: &str = "MouseDown1Status";
 const SPARE_TABLE: &str = "beacon-spare";
 
 impl Places {
+    pub async fn undo_everywhere(&self) -> Result<(), Refusal> {
+        for server in self.known_servers().iter().filter(|server| self.tmux.serves(server)) {
+            self.undo(server).await?;
+        }
+        Ok(())
+    }
+
+    /// `listing` lists the server, which brings its options up to date.
     pub async fn configure_tmux(
         &self,
+        server: &Server,
         request: &ConfigureTmuxRequest,
+        listing: impl Future<Output = ()>,
     ) -> Result<ConfigureTmuxResponse, Refusal> {
-        if request.action() == TmuxAction::UndoEverywhere {
-            self.list_now().await;
-            for server in self.known_servers().into_iter().filter(|server| self.tmux.serves(server))
-            {
-                self.undo(&server).await?;
-            }
-            return Ok(ConfigureTmuxResponse::default());
-        }
-        let server = &self.server_of(&request.caller.clone().into()).await?;
         let mut notes = Vec::new();
         match request.action() {
             TmuxAction::Init => {
@@ -53,13 +53,12 @@ impl Places {
             }
             TmuxAction::DisableBadges => {
                 // A listing in the middle of this would restore them.
-                let listing = self.last_listing(server);
-                let _listing = listing.lock().await;
+                let _held = self.hold(server).await;
                 badges::disable(server).await?
             }
             TmuxAction::Unspecified | TmuxAction::UndoEverywhere => {}
         }
-        self.list(server, Instant::now()).await;
+        listing.await;
         // From tmux.conf there are no panes yet, so the segment would stay empty for a while.
         if request.action() == TmuxAction::Init
             && option(server, "@beacon_status").await?.is_empty()
@@ -82,8 +81,7 @@ impl Places {
 
     async fn undo(&self, server: &Server) -> Done {
         // No listing may set an option again in the middle of this.
-        let listing = self.last_listing(server);
-        let _listing = listing.lock().await;
+        let _held = self.hold(server).await;
         self.tmux.stop_cleaner(server);
         if option(server, "@beacon_status").await?.is_empty()
             && option(server, "@beacon_saved_border").await?.is_empty()

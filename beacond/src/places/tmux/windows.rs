@@ -4,9 +4,9 @@ use beacon_core::{Pane, PaneId, RestorePoint, Server};
 use beacon_system::places::tmux;
 
 use super::{Tmux, command};
+use crate::places::Environment;
 use crate::places::place::{NewWindow, Reopening, Result, Spot, Windows};
 use crate::places::refusal::Refusal;
-use crate::starts::Environment;
 
 /// Marks a held pane whose pipe is Beacon's.
 const PIPED: &str = "@beacon_piped";

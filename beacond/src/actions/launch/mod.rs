@@ -1,0 +1,155 @@
+//! Starts an agent on any host, with its worktree, name, parent and first prompt.
+
+mod command;
+mod window;
+
+pub use command::Launch;
+pub use window::Destination;
+
+use std::sync::Arc;
+
+use beacon_core::{Input, Pane, Remark};
+use beacon_proto::v1::{LaunchAgentRequest, LaunchAgentResponse};
+use beacon_system::process;
+
+use crate::actions::{Actions, Prompt};
+use crate::base::api_error::{Result, invalid};
+use crate::config::Declared;
+use crate::git;
+use crate::places::{Caller, Refusal};
+use super::name::checked_name;
+
+impl Actions {
+    pub async fn launch(
+        self: &Arc<Self>,
+        mut request: LaunchAgentRequest,
+        mut caller: Caller,
+    ) -> Result<LaunchAgentResponse> {
+        let prompt = first_prompt(&request, &caller)?;
+        if let Some(host) = request.host.take() {
+            return self.launch_on(&host, request, &caller).await;
+        }
+        let name = checked_name(request.name.as_deref())?;
+        let parent = self.calling_agent(&caller).await;
+        if let Some(pane) = parent.as_ref().and_then(|parent| parent.pane()) {
+            caller.socket = Some(pane.server.socket.clone());
+            caller.pane = Some(pane.id);
+        }
+        request.detach |= caller.is_agent || parent.is_some();
+        let launch = Launch { name: name.clone(), ..self.prepare(request, &caller).await? };
+        let pane = self.open_agent(&launch, &caller).await?;
+        let parent = parent.map(|parent| Remark::LaunchedBy(parent.first_id().clone()));
+        let remarks = name.map(Some).map(Remark::Named).into_iter().chain(parent).collect();
+        let response = self.introduce(&pane, remarks, prompt, &caller).await?;
+        Ok(LaunchAgentResponse {
+            pane: pane.id.to_string(),
+            directory: launch.folder.cwd,
+            ..response
+        })
+    }
+
+    /// It has that host's environment.
+    async fn launch_on(
+        &self,
+        host: &str,
+        request: LaunchAgentRequest,
+        caller: &Caller,
+    ) -> Result<LaunchAgentResponse> {
+        let request = LaunchAgentRequest {
+            caller: self.far_caller(caller).await,
+            environment: Default::default(),
+            search_path: String::new(),
+            agent_home: None,
+            detach: true,
+            ..request
+        };
+        self.remotes.forward_to(host, request).await
+    }
+
+    /// Makes the worktree, once nothing else is sure to fail.
+    async fn prepare(&self, mut request: LaunchAgentRequest, caller: &Caller) -> Result<Launch> {
+        let profile = beacon_agents::profile(beacon_agents::named(&request.agent).name());
+        let config = self.config.get();
+        let is_it =
+            |it: &&Declared| it.name().to_lowercase() == request.agent.trim().to_lowercase();
+        let declared = config.custom_agents.iter().find(is_it).map(Declared::program);
+        let program = profile.map(|profile| profile.name).or(declared);
+        let Some(program) = program.filter(|_| request.directory.starts_with('/')) else {
+            let names = beacon_agents::list(|profile| format!("`{}`", profile.name), "or");
+            return Err(invalid(format!(
+                "an absolute directory is needed, and an agent: {names}, or a declared one"
+            )));
+        };
+        if request.prompt.is_some() && profile.is_none() {
+            return Err(invalid("only a built-in agent can be given a prompt"));
+        }
+        if request.search_path.is_empty() {
+            let server = self.places.server_of(caller).await?;
+            request.search_path = process::variable(server.process.pid, "PATH").unwrap_or_default();
+        }
+        if let Some(branch) = &request.worktree {
+            command::check(program, &request.directory, &request.search_path).await?;
+            self.places.server_of(caller).await?;
+            request.directory =
+                git::worktree(&request.directory, branch).await.map_err(Refusal::CannotLaunch)?;
+        }
+        Ok(Launch {
+            program: program.to_owned(),
+            folder: self.folders.get_soon(&request.directory).await,
+            home: profile.zip(request.agent_home.map(Into::into)),
+            arguments: request.arguments,
+            search_path: request.search_path,
+            environment: request.environment.into_iter().collect(),
+            unset: Vec::new(),
+            notice: None,
+            name: None,
+            is_detached: request.detach,
+        })
+    }
+
+    /// Gives the session in a new pane its name, its parent and its first prompt.
+    async fn introduce(
+        self: &Arc<Self>,
+        pane: &Pane,
+        remarks: Vec<Remark>,
+        prompt: Option<Prompt>,
+        caller: &Caller,
+    ) -> Result<LaunchAgentResponse> {
+        let mut response = LaunchAgentResponse::default();
+        let own = pane.clone();
+        let Some(id) = self
+            .engine
+            .read(move |tracker| Some(tracker.shown_in(&own)?.first_id().clone()))
+            .await?
+        else {
+            let message = format!("no agent shows in pane {}, so the prompt was not sent", pane.id);
+            return prompt.map_or(Ok(response), |_| Err(Refusal::CannotLaunch(message).into()));
+        };
+        self.engine
+            .apply(remarks.into_iter().map(|it| Input::Remarked(id.clone(), it)).collect())
+            .await?;
+        if let Some(prompt) = prompt {
+            let opening = format!("it was started in pane {}, but ", pane.id);
+            let receipt =
+                self.send(&id, prompt, caller).await.map_err(|error| error.after(&opening))?;
+            response.prompt_waits = receipt.queued;
+        }
+        self.checkouts.read_briefly(Some([id.clone()].into())).await;
+        let session = self.latest(&id).await.ok();
+        response.label = session.as_ref().map(|session| session.label()).unwrap_or_default();
+        response.session = Some(session.map_or(id, |session| session.id).0);
+        Ok(response)
+    }
+}
+
+/// It also checks the flags, since they and the prompt are all that could be more than text.
+fn first_prompt(request: &LaunchAgentRequest, caller: &Caller) -> Result<Option<Prompt>> {
+    if !request.arguments.is_empty() {
+        caller.check_unrestricted("pass flags to an agent")?;
+    }
+    let Some(text) = request.prompt.clone() else { return Ok(None) };
+    let prompt =
+        Prompt { text, is_command_allowed: request.command, is_first: true, ..Prompt::default() };
+    prompt.check(beacon_agents::named(&request.agent).name(), caller)?;
+    Ok(Some(prompt))
+}
