@@ -37,7 +37,7 @@ fn with_tools_the_proto_the_workflows_and_the_scripts_pass_their_linters() {
             "{} -config-file .github/actionlint.yaml .github/workflows/*",
             tool("bin/actionlint")
         ),
-        "shellcheck --severity warning tools/* packaging/install.sh .ci/run tests/run beacon.tmux"
+        "shellcheck --severity warning tools/* packaging/install.sh .ci/run tests/run tests/fetch beacon.tmux"
             .to_owned(),
         "ruby -wc packaging/beacon.rb".to_owned(),
     ];

@@ -20,6 +20,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup update stable
+      - name: Make it the long run for a release
+        if: startsWith(github.ref, 'refs/tags/') && runner.os == 'Linux'
+        run: echo BEACON_TEST_LONG=1 >>"$GITHUB_ENV"
       - if: runner.os == 'Linux'
         # The real agents run in a network namespace, which Ubuntu refuses by default.
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0 && .ci/run

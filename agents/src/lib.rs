@@ -2,9 +2,6 @@
 //!
 //! An agent is a unit struct that implements the traits in [`seam`]. Each trait has a table of its
 //! own, so that a program links only the parts that it uses: the hook has no reader or installer.
-//!
-//! This crate is internal, and promises nothing to outside programs.
-#![doc(hidden)]
 
 pub mod claude;
 pub mod codex;

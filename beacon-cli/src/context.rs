@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use beacon_client::follow;
 use beacon_proto::client::{self, Client, ConnectError};
-use beacon_proto::follow;
 use beacon_system::Paths;
 
 use crate::error::Result;

@@ -4,9 +4,9 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+use beacon_client::follow::Loss;
 use beacon_proto::Reason;
 use beacon_proto::client::{self, ConnectError};
-use beacon_proto::follow::Loss;
 use beacon_proto::v1::Finding;
 use beacon_system::{PathsError, text};
 

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use crate::clip::Clipped;
 
-pub const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 /// How long the agent may pause in mid-payload.
 const PAUSE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
 /// How long to wait for the end of the input once the payload is whole.

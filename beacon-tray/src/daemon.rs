@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
+use beacon_client::Calls;
+use beacon_client::follow::{FollowEvent, Follower, Loss, Starter};
 use beacon_proto::client::{self, ConnectError};
-use beacon_proto::follow::{FollowEvent, Follower, Loss, Starter};
 use beacon_proto::time;
-use beacon_proto::v1::acknowledge_request::Which;
-use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
 use beacon_system::{Paths, desktop, start, text};
 use tonic::{Code, Status};
@@ -15,8 +14,6 @@ use crate::programs;
 
 /// Long enough for a jump that waits on a permission dialog.
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
-/// How long a reply waits behind the prompt of a script.
-const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Call {
@@ -105,88 +102,53 @@ async fn ask(paths: &Paths, call: Call) -> tonic::Result<DaemonMessage> {
     if call == Call::StartDaemon {
         programs::start_daemon(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
     }
-    let mut daemon =
-        client::connect(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
-    let caller = Some(Caller {
-        desktop: true,
-        desktop_variables: desktop::own_variables(),
-        ..Caller::default()
-    });
+    let daemon = client::connect(paths).await.map_err(|e| Status::unavailable(e.to_string()))?;
+    let caller =
+        Caller { desktop: true, desktop_variables: desktop::own_variables(), ..Caller::default() };
+    let calls = &mut Calls { daemon, caller };
     if let Call::JumpExactly(id) = &call {
         let request = GetSessionRequest { target: Some(Target { name: id.clone() }), caller: None };
-        let found = daemon.get_session(request).await?.into_inner().session;
+        let found = calls.daemon.get_session(request).await?.into_inner().session;
         if found.is_none_or(|session| session.id != *id) {
             return Err(Status::not_found(format!("no session has the id {id}")));
         }
     }
     match call {
         Call::Jump(name) | Call::JumpExactly(name) => {
-            let destination = Some(Destination::Target(Target { name }));
-            let note = daemon.jump(JumpRequest { destination, caller }).await?.into_inner().note;
+            let note = calls.jump(name).await?;
             return Ok(
                 note.map_or(DaemonMessage::Done, |note| DaemonMessage::Note(sentence(&note)))
             );
         }
-        Call::Acknowledge(name) => {
-            let which = Some(Which::Target(Target { name }));
-            daemon.acknowledge(AcknowledgeRequest { which, caller, if_in_view: false }).await?;
-        }
-        Call::AcknowledgeAll => {
-            daemon
-                .acknowledge(AcknowledgeRequest {
-                    which: Some(Which::All(true)),
-                    caller,
-                    if_in_view: false,
-                })
+        Call::Acknowledge(name) => calls.acknowledge(Some(name)).await?,
+        Call::AcknowledgeAll => calls.acknowledge(None).await?,
+        Call::Mute(length) => {
+            let duration = length.and_then(time::span);
+            calls
+                .daemon
+                .set_mute(SetMuteRequest { muted: true, duration, ..Default::default() })
                 .await?;
         }
-        Call::Mute(duration) => {
-            let duration = duration.and_then(time::span);
-            daemon.set_mute(SetMuteRequest { target: None, caller, muted: true, duration }).await?;
-        }
-        Call::Unmute => {
-            daemon.set_mute(SetMuteRequest::default()).await?;
-        }
+        Call::Unmute => drop(calls.daemon.set_mute(SetMuteRequest::default()).await?),
         Call::Change(settings) => {
-            daemon.update_settings(UpdateSettingsRequest { settings: Some(settings) }).await?;
+            calls
+                .daemon
+                .update_settings(UpdateSettingsRequest { settings: Some(settings) })
+                .await?;
         }
         Call::MarkLogged { turn, undo } => {
-            daemon.mark_logged(MarkLoggedRequest { turns: vec![turn], filter: None, undo }).await?;
-        }
-        Call::Read(name) => {
-            let request = ReadAnswerRequest { target: Some(Target { name: name.clone() }), caller };
-            return Ok(DaemonMessage::Read(
-                name,
-                daemon.read_answer(request).await?.into_inner().answer,
-            ));
-        }
-        Call::Reply { session, text } => {
-            let target = Some(Target { name: session });
-            let patience = time::span(REPLY_PATIENCE);
-            daemon
-                .send_prompt(SendPromptRequest {
-                    target,
-                    caller,
-                    text,
-                    command: false,
-                    wants_reply: false,
-                    patience,
-                })
+            calls
+                .daemon
+                .mark_logged(MarkLoggedRequest { turns: vec![turn], filter: None, undo })
                 .await?;
         }
-        Call::Answer { request, answer } => {
-            daemon.answer_request(AnswerRequestRequest { request, answer: Some(answer) }).await?;
-        }
-        Call::LoadHistory => {
-            let all = daemon.list_sessions(ListSessionsRequest { include_history: true }).await?;
-            return Ok(DaemonMessage::History(all.into_inner().sessions));
-        }
-        Call::LoadToday => {
-            let stats = daemon.get_stats(GetStatsRequest::today()).await?;
-            return Ok(DaemonMessage::Today(stats.into_inner().total.unwrap_or_default()));
-        }
+        Call::Read(name) => return Ok(DaemonMessage::Read(name.clone(), calls.read(name).await?)),
+        Call::Reply { session, text } => calls.reply(session, text).await.map(drop)?,
+        Call::Answer { request, answer } => calls.answer(request, answer).await?,
+        Call::LoadHistory => return Ok(DaemonMessage::History(calls.history().await?)),
+        Call::LoadToday => return Ok(DaemonMessage::Today(calls.today().await?)),
         Call::CheckHealth => {
-            let health = daemon.check_health(CheckHealthRequest {}).await?;
+            let health = calls.daemon.check_health(CheckHealthRequest {}).await?;
             return Ok(DaemonMessage::Health(health.into_inner().findings));
         }
         Call::StartDaemon => {}

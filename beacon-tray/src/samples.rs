@@ -16,6 +16,7 @@ pub fn session(project: &str, state: State) -> Session {
     Session {
         id: project.to_owned(),
         project: project.to_owned(),
+        label: project.to_owned(),
         agent: beacon_agents::sample().name.to_owned(),
         state: state.into(),
         group: group.into(),

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use beacon_proto::client::{self, Client, ConnectError};
-use beacon_proto::follow::{FollowEvent, Follower, Loss, Starter};
+use beacon_client::follow::{FollowEvent, Follower, Loss, Starter};
+use beacon_client::{Calls, restore};
+use beacon_proto::client::{Client, ConnectError};
 use beacon_proto::v1::*;
 use beacon_system::Paths;
 use tokio::sync::{mpsc, watch};
@@ -12,8 +13,6 @@ use crate::model::{Effect, Message};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const AGENT_DEADLINE: Duration = Duration::from_secs(90);
-/// How long a reply waits for an agent that is starting.
-const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A burst of changes can end the stream, and a new one then opens well within this.
 const RECONNECT_GRACE: Duration = Duration::from_millis(500);
@@ -122,143 +121,57 @@ impl Connection {
 
     async fn call(&self, effect: Effect) -> tonic::Result<Option<Message>> {
         let client = self.client.borrow().clone();
-        let mut daemon = client.ok_or_else(|| unavailable(ConnectError::NotRunning))?;
-        let caller = Some(self.caller.clone());
-        let search_path = client::search_path();
-        let target = |name| Some(Target { name });
+        let daemon = client.ok_or_else(|| unavailable(ConnectError::NotRunning))?;
+        let calls = &mut Calls { daemon, caller: self.caller.clone() };
+        let opened = || self.leave_if_popup().or(Some(Message::Opened));
+        let done = |()| None;
         Ok(match effect {
-            Effect::Jump(name) => {
-                daemon
-                    .jump(JumpRequest {
-                        destination: Some(jump_request::Destination::Target(Target { name })),
-                        caller,
-                    })
-                    .await?;
-                self.leave_if_popup()
+            Effect::Jump(session) => calls.jump(session).await.map(|_| self.leave_if_popup())?,
+            Effect::Acknowledge(session) => calls.acknowledge(session).await.map(done)?,
+            Effect::MarkRead(end) => {
+                (!calls.mark_read(end.0.clone()).await?).then_some(Message::Unseen(end))
             }
-            Effect::Acknowledge(name) => {
-                use acknowledge_request::Which;
-                let which =
-                    Some(name.map_or(Which::All(true), |name| Which::Target(Target { name })));
-                daemon.acknowledge(AcknowledgeRequest { which, caller, if_in_view: false }).await?;
-                None
-            }
-            Effect::MarkRead(turn_end) => {
-                let which = target(turn_end.0.clone()).map(acknowledge_request::Which::Target);
-                let request = AcknowledgeRequest { which, caller, if_in_view: true };
-                let marked = daemon.acknowledge(request).await?.into_inner().sessions;
-                marked.is_empty().then_some(Message::Unseen(turn_end))
-            }
-            Effect::Answer(request, answer) => {
-                daemon
-                    .answer_request(AnswerRequestRequest { request, answer: Some(answer) })
-                    .await?;
-                None
-            }
-            Effect::Dismiss(request) => {
-                daemon.dismiss_request(DismissRequestRequest { request }).await?;
-                None
-            }
+            Effect::MarkUnread(session) => calls.mark_unread(session).await.map(done)?,
+            Effect::Snooze(session, length) => calls.snooze(session, length).await.map(done)?,
+            Effect::Answer(request, answer) => calls.answer(request, answer).await.map(done)?,
+            Effect::Dismiss(request) => calls
+                .daemon
+                .dismiss_request(DismissRequestRequest { request })
+                .await
+                .map(|_| None)?,
             Effect::Capture(session) => {
-                let capture =
-                    daemon.capture_pane(CapturePaneRequest { session: session.clone() }).await?;
+                let capture = calls
+                    .daemon
+                    .capture_pane(CapturePaneRequest { session: session.clone() })
+                    .await?;
                 Some(Message::Captured(session, Some(capture.into_inner())))
             }
-            Effect::Send(session, input) => {
-                daemon.send_input(SendInputRequest { session, input: Some(input) }).await?;
-                None
-            }
-            Effect::LoadAnswer(turn_end) => {
-                let request = ReadAnswerRequest { target: target(turn_end.0.clone()), caller };
-                Some(Message::Answer(
-                    turn_end,
-                    daemon.read_answer(request).await?.into_inner().answer,
-                ))
-            }
+            Effect::Send(session, input) => calls
+                .daemon
+                .send_input(SendInputRequest { session, input: Some(input) })
+                .await
+                .map(|_| None)?,
+            Effect::LoadAnswer(end) => Some(Message::Answer(end.clone(), calls.read(end.0).await?)),
             Effect::Reply(session, text) => {
-                let patience = beacon_proto::time::span(REPLY_PATIENCE);
-                let request = SendPromptRequest {
-                    target: target(session.clone()),
-                    caller,
-                    text,
-                    command: false,
-                    wants_reply: false,
-                    patience,
-                };
-                let receipt = daemon.send_prompt(request).await?.into_inner().receipt;
-                receipt.filter(|receipt| receipt.queued).map(|_| Message::ReplyQueued(session))
+                calls.reply(session.clone(), text).await?.then_some(Message::ReplyQueued(session))
             }
-            Effect::MarkUnread(session) => {
-                daemon.mark_unread(MarkUnreadRequest { target: target(session), caller }).await?;
-                None
-            }
-            Effect::Snooze(session, length) => {
-                let duration = length.and_then(beacon_proto::time::span);
-                daemon
-                    .snooze_session(SnoozeSessionRequest {
-                        target: target(session),
-                        caller,
-                        duration,
-                    })
-                    .await?;
-                None
-            }
-            Effect::LoadDiff(session) => {
-                let diff = daemon
-                    .get_diff(GetDiffRequest { target: target(session), caller })
-                    .await?
-                    .into_inner();
-                Some(Message::Patch(
-                    diff.patch + if diff.cut { "\nThe rest is too long to show.\n" } else { "" },
-                ))
-            }
-            Effect::LoadHistory => {
-                let all =
-                    daemon.list_sessions(ListSessionsRequest { include_history: true }).await?;
-                Some(Message::History(all.into_inner().sessions))
-            }
-            Effect::LoadToday => {
-                let stats = daemon.get_stats(GetStatsRequest::today()).await?;
-                Some(Message::Today(stats.into_inner().total))
-            }
+            Effect::LoadDiff(session) => Some(Message::Patch(calls.diff(session).await?)),
+            Effect::LoadHistory => Some(Message::History(calls.history().await?)),
+            Effect::LoadToday => Some(Message::Today(Some(calls.today().await?))),
             Effect::LoadConversations => {
-                let all = daemon.list_conversations(ListConversationsRequest::default()).await?;
-                Some(Message::Conversations(all.into_inner().conversations))
+                Some(Message::Conversations(calls.conversations("").await?))
             }
-            Effect::Search(typed) => {
-                let words = typed.split_whitespace().map(str::to_owned).collect();
-                let request = ListConversationsRequest { words, ..Default::default() };
-                Some(Message::Found(
-                    typed,
-                    daemon.list_conversations(request).await?.into_inner().conversations,
-                ))
+            Effect::Search(words) => {
+                Some(Message::Found(words.clone(), calls.conversations(&words).await?))
             }
             Effect::Restore => {
-                let restored =
-                    beacon_proto::restore::run(&mut daemon, self.caller.clone(), false).await?;
+                let restored = restore::run(&mut calls.daemon, self.caller.clone(), false).await?;
                 Some(Message::Restored(summary(&restored.into_inner().agents)))
             }
             Effect::Launch { agent, directory } => {
-                daemon
-                    .launch_agent(LaunchAgentRequest {
-                        agent_home: moved_home(&agent),
-                        agent,
-                        directory,
-                        caller,
-                        search_path,
-                        environment: client::environment(),
-                        ..LaunchAgentRequest::default()
-                    })
-                    .await?;
-                self.leave_if_popup().or(Some(Message::Opened))
+                calls.launch(agent, directory).await.map(|()| opened())?
             }
-            Effect::Resume(target) => {
-                let environment = client::environment();
-                let request =
-                    ResumeConversationRequest { target, caller, search_path, environment };
-                daemon.resume_conversation(request).await?;
-                self.leave_if_popup().or(Some(Message::Opened))
-            }
+            Effect::Resume(target) => calls.resume(target).await.map(|()| opened())?,
             Effect::Page(_) | Effect::Quit => None,
         })
     }
@@ -273,7 +186,7 @@ fn summary(agents: &[RestoredAgent]) -> String {
     let (failed, opened): (Vec<_>, Vec<_>) = agents.iter().partition(|agent| agent.error.is_some());
     let sessions = opened.iter().filter_map(|agent| agent.session.as_ref());
     let mid_turn =
-        sessions.filter(|it| it.cut_off.is_some_and(|it| it.mid_turn)).map(Session::shown_label);
+        sessions.filter(|it| it.cut_off.is_some_and(|it| it.mid_turn)).map(|it| it.label.as_str());
     let parts = [
         Some(format!("Reopened {}.", beacon_system::text::count(opened.len(), "agent"))),
         failed.first().map(|first| format!("{} failed: {}.", failed.len(), first.error())),
@@ -286,9 +199,4 @@ fn summary(agents: &[RestoredAgent]) -> String {
 
 fn unavailable(error: ConnectError) -> tonic::Status {
     tonic::Status::unavailable(error.to_string())
-}
-
-/// Where this process's environment moves an agent's configuration folder to.
-fn moved_home(agent: &str) -> Option<String> {
-    Some(beacon_agents::profile(agent)?.moved_home()?.to_string_lossy().into_owned())
 }

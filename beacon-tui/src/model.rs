@@ -3,19 +3,20 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use beacon_proto::Mirror as Inbox;
+use beacon_client::offers::SessionOffers;
+use beacon_client::search::matches;
+use beacon_client::{Choosing, Inbox, markdown};
+use beacon_proto::time;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, RequestKind, Session, Stats,
     WatchResponse,
 };
-use beacon_proto::{Choosing, time};
-use beacon_system::markdown;
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use crate::rows::{Rows, matches};
+use crate::rows::Rows;
 use crate::today::Today;
 
 #[derive(Default)]
@@ -262,11 +263,6 @@ impl Model {
         self.session()?.requests.iter().find(|request| request.id == *id)
     }
 
-    pub fn is_in_plain_terminal(&self) -> bool {
-        let place = self.session().and_then(|session| session.place.as_ref());
-        place.is_some_and(|place| place.kind() == beacon_proto::v1::PlaceKind::Terminal)
-    }
-
     pub fn shows_pane(&self) -> bool {
         self.prefers_pane
             || matches!(self.mode, Mode::TypingInPane)
@@ -287,10 +283,9 @@ impl Model {
         let is_in_pane =
             matches!(self.mode, Mode::TypingInPane) && self.session()?.requests.len() == 1;
         let in_view = !self.shows_pane() || is_in_pane;
-        let method = self.shown_request()?.answer_route();
-        // For a remote request, its owner's setting has decided whether it can be answered.
-        let is_on = self.inbox.settings.answering() || self.session()?.host.is_some();
-        (in_view && is_on && method != AnswerRoute::Unspecified).then_some(method)
+        let request = self.shown_request()?;
+        (in_view && self.session()?.can_answer(request, &self.inbox.settings))
+            .then(|| request.answer_route())
     }
 
     /// What the open screen offers, each with what choosing it does.

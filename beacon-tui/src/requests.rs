@@ -1,12 +1,11 @@
 //! What the keys do to the request on show.
 
-use beacon_proto::v1::{Answer, AnswerRoute, RequestKind};
+use beacon_client::offers::{ARMING, RequestOffers, SessionOffers};
+use beacon_proto::v1::{Answer, RequestKind};
 
 use crate::model::{Action, Effect, Mode, Model};
 
-/// A request that has been on show for less than this cannot take a key meant for the last one.
-/// It is longer than the usual delay before a held key repeats, which is up to 660 ms.
-pub const ARMING_MS: i64 = 800;
+pub const ARMING_MS: i64 = ARMING.as_millis() as i64;
 
 pub fn act(model: &mut Model, action: &Action) -> Option<Effect> {
     let method = model.answer_method();
@@ -22,7 +21,7 @@ pub fn act(model: &mut Model, action: &Action) -> Option<Effect> {
     let request = request.clone();
     match (action, method, kind) {
         (Action::Dismiss, ..) => return Some(Effect::Dismiss(request)),
-        (_, None, _) if !model.inbox.settings.answering() && model.session()?.host.is_none() => {
+        (_, None, _) if !model.session()?.is_answering_on(&model.inbox.settings) => {
             return refuse(model, "To answer from here, run `beacon config set answering true`.");
         }
         (_, None, _) => return refuse(model, "Answer this one in its pane: Ctrl-] types there."),
@@ -31,7 +30,7 @@ pub fn act(model: &mut Model, action: &Action) -> Option<Effect> {
         (Action::Approve | Action::Deny, _, RequestKind::Question) => {
             return refuse(model, "Choose an option by its number, or press r to write an answer.");
         }
-        (Action::Write, Some(AnswerRoute::Keys), RequestKind::Permission) => {
+        (Action::Write, ..) if !model.shown_request()?.takes_words() => {
             return refuse(model, "This dialog takes no reason. Deny it, then type with Ctrl-].");
         }
         (Action::Write, ..) => {

@@ -1,7 +1,8 @@
 //! The rows of the list, kept in order, so that a change or a frame need not read every session.
 
+use beacon_client::words::{ChangesWords, SessionWords};
+use beacon_client::{family_order, inbox_order, search};
 use beacon_proto::v1::{Session, State};
-use beacon_proto::{family_order, inbox_order};
 use beacon_system::text;
 
 #[derive(Default)]
@@ -150,7 +151,7 @@ impl Row {
         Row {
             id: session.id.clone(),
             order: inbox_order(session),
-            is_match: filter.is_empty() || is_match(session, filter),
+            is_match: filter.is_empty() || search::finds(filter, session),
             family: (
                 session.first_id.clone().unwrap_or(session.id.clone()),
                 session.parent.clone(),
@@ -171,7 +172,7 @@ impl Row {
 }
 
 pub fn label(session: &Session) -> String {
-    format!("{}{}", if session.parent.is_some() { "└ " } else { "" }, session.shown_label())
+    format!("{}{}", if session.parent.is_some() { "└ " } else { "" }, session.label.as_str())
 }
 
 pub fn changes(session: &Session) -> String {
@@ -180,27 +181,4 @@ pub fn changes(session: &Session) -> String {
 
 pub fn location(session: &Session) -> String {
     session.location().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
-}
-
-fn is_match(session: &Session, filter: &str) -> bool {
-    let location = session.location().unwrap_or_default();
-    let state = session.state_word();
-    matches(
-        filter,
-        &[
-            &session.project,
-            &session.label,
-            session.branch(),
-            &session.agent,
-            &state,
-            session.title(),
-            &location,
-        ],
-    )
-}
-
-/// Whether each word of the filter is in one of the fields.
-pub fn matches(filter: &str, fields: &[&str]) -> bool {
-    let text = fields.join(" ").to_lowercase();
-    filter.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }

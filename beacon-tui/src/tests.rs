@@ -33,6 +33,8 @@ fn session(id: &str, state: State, group: Group, asked: Option<(i64, Format, &st
         group: group.into(),
         unread: group != Group::Running,
         project: id.to_owned(),
+        label: id.to_owned(),
+        place: Some(Place { description: format!("work › {id}"), ..Place::default() }),
         title: Some("Fix the \x1b[2J login redirect, and then some more".to_owned()),
         pane: Some(Pane { session: "work".to_owned(), window: id.to_owned(), ..Pane::default() }),
         requests: asked.map(request).into_iter().collect(),

@@ -1,8 +1,10 @@
 //! What each message does to the model.
 
+use beacon_client::markdown;
+use beacon_client::offers::SessionOffers;
+use beacon_proto::v1::Session;
 use beacon_proto::v1::send_input_request::Input;
-use beacon_proto::v1::{Session, State};
-use beacon_system::{duration, markdown, text};
+use beacon_system::{duration, text};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
@@ -67,11 +69,11 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         }
         Message::Answer(..) | Message::Unseen(_) => {}
         Message::ReplyQueued(session) => {
-            let label = model.find(&session).map_or("", |session| session.shown_label());
+            let label = model.find(&session).map_or("", |session| session.label.as_str());
             model.notice = Some(format!("{label} gets your reply once it is at rest."));
         }
         Message::ReplyRefused(session, text, why) => {
-            let label = model.find(&session).map_or("", |session| session.shown_label());
+            let label = model.find(&session).map_or("", |session| session.label.as_str());
             model.notice = Some(format!("{label}: {why}. Press r on it to get your text back."));
             model.drafts.insert(session, text);
         }
@@ -144,9 +146,7 @@ fn keep_selection(model: &mut Model) {
         select(model, id);
     }
     if model.shown_request().is_none_or(|request| request.dismissed) {
-        let first = model
-            .session()
-            .and_then(|session| session.requests.iter().find(|request| !request.dismissed));
+        let first = model.session().and_then(Session::open_request);
         show_request(model, first.map(|request| request.id.clone()));
     }
 }
@@ -324,14 +324,7 @@ fn send(model: &mut Model, input: Input) -> Option<Effect> {
 
 /// Jumps to a session, or resumes it if it has ended.
 fn go(model: &mut Model, id: String) -> Option<Effect> {
-    let can_resume = |it: &Session| {
-        let is_built_in = beacon_agents::profile(&it.agent).is_some() && it.session_id.is_some();
-        it.state() == State::Ended
-            && it.host.is_none()
-            && !it.demo
-            && (is_built_in || it.pane.is_none())
-    };
-    if !model.find(&id).is_some_and(can_resume) {
+    if !model.find(&id).is_some_and(Session::can_resume) {
         return Some(Effect::Jump(id));
     }
     model.notice = Some("Opening…".to_owned());
@@ -381,7 +374,10 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             return model.selected.clone().map(|id| Effect::Acknowledge(Some(id)));
         }
         Action::AcknowledgeAll => return Some(Effect::Acknowledge(None)),
-        Action::Write if model.shown_request().is_none() && model.is_in_plain_terminal() => {
+        Action::Write
+            if model.shown_request().is_none()
+                && model.session().is_some_and(|it| !it.can_reply()) =>
+        {
             model.notice = Some("Replying needs tmux. Enter goes to its terminal.".to_owned());
         }
         Action::Write if model.shown_request().is_none() => {

@@ -2,7 +2,6 @@
 //!
 //! The store, the spool, alerts and the status line take only a [`Screened`] value, and only
 //! [`Previews::screen`] makes one. This crate is internal, and promises nothing to outside programs.
-#![doc(hidden)]
 
 use std::ops::Deref;
 

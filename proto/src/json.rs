@@ -148,7 +148,7 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             demo: session.demo,
             nested: session.nested,
             unreachable_since: session.unreachable_time.map(time::iso),
-            label: session.shown_label(),
+            label: session.label.as_str(),
             branch: session.branch.as_deref(),
             changes: session.changes.map(|v1::Changes { files, added, removed }| Changes {
                 files,
@@ -160,8 +160,9 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
             model: session.model.as_deref(),
             context: session.context.map(|v1::Context { used, size }| Context { used, size }),
             place: session
-                .shown_place()
-                .map(|it| Place { kind: it.kind_word(), description: it.description }),
+                .place
+                .as_ref()
+                .map(|it| Place { kind: it.kind_word(), description: it.description.clone() }),
             queued: session.queued,
             lost_prompts: session.lost_prompts.map_or(0, |lost| lost.count),
             limited_until: session.limited_until().map(time::iso),

@@ -2,28 +2,19 @@
 
 pub mod asks;
 pub mod billing;
-mod choosing;
 pub mod client;
-pub mod follow;
 pub mod json;
-mod mirror;
 mod place;
 mod private;
 mod reason;
-pub mod restore;
 mod result;
 pub mod sender;
 pub mod spool;
 pub mod time;
 mod usage;
 mod words;
-mod workers;
 
-pub use choosing::Choosing;
-pub use mirror::{Mirror, inbox_order};
 pub use reason::Reason;
-pub use usage::quota_lines;
-pub use workers::{family_order, under_parents};
 
 /// The generated `beacon.v1` API.
 pub mod v1 {

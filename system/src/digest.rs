@@ -1,10 +1,12 @@
 //! A short name for some text, which is the same in every run and release.
 
+use std::hash::Hasher;
+
 /// 16 hex digits of FNV-1a. It is no defence against someone who wants a collision.
 pub fn of(parts: &[&str]) -> String {
-    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, step))
+    let mut hasher = fnv::FnvHasher::default();
+    parts.iter().for_each(|part| hasher.write(&[part.as_bytes(), &[0]].concat()));
+    format!("{:016x}", hasher.finish())
 }
 
 #[cfg(test)]

@@ -12,7 +12,6 @@ pub mod files;
 pub mod json;
 pub mod lock_holder;
 pub mod machine;
-pub mod markdown;
 mod paths;
 pub mod places;
 pub mod process;

@@ -1,7 +1,8 @@
 //! The gRPC API, as a script would use it.
 
+use beacon_client::Inbox;
 use beacon_proto::v1::*;
-use beacon_proto::{Mirror, Reason, client};
+use beacon_proto::{Reason, client, v1};
 use serde_json::json;
 use tonic::Code;
 use tonic_reflection::pb::v1 as reflection;
@@ -30,7 +31,7 @@ fn a_snapshot_and_its_changes_equal_a_fresh_snapshot() {
             .await
             .unwrap()
             .unwrap();
-        let (mut followed, mut revision) = (Mirror::default(), None);
+        let (mut followed, mut revision) = (Inbox::default(), None);
         while revision != Some(fresh.revision) {
             let change = stream.message().await.unwrap().unwrap();
             assert!(
@@ -40,7 +41,7 @@ fn a_snapshot_and_its_changes_equal_a_fresh_snapshot() {
             revision = Some(change.revision);
             followed.apply(change);
         }
-        let mut expected = Mirror::default();
+        let mut expected = Inbox::default();
         expected.apply(fresh);
         assert_eq!((followed.sessions().len(), &followed), (1, &expected));
     });
@@ -118,4 +119,36 @@ fn reflection_lists_the_service() {
             .await
     });
     assert!(format!("{listed:?}").contains("beacon.v1.BeaconService"));
+}
+
+#[test]
+fn a_restricted_caller_may_prompt_and_may_not_send_a_command_or_a_flag() {
+    let bed = Bed::started();
+    bed.turn("s", "a");
+    let caller = Some(v1::Caller { restricted: true, ..Default::default() });
+    let target = Some(v1::Target { name: "s".to_owned() });
+    let prompt = v1::SendPromptRequest {
+        target,
+        caller: caller.clone(),
+        text: "/login".to_owned(),
+        command: true,
+        ..Default::default()
+    };
+    let plain =
+        v1::SendPromptRequest { text: "Go on".to_owned(), command: false, ..prompt.clone() };
+    let launch = v1::LaunchAgentRequest {
+        agent: "claude".to_owned(),
+        arguments: vec!["--yolo".to_owned()],
+        caller,
+        ..Default::default()
+    };
+    let errors = bed.rpc(async |mut daemon| {
+        [
+            daemon.send_prompt(prompt).await.err(),
+            daemon.launch_agent(launch).await.err(),
+            daemon.send_prompt(plain).await.err(),
+        ]
+    });
+    let reasons = errors.map(|error| client::reason(&error.unwrap()).unwrap());
+    assert_eq!(reasons, [Reason::NotPermitted, Reason::NotPermitted, Reason::NoPane]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc;
 
-use beacon_proto::follow::{FollowEvent, Follower, Starter};
+use beacon_client::follow::{FollowEvent, Follower, Starter};
 use beacon_proto::v1::watch_response::Update;
 
 use crate::bed::{Bed, block_on, until};

@@ -96,3 +96,39 @@ fn with_tools_a_held_prompt_that_a_restart_loses_is_announced() {
         assert!(!rig.model.has_heard("giraffe"));
     });
 }
+
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
+fn with_tools_a_prompt_behind_a_draft_shows_on_its_row_and_goes_once_that_is_cleared() {
+    fleet::with(&[], |rig| {
+        rig.model.script("SLOW", [after("slow", say("The slow answer."))]);
+        let agent = launch(rig, "claude", &[]);
+        rig.bed.ok(&["send", &agent.pane, "SLOW words"]);
+        rig.until_held("slow");
+        rig.bed.ok(&["send", &agent.pane, "ECHO giraffe ENDS"]);
+        agent.keys(&["-l", "half a thought"]);
+        agent.until_shown("half a thought");
+        rig.open("slow");
+        until(|| rig.bed.alert_kinds(), |kinds| *kinds == ["ready"]);
+        assert!(rig.bed.ok(&["status"]).contains("1 prompt held until its box is empty"));
+        agent.keys(&["C-u"]);
+        rig.bed.ok(&["wait", &agent.pane]);
+        assert_eq!(rig.bed.ok(&["read", &agent.pane]).trim(), "ECHO giraffe ENDS");
+    });
+}
+
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
+fn with_tools_a_prompt_for_a_codex_thread_does_not_go_to_its_fork() {
+    fleet::with(&[], |rig| {
+        let agent = launch(rig, "codex", &[]);
+        rig.bed.ok(&["send", &agent.pane, "ECHO one ENDS", "--wait"]);
+        let thread = agent.session()["session_id"].as_str().unwrap().to_owned();
+        rig.bed.ok(&["send", &agent.pane, "/fork", "--command"]);
+        agent.until_shown("Fork created");
+        let sent = rig.bed.beacon(&["send", &thread, "ECHO giraffe ENDS"]);
+        assert!(sent.code == 1 && sent.err.contains("another conversation"), "{sent:?}");
+        let answer = rig.bed.ok(&["send", &agent.pane, "ECHO two ENDS", "--wait"]);
+        assert_eq!(answer.trim(), "ECHO two ENDS");
+    });
+}

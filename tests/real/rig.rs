@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
-
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_proto::Mirror;
+use beacon_client::Inbox;
 use beacon_proto::v1::WatchRequest;
 use beacon_system::process;
 use rustix::process::Signal;
@@ -147,7 +146,7 @@ impl Rig<'_> {
             block_on(async {
                 let mut daemon = beacon_proto::client::connect(&paths).await.unwrap();
                 let mut stream = daemon.watch(WatchRequest::default()).await.unwrap().into_inner();
-                let (mut mirror, mut last, mut is_first) = (Mirror::default(), Vec::new(), true);
+                let (mut mirror, mut last, mut is_first) = (Inbox::default(), Vec::new(), true);
                 while let Ok(Some(response)) = stream.message().await {
                     let is_repeat = std::mem::take(&mut is_first) && is_restart;
                     let _ = watching.send(());

@@ -8,6 +8,8 @@ mod order;
 mod source;
 mod workspace;
 
+use heck::ToShoutySnakeCase;
+
 use crate::bed::{Bed, examples, root};
 use workspace::{members, read, rust_files};
 
@@ -17,11 +19,15 @@ const STRANGERS: &[(&str, &[&str])] = &[
     ("privacy", &["beacon-", "beacond", "serde", "tracing"]),
     ("system", &["beacon-", "beacond", "prost", "sqlx", "tokio", "tonic"]),
     ("agents", &["beacon-cli", "beacon-hook", "beacond", "sqlx", "tokio", "tonic"]),
-    ("proto", &["beacon-agents", "sqlx", "beacon-core", "beacond"]),
-    ("beacon-hook", &["sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"]),
+    ("proto", &["beacon-agents", "beacon-client", "sqlx", "beacon-core", "beacond"]),
+    (
+        "beacon-hook",
+        &["beacon-client", "sqlx", "beacon-core", "beacond", "clap", "ratatui", "notify"],
+    ),
     ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
     ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
     ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
+    ("client", &["sqlx", "beacon-core", "beacond", "ratatui", "eframe", "clap"]),
     ("beacond", &["beacon-cli", "beacon-tray", "beacon-tui"]),
 ];
 
@@ -32,7 +38,8 @@ fn each_layer_knows_only_what_it_should() {
     assert_eq!(listed, members(), "STRANGERS needs one row for each member of the workspace");
     for (member, strangers) in STRANGERS {
         for line in read(&root(member).join("Cargo.toml")).lines() {
-            assert!(!strangers.iter().any(|name| line.starts_with(name)), "{member} has {line}");
+            let name = line.split([' ', '.']).next().unwrap();
+            assert!(!strangers.contains(&name), "{member} has {line}");
         }
     }
 
@@ -46,6 +53,57 @@ fn each_layer_knows_only_what_it_should() {
             assert!(words.iter().all(|word| !text.contains(word)), "{file:?} has one of {words:?}");
         }
     }
+}
+
+/// Folders, and what their code may not have.
+const BOUNDARIES: &[(&[&str], &[&str])] = &[
+    (&["beacond/src/actions"], &["tonic"]),
+    (&["beacond/src/places", "beacond/src/observe"], &["tonic::Status", "tonic::{"]),
+    (&["beacond/src/rpc"], &["sleep(", "spawn(", "remote::split"]),
+    (
+        &["beacon-tui/src", "beacon-tray/src"],
+        &["SendPromptRequest", "AcknowledgeRequest", "AnswerRoute::Unspecified"],
+    ),
+    (&["beacond/src/store"], &["v1::State", "v1::Outcome", "v1::Turn", "v1::Request"]),
+    (&["beacond/src/alerts"], &["Outcome", "unread_outcome", ".binding", ".seen"]),
+];
+
+#[test]
+fn each_part_keeps_to_its_job() {
+    for (folders, words) in BOUNDARIES {
+        for file in folders.iter().flat_map(|folder| rust_files(&root(folder))) {
+            let found = words.iter().find(|word| read(&file).contains(**word));
+            assert!(found.is_none(), "{file:?} has {found:?}");
+        }
+    }
+    let all =
+        Vec::from_iter(members().iter().flat_map(|member| rust_files(&root(member).join("src"))));
+    let having = |words| all.iter().filter(|file| read(file).contains(words)).count();
+    assert_eq!(
+        [having("doc(hidden)"), having("join(\"commondir\")"), having("with_error_details")],
+        [0, 1, 1]
+    );
+}
+
+#[test]
+fn the_manual_has_every_error_reason() {
+    const HEAD: &str = "| Reason | Code | Meaning |\n|---|---|---|\n";
+    let row = |it: &beacon_proto::Reason| {
+        format!(
+            "| `{}` | `{}` | {} |\n",
+            it.word(),
+            format!("{:?}", it.code()).to_shouty_snake_case(),
+            it.meaning()
+        )
+    };
+    let page = read(&root("docs/api.md"));
+    let wanted = page.split(HEAD).next().unwrap().to_owned()
+        + HEAD
+        + &String::from_iter(beacon_proto::Reason::ALL.iter().map(row));
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(root("docs/api.md"), &wanted).unwrap();
+    }
+    assert!(read(&root("docs/api.md")) == wanted, "run `UPDATE_DOCS=1 tests/run tidy`");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::seam::{
 };
 
 /// The oldest version that is known to accept every hook with no `since`.
-pub const OLDEST: Version = [2, 1, 92];
+pub(crate) const OLDEST: Version = [2, 1, 92];
 
 /// An event name that a version does not know stops it at start-up with a dialog.
 pub const REGISTRATIONS: [Registration; 17] = [

@@ -27,7 +27,7 @@ const NAME: &str = "claude";
 pub struct Claude;
 
 impl Claude {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "Claude",
         product: "Claude Code",

@@ -19,7 +19,7 @@ pub fn parse(text: &str) -> Prompt {
 }
 
 /// It tells a fork where it came from, and gets no answer.
-pub fn is_fork_notice(text: &str) -> bool {
+pub(crate) fn is_fork_notice(text: &str) -> bool {
     let notice = text.trim_start().strip_prefix("<task-notification>");
     notice.is_some_and(|rest| rest.trim_start().starts_with("<fork-source>"))
 }

@@ -38,11 +38,11 @@ impl Status {
         same.then_some(if self.kind.or_empty() == "bg" { service } else { origin })
     }
 
-    pub fn is_understood(&self) -> bool {
+    pub(crate) fn is_understood(&self) -> bool {
         matches!(self.status.or_empty(), "busy" | "waiting" | "shell" | "idle")
     }
 
-    pub fn is_conversation(&self) -> bool {
+    pub(crate) fn is_conversation(&self) -> bool {
         self.spare.0 != Some(true) && self.session_id.get().is_some()
     }
 

@@ -32,7 +32,7 @@ pub fn find(scope: Scope) -> Vec<Switch> {
 }
 
 /// Beacon's hooks in an administrator's settings, with their file.
-pub fn managed_hooks() -> Option<(PathBuf, Vec<Entry>)> {
+pub(crate) fn managed_hooks() -> Option<(PathBuf, Vec<Entry>)> {
     hooks_in(&managed_files(MANAGED_FOLDER.as_ref()))
 }
 

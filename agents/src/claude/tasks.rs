@@ -44,7 +44,7 @@ pub struct Response {
 }
 
 /// What a finished call has set to work, where a stop's list would not tell.
-pub fn started_by(tool: &str, input: &Raw, response: &Response) -> Option<Kind> {
+pub(crate) fn started_by(tool: &str, input: &Raw, response: &Response) -> Option<Kind> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Message {

@@ -12,6 +12,7 @@ use crate::seam::{Composer, Dialogs};
 
 const MARK: &str = "›";
 const SHELL_MARK: &str = "!";
+const FORK_NOTICE: &str = "• Fork created";
 /// Braille dots, which drift through an empty shaded box.
 const SPARKLES: RangeInclusive<char> = '\u{2800}'..='\u{28ff}';
 
@@ -33,6 +34,14 @@ pub fn read(screen: &str) -> Option<Composer> {
     (is_ready || plain.contains("to interrupt)")).then_some(Composer::Empty)
 }
 
+/// A fork keeps the title of its thread, so until its first prompt only this notice tells of it.
+pub fn follows_fork(screen: &str) -> bool {
+    let rows = composer::rows(screen);
+    let since = rows.iter().rposition(|row| row.text.starts_with(FORK_NOTICE));
+    let marks = |since: usize| rows[since..].iter().filter(|it| it.text.starts_with(MARK)).count();
+    since.is_some_and(|since| marks(since) <= 1)
+}
+
 fn shows_only_hint(row: &Row) -> bool {
     let has_words = |text: &str| {
         text.trim_start_matches(MARK).chars().any(|c| !c.is_whitespace() && !SPARKLES.contains(&c))
@@ -47,6 +56,16 @@ mod tests {
     const OWN_MARK: &str = "\x1b[1m›\x1b[0m ";
     const HINT: &str = "\x1b[2mAsk Codex to do anything\x1b[0m";
     const FOOTER: &str = "  model · ~/p";
+
+    #[test]
+    fn a_fork_shows_until_its_first_prompt() {
+        let screen =
+            |between: &str| format!("› one\n• Done\n{between}\n{OWN_MARK}{HINT}\n{FOOTER}");
+        let notice = "• Fork created. You can continue here.";
+        assert!(follows_fork(&screen(notice)));
+        assert!(!follows_fork(&screen(&format!("{notice}\n› two\n• Done"))));
+        assert!(!follows_fork(&screen("")));
+    }
 
     #[test]
     fn the_box_is_read_alike_with_rules_with_sparkles_and_with_no_edge() {

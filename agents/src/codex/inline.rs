@@ -12,7 +12,7 @@ use crate::seam::{Registration, Setup};
 const STATE: &str = "state";
 
 /// Whether the file has any hook, in any layout.
-pub fn has_hooks(config: &Table) -> bool {
+pub(crate) fn has_hooks(config: &Table) -> bool {
     let events = config.get("hooks").and_then(Item::as_table_like);
     let has_groups = |groups: &Item| {
         groups.is_array_of_tables() || groups.as_array().is_some_and(|groups| !groups.is_empty())
@@ -21,7 +21,7 @@ pub fn has_hooks(config: &Table) -> bool {
 }
 
 /// Whether tables can follow the hooks that are there. They cannot follow one in braces.
-pub fn can_be_added_to(config: &Table) -> bool {
+pub(crate) fn can_be_added_to(config: &Table) -> bool {
     config.get("hooks").and_then(Item::as_table).is_some_and(|events| {
         events.iter().all(|(event, groups)| event == STATE || groups.is_array_of_tables())
     })

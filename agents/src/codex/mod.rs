@@ -32,7 +32,7 @@ const NOTIFY_WORD: &str = "codex-notify";
 pub struct Codex;
 
 impl Codex {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "Codex",
         product: "Codex",

@@ -10,7 +10,7 @@ use crate::kit::folder::{entries, is_dir};
 const ID_BYTES: usize = 36;
 
 /// `sessions`, then its two newest years, months and days. A year of older ones costs nothing.
-pub fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
+pub(crate) fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
     let below = |parents: &Vec<PathBuf>| {
         let mut folders: Vec<_> =
             parents.iter().flat_map(|parent| entries(parent)).filter(|path| is_dir(path)).collect();
@@ -19,12 +19,12 @@ pub fn newest_folders(home: &Path) -> Vec<Vec<PathBuf>> {
     std::iter::successors(Some(vec![home.join("sessions")]), below).take(4).collect()
 }
 
-pub fn thread_of(path: &Path) -> Option<&str> {
+pub(crate) fn thread_of(path: &Path) -> Option<&str> {
     last_id(stem(path)?.split('_').next()?)
 }
 
 /// Whether a rewind made this file.
-pub fn is_rewound(path: &Path) -> bool {
+pub(crate) fn is_rewound(path: &Path) -> bool {
     file_id(path) != thread_of(path)
 }
 

@@ -30,6 +30,10 @@ impl Prompts for Codex {
         &['/', '!']
     }
 
+    fn shows_fork(&self, screen: &str) -> bool {
+        composer::follows_fork(screen)
+    }
+
     fn messages(&self, log: &Path, _key: &str, reach: Reach) -> Vec<Message> {
         messages::read_end(log, reach, message)
     }

@@ -14,7 +14,7 @@ pub fn read(home: &Path) -> TitleSettings {
     in_config(&read_settings(&home.join("config.toml")).unwrap_or_default())
 }
 
-pub fn in_config(text: &str) -> TitleSettings {
+pub(crate) fn in_config(text: &str) -> TitleSettings {
     let items = notify::parse(text).ok().and_then(|config| {
         let list = config.get("tui")?.get("terminal_title")?.as_array()?;
         Some(list.iter().filter_map(|word| word.as_str()).map(str::to_owned).collect())

@@ -54,7 +54,7 @@ struct Entry {
 }
 
 /// The folders of the conversations that the status file lists in the same home as this one.
-pub fn open_beside(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn open_beside(folder: &Path) -> Vec<PathBuf> {
     let status = folder.ancestors().nth(2).map(|home| home.join(STATUS));
     let bytes = status.and_then(|path| read_small(&path, MAX_STATUS_BYTES)).unwrap_or_default();
     let listed: BTreeMap<String, Entry> = serde_json::from_slice(&bytes).unwrap_or_default();

@@ -21,7 +21,7 @@ const NAME: &str = "copilot";
 pub struct Copilot;
 
 impl Copilot {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "Copilot",
         product: "Copilot CLI",

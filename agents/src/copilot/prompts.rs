@@ -55,8 +55,8 @@ impl Prompts for Copilot {
 /// An open sidebar is at the left of a bar. Its hint there means that it has the keyboard.
 fn without_sidebar(screen: &str) -> String {
     let rows = composer::rows(screen);
-    let footer = rows.last().and_then(|row| row.text.trim_start().strip_prefix('│'));
-    if !footer.is_some_and(|footer| footer.contains("sidebar")) {
+    let left = rows.last().and_then(|row| row.text.split_once('│')).map(|(left, _)| left);
+    if !left.is_some_and(|left| !left.is_empty() && left.trim().is_empty()) {
         return screen.to_owned();
     }
     let right = |line: &str| {
@@ -96,6 +96,15 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_box_beside_the_sidebar_is_read_unless_the_sidebar_has_the_keyboard() {
+        let screen =
+            |typed, hint| format!("One │────\nTwo │❯ {typed}\n    │────\n{hint}│ @ files\n");
+        assert_eq!(Copilot.composer(&screen("", "    ")), Some(Composer::Empty));
+        assert_eq!(Copilot.composer(&screen("go", "    ")), Some(Composer::Draft));
+        assert_eq!(Copilot.composer(&screen("", "help")), None);
+    }
 
     #[test]
     fn a_shaded_box_is_read_unless_a_dialog_or_a_search_is_below_it() {

@@ -36,7 +36,7 @@ pub fn permission(request: &Raw, cwd: &Text) -> Ask {
 }
 
 /// `None` for a tool that has no dialog of its own.
-pub fn of_tool(name: &str, arguments: &Raw) -> Option<Ask> {
+pub(crate) fn of_tool(name: &str, arguments: &Raw) -> Option<Ask> {
     let is_plan = match name {
         "exit_plan_mode" => true,
         "ask_user" => false,

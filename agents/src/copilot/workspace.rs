@@ -21,7 +21,7 @@ pub fn name(folder: &Path) -> Option<Fact> {
 }
 
 /// Whether a pane would have this title if it showed the conversation. A long name is cut in it.
-pub fn has_title(folder: &Path, title: &str) -> bool {
+pub(crate) fn has_title(folder: &Path, title: &str) -> bool {
     let shown = title.rsplit_once(" - GitHub Copilot").map(|(name, _)| name);
     match (name(folder), shown) {
         (Some(Fact::Titled(_, name)), Some(shown)) => {
@@ -34,7 +34,7 @@ pub fn has_title(folder: &Path, title: &str) -> bool {
 }
 
 /// The pid in the name of each process's own log, and that log.
-pub fn process_logs(home: &Path) -> impl Iterator<Item = (u32, PathBuf)> {
+pub(crate) fn process_logs(home: &Path) -> impl Iterator<Item = (u32, PathBuf)> {
     entries(&home.join("logs")).into_iter().filter_map(|path| {
         let name = path.file_name()?.to_str()?.strip_prefix("process-")?.strip_suffix(".log")?;
         Some((name.rsplit_once('-')?.1.parse().ok()?, path))
@@ -47,7 +47,7 @@ pub fn mentions(process_log: &Path, key: &str) -> bool {
 }
 
 /// A process that is killed leaves its lock behind.
-pub fn lock_holders(folder: &Path) -> impl Iterator<Item = u32> {
+pub(crate) fn lock_holders(folder: &Path) -> impl Iterator<Item = u32> {
     entries(folder).into_iter().filter_map(|path| {
         let name = path.file_name()?.to_str()?;
         name.strip_prefix("inuse.")?.strip_suffix(".lock")?.parse().ok()

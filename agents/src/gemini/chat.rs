@@ -14,7 +14,7 @@ use crate::kit::log::{Format, stamp, text_of};
 use crate::seam::ReadContext;
 
 /// How the lines begin that Gemini writes in the person's name.
-pub const NOT_PROMPTS: [&str; 3] =
+pub(crate) const NOT_PROMPTS: [&str; 3] =
     ["<session_context>", "I ran the following shell command:", "System: "];
 const MAX_SHELLS: usize = 256;
 

@@ -22,7 +22,7 @@ const HOOK_NAME: &str = "beacon";
 pub struct Gemini;
 
 impl Gemini {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "Gemini",
         product: "Gemini CLI",

@@ -16,6 +16,12 @@ const HINTS: [&str; 3] =
     ["Type your message", "Press 'Esc' for NORMAL mode", "Press 'i' for INSERT mode"];
 /// A prompt that was sent has the same box, so the footer must follow closely.
 const MAX_LINES_BELOW: usize = 4;
+/// What Gemini itself writes in the model's name, to keep its history in order.
+const NOT_ANSWERS: [&str; 3] = [
+    "[The previous response was interrupted before it completed.]",
+    "[Continuing from previous AI thoughts...]",
+    "Binary content received. Proceeding with analysis.",
+];
 
 impl Prompts for Gemini {
     fn composer(&self, screen: &str) -> Option<Composer> {
@@ -98,8 +104,24 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let content = match line.r#type.or_empty() {
         _ if line.rewind_to.get().is_some() => Content::Undo,
         "user" if is_prompt => Content::Prompt(Some(text)),
+        "gemini" if NOT_ANSWERS.contains(&text.trim()) => return None,
         "gemini" => messages::said(text, line.tool_calls.0.is_some_and(|calls| !calls.is_empty()))?,
         _ => return None,
     };
     Some((line.timestamp, content))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_own_filler_is_no_answer() {
+        let said = |text: &str| {
+            let line = serde_json::json!({"type": "gemini", "content": text});
+            message(line.to_string().as_bytes()).map(|(_, content)| content)
+        };
+        assert_eq!(NOT_ANSWERS.map(said), [None, None, None]);
+        assert_eq!(said("Done."), Some(Content::Answer("Done.".to_owned())));
+    }
 }

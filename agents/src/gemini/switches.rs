@@ -31,7 +31,7 @@ pub fn find(scope: Scope) -> Vec<Switch> {
 }
 
 /// A notice if this is run in a project about which Gemini has yet to ask.
-pub fn undecided_trust(home: &Path) -> Option<Finding> {
+pub(crate) fn undecided_trust(home: &Path) -> Option<Finding> {
     let folder =
         env::current_dir().ok().filter(|folder| Some(folder) != env::home_dir().as_ref())?;
     let message = format!("it runs no hooks in {} until you trust that folder", folder.display());

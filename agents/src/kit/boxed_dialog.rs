@@ -18,7 +18,7 @@ pub struct BoxedDialog {
 
 impl BoxedDialog {
     /// `None` unless the screen ends with a box that has a cursor on one of several choices.
-    pub fn at_bottom(screen: &str) -> Option<BoxedDialog> {
+    pub(crate) fn at_bottom(screen: &str) -> Option<BoxedDialog> {
         let lines = Vec::from_iter(dialog::lines(screen).into_iter().map(str::trim));
         let bottom = lines.iter().rposition(|line| line.starts_with('╰'))?;
         let top = lines[..bottom].iter().rposition(|line| !line.starts_with('│'))?;

@@ -81,7 +81,7 @@ fn is_faint_after(codes: &str, mut is_faint: bool) -> bool {
 }
 
 /// The rows between the screen's last two edges, and those below. An edge may carry a label.
-pub fn last_box(rows: &[Row], is_edge: impl Fn(&str) -> bool) -> Option<(&[Row], &[Row])> {
+pub(crate) fn last_box(rows: &[Row], is_edge: impl Fn(&str) -> bool) -> Option<(&[Row], &[Row])> {
     let bottom = rows.iter().rposition(|row| is_edge(&row.text))?;
     let top = rows[..bottom].iter().rposition(|row| is_edge(&row.text))?;
     let below = &rows[bottom + 1..];
@@ -93,7 +93,7 @@ pub fn is_rule(line: &str) -> bool {
 }
 
 /// A box between two rules, whose first row starts with `mark`, or with `!` for a command.
-pub fn between_rules(rows: &[Row], mark: char) -> Option<Composer> {
+pub(crate) fn between_rules(rows: &[Row], mark: char) -> Option<Composer> {
     let (inside, below) = last_box(rows, is_rule)?;
     let first = inside.first()?;
     if first.text.starts_with('!') {
@@ -110,7 +110,7 @@ pub fn between_rules(rows: &[Row], mark: char) -> Option<Composer> {
 }
 
 /// A search of earlier prompts takes the keys, and leaves the box looking as it did.
-pub fn is_searching(footer: &[Row]) -> bool {
+pub(crate) fn is_searching(footer: &[Row]) -> bool {
     let mut lines = footer.iter().map(|row| row.text.trim().to_lowercase());
     lines.any(|line| SEARCHES.iter().any(|label| line.starts_with(label)))
 }

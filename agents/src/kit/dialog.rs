@@ -32,7 +32,7 @@ pub fn any(screen: &str) -> Option<String> {
 }
 
 /// Whether the last lines say what Enter or Esc does, other than to stop work.
-pub fn names_a_key(lines: &[&str]) -> bool {
+pub(crate) fn names_a_key(lines: &[&str]) -> bool {
     let footer = lines.iter().rev().take_while(|line| line.starts_with(' '));
     footer.take(MAX_FOOTER_LINES).any(|line| {
         let line = line.to_lowercase().replace("esc to interrupt", "");
@@ -55,7 +55,7 @@ pub fn choice(line: &str) -> Option<Choice> {
 }
 
 /// The lines above the last list of choices, and those choices.
-pub fn split_choices<'a>(lines: &'a [&'a str]) -> Option<(&'a [&'a str], Vec<Choice>)> {
+pub(crate) fn split_choices<'a>(lines: &'a [&'a str]) -> Option<(&'a [&'a str], Vec<Choice>)> {
     let first = lines.iter().rposition(|line| choice(line).is_some_and(|it| it.number == 1))?;
     let mut choices: Vec<Choice> = Vec::new();
     for line in lines[first..].iter().take_while(|line| !line.is_empty()) {
@@ -68,7 +68,7 @@ pub fn split_choices<'a>(lines: &'a [&'a str]) -> Option<(&'a [&'a str], Vec<Cho
 }
 
 /// A dialog numbers and marks the lines of a diff, so their letters alone are compared.
-pub fn shows_changes(shown: &str, diff: &str) -> bool {
+pub(crate) fn shows_changes(shown: &str, diff: &str) -> bool {
     let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphabetic()));
     let shown = letters(shown);
     let mut changed = diff.lines().filter(|line| line.starts_with(['+', '-']));

@@ -20,16 +20,16 @@ pub fn asking(certainty: Certainty, call: Call, ask: Ask) -> Kind {
     Kind::Asking(Asking { certainty: certainty.into(), call: Some(call), ask: Some(ask) })
 }
 
-pub fn subagent_started(id: &Text) -> Option<Kind> {
+pub(crate) fn subagent_started(id: &Text) -> Option<Kind> {
     Some(Kind::TaskStarted(Task { id: id.truncated()?, kind: TaskKind::Subagent.into() }))
 }
 
-pub fn subagent_ended(id: &Text, wakes: bool) -> Option<Kind> {
+pub(crate) fn subagent_ended(id: &Text, wakes: bool) -> Option<Kind> {
     Some(Kind::TaskEnded(TaskEnd { id: id.truncated()?, wakes }))
 }
 
 /// What an event asks of the person.
-pub fn ask_of(event: &beacon_proto::v1::Event) -> Option<&beacon_proto::v1::Ask> {
+pub(crate) fn ask_of(event: &beacon_proto::v1::Event) -> Option<&beacon_proto::v1::Ask> {
     event.facts.iter().find_map(|fact| match &fact.kind {
         Some(Kind::Asking(asking)) => asking.ask.as_ref(),
         _ => None,
@@ -42,7 +42,7 @@ pub fn path(text: &Text) -> Option<String> {
 }
 
 /// A person's prompt. Context that an agent wraps in a tag of its own makes no title.
-pub fn typed_prompt(text: &str) -> Prompt {
+pub(crate) fn typed_prompt(text: &str) -> Prompt {
     let text = text.trim_start();
     let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     // HTML's tags have neither sign, and a person may well ask about one of those.
@@ -77,7 +77,7 @@ pub fn stop(again: bool) -> Kind {
 }
 
 /// Whether a command line has `-p` or `--prompt`.
-pub fn has_prompt_flag(arguments: &[String]) -> bool {
+pub(crate) fn has_prompt_flag(arguments: &[String]) -> bool {
     let mut flags = arguments.iter().filter_map(|word| word.split('=').next());
     flags.any(|flag| matches!(flag, "-p" | "--prompt"))
 }

@@ -67,7 +67,7 @@ impl Flags {
         self.0.extract_if(.., |flag| is_among(spellings, &flag.name)).count() > 0
     }
 
-    pub fn add_switch(&mut self, name: &str) {
+    pub(crate) fn add_switch(&mut self, name: &str) {
         self.0.push(Flag { name: name.to_owned(), values: Vec::new() });
     }
 

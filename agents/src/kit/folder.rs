@@ -47,18 +47,18 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Everything that is `depth` levels below a folder.
-pub fn descendants(folder: PathBuf, depth: usize) -> Vec<PathBuf> {
+pub(crate) fn descendants(folder: PathBuf, depth: usize) -> Vec<PathBuf> {
     (0..depth).fold(vec![folder], |paths, _| paths.iter().flat_map(|path| entries(path)).collect())
 }
 
 /// A settings file with plain line ends. It is empty if there is no such file.
-pub fn read_settings(path: &Path) -> Result<String, String> {
+pub(crate) fn read_settings(path: &Path) -> Result<String, String> {
     let text = files::read_optional(path).map_err(|error| error.to_string())?;
     Ok(Style::split(&text.unwrap_or_default()).1)
 }
 
 /// The folder and those above it, as far as the root of its repository. Outside one, only itself.
-pub fn project_folders(folder: &Path) -> Vec<&Path> {
+pub(crate) fn project_folders(folder: &Path) -> Vec<&Path> {
     let depth = folder.ancestors().position(|folder| folder.join(".git").exists());
     folder.ancestors().take(depth.unwrap_or(0) + 1).collect()
 }

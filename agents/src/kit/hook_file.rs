@@ -166,7 +166,7 @@ fn is_too_new(registration: &Registration, version: Option<Version>) -> bool {
 }
 
 /// Warns of a kept line that runs another copy of Beacon than the one being installed.
-pub fn other_copy(text: &str, setup: &Setup) -> Option<String> {
+pub(crate) fn other_copy(text: &str, setup: &Setup) -> Option<String> {
     let own = setup.program.canonicalize().ok();
     let entries = entries(text).ok()?;
     let mut kept = entries.iter().filter_map(|entry| hook_line::fixed_path(&entry.command));
@@ -198,7 +198,7 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, String> {
     entries_in(text, Dialect::USUAL)
 }
 
-pub fn entries_in(text: &str, dialect: Dialect) -> Result<Vec<Entry>, String> {
+pub(crate) fn entries_in(text: &str, dialect: Dialect) -> Result<Vec<Entry>, String> {
     Ok(find(&parse(text, dialect)?, text, dialect)?.into_iter().map(|found| found.entry).collect())
 }
 

@@ -15,7 +15,7 @@ pub fn portable(agent: &str) -> String {
 }
 
 /// It uses only built-in commands, in words that sh, zsh and fish share.
-pub fn exec_if_present(arguments: &str) -> String {
+pub(crate) fn exec_if_present(arguments: &str) -> String {
     let linked = format!("~/{PROGRAMS_LINK}/{PROGRAM}");
     format!(
         "test -x {linked} && exec {linked} {arguments}; \
@@ -45,12 +45,12 @@ pub fn is_hook(program: &str) -> bool {
 
 /// The program of a line that is only a full path and the agent's name, as release 0.1.0 wrote.
 /// A line that the user has changed in any other way is theirs.
-pub fn fixed_path(command: &str) -> Option<String> {
+pub(crate) fn fixed_path(command: &str) -> Option<String> {
     let [program, _] = <[String; 2]>::try_from(shlex::split(command)?).ok()?;
     program.starts_with('/').then_some(program)
 }
 
 /// A fixed path that works is kept unless asked, since a new line may have to be trusted again.
-pub fn is_to_be_replaced(fixed_path: &str, setup: &Setup) -> bool {
+pub(crate) fn is_to_be_replaced(fixed_path: &str, setup: &Setup) -> bool {
     setup.rewrites_hooks || !Path::new(fixed_path).is_file()
 }

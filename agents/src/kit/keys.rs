@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// The first of these that can be sent through any terminal, as the API's `SendInput` names it.
-pub fn first_sendable<'a>(keys: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn first_sendable<'a>(keys: impl IntoIterator<Item = &'a str>) -> Option<String> {
     keys.into_iter().find_map(sendable)
 }
 

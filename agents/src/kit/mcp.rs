@@ -6,7 +6,7 @@ use crate::seam::PROGRAMS_LINK;
 
 pub const NAME: &str = "beacon";
 /// A prompt may take this long to be answered.
-pub const TIMEOUT_SECONDS: u32 = 3600;
+pub(crate) const TIMEOUT_SECONDS: u32 = 3600;
 
 /// The same on every machine. It has no `$`, which some agents would expand themselves.
 pub fn command() -> [String; 3] {
@@ -22,7 +22,7 @@ pub fn is_in(text: &str) -> bool {
 pub type Fields = Vec<(&'static str, CstInputValue)>;
 
 /// The fields that most agents take, and then these.
-pub fn usual_fields(more: Fields) -> Fields {
+pub(crate) fn usual_fields(more: Fields) -> Fields {
     let [program, arguments @ ..] = command();
     [("command", program.into()), ("args", arguments.to_vec().into())]
         .into_iter()
@@ -31,7 +31,7 @@ pub fn usual_fields(more: Fields) -> Fields {
 }
 
 /// Lists the server under `section`, or takes it out. One of that name that is not ours stays.
-pub fn edit_json(
+pub(crate) fn edit_json(
     text: &str,
     section: &str,
     fields: Fields,

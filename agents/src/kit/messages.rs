@@ -13,7 +13,7 @@ const FIRST_BYTES: u64 = 256 << 10;
 const MOST_BYTES: u64 = 64 << 20;
 
 /// `parse` gives a line's time and what it says, if it is a message.
-pub fn read_end(
+pub(crate) fn read_end(
     log: &Path,
     reach: Reach,
     parse: impl Fn(&[u8]) -> Option<(Text, Content)>,
@@ -40,7 +40,7 @@ pub fn read_end(
 }
 
 /// The first message may be the rest of one that began earlier.
-pub fn is_enough(messages: &[Message], reach: Reach) -> bool {
+pub(crate) fn is_enough(messages: &[Message], reach: Reach) -> bool {
     match (reach, messages.split_first()) {
         (_, None) => false,
         (Reach::Since(since), Some((first, _))) => first.at < since,

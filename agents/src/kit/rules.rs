@@ -25,7 +25,7 @@ const WITH_SUBCOMMANDS: [&str; 20] = [
 ];
 
 /// Whether each rule of a list such as `Read,Bash(git push:*)` is safe to store.
-pub fn are_public(list: &str) -> bool {
+pub(crate) fn are_public(list: &str) -> bool {
     list.split_terminator(')').all(|part| {
         let (tools, subject) = part.split_once('(').unwrap_or((part, ""));
         let is_of_names = |c: char| c.is_ascii_alphanumeric() || "_-.*/, ".contains(c);

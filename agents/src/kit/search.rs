@@ -6,7 +6,11 @@ use super::tail::Tail;
 use crate::seam::{Content, Search};
 
 /// `parse` gives what a line says, if it is a message.
-pub fn search_log(log: &Path, search: &mut Search, parse: impl Fn(&[u8]) -> Option<Content>) {
+pub(crate) fn search_log(
+    log: &Path,
+    search: &mut Search,
+    parse: impl Fn(&[u8]) -> Option<Content>,
+) {
     let Some(opened) = Tail::new(log.to_owned()).open() else { return };
     opened.blocks(|block| {
         search.in_lines(block, &parse);

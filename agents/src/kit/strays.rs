@@ -88,7 +88,7 @@ impl Held {
     }
 }
 
-pub fn sole<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+pub(crate) fn sole<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
 }
 

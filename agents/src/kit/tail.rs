@@ -40,7 +40,7 @@ impl Tail {
         Tail { path, inode: None, offset: 0, skipping: false, seen: 0, overlong: 0 }
     }
 
-    pub fn has_been_read(&self) -> bool {
+    pub(crate) fn has_been_read(&self) -> bool {
         self.inode.is_some()
     }
 
@@ -71,7 +71,7 @@ impl Tail {
     }
 
     /// Moves on to the first line that begins after `offset`.
-    pub fn skip_to(&mut self, offset: u64) {
+    pub(crate) fn skip_to(&mut self, offset: u64) {
         if offset > self.offset {
             self.offset = offset;
             self.skipping = true;
@@ -166,7 +166,7 @@ impl Opened {
     }
 
     /// The position of the last `marker` in the final `reach` bytes.
-    pub fn find_last(&self, marker: &str, reach: u64) -> Option<u64> {
+    pub(crate) fn find_last(&self, marker: &str, reach: u64) -> Option<u64> {
         let mut buffer = vec![0; CHUNK as usize + marker.len()];
         let mut start = self.length;
         while start > self.length.saturating_sub(reach) {

@@ -49,34 +49,34 @@ impl<'a> ToolCall<'a> {
         Call { id: id.truncated(), fingerprint: Some(fingerprint(self.name(), subject)) }
     }
 
-    pub fn ask_questions(&self) -> Ask {
+    pub(crate) fn ask_questions(&self) -> Ask {
         asks::questions(self.name(), self.raw.json())
     }
 
-    pub fn ask_to_run(&self, command: &str) -> Ask {
+    pub(crate) fn ask_to_run(&self, command: &str) -> Ask {
         self.permission(Some(command), Format::Command, command)
     }
 
     /// `scope` follows the file's name.
-    pub fn ask_to_edit(&self, scope: &str, old: &str, new: &str) -> Ask {
+    pub(crate) fn ask_to_edit(&self, scope: &str, old: &str, new: &str) -> Ask {
         let file = self.file();
         let body = format!(" {}{scope}\n{}", file.unwrap_or_default(), diff(old, new));
         self.permission(file, Format::Diff, &body)
     }
 
-    pub fn ask_to_patch(&self, file: Option<&str>, patch: &str) -> Ask {
+    pub(crate) fn ask_to_patch(&self, file: Option<&str>, patch: &str) -> Ask {
         self.permission(file.map(|file| within(self.cwd.or_empty(), file)), Format::Diff, patch)
     }
 
     /// For an agent that gives the change as a unified diff.
-    pub fn ask_to_apply(&self, file: &str, diff: &str) -> Ask {
+    pub(crate) fn ask_to_apply(&self, file: &str, diff: &str) -> Ask {
         let hunks = diff.find("\n@@").map_or(diff, |start| &diff[start + 1..]);
         let body = format!(" {}\n{hunks}", within(self.cwd.or_empty(), file));
         self.ask_to_patch(Some(file), &body)
     }
 
     /// For a tool that is not known, whose whole input is shown.
-    pub fn ask_to_use(&self) -> Ask {
+    pub(crate) fn ask_to_use(&self) -> Ask {
         let json = self.raw.json();
         let pretty = Some(json)
             .filter(|json| json.len() < asks::MAX_BODY_BYTES)
@@ -88,7 +88,7 @@ impl<'a> ToolCall<'a> {
 
     /// A term for each field of the input that is set and not among `shown`, so that a field which
     /// the agent gains is never approved unseen. `word` may put one in plain words.
-    pub fn other_fields(
+    pub(crate) fn other_fields(
         &self,
         shown: &[&str],
         word: impl Fn(&str, &str) -> Option<String>,

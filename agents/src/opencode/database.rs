@@ -43,7 +43,7 @@ pub fn read<T>(path: &Path, query: impl FnOnce(&Database) -> Result<T>) -> Optio
 }
 
 impl Database {
-    pub fn written_since(&self, since: Moment) -> Result<Vec<Conversation>> {
+    pub(crate) fn written_since(&self, since: Moment) -> Result<Vec<Conversation>> {
         let mut statement = self.0.prepare(&format!("{CONVERSATIONS} AND time_updated >= ?"))?;
         statement.query_map([since.0], conversation)?.collect()
     }
@@ -58,7 +58,7 @@ impl Database {
     }
 
     /// The start of a conversation's latest turn, and its end if it has one.
-    pub fn last_turn(&self, key: &str, now: Moment) -> Result<Vec<(Moment, Fact)>> {
+    pub(crate) fn last_turn(&self, key: &str, now: Moment) -> Result<Vec<(Moment, Fact)>> {
         let Some(start) = self.start(key, "DESC")? else { return Ok(Vec::new()) };
         let sql = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1";
         let last: String = self.0.query_row(sql, [key], |row| row.get(0))?;
@@ -71,7 +71,7 @@ impl Database {
     }
 
     /// The agent and the model, with its provider, that a conversation's last prompt went to.
-    pub fn last_choice(&self, key: &str) -> Result<(String, String)> {
+    pub(crate) fn last_choice(&self, key: &str) -> Result<(String, String)> {
         let sql = "SELECT data ->> 'agent',
             (data ->> '$.model.providerID') || '/' || (data ->> '$.model.modelID')
             FROM message WHERE session_id = ? AND data ->> 'role' = 'user'
@@ -80,7 +80,7 @@ impl Database {
     }
 
     /// Oldest first.
-    pub fn last_messages(&self, key: &str, limit: u32) -> Result<Vec<Message>> {
+    pub(crate) fn last_messages(&self, key: &str, limit: u32) -> Result<Vec<Message>> {
         let sql = "SELECT id, time_created, data FROM message WHERE session_id = ?
                    ORDER BY time_created DESC, id DESC LIMIT ?";
         let mut parts = self.0.prepare(
@@ -111,7 +111,7 @@ impl Database {
     }
 
     /// Those of a conversation and of its subagents, and its own last few however old they are.
-    pub fn messages_since(&self, key: &str, since: Moment) -> Result<Vec<MessageRow>> {
+    pub(crate) fn messages_since(&self, key: &str, since: Moment) -> Result<Vec<MessageRow>> {
         let sql = "WITH RECURSIVE family (id) AS (
                 SELECT ?1 UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
             SELECT id, data, session_id != ?1 FROM message

@@ -102,7 +102,7 @@ impl Part {
 
 impl Info {
     /// Whether this message of the model's ends its work.
-    pub fn is_answer(&self) -> bool {
+    pub(crate) fn is_answer(&self) -> bool {
         self.finish.get().is_some_and(|finish| finish != "tool-calls")
     }
 }
@@ -121,11 +121,11 @@ impl Error {
 }
 
 impl Properties {
-    pub fn ask_questions(&self) -> Ask {
+    pub(crate) fn ask_questions(&self) -> Ask {
         asks::questions("question", &format!(r#"{{"questions":{}}}"#, self.questions.json()))
     }
 
-    pub fn ask_permission(&self, cwd: &Text) -> Ask {
+    pub(crate) fn ask_permission(&self, cwd: &Text) -> Ask {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Edit {

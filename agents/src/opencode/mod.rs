@@ -21,7 +21,7 @@ const NAME: &str = "opencode";
 pub struct OpenCode;
 
 impl OpenCode {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "OpenCode",
         product: "OpenCode",

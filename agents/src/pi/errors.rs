@@ -12,7 +12,7 @@ pub fn failure(message: &str) -> Failure {
     events::failure(status(message), Some(inner.unwrap_or(message)))
 }
 
-pub fn may_be_retried(message: &str) -> bool {
+pub(crate) fn may_be_retried(message: &str) -> bool {
     status(message).is_none_or(|status| status == 429 || status >= 500)
 }
 

@@ -20,7 +20,7 @@ const NAME: &str = "pi";
 pub struct Pi;
 
 impl Pi {
-    pub const PROFILE: Profile = Profile {
+    pub(crate) const PROFILE: Profile = Profile {
         name: NAME,
         label: "Pi",
         product: "Pi",

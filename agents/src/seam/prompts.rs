@@ -31,6 +31,11 @@ pub trait Prompts: BuiltIn {
         false
     }
 
+    /// Whether the screen shows a copy of the conversation, which has had no prompt of its own yet.
+    fn shows_fork(&self, _screen: &str) -> bool {
+        false
+    }
+
     /// Whether it can take a turn back and leave no sign in its files.
     fn undoes_unseen(&self) -> bool {
         false

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::{Session, State};
 use beacon_system::duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -43,7 +44,7 @@ impl SessionFilter {
             || self.state.contains(&session.state())
             || self.state.contains(&session.shown_state()))
             && among(&self.agent, &session.agent)
-            && [&session.project, session.shown_label(), session.branch()]
+            && [&session.project, session.label.as_str(), session.branch()]
                 .iter()
                 .any(|name| among(&self.project, name))
             && (among(&self.host, session.host.as_deref().unwrap_or("local"))

@@ -80,7 +80,7 @@ async fn find(context: &Context, name: &str) -> Result<Option<Request>> {
         Err(error) if error.reason() == Some(Reason::TargetAmbiguous) => return Err(error),
         Err(_) => return Ok(None),
     };
-    let label = text::fit(session.shown_label(), 60);
+    let label = text::fit(session.label.as_str(), 60);
     let row = |request: &Request| {
         let summary = request.ask.as_ref().map_or("", |ask| ask.summary());
         format!("\n  {}  {}", request.id, text::fit(summary, 60))

@@ -96,7 +96,7 @@ impl Push<'_> {
         for account in &mut accounts {
             account.add_existing(&existing, &journal);
             let is_its_own = |turn: &&TimeEntry| {
-                plan::project_of(turn.shown_project(), self.settings, &projects)
+                plan::project_of(turn.project_label.as_str(), self.settings, &projects)
                     .is_ok_and(|it| it.id == account.project.id)
             };
             let logged = around.iter().filter(|turn| turn.logged).filter(is_its_own);
@@ -124,7 +124,7 @@ impl Push<'_> {
         let mut by_label = BTreeMap::new();
         let mut accounts = BTreeMap::new();
         for turn in unlogged {
-            let label = turn.shown_project();
+            let label = turn.project_label.as_str();
             let find = || {
                 plan::project_of(label, self.settings, projects).map_err(|it| self.errors.push(it))
             };
@@ -180,7 +180,7 @@ impl Push<'_> {
             return Ok(());
         }
         let project = account.project;
-        let labels = account.turns.iter().map(|turn| turn.shown_project());
+        let labels = account.turns.iter().map(|turn| turn.project_label.as_str());
         let task = labels
             .chain([project.name.as_str()])
             .find_map(|name| plan::setting_for(name, &self.settings.tasks));

@@ -1,5 +1,6 @@
 //! `beacon explain`
 
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::{ExplainSessionRequest, JournalEntry, Session, State, Target};
 use beacon_proto::{client, json, time};
 use beacon_system::text;
@@ -28,7 +29,7 @@ pub async fn run(context: &Context, name: String) -> Result {
         "{}  {} in {}: {state}{unread}",
         session.id,
         beacon_agents::label(&session.agent),
-        text::line(session.shown_label())
+        text::line(session.label.as_str())
     ));
     let binding = session.binding.as_ref().map_or("", |binding| &binding.description);
     say(match &session.pane {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use beacon_client::follow::until_frozen;
 use beacon_proto::client::ConnectError;
-use beacon_proto::follow::until_frozen;
 use beacon_proto::v1::{ExportTimeRequest, TimeFilter};
 use beacon_system::text::count;
 

@@ -1,5 +1,6 @@
 //! `beacon jump`, `jump-last`, `next` and `back`
 
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Caller, JumpRequest};
 use beacon_proto::{client, json};

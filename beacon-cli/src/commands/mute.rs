@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use beacon_client::words::MuteWords;
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{ListSessionsRequest, Mute, SetMuteRequest, Target};
 use beacon_proto::{client, time};

@@ -1,6 +1,6 @@
 //! `beacon read`
 
-use beacon_proto::v1::{Caller, ReadAnswerRequest, ReadAnswerResponse, Session, Target};
+use beacon_proto::v1::{Caller, ReadAnswerRequest, ReadAnswerResponse, Target};
 use beacon_proto::{client, json};
 use beacon_system::text;
 use serde_json::json;
@@ -24,7 +24,7 @@ pub fn check(read: &ReadAnswerResponse) -> Result {
     if read.answer.is_some() {
         return Ok(());
     }
-    let label = text::fit(read.session.as_ref().map_or("", Session::shown_label), 60);
+    let label = text::fit(read.session.as_ref().map_or("", |session| &session.label), 60);
     let cause = read.absence.as_deref().unwrap_or("its files hold none");
     Err(Error::new(
         format!("{label} has no answer to read: {cause}"),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::{
     MarkUnreadRequest, NameSessionRequest, Session, SnoozeSessionRequest, Target,
 };
@@ -19,7 +20,7 @@ pub async fn name(context: &Context, target: String, name: Option<String>) -> Re
     };
     let session = context.call(async |daemon| daemon.name_session(request).await).await?.session;
     print(context, session, |session| {
-        format!("{} is called {}.", session.id, session.shown_label())
+        format!("{} is called {}.", session.id, session.label.as_str())
     })
 }
 
@@ -27,7 +28,7 @@ pub async fn unread(context: &Context, target: String) -> Result {
     let request =
         MarkUnreadRequest { target: Some(Target { name: target }), caller: Some(client::caller()) };
     let session = context.call(async |daemon| daemon.mark_unread(request).await).await?.session;
-    print(context, session, |session| format!("Marked {} unread.", session.shown_label()))
+    print(context, session, |session| format!("Marked {} unread.", session.label.as_str()))
 }
 
 pub async fn snooze(context: &Context, target: String, length: Option<Duration>) -> Result {
@@ -40,7 +41,7 @@ pub async fn snooze(context: &Context, target: String, length: Option<Duration>)
     print(context, session, |session| {
         format!(
             "{} is {}.",
-            session.shown_label(),
+            session.label.as_str(),
             session.snooze().unwrap_or("not snoozed".to_owned())
         )
     })

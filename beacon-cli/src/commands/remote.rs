@@ -1,5 +1,6 @@
 //! `beacon remote`
 
+use beacon_client::words::HostWords;
 use beacon_proto::time;
 use beacon_proto::v1::{AddHostRequest, Host, ListHostsRequest, RemoveHostRequest};
 use beacon_system::text;

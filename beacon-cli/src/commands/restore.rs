@@ -1,7 +1,8 @@
 //! `beacon restore`
 
+use beacon_client::restore;
+use beacon_proto::client;
 use beacon_proto::v1::RestoredAgent;
-use beacon_proto::{client, restore};
 use beacon_system::text;
 use serde_json::json;
 
@@ -53,7 +54,7 @@ pub async fn run(context: &Context, dry_run: bool) -> Result {
 fn to_json(agent: &RestoredAgent) -> serde_json::Value {
     let session = agent.session.clone().unwrap_or_default();
     json!({
-    "id": session.id, "label": session.shown_label(), "agent": session.agent, "session_id": session.session_id,
+    "id": session.id, "label": session.label.as_str(), "agent": session.agent, "session_id": session.session_id,
     "mid_turn": session.cut_off.is_some_and(|it| it.mid_turn), "workspace": agent.workspace, "cwd": agent.directory, "command": agent.command, "pane": agent.pane, "error": agent.error,
     "missing": agent.missing,
     })
@@ -79,7 +80,7 @@ fn line(agent: &RestoredAgent, dry_run: bool) -> String {
     let notes = String::from_iter(notes.into_iter().flatten().map(|note| format!(" · {note}")));
     format!(
         "{}  {}  {outcome}{}",
-        paint(styles::STRONG, &text::pad(session.shown_label(), 24)),
+        paint(styles::STRONG, &text::pad(session.label.as_str(), 24)),
         text::pad(&beacon_agents::label(&session.agent), 8),
         paint(styles::NOTICE, &notes)
     )

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Read};
 use std::time::Duration;
 
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::{
     AwaitReplyRequest, Caller, Receipt, SendPromptRequest, Session, State, Target,
 };
@@ -48,7 +49,7 @@ pub async fn run(context: &Context, mut args: SendArgs) -> Result {
             Some(Reason::NotSentInTime) => error.with_status(TIMED_OUT),
             _ => error,
         })?;
-    let label = text::fit(sent.session.shown_label(), 60);
+    let label = text::fit(sent.session.label.as_str(), 60);
     match (sent.result, &sent.answer) {
         _ if context.json => output::json(&sent.to_json()),
         _ if sent.timed_out => {

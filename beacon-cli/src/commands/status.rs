@@ -1,5 +1,6 @@
 //! `beacon status`
 
+use beacon_client::words::{ChangesWords, ContextWords, GroupWords, MuteWords, SessionWords};
 use beacon_proto::v1::{Finding, Group, ListSessionsRequest, ListSessionsResponse, Session, State};
 use beacon_proto::{json, time};
 use beacon_system::{duration, text};
@@ -55,7 +56,7 @@ fn header(sessions: &[Session]) -> Vec<String> {
         text::count(cut_off, "agent")
     );
     let mut lines = Vec::from_iter((cut_off > 0).then(|| paint(styles::NOTICE, &hint)));
-    for (agent, used) in beacon_proto::quota_lines(sessions.iter(), time::now_ms()) {
+    for (agent, used) in beacon_client::words::quota_lines(sessions.iter(), time::now_ms()) {
         lines.push(paint(
             styles::FAINT,
             &format!("{} quota used: {used}", beacon_agents::label(agent)),
@@ -151,7 +152,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
     };
     let room =
         columns.saturating_sub(FIXED_COLUMNS + id_width + agent_width + context_width).max(16);
-    let label_width = widest(&|session| session.shown_label().to_owned())
+    let label_width = widest(&|session| session.label.as_str().to_owned())
         .min(room.saturating_sub(widest(&location)).max(room / 2));
     let location_width = widest(&location).min(room - label_width);
 
@@ -161,7 +162,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
             lines.push(String::new());
         }
         lines.push(paint(styles::STRONG, group[0].group().heading()));
-        for session in beacon_proto::under_parents(group) {
+        for session in beacon_client::under_parents(group) {
             let state = session.shown_state();
             let cells = [
                 format!(
@@ -170,7 +171,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
                     text::pad(&session.id, id_width)
                 ),
                 paint(state_style(state), &text::pad(&session.state_word(), 11)),
-                paint(styles::STRONG, &text::pad(session.shown_label(), label_width)),
+                paint(styles::STRONG, &text::pad(session.label.as_str(), label_width)),
                 text::pad(&beacon_agents::label(&session.agent), agent_width),
                 text::pad(&location(session), location_width)
                     + &context_cell(session, context_width),
@@ -198,7 +199,7 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let gone = (session.state() != session.shown_state()).then(|| "exited".to_owned());
     let changes = session.changes.and_then(|changes| changes.brief());
     let parent = all.iter().find(|other| session.is_worker_of(other));
-    let parent = parent.map(|parent| format!("works for {}", parent.shown_label()));
+    let parent = parent.map(|parent| format!("works for {}", parent.label.as_str()));
     let parts = [
         session.snooze(),
         changes,

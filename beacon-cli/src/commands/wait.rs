@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use beacon_proto::follow::{FollowEvent, Follower, Starter};
+use beacon_client::follow::{FollowEvent, Follower, Starter};
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Session, State, SuperviseRequest, Target, Turn,
@@ -55,7 +56,7 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
                 "{}  {}  {}",
                 session.id,
                 result.word(),
-                text::line(session.shown_label())
+                text::line(session.label.as_str())
             ));
             if let Some(loss) = session.loss() {
                 output::complain(&format!("{}: {loss}", session.id));
@@ -63,7 +64,8 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
         }
         for session in waited.pending.iter().filter(|_| waited.timed_out) {
             let state = session.state().word();
-            output::complain(&format!("timed out: {} is still {state}", session.id));
+            let held = session.held_up().map(|it| format!(", with {it}")).unwrap_or_default();
+            output::complain(&format!("timed out: {} is still {state}{held}", session.id));
         }
     }
     let mut results = waited.done.iter().map(|done| done.result);

@@ -1,9 +1,11 @@
 //! `beacon watch`
 
-use beacon_proto::follow::{FollowEvent, Follower, Starter};
+use beacon_client::Inbox;
+use beacon_client::follow::{FollowEvent, Follower, Starter};
+use beacon_client::words::SessionWords;
+use beacon_proto::json;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{Session, WatchResponse};
-use beacon_proto::{Mirror as Inbox, json};
 use beacon_system::text;
 use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::json;
@@ -114,7 +116,7 @@ fn line(session: &Session) -> String {
     let cells = [
         Some(session.id.clone()),
         Some(paint(state_style(state), &session.state_word())),
-        Some(text::line(session.shown_label())),
+        Some(text::line(session.label.as_str())),
         Some(beacon_agents::label(&session.agent)),
         session.location(),
         session.unread.then(|| "unread".to_owned()),

@@ -60,7 +60,7 @@ pub struct Rows {
 impl Rows {
     /// Entries come in the order that they began.
     pub fn next(&mut self, entry: &TimeEntry) -> Row {
-        let project = entry.shown_project();
+        let project = entry.project_label.as_str();
         let [working, waited, billable] = self.roundings.entry(project.to_owned()).or_default();
         let working = working.seconds(ranges::length(&entry.at_work()));
         let waited =

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use beacon_proto::Mirror as Inbox;
+use beacon_client::Inbox;
+use beacon_client::words::{GroupWords, MuteWords, SessionWords};
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Group, Session};
 use beacon_system::text;
@@ -123,7 +124,7 @@ fn rows(sessions: &[&Session], room: usize) -> Vec<Entry> {
 /// It has no title or command, since other programs can read a menu.
 fn row(session: &Session) -> Entry {
     let mut parts = vec![
-        text::fit(session.shown_label(), 36),
+        text::fit(session.label.as_str(), 36),
         text::fit(&beacon_agents::label(&session.agent), 16),
         session.state_word(),
     ];
@@ -186,7 +187,7 @@ fn open(label: &str, page: Page) -> Entry {
 
 #[cfg(test)]
 mod tests {
-    use beacon_proto::v1::{Pane, State};
+    use beacon_proto::v1::{Place, State};
 
     use super::*;
     use crate::samples::{session, snapshot};
@@ -224,11 +225,11 @@ mod tests {
 
     #[test]
     fn a_row_names_its_session_with_no_private_text() {
-        let pane = Pane { session: "work".into(), window: "a\x1b\nb".into(), ..Pane::default() };
+        let place = Place { description: "work › a\x1b\nb".into(), ..Place::default() };
         let remote = Session {
             id: "k3f9@dev".into(),
             host: Some("dev".into()),
-            pane: Some(pane),
+            place: Some(place),
             title: Some("A secret".into()),
             ..session("api", State::Unreachable)
         };

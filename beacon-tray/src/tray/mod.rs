@@ -7,19 +7,19 @@ mod macos;
 mod menu;
 mod native;
 
-use beacon_proto::Mirror as Inbox;
+use beacon_client::Inbox;
 use beacon_system::Paths;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+
+use crate::Result;
+use crate::daemon::{self, DaemonMessage};
+use menu::{Action, MenuModel};
 
 #[cfg(target_os = "linux")]
 pub use linux::{run, show_note};
 #[cfg(target_os = "macos")]
 pub use macos::{run, show_note};
-
-use crate::Result;
-use crate::daemon::{self, DaemonMessage};
-use menu::{Action, MenuModel};
 
 enum Event {
     Daemon(DaemonMessage),

@@ -1,5 +1,6 @@
 //! What frames every page: the tabs and search, a notice, and today's figures.
 
+use beacon_client::words::{MuteWords, StatsWords};
 use beacon_proto::v1::Group;
 use beacon_system::text;
 use eframe::egui::{

@@ -1,5 +1,6 @@
 //! The inbox and history: rows under their headings, or a word on why there are none.
 
+use beacon_client::words::GroupWords;
 use beacon_proto::time;
 use beacon_proto::v1::{Group, Session};
 use beacon_system::{duration, text};

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use beacon_proto::Mirror as Inbox;
+use beacon_client::offers::SessionOffers;
+use beacon_client::{Inbox, markdown, search};
 use beacon_proto::v1::{Finding, Group, Session, Severity, Stats};
-use beacon_system::markdown;
 
 use super::reading::Reader;
 use crate::daemon::{Call, DaemonMessage};
@@ -229,13 +229,9 @@ impl Model {
             }
             Tab::Settings => Vec::new(),
         };
-        let search = self.search.to_lowercase();
-        if !search.trim().is_empty() {
-            rows.retain(|session| {
-                let words = searchable(session);
-                search.split_whitespace().all(|word| words.contains(word))
-            });
-        }
+        rows.retain(|session| {
+            self.search.trim().is_empty() || search::finds(&self.search, session)
+        });
         rows
     }
 
@@ -259,16 +255,7 @@ impl Model {
 
 /// The call that marks a session's finished turn as logged, or takes that back.
 pub fn flip_logged(session: &Session) -> Option<Call> {
-    let turn = session.turn.as_ref().filter(|turn| turn.end_time.is_some())?;
-    let is_recorded = !session.demo && !session.nested;
-    is_recorded.then(|| Call::MarkLogged { turn: turn.id.clone(), undo: turn.logged })
-}
-
-fn searchable(session: &Session) -> String {
-    let always = [&session.id, &session.project, &session.label, &session.agent].map(String::clone);
-    let maybe = [session.title.clone(), session.cwd.clone(), session.location(), session.need()];
-    let words = always.into_iter().chain(maybe.into_iter().flatten());
-    words.chain([session.shown_state().word()]).collect::<Vec<_>>().join(" ").to_lowercase()
+    session.billed_turn().map(|turn| Call::MarkLogged { turn: turn.id.clone(), undo: turn.logged })
 }
 
 #[cfg(test)]

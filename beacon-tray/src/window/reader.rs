@@ -1,10 +1,12 @@
 //! The panel below the list, in which one session is read and answered.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use beacon_proto::Choosing;
-use beacon_proto::v1::{Answer, AnswerRoute, Request, RequestKind, Session};
-use beacon_system::{markdown, text};
+use beacon_client::offers::{ARMING, RequestOffers, SessionOffers};
+use beacon_client::words::SessionWords;
+use beacon_client::{Choosing, markdown};
+use beacon_proto::v1::{Answer, Request, RequestKind, Session};
+use beacon_system::text;
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{
     Align, Button, FontId, Frame, Id, Key, KeyboardShortcut, Layout, Margin, Modifiers, Panel,
@@ -17,26 +19,23 @@ use super::theme::{MARGIN, palette};
 use super::{fonts, widgets};
 use crate::daemon::Call;
 
-/// A request that has only just appeared takes no click that was meant for the last one.
-const ARMING: Duration = Duration::from_millis(800);
-
 pub fn show(ui: &mut Ui, model: &mut Model) {
     let session = model.reader.as_ref().and_then(|reader| model.find(&reader.session)).cloned();
-    let is_on = model.inbox.settings.answering();
+    let settings = model.inbox.settings;
     let Some((session, reader)) = session.zip(model.reader.as_mut()) else { return };
-    let request = session.requests.first();
+    let request = session.open_request();
     if reader.request.as_ref().map(|(id, _)| id) != request.map(|request| &request.id) {
         reader.request = request.map(|request| (request.id.clone(), Instant::now()));
         reader.choosing = Choosing::default();
     }
-    let can_answer = |it: &Request| {
-        (is_on || session.host.is_some()) && it.answer_route() != AnswerRoute::Unspecified
-    };
+    let can_answer = |it: &Request| session.can_answer(it, &settings);
     let (mut asked, mut is_closed) = (None, false);
     let frame = Frame::new().fill(palette(ui).card).inner_margin(Margin::symmetric(MARGIN, 10));
     Panel::bottom("reader").frame(frame).exact_size(ui.available_height() * 0.62).show(ui, |ui| {
         ui.horizontal(|ui| {
-            ui.label(RichText::new(text::fit(session.shown_label(), 60)).font(fonts::strong(14.5)));
+            ui.label(
+                RichText::new(text::fit(session.label.as_str(), 60)).font(fonts::strong(14.5)),
+            );
             ui.label(widgets::faint(ui, beacon_agents::label(&session.agent)));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 is_closed = ui.button("Close").clicked()
@@ -49,12 +48,16 @@ pub fn show(ui: &mut Ui, model: &mut Model) {
                 asked = match request {
                     Some(request) if can_answer(request) => reader.answer_field(ui, request),
                     Some(_) => {
-                        let why = if is_on {
+                        let why = if session.is_answering_on(&settings) {
                             "This one is answered in its pane."
                         } else {
                             "To answer from here, run “beacon config set answering true”."
                         };
                         ui.label(widgets::faint(ui, why));
+                        None
+                    }
+                    None if !session.can_reply() => {
+                        ui.label(widgets::faint(ui, "Replying needs tmux."));
                         None
                     }
                     None => reader
@@ -123,10 +126,10 @@ impl Reader {
                     .map(|(approve, label)| ui.button(label).clicked().then_some(approve))
             };
             let approve = ui.horizontal(clicked).inner.into_iter().flatten().next();
-            let takes_words =
-                request.kind() == RequestKind::Plan || request.answer_route() == AnswerRoute::Hook;
-            let reason =
-                takes_words.then(|| self.field(ui, "Or say what to change", "Send")).flatten();
+            let reason = request
+                .takes_words()
+                .then(|| self.field(ui, "Or say what to change", "Send"))
+                .flatten();
             match approve {
                 Some(approve) => Answer { approve, ..Answer::default() },
                 None => Answer { reason: Some(reason?), ..Answer::default() },

@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use beacon_proto::Choosing;
-use beacon_system::markdown;
+use beacon_client::{Choosing, markdown};
 
 pub struct Reader {
     pub session: String,

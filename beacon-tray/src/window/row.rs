@@ -1,5 +1,6 @@
 //! One session in a list. A click anywhere but on its buttons jumps.
 
+use beacon_client::words::{ChangesWords, SessionWords};
 use beacon_proto::time;
 use beacon_proto::v1::{Group, Session, State};
 use beacon_system::{duration, text};
@@ -48,7 +49,7 @@ pub fn show(
     let long = rect.right() - left - 14.0;
 
     let mut name = Line::default();
-    name.add(&text::fit(session.shown_label(), 40), fonts::strong(14.5), palette.text);
+    name.add(&text::fit(session.label.as_str(), 40), fonts::strong(14.5), palette.text);
     name.add(&beacon_agents::label(&session.agent), fonts::regular(13.0), palette.faint);
     if let Some(changes) = session.changes.and_then(|changes| changes.brief()) {
         name.add(&changes, fonts::regular(12.0), palette.faint);
@@ -91,7 +92,7 @@ pub fn show(
             .filter(|it| !it.is_empty())
             .map(|used| format!("context {used}")),
     );
-    details.extend(parent.map(|parent| format!("works for {}", parent.shown_label())));
+    details.extend(parent.map(|parent| format!("works for {}", parent.label.as_str())));
     facts.add(&details.join("  ·  "), fonts::regular(12.0), palette.faint);
     facts.paint(ui, pos2(left, rect.top() + 57.0), long);
 

@@ -1,6 +1,6 @@
 //! An agent's answer, wrapped to the popup's width.
 
-use beacon_system::markdown::{self, Look};
+use beacon_client::markdown::{self, Look};
 use beacon_system::text;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};

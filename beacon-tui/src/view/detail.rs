@@ -1,6 +1,8 @@
 //! The selected session: its request in full, or its pane.
 
 use ansi_to_tui::IntoText;
+use beacon_client::offers::SessionOffers;
+use beacon_client::words::SessionWords;
 use beacon_proto::v1::{AnswerRoute, Format, Request, RequestKind, Session};
 use beacon_system::text;
 use ratatui::Frame;
@@ -58,7 +60,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let title = format!(
         "{what} {} · {} · {}",
         beacon_agents::label(&session.agent),
-        session.shown_label(),
+        session.label.as_str(),
         session.location().as_deref().unwrap_or("no pane")
     );
     let title = text::fit(&title, usize::from(area.width).saturating_sub(below.len() + 3));
@@ -83,7 +85,9 @@ fn answer_buttons(model: &Model) -> Vec<Button> {
     ];
     let is_offered = !model.reading.lines.is_empty() && matches!(model.mode, Mode::Browse);
     let needs_pane = |action: &Action| matches!(action, Action::Write | Action::TogglePane);
-    let works = |(.., action): &Button| !(needs_pane(action) && model.is_in_plain_terminal());
+    let works = |(.., action): &Button| {
+        !(needs_pane(action) && model.session().is_some_and(|it| !it.can_reply()))
+    };
     all.into_iter().filter(|button| is_offered && works(button)).collect()
 }
 

@@ -1,5 +1,6 @@
 //! The sessions, by group.
 
+use beacon_client::words::{ContextWords, GroupWords, SessionWords};
 use beacon_proto::v1::{Group, State};
 use beacon_system::{duration, text};
 use ratatui::Frame;

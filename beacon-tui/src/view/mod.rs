@@ -6,6 +6,7 @@ mod list;
 mod pages;
 
 use beacon_agents::seam::Colour;
+use beacon_client::words::StatsWords;
 use beacon_proto::time;
 use beacon_proto::v1::{RequestKind, Stats};
 use beacon_system::text::{self, count};
@@ -100,7 +101,7 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
     parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
     let with_quotas = model.rows.with_quotas().filter_map(|row| model.find(&row.id));
-    let quotas = beacon_proto::quota_lines(with_quotas, model.now).into_iter();
+    let quotas = beacon_client::words::quota_lines(with_quotas, model.now).into_iter();
     parts.extend(quotas.map(|(agent, used)| format!("{} {used}", beacon_agents::label(agent))));
     let summary = if model.offline.is_some() { String::new() } else { parts.join(" · ") };
     let line = Line::from(vec![" Beacon  ".bold(), summary.into()]);
@@ -181,7 +182,7 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             text_field("Snooze for:", text, "  such as 30m; Enter alone is 1h · Esc cancel")
         }
         (_, Mode::Reply { session, text }) => {
-            let label = text::fit(model.find(session).map_or("", |it| it.shown_label()), 30);
+            let label = text::fit(model.find(session).map_or("", |it| it.label.as_str()), 30);
             let hint = "  Enter send · Alt-Enter new line · Esc later";
             let heading = Line::from(vec![format!(" Reply to {label}").bold(), hint.dim()]);
             let lines = [vec![heading], reply_lines(text, area.width)].concat();

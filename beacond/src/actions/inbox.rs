@@ -29,15 +29,11 @@ impl Actions {
         };
         let mut sessions: Vec<_> = self.engine.read(own).await?;
         sessions.extend(self.remotes.mirrors.sessions());
-        sessions.sort_by_key(beacon_proto::inbox_order);
+        sessions.sort_by_key(beacon_client::inbox_order);
         Ok(sessions)
     }
 
-    pub async fn resolve(
-        &self,
-        target: Option<Target>,
-        caller: &Caller,
-    ) -> Result<Session> {
+    pub async fn resolve(&self, target: Option<Target>, caller: &Caller) -> Result<Session> {
         let name = target.ok_or_else(|| invalid("a target is needed"))?.name;
         tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
         let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));

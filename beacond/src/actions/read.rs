@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use beacon_agents::{PROMPTS, find};
 use beacon_agents::seam::{Composer, Content, Message, Reach, last_answer};
+use beacon_agents::{PROMPTS, find};
 use beacon_core::{Outcome, Session, SessionId, Turn, TurnKind};
 
 use crate::actions::Actions;

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use beacon_agents::{STARTS, find};
 use beacon_agents::kit::folder::is_missing;
 use beacon_agents::seam::{Flags, Past, Profile};
+use beacon_agents::{STARTS, find};
 use beacon_core::{Agent, Folder, Omission, Session, Start};
 use beacon_proto::Reason;
 

@@ -52,7 +52,7 @@ impl Bursts {
             members.retain(|other| other.session.id != message.session.id);
             members.push(message.clone());
         }
-        members.sort_by_key(|message| beacon_proto::inbox_order(&message.session));
+        members.sort_by_key(|message| beacon_client::inbox_order(&message.session));
         let banner = Banner { key: key.clone(), sound, ..merged(members) };
         emptied.extend(self.make_room_for(&key));
         self.latest = Some((key, since));

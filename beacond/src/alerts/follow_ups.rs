@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use beacon_client::Inbox;
 use beacon_core::{Alert, AlertId, AlertKind, Moment, RequestId, SessionId};
-use beacon_proto::Mirror;
 use beacon_system::digest;
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::Instant;
@@ -112,7 +112,7 @@ fn has_work(config: &Config, parts: &Parts, steps: &Steps) -> bool {
 
 /// Takes the follow-ups that are due, forgets the needs that are over, and says when to look again.
 async fn review(
-    inbox: &Mirror,
+    inbox: &Inbox,
     config: &Config,
     parts: &Parts,
     alerts: &Alerts,

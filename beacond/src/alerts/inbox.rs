@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_proto::Mirror;
+use beacon_client::Inbox;
 use beacon_proto::v1::WatchResponse;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
@@ -15,7 +15,7 @@ const RETRY: Duration = Duration::from_secs(30);
 
 pub struct InboxCopy {
     engine: Handle,
-    pub mirror: Mirror,
+    pub mirror: Inbox,
     changes: Receiver<Arc<WatchResponse>>,
 }
 
@@ -24,7 +24,7 @@ impl InboxCopy {
     pub async fn open(engine: &Handle) -> InboxCopy {
         loop {
             if let Ok(Ok(stream)) = engine.watch(Reach::Everywhere).await {
-                let mut mirror = Mirror::default();
+                let mut mirror = Inbox::default();
                 mirror.apply(stream.snapshot);
                 return InboxCopy { engine: engine.clone(), mirror, changes: stream.changes };
             }

@@ -1,5 +1,6 @@
 //! What an alert says.
 
+use beacon_client::words::SessionWords;
 use beacon_core::{Alert, AlertKind};
 use beacon_privacy::Screened;
 use beacon_proto::{json, v1};

@@ -21,6 +21,7 @@ mod sounds;
 
 use std::sync::Arc;
 
+use beacon_client::words::MuteWords;
 use beacon_core::{Alert, SessionId};
 use beacon_proto::v1::{self, Delivery, Finding};
 use beacon_system::Paths;

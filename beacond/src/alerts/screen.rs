@@ -225,7 +225,7 @@ impl Worker {
             self.shown.add(ids, Some(&banner.key)).await;
             let most_urgent = messages
                 .iter()
-                .min_by_key(|it| beacon_proto::inbox_order(&it.session))
+                .min_by_key(|it| beacon_client::inbox_order(&it.session))
                 .unwrap_or(first);
             let sound = Sound::of(most_urgent.kind, &config).filter(|_| {
                 is_news && banner.sound && settings.sound && self.sounds.take_for(&messages)

@@ -148,7 +148,7 @@ mod tests {
         assert_eq!(starts.load(Ordering::Relaxed), 3);
         let faults = Vec::from_iter(health.faults().into_iter().map(|fault| fault.message));
         assert_eq!(faults[0], "the part that counts failed, and was started again");
-        assert!(faults[1].starts_with("it met a bug of its own, at beacond/src/supervisor.rs:"));
+        assert!(faults[1].starts_with(concat!("it met a bug of its own, at ", file!())));
         assert!(!faults.concat().contains("user's text"));
     }
 }

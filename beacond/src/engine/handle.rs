@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_core::{Agent, Alert, AlertKind, Input, Moment, Observation, SessionId, Tracker, TurnId};
+use beacon_core::{
+    Agent, Alert, AlertKind, Input, Moment, Observation, SessionId, Tracker, TurnId,
+};
 use beacon_proto::{Reason, v1};
 use tokio::sync::{mpsc, oneshot};
 
+use super::mutes::MuteChange;
+use super::watchers::{Full, Reach, Stream};
 use crate::base::api_error::ApiError;
 use crate::store;
 use crate::store::follow_up::FollowUp;
-use super::mutes::MuteChange;
-use super::watchers::{Full, Reach, Stream};
 
 const QUEUE: usize = 1024;
 

@@ -76,7 +76,7 @@ impl Watchers {
         };
         sessions
             .extend(tracker.sessions().filter(|session| session.is_listed()).map(view::session));
-        sessions.sort_by_key(beacon_proto::inbox_order);
+        sessions.sort_by_key(beacon_client::inbox_order);
         let snapshot = feed.response(Update::Snapshot(Snapshot {
             sessions,
             settings: Some(settings),

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use beacon_agents::kit::folder::is_missing;
 use beacon_core::Folder;
-use beacon_system::duration;
+use beacon_system::{duration, touch};
 use tokio::sync::Notify;
 
+use super::locate::{Repository, locate};
 use crate::base::{blocking, lock};
 use crate::config::{self, Config};
-use super::locate::{Repository, locate};
 
 const MAX_REMEMBERED: usize = 4096;
 /// A folder on a dead network mount must not hold up a hook.

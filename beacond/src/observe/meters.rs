@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_agents::{FILES, HISTORIES, find};
 use beacon_agents::seam::{Meter, Metered, ModelCall};
-use beacon_core::{Gauges, Input, LogUse, Moment, Session, SessionId, State, Tracker, TurnId, TurnKind};
+use beacon_agents::{FILES, HISTORIES, find};
+use beacon_core::{
+    Gauges, Input, LogUse, Moment, Session, SessionId, State, Tracker, TurnId, TurnKind,
+};
 use beacon_proto::v1::Usage;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};

@@ -137,7 +137,7 @@ fn search(on_terminal: Info, declared: &[Declared], inner_terminals: usize) -> O
     let leader = on_terminal.foreground.and_then(process::info).unwrap_or(on_terminal);
     let matched = |info: Info, agent: &str, is_wrapper| Match {
         info,
-        agent: Agent::named(agent),
+        agent: beacon_agents::named(agent),
         is_wrapper,
         has_keyboard: true,
     };

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use beacon_agents::{FILES, HISTORIES, Homes, find};
 use beacon_agents::kit::folder::modified;
-use beacon_agents::seam::{Files, FollowedSession, PastLog, Processes, Profile, Query, ReadContext, Search};
+use beacon_agents::seam::{
+    Files, FollowedSession, PastLog, Processes, Profile, Query, ReadContext, Search,
+};
+use beacon_agents::{FILES, HISTORIES, Homes, find};
 use beacon_core::{Fact, Folder, Moment, Observation, Prompter, Source, TitleRank, Titles};
 use beacon_system::process;
 

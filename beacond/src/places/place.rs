@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use beacon_core::{Pane, PaneId, RestorePoint, Server};
 use beacon_privacy::Screened;
-use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
 use beacon_proto::v1::send_input_request::Input;
+use beacon_proto::v1::{CapturePaneResponse, Finding, Session};
 
 use super::layout::{Client, Indicators, Layout};
 use super::refusal::{Obstacle, Refusal};

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use beacon_client::Inbox;
+use beacon_client::words::HostWords;
 use beacon_privacy::{Previews, Screened};
 use beacon_proto::client::Client;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{AnswerRoute, Finding, Group, Host, LinkFault, Session, Settings, State};
-use beacon_proto::{Mirror, Reason, time};
+use beacon_proto::{Reason, time};
 use beacon_system::text;
 use prost::Message;
 use tokio::sync::Notify;
@@ -115,7 +117,7 @@ impl Mirrors {
     }
 
     /// The hosts of which `inbox` does not tell the present: those that are lost, or only just back.
-    pub fn unsettled(&self, inbox: &Mirror) -> BTreeSet<String> {
+    pub fn unsettled(&self, inbox: &Inbox) -> BTreeSet<String> {
         let stale = inbox
             .unordered()
             .filter(|session| session.unreachable_time.is_some())

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use beacon_core::{Agent, Moment, Session};
-use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
 use sqlx::sqlite::SqliteRow;
+use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
 
-use crate::base::now;
 use super::{Error, Stored, TrustedClock, rows};
+use crate::base::now;
 
 /// The rows that were passed over.
 #[derive(Clone, Debug, Default)]

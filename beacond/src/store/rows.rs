@@ -69,7 +69,7 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
         hosting: word(row, "hosting", Hosting::from_word)?,
         process: process(row, "process_pid", "process_stamp")?,
         viewer: process(row, "viewer_pid", "viewer_stamp")?,
-        binding: binding,
+        binding,
         turn: None,
         requests: Vec::new(),
         tasks: Vec::new(),

@@ -9,10 +9,11 @@ use std::path::Path;
 
 use beacon_core::{Folder, Moment, Session, Tracker, TurnId};
 use beacon_proto::time;
-use beacon_proto::v1::{ExportTimeRequest, ExportTimeResponse, Interval, ListProjectsRequest, TimeEntry, TimeFilter};
+use beacon_proto::v1::{
+    ExportTimeRequest, ExportTimeResponse, Interval, ListProjectsRequest, TimeEntry, TimeFilter,
+};
 use tonic::Streaming;
 
-use catalogue::{Catalogue, Scope};
 use crate::base::api_error::ApiError;
 use crate::config::Remote;
 use crate::convert::view;
@@ -20,6 +21,7 @@ use crate::engine;
 use crate::git::Folders;
 use crate::remote::{self, Remotes};
 use crate::store::{self, Site, TurnReader, TurnRecord};
+use catalogue::{Catalogue, Scope};
 use projects::{Names, Projects};
 
 pub use projects::present_name;

@@ -100,7 +100,12 @@ impl<'a> Rules<'a> {
     }
 
     /// Runs a rule and records what it did to the state.
-    pub fn journaled(&mut self, meta: FactMeta, what: &'static str, rule: impl FnOnce(&mut Self)) {
+    pub(crate) fn journaled(
+        &mut self,
+        meta: FactMeta,
+        what: &'static str,
+        rule: impl FnOnce(&mut Self),
+    ) {
         let before = self.session.state();
         rule(self);
         let after = self.session.state();

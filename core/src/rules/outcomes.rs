@@ -103,7 +103,7 @@ impl Rules<'_> {
     }
 
     /// Closes the open turn with no alert, because the person has moved on from it.
-    pub fn close_turn_silently(&mut self, at: Moment) {
+    pub(crate) fn close_turn_silently(&mut self, at: Moment) {
         let end = match self.session.phase() {
             Some(Phase::Working) => End::presumed(Outcome::Interrupted, at),
             Some(Phase::Closing(end)) => end.clone(),
@@ -126,7 +126,7 @@ impl Rules<'_> {
     }
 
     /// The agent has gone. An end that it had reported stands, and is announced.
-    pub fn end_session(&mut self, at: Moment) {
+    pub(crate) fn end_session(&mut self, at: Moment) {
         match self.session.phase().cloned() {
             Some(Phase::Closing(end)) if !end.presumed => self.finish(end),
             Some(Phase::Held { since })

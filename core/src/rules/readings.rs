@@ -12,7 +12,7 @@ use crate::{Activity, End, Moment, Outcome, Phase, TurnKind};
 const REQUEST_DEBOUNCE: Duration = Duration::from_millis(250);
 
 impl Rules<'_> {
-    pub fn activity_read(&mut self, meta: FactMeta, activity: Activity) {
+    pub(crate) fn activity_read(&mut self, meta: FactMeta, activity: Activity) {
         if self.evidence.pending_rest.is_some_and(|rest| meta.at < rest.reading.since) {
             return;
         }

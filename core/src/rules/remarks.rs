@@ -9,7 +9,7 @@ use crate::{AlertKind, LostPrompts, Outcome, Remark, State, Unread};
 const LOSS_IS_NEWS: Duration = Duration::from_secs(10);
 
 impl Rules<'_> {
-    pub fn remarked(&mut self, remark: Remark) {
+    pub(crate) fn remarked(&mut self, remark: Remark) {
         let details = &mut self.session.details;
         match remark {
             Remark::Named(name) => details.identity.name = name,
@@ -58,12 +58,12 @@ impl Rules<'_> {
         }
     }
 
-    pub fn is_next_prompt_due(&self) -> bool {
+    pub(crate) fn is_next_prompt_due(&self) -> bool {
         self.session.details.queued > 0 && !self.evidence.is_queue_stalled
     }
 
     /// That is Beacon's own failure, so no setting for the agent's alerts hides it.
-    pub fn has_just_lost_prompts(&self) -> bool {
+    pub(crate) fn has_just_lost_prompts(&self) -> bool {
         self.session.details.lost_prompts.is_some_and(|lost| self.now.since(lost.at) < LOSS_IS_NEWS)
     }
 

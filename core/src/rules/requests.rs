@@ -154,7 +154,7 @@ impl Rules<'_> {
     }
 
     /// Closes the requests that match, and adds their wait to the turn once none is left.
-    pub fn drop_requests(&mut self, at: Moment, matches: impl Fn(&Request) -> bool) {
+    pub(crate) fn drop_requests(&mut self, at: Moment, matches: impl Fn(&Request) -> bool) {
         let requests = &mut self.session.requests;
         let Some(first) = requests.iter().map(|request| request.asked_at).min() else { return };
         for request in requests.extract_if(.., |request| matches(request)) {
@@ -173,7 +173,7 @@ impl Rules<'_> {
     }
 
     /// Follows the question about a plan, whose dismissal shows nowhere but on the screen.
-    pub fn plan_on_screen(&mut self, meta: FactMeta, shown: bool) {
+    pub(crate) fn plan_on_screen(&mut self, meta: FactMeta, shown: bool) {
         let was_shown = std::mem::replace(&mut self.evidence.plan_on_screen, shown);
         if was_shown && !shown && matches!(self.session.phase(), Some(Phase::Held { .. })) {
             // If it was accepted, the next turn starts before this falls due.

@@ -9,7 +9,7 @@ use crate::{
 };
 
 impl Rules<'_> {
-    pub fn suspend(&mut self, meta: FactMeta) {
+    pub(crate) fn suspend(&mut self, meta: FactMeta) {
         if self.evidence.suspension.is_some() {
             return;
         }

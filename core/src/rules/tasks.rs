@@ -53,7 +53,7 @@ impl Rules<'_> {
         self.session.tasks.iter().find(|task| task.id == id).map(|task| task.kind)
     }
 
-    pub fn has_task(&self, kind: TaskKind) -> bool {
+    pub(crate) fn has_task(&self, kind: TaskKind) -> bool {
         self.session.tasks.iter().any(|task| task.kind == kind)
     }
 
@@ -124,7 +124,7 @@ impl Rules<'_> {
     }
 
     /// Works out when a held turn is let go: at `free_at`, if nothing holds it any more.
-    pub fn review_hold(&mut self, free_at: Moment) {
+    pub(crate) fn review_hold(&mut self, free_at: Moment) {
         let Some(&Phase::Held { since }) = self.session.phase() else { return };
         let free_at = free_at.max(self.evidence.team.report_due.unwrap_or_default());
         self.evidence.turn.due = match self.holding_task() {

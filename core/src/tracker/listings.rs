@@ -142,7 +142,7 @@ impl Tracker {
     }
 
     /// Whether its server's latest listing had it.
-    pub fn has_pane(&self, pane: &Pane) -> bool {
+    pub(crate) fn has_pane(&self, pane: &Pane) -> bool {
         self.info(pane).is_some()
     }
 

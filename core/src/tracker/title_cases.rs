@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::Tracker;
-use super::title_matching::names_now_or_formerly;
+use super::title_matching::{names, names_now_or_formerly};
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
 use crate::{
@@ -115,7 +115,10 @@ impl Tracker {
         // A fork keeps its name, so a title that shows work for a resting session may mean another.
         let may_be_fork = title.activity == Activity::Busy
             && current.is_some_and(|current| current.session.open_turn().is_none());
-        if names_current && !may_be_fork {
+        // A side chat begins with its thread's name, so that name at rest may be the thread's again.
+        let may_be_parent = title.activity == Activity::Resting
+            && current.is_some_and(|it| !names(title, it) && !it.session.is_in_turn());
+        if names_current && !may_be_fork && !may_be_parent {
             return TitleCase::NamesCurrent;
         }
         let candidates =

@@ -113,7 +113,7 @@ impl Tracker {
 }
 
 /// Whether a title names a conversation as it is called now.
-fn names(title: &ParsedTitle, tracked: &Tracked) -> bool {
+pub(super) fn names(title: &ParsedTitle, tracked: &Tracked) -> bool {
     let session = &tracked.session;
     let Some(key) = &session.key else { return false };
     if let Some(prefix) = &title.key_prefix {

@@ -57,6 +57,16 @@ fn a_side_chat_that_is_opening_leaves_the_pane_alone_until_its_turn_starts() {
 }
 
 #[test]
+fn closing_a_side_chat_gives_the_pane_back_to_its_thread() {
+    let mut world = named_and_ready();
+    shared(&mut world, "side", 10.0, &["name fix", "prompt b why", "name why", "stop b"]);
+    show(&mut world, 12.0, "why");
+    assert_eq!(pane_of(&world, "side"), Ok(0));
+    show(&mut world, 20.0, "fix");
+    assert_eq!(pane_of(&world, "s"), Ok(0));
+}
+
+#[test]
 fn a_lost_name_ends_the_conversation_and_leaves_a_placeholder() {
     let mut world = named_and_ready();
     show(&mut world, 10.0, "");

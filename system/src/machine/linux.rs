@@ -26,11 +26,11 @@ pub fn host() -> String {
     line("/proc/sys/kernel/hostname")
 }
 
-pub fn pid_namespace() -> String {
+pub(crate) fn pid_namespace() -> String {
     fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub fn is_on_network(folder: &Path) -> bool {
+pub(crate) fn is_on_network(folder: &Path) -> bool {
     rustix::fs::statfs(folder)
         .is_ok_and(|found| NETWORK_FILE_SYSTEMS.contains(&(found.f_type as u32)))
 }

@@ -16,10 +16,10 @@ pub fn host() -> String {
     String::new()
 }
 
-pub fn pid_namespace() -> String {
+pub(crate) fn pid_namespace() -> String {
     String::new()
 }
 
-pub fn is_on_network(folder: &Path) -> bool {
+pub(crate) fn is_on_network(folder: &Path) -> bool {
     rustix::fs::statfs(folder).is_ok_and(|found| found.f_flags & libc::MNT_LOCAL as u32 == 0)
 }

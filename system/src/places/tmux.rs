@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 
 use crate::{process, text};
 
-pub const SERVER_VARIABLE: &str = "TMUX";
-pub const PANE_VARIABLE: &str = "TMUX_PANE";
-pub const FOLDER_VARIABLE: &str = "TMUX_TMPDIR";
+pub(crate) const SERVER_VARIABLE: &str = "TMUX";
+pub(crate) const PANE_VARIABLE: &str = "TMUX_PANE";
+pub(crate) const FOLDER_VARIABLE: &str = "TMUX_TMPDIR";
 /// Homebrew's folders, which a service's `PATH` lacks.
 const USUAL_PROGRAMS: [&str; 2] = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"];
 
@@ -57,7 +57,7 @@ pub fn attach_line(socket: &Path) -> String {
 }
 
 /// The socket and the server's pid in `$TMUX`. The socket's path may itself hold commas.
-pub fn parse_variable(value: &str) -> Option<(String, Option<u32>)> {
+pub(crate) fn parse_variable(value: &str) -> Option<(String, Option<u32>)> {
     let (socket, pid) = match value.rsplitn(3, ',').collect::<Vec<_>>()[..] {
         [_, pid, socket] => (socket, pid.parse().ok().filter(|pid| *pid > 0)),
         _ => (value, None),

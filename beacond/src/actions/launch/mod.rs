@@ -12,12 +12,12 @@ use beacon_core::{Input, Pane, Remark};
 use beacon_proto::v1::{LaunchAgentRequest, LaunchAgentResponse};
 use beacon_system::process;
 
+use super::name::checked_name;
 use crate::actions::{Actions, Prompt};
 use crate::base::api_error::{Result, invalid};
 use crate::config::Declared;
 use crate::git;
 use crate::places::{Caller, Refusal};
-use super::name::checked_name;
 
 impl Actions {
     pub async fn launch(

@@ -9,12 +9,12 @@ use beacon_proto::v1::send_input_request::Input;
 use beacon_system::recognise::Role;
 use tokio::time::Instant;
 
+use super::command::{Launch, is_passed_on};
 use crate::actions::Actions;
 use crate::actions::readiness::Ready;
 use crate::git;
 use crate::observe::starts;
 use crate::places::{Caller, Environment, NewWindow, PaneRow, Places, Refusal};
-use super::command::{Launch, is_passed_on};
 
 /// How long a shell may take to show its prompt.
 const SHELL_DEADLINE: Duration = Duration::from_secs(3);

@@ -36,6 +36,8 @@ pub struct Typing<'a> {
     pub first_id: &'a SessionId,
     /// The conversation that it must reach, if it must reach a particular one.
     pub key: Option<&'a str>,
+    /// It was asked for by the conversation's id, so a copy of that will not do.
+    pub names_conversation: bool,
     pub text: &'a str,
     /// Limits the wait for the agent's start.
     pub patience: Duration,
@@ -69,6 +71,9 @@ impl Actions {
             Some(Composer::Empty) => {}
             Some(Composer::Draft) => return Err(Refusal::Draft),
             None => return Err(Refusal::Dialog),
+        }
+        if typing.names_conversation && agent.shows_fork(&self.places.screen_text(&pane).await?) {
+            return Err(Refusal::OtherConversation);
         }
         self.type_and_submit(typing, &pane, &key).await.map_err(|refusal| match refusal {
             Refusal::Dialog => {

@@ -302,6 +302,7 @@ impl Delivery {
             agent: self.agent,
             first_id: &self.first_id,
             key: self.key.as_deref(),
+            names_conversation: self.prompt.names_conversation,
             text: self.prompt.trimmed(),
             patience: self.prompt.patience.unwrap_or(Duration::MAX),
         }

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use beacon_client::Inbox;
 use beacon_core::{Alert, AlertId, AlertKind, Moment, RequestId, SessionId};
-use beacon_proto::Mirror;
 use beacon_proto::v1::{Delivery, Finding, Session};
 use beacon_system::{Paths, digest, duration, text};
 use reqwest::Url;
@@ -109,7 +109,7 @@ async fn follow(parts: &Parts, config: &Config, topic: &Url) {
     }
 }
 
-fn unpushed<'a>(parts: &Parts, config: &Config, inbox: &'a Mirror) -> Vec<(&'a Session, Need<'a>)> {
+fn unpushed<'a>(parts: &Parts, config: &Config, inbox: &'a Inbox) -> Vec<(&'a Session, Need<'a>)> {
     let kinds = config.policy().alerts;
     let pushed = lock(&parts.phone.pushed);
     let sessions =
@@ -124,7 +124,7 @@ async fn push(
     parts: &Parts,
     config: &Config,
     topic: &Url,
-    inbox: &Mirror,
+    inbox: &Inbox,
     away_from: Moment,
     failures: &mut u32,
 ) -> Option<Duration> {
@@ -137,7 +137,7 @@ async fn push(
     if due.is_empty() || parts.mirrors.is_mirrored() {
         return Some(GATHER * 2);
     }
-    due.sort_by_key(|(session, _)| beacon_proto::inbox_order(session));
+    due.sort_by_key(|(session, _)| beacon_client::inbox_order(session));
     let keys = Vec::from_iter(due.iter().map(|(_, need)| need.key.as_str()));
     let messages = Vec::from_iter(
         due.iter().map(|(session, need)| message(parts, config, session, need.kind, need.request)),
@@ -164,7 +164,7 @@ async fn push(
     None
 }
 
-async fn forget_what_is_over(parts: &Parts, inbox: &Mirror) {
+async fn forget_what_is_over(parts: &Parts, inbox: &Inbox) {
     if lock(&parts.phone.pushed).is_empty() {
         return;
     }

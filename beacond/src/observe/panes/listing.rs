@@ -10,12 +10,12 @@ use beacon_proto::v1::Finding;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
+use super::{LastListing, Panes};
 use crate::base::{lock, now};
 use crate::config::Declared;
 use crate::git::Folders;
 use crate::observe::occupant::{self, Found};
 use crate::places::{Client, Layout, PaneRow, is_running};
-use super::{LastListing, Panes};
 
 /// Whoever shows a pane this soon after its turn began is taken to have typed the prompt.
 const JUST_PROMPTED: Duration = Duration::from_secs(2);

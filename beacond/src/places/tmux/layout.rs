@@ -6,9 +6,9 @@ use beacon_agents::seam::Advice;
 use beacon_core::{PaneId, PaneNames, Server};
 use beacon_system::process;
 
-use crate::places::layout::{Client, Indicators, Layout, PaneRow};
-use super::{badges, escapes, status};
 use super::command::{self, Error, Rows};
+use super::{badges, escapes, status};
+use crate::places::layout::{Client, Indicators, Layout, PaneRow};
 
 /// The value of `@beacon_init` where tmux can tell a click on the segment.
 pub const CLICKABLE: &str = "clickable";

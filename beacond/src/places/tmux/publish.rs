@@ -10,11 +10,11 @@ use beacon_core::{PaneId, Server};
 use beacon_system::process;
 use tokio::process::Command;
 
+use super::segment::{self, MARKS};
+use super::{Tmux, badges, command, status};
 use crate::base::lock;
 use crate::places::layout::Indicators;
 use crate::places::place::{InboxStatus, StatusLine};
-use super::{Tmux, badges, command, status};
-use super::segment::{self, MARKS};
 
 /// Well within what tmux takes in one call.
 const COMMANDS_A_CALL: usize = 24;

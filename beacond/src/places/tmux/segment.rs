@@ -1,5 +1,6 @@
 //! The texts that tmux shows: the status-line segment, a state word and a badge.
 
+use beacon_client::words::SessionWords;
 use beacon_privacy::Screened;
 use beacon_proto::v1::{Session, State};
 use beacon_system::places::tmux::escape_format;

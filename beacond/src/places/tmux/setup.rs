@@ -8,12 +8,12 @@ use beacon_core::Server;
 use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, TmuxAction};
 use futures_util::future::join_all;
 
+use super::layout::CLICKABLE;
+use super::options::{Done, option, set};
+use super::{Tmux, badges, command, publish, status};
 use crate::places::Places;
 use crate::places::place::Place;
 use crate::places::refusal::Refusal;
-use super::{Tmux, badges, command, publish, status};
-use super::layout::CLICKABLE;
-use super::options::{Done, option, set};
 
 const KEYS: [(&str, &str); 3] = [("popup", "b"), ("next", "N"), ("back", "B")];
 /// Every binding of Beacon's holds this.

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use crate::time;
-use crate::v1::watch_response::Update;
-use crate::v1::{Finding, Group, Mute, Request, Session, Settings, WatchResponse};
+use beacon_proto::time;
+use beacon_proto::v1::watch_response::Update;
+use beacon_proto::v1::{Finding, Group, Mute, Request, Session, Settings, WatchResponse};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Mirror {
+pub struct Inbox {
     sessions: BTreeMap<String, Session>,
     pub settings: Settings,
     pub warnings: Vec<Finding>,
     pub mutes: Vec<Mute>,
 }
 
-impl Mirror {
+impl Inbox {
     pub fn apply(&mut self, response: WatchResponse) {
         match response.update {
             Some(Update::Snapshot(snapshot)) => {

@@ -1,6 +1,6 @@
 //! A person's way through the questions of one request.
 
-use crate::v1::{Answer, Choice, Question};
+use beacon_proto::v1::{Answer, Choice, Question};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choosing {

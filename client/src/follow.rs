@@ -2,11 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use beacon_proto::client::{self, Client, ConnectError};
+use beacon_proto::v1::{WatchRequest, WatchResponse};
 use beacon_system::{Paths, start};
 use tonic::{Status, Streaming};
-
-use crate::client::{self, Client, ConnectError};
-use crate::v1::{WatchRequest, WatchResponse};
 
 const FIRST_RETRY_PAUSE: Duration = Duration::from_millis(50);
 const MAX_RETRY_PAUSE: Duration = Duration::from_secs(1);

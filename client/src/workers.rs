@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::v1::Session;
+use beacon_proto::v1::Session;
 
 /// The same sessions in the same order, but for workers whose parent is among them.
 pub fn under_parents(sessions: &[Session]) -> Vec<&Session> {

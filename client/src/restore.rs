@@ -1,10 +1,9 @@
 //! The client's half of a restore: it starts the servers, so that they have the person's environment
 //! and outlive the daemon.
 
+use beacon_proto::client::{self, Client};
+use beacon_proto::v1::{Caller, RestoreAgentsRequest, RestoreAgentsResponse};
 use beacon_system::places::StartedServer;
-
-use crate::client::{self, Client};
-use crate::v1::{Caller, RestoreAgentsRequest, RestoreAgentsResponse};
 
 pub async fn run(
     daemon: &mut Client,

@@ -1,9 +1,8 @@
 //! Lays out an agent's Markdown as lines of styled text, for any frontend to draw.
 
+use beacon_system::text;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use unicode_width::UnicodeWidthStr;
-
-use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Look {
