@@ -56,6 +56,7 @@ pub fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     }
+    beacon_system::memory::share_one_heap();
     match Paths::from_env().map_err(startup::Error::from).and_then(|paths| run::run(&paths)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -83,3 +83,16 @@ pub fn cpu_percent(pid: u32, seconds: u64) -> f64 {
     std::thread::sleep(Duration::from_secs(seconds));
     (cpu_ms(pid) - before) / seconds as f64 / 10.0
 }
+
+/// How often a second its threads are woken. One that ends within these seconds is left out.
+pub fn wake_ups(pid: u32, seconds: u64) -> f64 {
+    let sleeps = |thread: std::fs::DirEntry| {
+        let file = format!("task/{}/status", thread.file_name().display());
+        (thread.file_name(), counter(pid, &file, "voluntary_ctxt_switches:"))
+    };
+    let threads = || std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().map(sleeps);
+    let before: std::collections::HashMap<_, _> = threads().collect();
+    std::thread::sleep(Duration::from_secs(seconds));
+    let since = threads().map(|(id, now)| now - before.get(&id).unwrap_or(&0.0));
+    since.sum::<f64>() / seconds as f64
+}

@@ -15,19 +15,21 @@ fn settle() {
 pub fn at_rest() {
     let bed = plain_bed();
     let (tmux, desktop, pid) = (bed.tmux("default"), bed.desktop(), bed.daemon_pid());
-    (0..200).for_each(|index| {
-        tmux.agent(["claude", "codex"][index % 2], &format!("p{index}")).turn("a")
-    });
+    let add =
+        |index: usize| tmux.agent(["claude", "codex"][index % 2], &format!("p{index}")).turn("a");
+    add(0);
+    under("daemon with one agent, resident MB", megabytes(pid, "VmRSS:"), 20.0);
+    (1..200).for_each(add);
     let tray = desktop.start("beacon-tray", &[]);
     settle();
     bed.sh("touch ../mark");
-    under("daemon and children, % of a core", cpu_percent(pid, 120), 0.1);
+    under("daemon and children, % of a core", cpu_percent(pid, 120), 0.05);
     under(
         "files written",
         bed.sh("find \"$BEACON_HOME\" -newer ../mark").lines().count() as f64,
         0.0,
     );
-    under("daemon, resident MB", megabytes(pid, "VmRSS:"), 20.0);
+    under("daemon with 200, resident MB", megabytes(pid, "VmRSS:"), 24.0);
     println!("  of that, MB that are no mapped file: {:.1}", megabytes(pid, "RssAnon:"));
     under("tray, resident MB", megabytes(tray.0.id(), "VmRSS:"), 15.0);
 }

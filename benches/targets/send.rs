@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::measure::{interleaved, plain_bed, timed, under};
+use crate::bed::until;
+use crate::measure::{interleaved, plain_bed, timed, under, wake_ups};
 
 pub fn wait() {
     let bed = plain_bed();
@@ -38,4 +39,14 @@ pub fn wait() {
     };
     let [whole] = interleaved(11, || [send()]);
     under("`send --wait` on a turn that takes no time, ms", whole, 500.0);
+
+    agent.prompt("long");
+    // Past the time for which titles are read more often.
+    std::thread::sleep(std::time::Duration::from_secs(12));
+    let alone = wake_ups(bed.daemon_pid(), 10);
+    let _sending = bed.background("sent", &["send", &agent.pane, "Next", "--wait"]);
+    until(|| bed.sessions(), |sessions| sessions[0]["queued"] == 1);
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    println!("  wake-ups a second in a turn: {alone:.1}");
+    under("the same with a waiting `send`", wake_ups(bed.daemon_pid(), 10), alone + 2.0);
 }

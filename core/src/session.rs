@@ -163,8 +163,8 @@ impl Session {
     }
 
     /// A tool that reports for itself has neither a process nor a log, and may share its pane.
-    pub(crate) fn is_only_reported(&self) -> bool {
-        self.process.is_none() && self.log.is_none()
+    pub fn is_only_reported(&self) -> bool {
+        self.processes().next().is_none() && self.log.is_none()
     }
 
     pub fn is_live(&self) -> bool {

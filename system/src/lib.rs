@@ -1,7 +1,4 @@
 //! What Beacon's programs need from the operating system. It knows no gRPC and names no agent.
-//!
-//! This crate is internal. The items that are promised to outside programs are those that
-//! `beacon-proto` re-exports.
 
 pub mod ancestry;
 pub mod clock;
@@ -12,6 +9,7 @@ pub mod files;
 pub mod json;
 pub mod lock_holder;
 pub mod machine;
+pub mod memory;
 mod paths;
 pub mod places;
 pub mod process;

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ const WAIT_STEPS: u32 = 10;
 
 static LOOKS: Mutex<Vec<Look>> = Mutex::new(Vec::new());
 static RETURNED: Condvar = Condvar::new();
+/// Called as each look begins, so that whoever calls [`review`] can sleep while there is none.
+pub static ON_BEGIN: OnceLock<fn()> = OnceLock::new();
 
 struct Look {
     thread: ThreadId,
@@ -104,6 +106,10 @@ pub fn stuck() -> Vec<(ThreadId, PathBuf)> {
         .collect()
 }
 
+pub fn is_any_open() -> bool {
+    !looks().is_empty()
+}
+
 pub fn is_given_up(thread: ThreadId) -> bool {
     looks().iter().any(|look| look.thread == thread && look.stage == Stage::GivenUp)
 }
@@ -162,6 +168,7 @@ impl Entry {
             began: Instant::now(),
             stage: Stage::Running,
         });
+        ON_BEGIN.get().inspect(|tell| tell());
         Entry(thread)
     }
 }

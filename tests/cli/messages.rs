@@ -34,6 +34,23 @@ fn report_refuses_a_pane_that_does_not_exist() {
 }
 
 #[test]
+fn a_report_under_an_agents_name_is_a_tools_and_ends_with_its_server() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let is_shown = |agent: &'static str| {
+        let has_pane = |it: &serde_json::Value| it["agent"] == agent && it["pane"].is_object();
+        until(|| bed.sessions(), |all| all.iter().any(has_pane));
+    };
+    bed.ok(&["report", "attention", "--agent", "claude", "--pane", "%0"]);
+    is_shown("claude");
+    assert!(bed.fails(&["send", "%0", "hello"]).contains("where this program takes its prompts"));
+    bed.ok(&["report", "working", "--agent", "tool", "--pane", "%0"]);
+    is_shown("tool");
+    tmux.crash();
+    until(|| bed.sessions(), |all| all.iter().all(|it| it["state"] == "ended"));
+}
+
+#[test]
 fn a_refused_argument_points_to_the_help_and_not_to_the_api() {
     let bed = Bed::started();
     for host in ["all", "Local", "two words"] {

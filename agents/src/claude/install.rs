@@ -5,10 +5,10 @@ use std::path::Path;
 use super::{Claude, NAME, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, HookFile};
-use crate::kit::hook_line;
-use crate::kit::mcp;
+use crate::kit::{hook_line, mcp};
 use crate::seam::{
-    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, Checked, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup,
+    Switch, Version,
 };
 
 /// The oldest version that is known to accept every hook with no `since`.
@@ -47,12 +47,7 @@ impl Installer for Claude {
     fn mcp_file(&self, home: &Path, user_home: &Path) -> McpFile {
         let is_moved = home != Claude::PROFILE.usual_home(user_home);
         let path = if is_moved { home } else { user_home }.join(".claude.json");
-        McpFile {
-            path,
-            edit: |text, is_wanted| {
-                mcp::edit_json(text, "mcpServers", mcp::usual_fields(Vec::new()), is_wanted)
-            },
-        }
+        McpFile { path, edit: |text, is_wanted| mcp::edit_usual(text, Vec::new(), is_wanted) }
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
@@ -63,19 +58,14 @@ impl Installer for Claude {
         Some(OLDEST)
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        let mut path = home.join(Settings.name());
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let mut path = home.path.join(Settings.name());
         let mut entries = hook_file::entries(&read_settings(&path)?)?;
         if entries.is_empty() {
             let Some(managed) = switches::managed_hooks() else { return Ok(None) };
             (path, entries) = managed;
         }
-        let finding = HOOKS.finding(&path, &entries, version, reinstall, None);
+        let finding = HOOKS.finding(&path, &entries, home, None);
         let is_portable = entries.iter().any(|entry| hook_line::is_portable(&entry.command));
         Ok(Some(HomeCheck { findings: vec![finding], trusted: None, is_portable }))
     }

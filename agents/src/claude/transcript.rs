@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::{NAME, prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, stamp};
+use crate::kit::log::{Format, Parsed, stamp};
 use crate::seam::ReadContext;
 
 #[derive(Debug)]
@@ -69,11 +69,7 @@ struct Block {
 impl Format for Transcript {
     const TURN_MARKER: &'static str = r#""origin":{"kind":"human""#;
 
-    fn parse(
-        &mut self,
-        line: &[u8],
-        context: &ReadContext,
-    ) -> serde_json::Result<Vec<Observation>> {
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed {
         let line: Line = serde_json::from_slice(line)?;
         let observation = |fact| Observation {
             turn_key: line.prompt_id.truncated(),

@@ -12,7 +12,7 @@ use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, Entry, HookFile};
 use crate::kit::{hook_line, sha256};
 use crate::seam::{
-    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, Checked, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch,
 };
 
 /// Codex trusts a hook by its content, so a change here makes every user approve it again.
@@ -69,14 +69,9 @@ impl Installer for Codex {
         }
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        let text = read_settings(&home.join(JSON_FILE))?;
-        let config = read_config(home);
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let text = read_settings(&home.path.join(JSON_FILE))?;
+        let config = read_config(home.path);
         let (file, entries) = match hook_file::entries(&text)? {
             entries if entries.is_empty() => (CONFIG_FILE, inline::entries(&config)),
             entries => (JSON_FILE, entries),
@@ -87,15 +82,15 @@ impl Installer for Codex {
         let ignored = unknown_key(&text).filter(|_| file == JSON_FILE).map(|key| {
             (format!("Codex ignores the whole file because of the key `{key}`"), "remove that key")
         });
-        let configured = HOOKS.finding(&home.join(file), &entries, version, reinstall, ignored);
-        let trusted = are_trusted(home, file, &config, &entries);
+        let configured = HOOKS.finding(&home.path.join(file), &entries, home, ignored);
+        let trusted = are_trusted(home.path, file, &config, &entries);
         let trust = match trusted {
             true => Finding::ok(NAME, "trusted"),
             false => Finding::notice(NAME, "its hooks are not trusted yet, so Codex skips them")
                 .with_fix("start codex and approve them, or use /hooks"),
         };
         let mut findings = vec![configured, trust];
-        if inline::has_hooks(&config) && json_has_hooks(home) {
+        if inline::has_hooks(&config) && json_has_hooks(home.path) {
             findings.push(Finding::notice(NAME, BOTH_FILES).with_fix(BOTH_FILES_FIX));
         }
         let is_portable = entries.iter().any(|entry| hook_line::is_portable(&entry.command));

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::{NAME, prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, stamp};
+use crate::kit::log::{Format, Parsed, stamp};
 use crate::seam::ReadContext;
 
 const REMEMBERED: usize = 32;
@@ -127,11 +127,7 @@ struct Item {
 impl Format for Rollout {
     const TURN_MARKER: &'static str = r#""type":"task_started""#;
 
-    fn parse(
-        &mut self,
-        line: &[u8],
-        context: &ReadContext,
-    ) -> serde_json::Result<Vec<Observation>> {
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed {
         let line: Line = serde_json::from_slice(line)?;
         let payload = line.payload.0.unwrap_or_default();
         let mut facts = self.facts(line.r#type.or_empty(), &payload);

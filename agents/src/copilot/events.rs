@@ -14,7 +14,7 @@ use serde::de::IgnoredAny;
 use super::{NAME, requests};
 use crate::kit::events::{failure, typed_prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, stamp};
+use crate::kit::log::{Format, Parsed, stamp};
 use crate::seam::ReadContext;
 
 /// An agent that has answered and says for this long that it works waits for a shell.
@@ -181,11 +181,7 @@ impl Events {
 impl Format for Events {
     const TURN_MARKER: &'static str = r#"{"type":"user.message""#;
 
-    fn parse(
-        &mut self,
-        line: &[u8],
-        context: &ReadContext,
-    ) -> serde_json::Result<Vec<Observation>> {
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed {
         let Line { r#type: kind, timestamp, agent_id, data } = serde_json::from_slice(line)?;
         let at = stamp(&timestamp, context);
         let data = data.0.unwrap_or_default();

@@ -6,11 +6,10 @@ use serde_json::{Map, json};
 
 use super::{Copilot, NAME};
 use crate::kit::folder::{project_folders, read_loose_json};
-use crate::kit::hook_line;
-use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
+use crate::kit::{hook_line, mcp};
 use crate::seam::{
-    HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Switch, Version,
+    Checked, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Switch,
 };
 
 const DISABLE_ALL: &str = "disableAllHooks";
@@ -40,34 +39,20 @@ fn text(registrations: &[&Registration]) -> String {
 impl Installer for Copilot {
     fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
         let path = home.join("mcp-config.json");
-        McpFile {
-            path,
-            edit: |text, is_wanted| {
-                mcp::edit_json(
-                    text,
-                    "mcpServers",
-                    mcp::usual_fields(vec![
-                        ("type", "local".into()),
-                        ("tools", vec!["*"].into()),
-                        ("timeout", (mcp::TIMEOUT_SECONDS * 1000).into()),
-                    ]),
-                    is_wanted,
-                )
-            },
-        }
+        let edit = |text: &str, is_wanted| {
+            let more =
+                vec![("type", "local".into()), ("tools", vec!["*"].into()), mcp::timeout_ms()];
+            mcp::edit_usual(text, more, is_wanted)
+        };
+        McpFile { path, edit }
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&HOOKS]
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        _version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        HOOKS.check(home, reinstall)
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        HOOKS.check(home)
     }
 
     fn switches(&self, scope: Scope) -> Vec<Switch> {

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::NAME;
 use crate::kit::events::{failure, typed_prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, stamp, text_of};
+use crate::kit::log::{Format, Parsed, stamp, text_of};
 use crate::seam::ReadContext;
 
 /// How the lines begin that Gemini writes in the person's name.
@@ -89,11 +89,7 @@ impl Chat {
 impl Format for Chat {
     const TURN_MARKER: &'static str = r#""type":"user","content":[{"text":"#;
 
-    fn parse(
-        &mut self,
-        line: &[u8],
-        context: &ReadContext,
-    ) -> serde_json::Result<Vec<Observation>> {
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed {
         let line: Line = serde_json::from_slice(line)?;
         let at = stamp(&line.timestamp, context);
         let text = || text_of(&line.content);

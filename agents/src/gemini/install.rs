@@ -7,7 +7,7 @@ use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, HookFile};
 use crate::kit::mcp;
 use crate::seam::{
-    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, Checked, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch,
 };
 
 const HOOKS: HookFile = HookFile {
@@ -34,33 +34,19 @@ const HOOKS: HookFile = HookFile {
 impl Installer for Gemini {
     fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
         let path = home.join(Settings.name());
-        McpFile {
-            path,
-            edit: |text, is_wanted| {
-                mcp::edit_json(
-                    text,
-                    "mcpServers",
-                    mcp::usual_fields(vec![("timeout", (mcp::TIMEOUT_SECONDS * 1000).into())]),
-                    is_wanted,
-                )
-            },
-        }
+        let edit = |text: &str, wanted| mcp::edit_usual(text, vec![mcp::timeout_ms()], wanted);
+        McpFile { path, edit }
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&Settings]
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        let path = home.join(Settings.name());
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let path = home.path.join(Settings.name());
         let entries = hook_file::entries_in(&read_settings(&path)?, HOOKS.dialect)?;
-        let mut findings = vec![HOOKS.finding(&path, &entries, version, reinstall, None)];
-        findings.extend(switches::undecided_trust(home));
+        let mut findings = vec![HOOKS.finding(&path, &entries, home, None)];
+        findings.extend(switches::undecided_trust(home.path));
         Ok((!entries.is_empty()).then_some(HomeCheck {
             findings,
             trusted: None,

@@ -7,7 +7,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
 use super::hook_line;
-use crate::seam::{Registration, Setup, Version};
+use crate::seam::{Checked, Registration, Setup, Version};
 
 /// One agent's use of the layout `{"hooks": {EVENT: [{"hooks": [HANDLER]}]}}`.
 pub struct HookFile {
@@ -96,11 +96,10 @@ impl HookFile {
         &self,
         path: &Path,
         entries: &[Entry],
-        version: Option<Version>,
-        reinstall: &str,
+        home: Checked,
         own_flaw: Option<(String, &str)>,
     ) -> Finding {
-        let common_flaw = self.flaw(entries, version).map(|flaw| (flaw, reinstall));
+        let common_flaw = self.flaw(entries, home.version).map(|flaw| (flaw, home.reinstall));
         match common_flaw.or(own_flaw) {
             Some((flaw, fix)) => {
                 Finding::fault(self.agent, format!("{}: {flaw}", path.display()), fix)

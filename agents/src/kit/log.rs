@@ -31,14 +31,15 @@ pub trait Format {
     /// Text that the line which starts a turn holds.
     const TURN_MARKER: &'static str;
 
-    fn parse(&mut self, line: &[u8], context: &ReadContext)
-    -> serde_json::Result<Vec<Observation>>;
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed;
 
     /// What has changed since the last line, of the things that its lines told of.
     fn review(&mut self, _context: &ReadContext) -> Vec<Observation> {
         Vec::new()
     }
 }
+
+pub type Parsed = serde_json::Result<Vec<Observation>>;
 
 #[derive(Debug)]
 pub struct Log<F> {

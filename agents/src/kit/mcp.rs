@@ -21,13 +21,15 @@ pub fn is_in(text: &str) -> bool {
 
 pub type Fields = Vec<(&'static str, CstInputValue)>;
 
-/// The fields that most agents take, and then these.
-pub(crate) fn usual_fields(more: Fields) -> Fields {
+/// As [`edit_json`], with the section and the fields that most agents take, and then `more`.
+pub(crate) fn edit_usual(text: &str, more: Fields, is_wanted: bool) -> Result<String, String> {
     let [program, arguments @ ..] = command();
-    [("command", program.into()), ("args", arguments.to_vec().into())]
-        .into_iter()
-        .chain(more)
-        .collect()
+    let usual = vec![("command", program.into()), ("args", arguments.to_vec().into())];
+    edit_json(text, "mcpServers", [usual, more].concat(), is_wanted)
+}
+
+pub(crate) fn timeout_ms() -> (&'static str, CstInputValue) {
+    ("timeout", (TIMEOUT_SECONDS * 1000).into())
 }
 
 /// Lists the server under `section`, or takes it out. One of that name that is not ours stays.

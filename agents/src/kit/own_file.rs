@@ -1,12 +1,10 @@
 //! A file in an agent's folder that is wholly Beacon's: a plugin, or a list of hooks.
 
-use std::path::Path;
-
 use beacon_proto::v1::Finding;
 
 use super::folder::read_settings;
 use super::hook_line::PROGRAM;
-use crate::seam::{Added, HomeCheck, Registration, SettingsFile, Setup};
+use crate::seam::{Added, Checked, HomeCheck, Registration, SettingsFile, Setup};
 
 pub struct OwnFile {
     pub agent: &'static str,
@@ -22,8 +20,8 @@ impl OwnFile {
         (self.text)(&Vec::from_iter(all.filter(|it| with_permission_hooks || !it.is_permission)))
     }
 
-    pub fn check(&self, home: &Path, reinstall: &str) -> Result<Option<HomeCheck>, String> {
-        let path = home.join(self.name);
+    pub fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let path = home.path.join(self.name);
         let text = read_settings(&path)?;
         if !text.contains(PROGRAM) {
             return Ok(None);
@@ -33,7 +31,7 @@ impl OwnFile {
             Finding::ok(self.agent, format!("configured in {path}"))
         } else {
             let message = format!("{path} has been edited, or is from another version of Beacon");
-            Finding::fault(self.agent, message, reinstall)
+            Finding::fault(self.agent, message, home.reinstall)
         };
         Ok(Some(HomeCheck { findings: vec![finding], trusted: None, is_portable: true }))
     }

@@ -7,11 +7,10 @@ use jsonc_parser::cst::{CstNode, CstRootNode};
 
 use super::{NAME, OpenCode};
 use crate::kit::folder::{is_file, read_loose_json, read_settings};
-use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
-use crate::kit::plugin;
+use crate::kit::{mcp, plugin};
 use crate::seam::{
-    Added, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch, Version,
+    Added, Checked, HomeCheck, Installer, McpFile, Registration, Scope, SettingsFile, Setup, Switch,
 };
 
 const ENTRY: &str = "./beacon-hook.js";
@@ -46,17 +45,12 @@ impl Installer for OpenCode {
     fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
         let path = Some(home.join("opencode.jsonc")).filter(|path| is_file(path));
         let path = path.unwrap_or_else(|| home.join("opencode.json"));
-        McpFile {
-            path,
-            edit: |text, is_wanted| {
-                let fields = vec![
-                    ("type", "local".into()),
-                    ("command", mcp::command().to_vec().into()),
-                    ("timeout", (mcp::TIMEOUT_SECONDS * 1000).into()),
-                ];
-                mcp::edit_json(text, "mcp", fields, is_wanted)
-            },
-        }
+        let edit = |text: &str, is_wanted| {
+            let command = ("command", mcp::command().to_vec().into());
+            let fields = vec![("type", "local".into()), command, mcp::timeout_ms()];
+            mcp::edit_json(text, "mcp", fields, is_wanted)
+        };
+        McpFile { path, edit }
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
@@ -71,20 +65,16 @@ impl Installer for OpenCode {
         &[&PLUGIN, &JSON]
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        _version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        let Some(mut check) = PLUGIN.check(home, reinstall)? else { return Ok(None) };
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let Some(mut check) = PLUGIN.check(home)? else { return Ok(None) };
         let is_listed = |file: &Settings| {
-            let root = read_settings(&home.join(file.0)).and_then(|text| parse(&text));
+            let root = read_settings(&home.path.join(file.0)).and_then(|text| parse(&text));
             root.is_ok_and(|root| !entries(&root).is_empty())
         };
         if ![JSON, JSONC].iter().any(is_listed) {
-            let message = format!("{} does not list Beacon's plugin", home.join(JSON.0).display());
-            check.findings = vec![Finding::fault(NAME, message, reinstall)];
+            let message =
+                format!("{} does not list Beacon's plugin", home.path.join(JSON.0).display());
+            check.findings = vec![Finding::fault(NAME, message, home.reinstall)];
         }
         Ok(Some(check))
     }

@@ -5,10 +5,9 @@ use std::path::Path;
 use beacon_proto::v1::Finding;
 
 use super::{NAME, Pi};
-use crate::kit::mcp;
 use crate::kit::own_file::OwnFile;
-use crate::kit::plugin;
-use crate::seam::{HomeCheck, Installer, McpFile, Registration, SettingsFile, Version};
+use crate::kit::{mcp, plugin};
+use crate::seam::{Checked, HomeCheck, Installer, McpFile, Registration, SettingsFile, Version};
 
 /// The first version that tells an extension of a dialog.
 const WITH_DIALOGS: Version = [0, 84, 4];
@@ -36,26 +35,17 @@ const EXTENSION: OwnFile = OwnFile {
 impl Installer for Pi {
     fn mcp_file(&self, home: &Path, _user_home: &Path) -> McpFile {
         let path = home.join("mcp.json");
-        McpFile {
-            path,
-            edit: |text, is_wanted| {
-                mcp::edit_json(text, "mcpServers", mcp::usual_fields(Vec::new()), is_wanted)
-            },
-        }
+        McpFile { path, edit: |text, is_wanted| mcp::edit_usual(text, Vec::new(), is_wanted) }
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
         &[&EXTENSION]
     }
 
-    fn check(
-        &self,
-        home: &Path,
-        version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String> {
-        let mut check = EXTENSION.check(home, reinstall)?;
-        if let Some(check) = check.as_mut().filter(|_| version.is_some_and(|it| it < WITH_DIALOGS))
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String> {
+        let mut check = EXTENSION.check(home)?;
+        if let Some(check) =
+            check.as_mut().filter(|_| home.version.is_some_and(|it| it < WITH_DIALOGS))
         {
             let message = "this version tells of no dialog, so Beacon shows one as work";
             check.findings.push(Finding::notice(NAME, message).with_fix("update Pi"));

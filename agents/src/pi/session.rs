@@ -8,7 +8,7 @@ use super::NAME;
 use super::errors::failure;
 use crate::kit::events::{self, typed_prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, stamp, text_of};
+use crate::kit::log::{Format, Parsed, stamp, text_of};
 use crate::seam::ReadContext;
 
 pub struct Session {
@@ -67,11 +67,7 @@ impl Session {
 impl Format for Session {
     const TURN_MARKER: &'static str = r#""message":{"role":"user""#;
 
-    fn parse(
-        &mut self,
-        line: &[u8],
-        context: &ReadContext,
-    ) -> serde_json::Result<Vec<Observation>> {
+    fn parse(&mut self, line: &[u8], context: &ReadContext) -> Parsed {
         let line: Line = serde_json::from_slice(line)?;
         let facts = match (line.r#type.or_empty(), &line.message.0) {
             ("session", _) => {

@@ -102,9 +102,10 @@ pub struct FollowedSession {
 
 impl FollowedSession {
     pub fn of(session: &Session) -> Option<FollowedSession> {
+        let is_a_tools = session.is_live() && session.is_only_reported();
         Some(FollowedSession {
             agent: session.agent.clone(),
-            key: session.key.clone().filter(|_| !session.is_demo())?,
+            key: session.key.clone().filter(|_| !session.is_demo() && !is_a_tools)?,
             log: session.log.clone(),
             known_since: session.turn.as_ref().map(|turn| turn.started_at),
             is_live: session.is_live(),

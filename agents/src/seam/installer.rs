@@ -38,13 +38,8 @@ pub trait Installer: BuiltIn {
     }
 
     /// Whether Beacon's hooks in this folder will run. The error says why the first file is unreadable.
-    /// `None` if it has none of them. `reinstall` is the advice for what installing again would mend.
-    fn check(
-        &self,
-        home: &Path,
-        version: Option<Version>,
-        reinstall: &str,
-    ) -> Result<Option<HomeCheck>, String>;
+    /// `None` if it has none of them.
+    fn check(&self, home: Checked) -> Result<Option<HomeCheck>, String>;
 }
 
 /// A file of settings, and how Beacon's MCP server is listed in it.
@@ -108,6 +103,15 @@ pub struct Switch {
     /// Such as "`a` is on in FILE".
     pub setting: String,
     pub fix: &'static str,
+}
+
+/// An agent's folder that `doctor` looks at.
+#[derive(Clone, Copy)]
+pub struct Checked<'a> {
+    pub path: &'a Path,
+    pub version: Option<Version>,
+    /// The advice for what installing again would mend.
+    pub reinstall: &'a str,
 }
 
 pub struct HomeCheck {

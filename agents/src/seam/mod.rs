@@ -18,8 +18,8 @@ pub use files::{
 pub use history::{History, Meter, Metered, ModelCall};
 pub use hooks::{Callback, Hooks, Payload, Stream};
 pub use installer::{
-    Added, HomeCheck, Installer, McpFile, PROGRAMS_LINK, Registration, Scope, SettingsFile, Setup,
-    Switch,
+    Added, Checked, HomeCheck, Installer, McpFile, PROGRAMS_LINK, Registration, Scope,
+    SettingsFile, Setup, Switch,
 };
 pub use profile::{BuiltIn, Colour, Profile, Version};
 pub use prompts::{Composer, Content, Message, Prompts, Reach, last_answer};

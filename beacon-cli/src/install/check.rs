@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use beacon_agents::Homes;
-use beacon_agents::seam::{HomeCheck, Scope, Switch, Version};
+use beacon_agents::seam::{Checked, HomeCheck, Scope, Switch, Version};
 use beacon_proto::v1::Finding;
 use beacon_system::Paths;
 
@@ -52,8 +52,9 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
     for home in agent.known_homes(paths) {
         let file = agent.hooks_file(&home);
         let advice = reinstall.clone();
-        let checked =
-            folder::read(&home, move |home| agent.installer().check(home, version, &advice));
+        let checked = folder::read(&home, move |path| {
+            agent.installer().check(Checked { path, version, reinstall: &advice })
+        });
         let checked = match checked {
             Ok(checked) => checked,
             Err(silence) => {

@@ -9,7 +9,7 @@ use beacon_core::Session;
 use beacon_proto::Reason;
 
 use crate::actions::Actions;
-use crate::base::api_error::ApiError;
+use crate::base::api_error::{ApiError, Result};
 use crate::base::blocking;
 
 /// A log's last line may be written this long after the end of its turn.
@@ -17,11 +17,7 @@ pub const LOG_LAG: Duration = Duration::from_secs(2);
 
 impl Actions {
     /// There are none for an agent that is not built in, or that has had no prompt.
-    pub(super) async fn messages(
-        &self,
-        session: &Session,
-        reach: Reach,
-    ) -> Result<Vec<Message>, ApiError> {
+    pub(super) async fn messages(&self, session: &Session, reach: Reach) -> Result<Vec<Message>> {
         let agent = find(PROMPTS, session.agent.name()).zip(session.key.clone());
         let Some(((agent, key), log)) = agent.zip(self.log_of(session).await?) else {
             return Ok(Vec::new());
@@ -30,7 +26,7 @@ impl Actions {
     }
 
     /// It is searched for if nothing has named it.
-    pub(super) async fn log_of(&self, session: &Session) -> Result<Option<PathBuf>, ApiError> {
+    pub(super) async fn log_of(&self, session: &Session) -> Result<Option<PathBuf>> {
         let name = session.agent.name();
         let agent = find(FILES, name).zip(session.key.clone());
         let Some((files, key)) = agent.filter(|_| session.log.is_none()) else {
@@ -49,7 +45,7 @@ impl Actions {
 async fn read<T: Send + 'static>(
     path: PathBuf,
     work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, ApiError> {
+) -> Result<T> {
     let reading = async {
         blocking::look(&path, |_| Ok(())).await?;
         blocking::patiently(&path, || Ok(work())).await

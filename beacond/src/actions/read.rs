@@ -8,7 +8,7 @@ use beacon_core::{Outcome, Session, SessionId, Turn, TurnKind};
 
 use crate::actions::Actions;
 use crate::actions::messages::LOG_LAG;
-use crate::base::api_error::ApiError;
+use crate::base::api_error::Result;
 use crate::base::now;
 
 const LOG_POLL: Duration = Duration::from_millis(100);
@@ -38,16 +38,13 @@ pub enum Absence {
 }
 
 impl Actions {
-    pub async fn read(
-        &self,
-        id: &SessionId,
-    ) -> Result<(Session, Result<String, Absence>), ApiError> {
+    pub async fn read(&self, id: &SessionId) -> Result<(Session, Result<String, Absence>)> {
         let session = self.session(id).await?;
         let answer = self.present_answer(&session).await?;
         Ok((session, answer))
     }
 
-    async fn present_answer(&self, session: &Session) -> Result<Result<String, Absence>, ApiError> {
+    async fn present_answer(&self, session: &Session) -> Result<Result<String, Absence>> {
         // Housekeeping gives no answer, and leaves the last one standing.
         let turn = session.turn.as_ref().filter(|turn| turn.kind != TurnKind::Housekeeping);
         if let Some(absence) = absence(session, turn) {

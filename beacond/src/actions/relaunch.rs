@@ -10,7 +10,7 @@ use beacon_proto::Reason;
 
 use crate::actions::Actions;
 use crate::actions::launch::{Destination, Launch};
-use crate::base::api_error::ApiError;
+use crate::base::api_error::{ApiError, Result};
 use crate::base::blocking;
 use crate::observe::starts::{self, Variables};
 use crate::places::Environment;
@@ -73,7 +73,7 @@ impl Actions {
         conversation: Conversation,
         requester: &Requester,
         destination: &Destination,
-    ) -> Result<Relaunch, ApiError> {
+    ) -> Result<Relaunch> {
         let name = conversation.agent.name();
         let mut line = self.resume_line(&conversation).await.into_iter();
         let Some((program, mut folder)) = line.next().zip(conversation.folder.clone()) else {

@@ -2,7 +2,7 @@
 
 use beacon_proto::Reason;
 
-pub type Result<T = ()> = std::result::Result<T, ApiError>;
+pub type Result<T = (), E = ApiError> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]

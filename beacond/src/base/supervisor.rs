@@ -6,15 +6,19 @@ use std::time::Duration;
 use beacon_proto::v1::Finding;
 use beacon_system::touch::{self, LOOK_DEADLINE};
 use futures_util::FutureExt;
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::base::health::Health;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const MAX_NAMED_FOLDERS: usize = 3;
+/// For a failure that comes with no sign.
+const LONGEST_REST: Duration = Duration::from_secs(60);
 const REPORT_IT: &str = "report this with `beacon daemon logs`; `beacon daemon restart` clears it";
+
+static WORK_BEGAN: Notify = Notify::const_new();
 
 /// The pause before a part starts again, which grows while it keeps failing.
 pub struct Backoff {
@@ -93,11 +97,29 @@ pub fn report_panics(health: Health) {
     });
 }
 
+/// Something has begun that could stick.
+pub fn wake_reviews() {
+    WORK_BEGAN.notify_waiters();
+}
+
+/// Waits out a look's deadline, from now or else from when there is something to review.
+pub async fn next_review(is_busy: impl FnOnce() -> bool) {
+    let began = WORK_BEGAN.notified();
+    if !touch::is_any_open() && !is_busy() {
+        let _ = timeout(LONGEST_REST, began).await;
+    }
+    sleep(*LOOK_DEADLINE).await;
+}
+
 pub async fn report_stuck_folders(health: Health) {
+    touch::ON_BEGIN.get_or_init(|| wake_reviews);
+    let mut is_faulty = false;
     loop {
-        sleep(*LOOK_DEADLINE).await;
+        next_review(|| is_faulty).await;
         touch::review();
-        match stuck_folders() {
+        let fault = stuck_folders();
+        is_faulty = fault.is_some();
+        match fault {
             Some(fault) => health.set("folders", fault),
             None => health.clear("folders"),
         }

@@ -243,6 +243,7 @@ impl Engine {
             self.refusal = None;
             self.tracker.apply(Input::Sweep, self.clocks.aged(now()));
             self.begin_sweep();
+            beacon_system::memory::give_back();
         }
         let committed = self.commit_and_publish(ids).await;
         for (done, refused) in waiting {

@@ -45,6 +45,9 @@ pub async fn patch(folder: &str) -> Option<(String, bool)> {
         }
         *patch += &format!("diff --git a/{name} b/{name}\nnew file mode 100644\n");
         let Some(text) = text else { return *patch += "It is binary, or too large to show.\n" };
+        if text.is_empty() {
+            return;
+        }
         *patch += &format!("--- /dev/null\n+++ b/{name}\n@@ -0,0 +1,{} @@\n", text.lines().count());
         patch.extend(text.lines().map(|line| format!("+{line}\n")));
     };

@@ -14,7 +14,7 @@ use crate::base::now;
 use crate::convert::view;
 
 impl Service {
-    pub(super) async fn send_test_alert(
+    pub async fn send_test_alert(
         &self,
         request: SendTestAlertRequest,
     ) -> Reply<SendTestAlertResponse> {
@@ -56,7 +56,7 @@ impl Service {
         Ok(SendTestAlertResponse { switched_off, deliveries })
     }
 
-    pub(super) async fn set_away(&self, request: SetAwayRequest) -> Reply<SetAwayResponse> {
+    pub async fn set_away(&self, request: SetAwayRequest) -> Reply<SetAwayResponse> {
         self.config.reload().await;
         let presence = &self.delivery.phone.presence;
         if let Some(is_away) = request.away {
@@ -67,7 +67,7 @@ impl Service {
         Ok(SetAwayResponse { away, has_phone: settings.ntfy.is_some() })
     }
 
-    pub(super) async fn set_mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
+    pub async fn set_mute(&self, request: SetMuteRequest) -> Reply<SetMuteResponse> {
         let length = request
             .duration
             .map(|span| {
@@ -82,10 +82,7 @@ impl Service {
         Ok(SetMuteResponse { mutes: Some(Mutes { mutes: self.delivery.mutes.current() }) })
     }
 
-    pub(super) async fn check_focus(
-        &self,
-        request: CheckFocusRequest,
-    ) -> Reply<CheckFocusResponse> {
+    pub async fn check_focus(&self, request: CheckFocusRequest) -> Reply<CheckFocusResponse> {
         let sessions = match request.target {
             Some(target) => vec![self.actions.resolve(Some(target), &request.caller.into()).await?],
             None => self
@@ -110,7 +107,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn present_banners(
+    pub async fn present_banners(
         &self,
         request: PresentBannersRequest,
     ) -> Reply<Stream<PresentBannersResponse>> {
@@ -118,10 +115,7 @@ impl Service {
         Ok(orders.map(|order| Ok(PresentBannersResponse { order: Some(order) })).boxed())
     }
 
-    pub(super) async fn report_banner(
-        &self,
-        request: ReportBannerRequest,
-    ) -> Reply<ReportBannerResponse> {
+    pub async fn report_banner(&self, request: ReportBannerRequest) -> Reply<ReportBannerResponse> {
         match request.event() {
             BannerEvent::Shown => self.delivery.presenter.confirm(&request.key, true),
             BannerEvent::NotShown => self.delivery.presenter.confirm(&request.key, false),

@@ -21,7 +21,7 @@ use crate::convert::view;
 const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 
 impl Service {
-    pub(super) async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
+    pub async fn get_settings(&self, _: GetSettingsRequest) -> Reply<GetSettingsResponse> {
         self.config.reload().await;
         let config = self.config.get();
         let table = config.clockify.clone();
@@ -35,7 +35,7 @@ impl Service {
         Ok(GetSettingsResponse { settings: Some(config.settings()), clockify: Some(clockify) })
     }
 
-    pub(super) async fn update_settings(
+    pub async fn update_settings(
         &self,
         request: UpdateSettingsRequest,
     ) -> Reply<UpdateSettingsResponse> {
@@ -45,36 +45,30 @@ impl Service {
         Ok(UpdateSettingsResponse { settings: Some(self.config.get().settings()) })
     }
 
-    pub(super) async fn read_setting(
-        &self,
-        request: ReadSettingRequest,
-    ) -> Reply<ReadSettingResponse> {
+    pub async fn read_setting(&self, request: ReadSettingRequest) -> Reply<ReadSettingResponse> {
         Ok(ReadSettingResponse { json: self.config.read_key(&request.key).await? })
     }
 
-    pub(super) async fn edit_settings(
-        &self,
-        request: EditSettingsRequest,
-    ) -> Reply<EditSettingsResponse> {
+    pub async fn edit_settings(&self, request: EditSettingsRequest) -> Reply<EditSettingsResponse> {
         self.config.change_keys(&request.changes).await?;
         self.engine.read(|_| ()).await?;
         Ok(EditSettingsResponse {})
     }
 
-    pub(super) async fn create_demo(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {
+    pub async fn create_demo(&self, _: CreateDemoRequest) -> Reply<CreateDemoResponse> {
         let samples =
             demo::sessions(now()).into_iter().map(|observation| Input::Demo(Box::new(observation)));
         self.engine.apply([Input::ClearDemo].into_iter().chain(samples).collect()).await?;
         Ok(CreateDemoResponse { sessions: self.count(Session::is_demo).await? })
     }
 
-    pub(super) async fn clear_demo(&self, _: ClearDemoRequest) -> Reply<ClearDemoResponse> {
+    pub async fn clear_demo(&self, _: ClearDemoRequest) -> Reply<ClearDemoResponse> {
         let sessions = self.count(Session::is_demo).await?;
         self.engine.apply(vec![Input::ClearDemo]).await?;
         Ok(ClearDemoResponse { sessions })
     }
 
-    pub(super) async fn ping(&self, _: PingRequest) -> Reply<PingResponse> {
+    pub async fn ping(&self, _: PingRequest) -> Reply<PingResponse> {
         Ok(PingResponse {
             version: beacon_proto::VERSION.to_owned(),
             protocol: beacon_proto::PROTOCOL,
@@ -83,7 +77,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn check_health(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
+    pub async fn check_health(&self, _: CheckHealthRequest) -> Reply<CheckHealthResponse> {
         self.config.reload().await;
         if tokio::time::timeout(duration::patience(ENGINE_DEADLINE), self.engine.read(|_| ()))
             .await

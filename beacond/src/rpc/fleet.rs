@@ -11,7 +11,7 @@ use crate::convert::view;
 use crate::places;
 
 impl Service {
-    pub(super) async fn launch_agent(
+    pub async fn launch_agent(
         &self,
         mut request: LaunchAgentRequest,
     ) -> Reply<LaunchAgentResponse> {
@@ -19,7 +19,7 @@ impl Service {
         self.actions.launch(request, caller).await
     }
 
-    pub(super) async fn resume_conversation(
+    pub async fn resume_conversation(
         &self,
         request: ResumeConversationRequest,
     ) -> Reply<ResumeConversationResponse> {
@@ -27,7 +27,7 @@ impl Service {
         self.actions.resume(&target, Requester { search_path, environment }, caller.into()).await
     }
 
-    pub(super) async fn restore_agents(
+    pub async fn restore_agents(
         &self,
         request: RestoreAgentsRequest,
     ) -> Reply<RestoreAgentsResponse> {
@@ -35,17 +35,14 @@ impl Service {
         self.actions.restore(Requester { search_path, environment }, caller.into(), dry_run).await
     }
 
-    pub(super) async fn list_conversations(
+    pub async fn list_conversations(
         &self,
         request: ListConversationsRequest,
     ) -> Reply<ListConversationsResponse> {
         self.actions.list_conversations(request).await
     }
 
-    pub(super) async fn read_answer(
-        &self,
-        mut request: ReadAnswerRequest,
-    ) -> Reply<ReadAnswerResponse> {
+    pub async fn read_answer(&self, mut request: ReadAnswerRequest) -> Reply<ReadAnswerResponse> {
         let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
         forward!(self, request);
         let (session, answer) = self.actions.read(&SessionId(session.id)).await?;
@@ -57,10 +54,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn send_prompt(
-        &self,
-        mut request: SendPromptRequest,
-    ) -> Reply<SendPromptResponse> {
+    pub async fn send_prompt(&self, mut request: SendPromptRequest) -> Reply<SendPromptResponse> {
         let word = request.target.clone().unwrap_or_default().name.trim().to_lowercase();
         let (session, caller) = self.address(&mut request.target, &mut request.caller).await?;
         let is_its_start = |id: &String| id.to_lowercase().starts_with(&word);
@@ -80,10 +74,7 @@ impl Service {
         Ok(SendPromptResponse { session: Some(view::session(&session)), receipt: Some(receipt) })
     }
 
-    pub(super) async fn await_reply(
-        &self,
-        mut request: AwaitReplyRequest,
-    ) -> Reply<AwaitReplyResponse> {
+    pub async fn await_reply(&self, mut request: AwaitReplyRequest) -> Reply<AwaitReplyResponse> {
         let caller = request.caller.take().into();
         request.caller = self.actions.far_caller(&caller).await;
         forward!(self, request);
@@ -97,10 +88,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn supervise(
-        &self,
-        mut request: SuperviseRequest,
-    ) -> Reply<SuperviseResponse> {
+    pub async fn supervise(&self, mut request: SuperviseRequest) -> Reply<SuperviseResponse> {
         let (session, caller) = self.address(&mut request.target, &mut request.caller).await?;
         forward!(self, request);
         if self.actions.is_agent(&caller).await {
@@ -109,7 +97,7 @@ impl Service {
         Ok(SuperviseResponse {})
     }
 
-    pub(super) async fn name_session(
+    pub async fn name_session(
         &self,
         mut request: NameSessionRequest,
     ) -> Reply<NameSessionResponse> {
@@ -119,10 +107,7 @@ impl Service {
         Ok(NameSessionResponse { session: Some(named) })
     }
 
-    pub(super) async fn mark_unread(
-        &self,
-        mut request: MarkUnreadRequest,
-    ) -> Reply<MarkUnreadResponse> {
+    pub async fn mark_unread(&self, mut request: MarkUnreadRequest) -> Reply<MarkUnreadResponse> {
         let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
         forward!(self, request);
         Ok(MarkUnreadResponse {
@@ -130,7 +115,7 @@ impl Service {
         })
     }
 
-    pub(super) async fn snooze_session(
+    pub async fn snooze_session(
         &self,
         mut request: SnoozeSessionRequest,
     ) -> Reply<SnoozeSessionResponse> {
@@ -141,7 +126,7 @@ impl Service {
         Ok(SnoozeSessionResponse { session: Some(snoozed) })
     }
 
-    pub(super) async fn get_diff(&self, mut request: GetDiffRequest) -> Reply<GetDiffResponse> {
+    pub async fn get_diff(&self, mut request: GetDiffRequest) -> Reply<GetDiffResponse> {
         let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
         forward!(self, request);
         let (patch, cut) = self.actions.diff(&SessionId(session.id)).await?;

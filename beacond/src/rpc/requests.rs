@@ -7,14 +7,11 @@ use super::{Reply, Service};
 use crate::base::api_error::invalid;
 
 impl Service {
-    pub(super) async fn await_answer(
-        &self,
-        request: AwaitAnswerRequest,
-    ) -> Reply<AwaitAnswerResponse> {
+    pub async fn await_answer(&self, request: AwaitAnswerRequest) -> Reply<AwaitAnswerResponse> {
         Ok(AwaitAnswerResponse { answer: self.actions.await_decision(&request.event_id).await })
     }
 
-    pub(super) async fn answer_request(
+    pub async fn answer_request(
         &self,
         request: AnswerRequestRequest,
     ) -> Reply<AnswerRequestResponse> {
@@ -25,7 +22,7 @@ impl Service {
         Ok(AnswerRequestResponse {})
     }
 
-    pub(super) async fn dismiss_request(
+    pub async fn dismiss_request(
         &self,
         request: DismissRequestRequest,
     ) -> Reply<DismissRequestResponse> {
@@ -34,15 +31,12 @@ impl Service {
         Ok(DismissRequestResponse {})
     }
 
-    pub(super) async fn capture_pane(
-        &self,
-        request: CapturePaneRequest,
-    ) -> Reply<CapturePaneResponse> {
+    pub async fn capture_pane(&self, request: CapturePaneRequest) -> Reply<CapturePaneResponse> {
         forward!(self, request);
         Ok(self.actions.capture(&SessionId(request.session)).await?)
     }
 
-    pub(super) async fn send_input(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
+    pub async fn send_input(&self, request: SendInputRequest) -> Reply<SendInputResponse> {
         forward!(self, request);
         let input = request.input.ok_or_else(|| invalid("some input is needed"))?;
         self.actions.type_in(&SessionId(request.session), input, &Default::default()).await?;

@@ -7,10 +7,7 @@ use super::{Reply, Service};
 use crate::base::api_error::invalid;
 
 impl Service {
-    pub(super) async fn report_event(
-        &self,
-        request: ReportEventRequest,
-    ) -> Reply<ReportEventResponse> {
+    pub async fn report_event(&self, request: ReportEventRequest) -> Reply<ReportEventResponse> {
         let event = request.event.ok_or_else(|| invalid("an event is needed"))?;
         let mut event = self.intake.receive(event).await.map_err(invalid)?;
         let hold = request.can_hold && self.actions.hold_hook(&mut event);
@@ -18,10 +15,7 @@ impl Service {
         Ok(ReportEventResponse { hold })
     }
 
-    pub(super) async fn list_sessions(
-        &self,
-        request: ListSessionsRequest,
-    ) -> Reply<ListSessionsResponse> {
+    pub async fn list_sessions(&self, request: ListSessionsRequest) -> Reply<ListSessionsResponse> {
         let sessions = self.actions.list(request.include_history).await?;
         Ok(ListSessionsResponse {
             sessions,
@@ -30,16 +24,13 @@ impl Service {
         })
     }
 
-    pub(super) async fn get_session(
-        &self,
-        request: GetSessionRequest,
-    ) -> Reply<GetSessionResponse> {
+    pub async fn get_session(&self, request: GetSessionRequest) -> Reply<GetSessionResponse> {
         Ok(GetSessionResponse {
             session: Some(self.actions.resolve(request.target, &request.caller.into()).await?),
         })
     }
 
-    pub(super) async fn explain_session(
+    pub async fn explain_session(
         &self,
         request: ExplainSessionRequest,
     ) -> Reply<ExplainSessionResponse> {
@@ -47,10 +38,7 @@ impl Service {
         self.actions.explain(session).await
     }
 
-    pub(super) async fn acknowledge(
-        &self,
-        request: AcknowledgeRequest,
-    ) -> Reply<AcknowledgeResponse> {
+    pub async fn acknowledge(&self, request: AcknowledgeRequest) -> Reply<AcknowledgeResponse> {
         let target = match request.which {
             Some(acknowledge_request::Which::All(true)) => None,
             Some(acknowledge_request::Which::Target(target)) => Some(target),
@@ -61,7 +49,7 @@ impl Service {
         Ok(AcknowledgeResponse { sessions: ids.into_iter().map(|id| id.0).collect() })
     }
 
-    pub(super) async fn jump(&self, request: JumpRequest) -> Reply<JumpResponse> {
+    pub async fn jump(&self, request: JumpRequest) -> Reply<JumpResponse> {
         let (actions, caller) = (&self.actions, &request.caller.into());
         match request.destination.ok_or_else(|| invalid("a target or a shortcut is needed"))? {
             Destination::Target(target) => {
@@ -78,7 +66,7 @@ impl Service {
         }
     }
 
-    pub(super) async fn configure_tmux(
+    pub async fn configure_tmux(
         &self,
         request: ConfigureTmuxRequest,
     ) -> Reply<ConfigureTmuxResponse> {

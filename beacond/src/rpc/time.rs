@@ -13,7 +13,7 @@ use crate::store::{TurnQuery, TurnReader};
 use crate::time::{self, Tally};
 
 impl Service {
-    pub(super) async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
+    pub async fn list_turns(&self, request: ListTurnsRequest) -> Reply<ListTurnsResponse> {
         forward!(self, request);
         let ListTurnsRequest { page_size, page_token, session } = request;
         let limit = if page_size == 0 { 100 } else { page_size.min(1000) };
@@ -43,7 +43,7 @@ impl Service {
         Ok(ListTurnsResponse { turns, next_page_token: next.unwrap_or_default() })
     }
 
-    pub(super) async fn export_time(
+    pub async fn export_time(
         &self,
         request: ExportTimeRequest,
     ) -> Reply<Stream<ExportTimeResponse>> {
@@ -55,16 +55,13 @@ impl Service {
         Ok(pages.boxed())
     }
 
-    pub(super) async fn list_projects(
-        &self,
-        _: ListProjectsRequest,
-    ) -> Reply<ListProjectsResponse> {
+    pub async fn list_projects(&self, _: ListProjectsRequest) -> Reply<ListProjectsResponse> {
         let failed = |error| self.engine.query_failed(error);
         let mut reader = TurnReader::open(&self.actions.database).await.map_err(failed)?;
         Ok(time::catalogue(&mut reader, &self.engine, &self.actions.folders).await?.list())
     }
 
-    pub(super) async fn get_stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
+    pub async fn get_stats(&self, request: GetStatsRequest) -> Reply<GetStatsResponse> {
         let zone = match request.time_zone.as_str() {
             "" => TimeZone::system(),
             name => TimeZone::get(name)
@@ -85,10 +82,7 @@ impl Service {
         Ok(tally.finish())
     }
 
-    pub(super) async fn mark_logged(
-        &self,
-        request: MarkLoggedRequest,
-    ) -> Reply<MarkLoggedResponse> {
+    pub async fn mark_logged(&self, request: MarkLoggedRequest) -> Reply<MarkLoggedResponse> {
         let changed = match request.filter {
             _ if !request.turns.is_empty() => {
                 self.actions.mark_logged(&request.turns, request.undo).await?

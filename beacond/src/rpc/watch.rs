@@ -15,7 +15,7 @@ use crate::engine::{MAX_WATCHERS, Reach, Stream};
 pub type Responses = BoxStream<'static, tonic::Result<WatchResponse>>;
 
 impl Service {
-    pub(super) async fn watch(&self, request: WatchRequest) -> Result<Responses, ApiError> {
+    pub async fn watch(&self, request: WatchRequest) -> Result<Responses, ApiError> {
         self.actions.panes.list_soon();
         let stream = self
             .engine

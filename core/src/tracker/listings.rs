@@ -113,7 +113,12 @@ impl Tracker {
     }
 
     pub(super) fn server_gone(&mut self, server: &Server, at: Moment) {
-        self.listings.remove(server);
+        let displaced = self.listings.remove(server).map(|panes| panes.displaced);
+        for (_, id, _) in displaced.unwrap_or_default() {
+            if self.get(&id).is_some_and(|it| it.has_no_pane_because(NoPane::Superseded)) {
+                self.pane_gone(&id, at);
+            }
+        }
         for (_, id) in self.shown_on(server) {
             self.pane_gone(&id, at);
         }

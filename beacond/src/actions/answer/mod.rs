@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::actions::{Actions, Prompt};
-use crate::base::api_error::ApiError;
+use crate::base::api_error::{ApiError, Result};
 use crate::base::{lock, now};
 use crate::convert::view;
 use crate::places::{Caller, Refusal};
@@ -114,7 +114,7 @@ impl Actions {
         id: RequestId,
         answer: Answer,
         caller: &Caller,
-    ) -> Result<(), ApiError> {
+    ) -> Result<()> {
         caller.check_unrestricted("answer a request")?;
         if let Some((session, text)) = self.decide(id, answer).await? {
             self.send(&session, Prompt { text, ..Prompt::default() }, caller).await?;
@@ -123,7 +123,7 @@ impl Actions {
     }
 
     /// The agent still waits.
-    pub async fn dismiss(&self, id: RequestId) -> Result<(), ApiError> {
+    pub async fn dismiss(&self, id: RequestId) -> Result<()> {
         Ok(self.engine.apply(vec![Input::Dismissed(id)]).await?)
     }
 

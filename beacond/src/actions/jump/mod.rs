@@ -13,7 +13,7 @@ use beacon_system::text;
 use tokio::time::Instant;
 
 use crate::actions::Actions;
-use crate::base::api_error::ApiError;
+use crate::base::api_error::{ApiError, Result};
 use crate::convert::view;
 use crate::observe::whereabouts;
 use crate::places::{Caller, Client, Refusal};
@@ -23,12 +23,7 @@ const TERMINAL_START: Duration = Duration::from_secs(8);
 
 impl Actions {
     /// `by` says what asked, for the log.
-    pub async fn jump(
-        &self,
-        id: &SessionId,
-        caller: &Caller,
-        by: &str,
-    ) -> Result<JumpResponse, ApiError> {
+    pub async fn jump(&self, id: &SessionId, caller: &Caller, by: &str) -> Result<JumpResponse> {
         let result = match crate::remote::split(&id.0) {
             Some((own, host)) => self.jump_to_host(host, own, caller).await,
             None => self.jump_here(id, caller).await.map_err(ApiError::from),
@@ -43,11 +38,7 @@ impl Actions {
     }
 
     /// A refusal names the session, which the person may not have.
-    pub async fn jump_to(
-        &self,
-        session: &Session,
-        caller: &Caller,
-    ) -> Result<JumpResponse, ApiError> {
+    pub async fn jump_to(&self, session: &Session, caller: &Caller) -> Result<JumpResponse> {
         let opening = format!("{} ({}): ", text::fit(&session.label, 40), session.id);
         let jumped = self.jump(&SessionId(session.id.clone()), caller, "request").await;
         jumped.map_err(|refusal| refusal.after(&opening))

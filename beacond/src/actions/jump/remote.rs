@@ -9,7 +9,7 @@ use beacon_system::text;
 use tokio::time::{Instant, sleep};
 
 use crate::actions::Actions;
-use crate::base::api_error::ApiError;
+use crate::base::api_error::Result;
 use crate::places::{Caller, Refusal};
 use crate::remote::{adopt, ssh};
 use crate::terminals::{self, Raised, tty};
@@ -29,7 +29,7 @@ impl Actions {
         host: &str,
         id: &str,
         caller: &Caller,
-    ) -> Result<JumpResponse, ApiError> {
+    ) -> Result<JumpResponse> {
         let mut held = self.find_holder(host, id).await?;
         let mut note = None;
         let far_id = crate::remote::qualify(id, host);
@@ -90,7 +90,7 @@ impl Actions {
         })
     }
 
-    async fn find_holder(&self, host: &str, id: &str) -> Result<Option<Held>, ApiError> {
+    async fn find_holder(&self, host: &str, id: &str) -> Result<Option<Held>> {
         let mark = tty::new_mark();
         let request = MarkClientsRequest { session: id.to_owned(), mark: mark.clone() };
         let clients = self

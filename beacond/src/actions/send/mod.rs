@@ -17,7 +17,7 @@ use beacon_system::text;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::actions::Actions;
-use crate::base::api_error::{ApiError, invalid};
+use crate::base::api_error::{ApiError, Result, invalid};
 use crate::base::{lock, now};
 use crate::convert::view;
 use crate::places::{Caller, Refusal};
@@ -67,7 +67,7 @@ struct Delivery {
 
 impl Prompt {
     /// The one check of a prompt's text, whichever way it comes and whichever host it goes to.
-    pub fn check(&self, agent: &str, caller: &Caller) -> Result<(), ApiError> {
+    pub fn check(&self, agent: &str, caller: &Caller) -> Result<()> {
         if self.is_command_allowed {
             caller.check_unrestricted("send a command")?;
         }
@@ -102,7 +102,7 @@ impl Actions {
         id: &SessionId,
         prompt: Prompt,
         caller: &Caller,
-    ) -> Result<Receipt, ApiError> {
+    ) -> Result<Receipt> {
         let mut delivery = self.accept(id, prompt, caller).await?;
         let deadline = delivery.prompt.patience.map(|patience| Instant::now() + patience);
         loop {
@@ -133,18 +133,14 @@ impl Actions {
         }
     }
 
-    async fn accept(
-        &self,
-        id: &SessionId,
-        prompt: Prompt,
-        caller: &Caller,
-    ) -> Result<Delivery, ApiError> {
+    async fn accept(&self, id: &SessionId, prompt: Prompt, caller: &Caller) -> Result<Delivery> {
         let own = id.clone();
         let named = move |tracker: &Tracker| tracker.get(&own).or(tracker.latest_of(&own)).cloned();
         let session = self.engine.read(named).await?.ok_or(Refusal::Unknown)?;
         prompt.check(session.agent.name(), caller)?;
         let is_supervised = prompt.wants_reply && self.is_agent(caller).await;
         let agent = beacon_agents::find(beacon_agents::PROMPTS, session.agent.name())
+            .filter(|_| !(session.is_live() && session.is_only_reported()))
             .ok_or(Refusal::Unsafe("Beacon cannot tell where this program takes its prompts"))?;
         let first_id = session.first_id().clone();
         let position = self
@@ -171,7 +167,7 @@ impl Actions {
         &self,
         delivery: &mut Delivery,
         deadline: Option<Instant>,
-    ) -> Result<(), ApiError> {
+    ) -> Result<()> {
         let first_id = delivery.first_id.clone();
         let needs_person = self.until_latest(&first_id, |session| !session.requests.is_empty());
         let waiting = async {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::actions::Actions;
 use crate::actions::messages::LOG_LAG;
-use crate::base::api_error::ApiError;
+use crate::base::api_error::Result;
 use crate::base::now;
 use crate::convert::view;
 use crate::places::{Caller, Refusal};
@@ -37,7 +37,7 @@ impl Actions {
         &self,
         receipt: &Receipt,
         caller: &Caller,
-    ) -> Result<(Session, Option<Reply>), ApiError> {
+    ) -> Result<(Session, Option<Reply>)> {
         let is_supervised = self.is_agent(caller).await;
         let id = SessionId(receipt.session.clone());
         let deadline = Instant::now() + REPLY_WAIT;

@@ -20,8 +20,7 @@ use beacon_agents::Homes;
 use beacon_agents::seam::{FollowedSession, Stray};
 use beacon_core::{Input, Listing, Moment, Observation, ProcessId, Session, Tracker};
 use beacon_proto::v1::Finding;
-use beacon_system::touch::{self, LOOK_DEADLINE};
-use beacon_system::{Paths, duration, quiet};
+use beacon_system::{Paths, duration, quiet, touch};
 use tokio::sync::{Notify, oneshot};
 
 use crate::base::health::Health;
@@ -180,7 +179,8 @@ impl Sources {
         let mut idle_reviews = 0;
         let mut stuck = Vec::new();
         loop {
-            tokio::time::sleep(*LOOK_DEADLINE).await;
+            let is_at_work = || lock(&self.0.worker).queue.signals.is_at_work();
+            supervisor::next_review(|| !stuck.is_empty() || is_at_work()).await;
             let were_stuck = std::mem::replace(&mut stuck, touch::stuck());
             if were_stuck.iter().any(|look| !stuck.contains(look)) {
                 self.push(Job::Changed(PathBuf::new()));
@@ -196,9 +196,8 @@ impl Sources {
                 )
             };
             let progress = signals.progress.load(Ordering::Relaxed);
-            let is_at_work = progress % 2 == 1;
-            idle_reviews =
-                if is_at_work && progress == last_progress { idle_reviews + 1 } else { 0 };
+            let is_still = signals.is_at_work() && progress == last_progress;
+            idle_reviews = if is_still { idle_reviews + 1 } else { 0 };
             last_progress = progress;
             if let Some((_, path)) = stuck.iter().find(|(other, _)| *other == thread) {
                 if !touch::may_start_a_thread() {

@@ -17,7 +17,7 @@ use tokio::sync::{Notify, oneshot};
 use super::processes::System;
 use super::watches::Watches;
 use crate::base::health::Health;
-use crate::base::{lock, now};
+use crate::base::{lock, now, supervisor};
 use crate::config;
 use crate::engine::Handle;
 use crate::git::Folders;
@@ -79,6 +79,13 @@ pub struct Signals {
     pub overflowed: AtomicBool,
     /// Another has taken over, so this one must send nothing more.
     pub is_replaced: AtomicBool,
+}
+
+impl Signals {
+    /// A worker that has panicked stays so.
+    pub fn is_at_work(&self) -> bool {
+        self.progress.load(Ordering::Relaxed) % 2 == 1
+    }
 }
 
 pub struct Running {
@@ -178,6 +185,7 @@ impl Worker {
                 poll.unwrap_or(rescan).min(rescan.saturating_sub(rescanned.elapsed())),
             );
             signals.progress.fetch_add(1, Ordering::Relaxed);
+            supervisor::wake_reviews();
             if let Ok(job) = job {
                 self.work(job);
             }
