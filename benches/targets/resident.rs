@@ -18,6 +18,8 @@ pub fn at_rest() {
     let add =
         |index: usize| tmux.agent(["claude", "codex"][index % 2], &format!("p{index}")).turn("a");
     add(0);
+    // Freed memory is given back every 30 seconds.
+    std::thread::sleep(Duration::from_secs(31));
     under("daemon with one agent, resident MB", megabytes(pid, "VmRSS:"), 20.0);
     (1..200).for_each(add);
     let tray = desktop.start("beacon-tray", &[]);

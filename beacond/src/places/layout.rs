@@ -17,7 +17,7 @@ pub struct Layout {
     pub indicators: Vec<Indicators>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PaneRow {
     pub id: PaneId,
     /// The pid of the process that the server started in it.

@@ -19,10 +19,12 @@ use crate::places::{Client, Layout, PaneRow, is_running};
 
 /// Whoever shows a pane this soon after its turn began is taken to have typed the prompt.
 const JUST_PROMPTED: Duration = Duration::from_secs(2);
+/// Of the routine listings that find nothing new, one in this many still looks at the processes.
+const REPEATS_PER_INSPECTION: u32 = 10;
 
 impl Panes {
     /// Makes sure of a listing of every server that began after `asked_at`.
-    pub(super) async fn list_all(&self, asked_at: Instant) {
+    pub(super) async fn list_all(&self, asked_at: Instant, is_routine: bool) {
         let named = self.engine.read(Tracker::servers).await.unwrap_or_default();
         let mut servers = self.places.discover(named).await;
         servers.retain(|server| {
@@ -30,7 +32,7 @@ impl Panes {
             is_running(server)
         });
         self.forget_all_but(&servers);
-        join_all(servers.iter().map(|server| self.list(server, asked_at))).await;
+        join_all(servers.iter().map(|server| self.list_one(server, asked_at, is_routine))).await;
         for place in self.places.kinds() {
             let running = servers.iter().filter(|server| place.serves(server)).count();
             self.health.set(place.name(), place.finding(running));
@@ -50,13 +52,18 @@ impl Panes {
 
     /// Makes sure of a listing that began after `asked_at`. One that fails changes nothing.
     pub async fn list(&self, server: &Server, asked_at: Instant) {
+        self.list_one(server, asked_at, false).await;
+    }
+
+    /// A routine listing is one that only the clock has asked for.
+    async fn list_one(&self, server: &Server, asked_at: Instant, is_routine: bool) {
         let last = lock(&self.memory.listings).entry(server.clone()).or_default().clone();
         let mut last = last.lock().await;
         if last.began.is_some_and(|began| began >= asked_at) {
             return;
         }
         let _held = self.places.hold(server).await;
-        last.began = Some(Instant::now());
+        let earlier = last.began.replace(Instant::now());
         let at = now();
         let place = self.places.place_of(server);
         match place.layout(server).await {
@@ -65,9 +72,16 @@ impl Panes {
                 self.focus.note(&layout);
                 let indicators = std::mem::take(&mut layout.indicators);
                 let clients = layout.clients.clone();
-                self.report(server, at, layout, &mut last).await;
-                self.look_for_prompts(server).await;
-                self.note_prompters(server, at, clients).await;
+                let is_repeat = is_routine && layout.panes == last.rows;
+                last.repeats = if is_repeat { last.repeats + 1 } else { 0 };
+                // The rows date each window's output, and an agent neither starts nor moves without any.
+                if last.repeats > 1 && !last.repeats.is_multiple_of(REPEATS_PER_INSPECTION) {
+                    last.began = earlier;
+                } else {
+                    self.report(server, at, layout, &mut last).await;
+                    self.look_for_prompts(server).await;
+                    self.note_prompters(server, at, clients).await;
+                }
                 self.publish_status(server, &indicators).await;
             }
             Err(_) if !is_running(server) => {}
@@ -107,6 +121,7 @@ impl Panes {
             last.points = points;
         }
         last.occupants = occupants;
+        last.rows = rows;
         self.look_for_plans(server, &mut panes).await;
         self.sources.listed(Listing { server: server.clone(), at, panes }, homes, strays).await;
     }

@@ -23,7 +23,7 @@ use crate::engine::Handle;
 use crate::git::Folders;
 use crate::observe::occupant::Found;
 use crate::observe::{FocusJudge, Sources};
-use crate::places::Places;
+use crate::places::{PaneRow, Places};
 use crate::remote::Mirrors;
 use schedule::Schedule;
 
@@ -56,6 +56,9 @@ struct LastListing {
     began: Option<Instant>,
     occupants: BTreeMap<PaneId, Found>,
     points: Vec<beacon_core::ListedPoint>,
+    rows: Vec<PaneRow>,
+    /// How many routine listings in a row have found these rows.
+    repeats: u32,
 }
 
 impl Panes {

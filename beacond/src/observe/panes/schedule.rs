@@ -41,6 +41,10 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
+    fn is_calm(&self) -> bool {
+        self.gap.is_none() && self.titles.is_none() && !self.awaited && !self.expects_declared
+    }
+
     /// When to look next, and whether the titles alone will do.
     fn next(&self) -> (Instant, bool) {
         let Some(began) = self.began else { return (Instant::now(), false) };
@@ -103,8 +107,9 @@ impl Panes {
                 lock(&self.memory.schedule).titles_read_at = Some(Instant::now());
                 tokio::spawn(async move { panes.poll_titles().await });
             } else {
+                let is_routine = lock(&self.memory.schedule).is_calm();
                 self.begin_listing();
-                tokio::spawn(async move { panes.list_and_record().await });
+                tokio::spawn(async move { panes.list_and_record(is_routine).await });
             }
         }
     }
@@ -131,7 +136,7 @@ impl Panes {
     /// Lists every server now.
     pub async fn list_now(&self) {
         self.begin_listing();
-        self.list_and_record().await;
+        self.list_and_record(false).await;
     }
 
     fn begin_listing(&self) {
@@ -141,11 +146,11 @@ impl Panes {
         schedule.expects_declared = !self.config.borrow().custom_agents.is_empty();
     }
 
-    async fn list_and_record(&self) {
+    async fn list_and_record(&self, is_routine: bool) {
         let asked_at = Instant::now();
-        self.list_all(asked_at).await;
+        self.list_all(asked_at, is_routine).await;
         let mut schedule = lock(&self.memory.schedule);
-        schedule.finished = schedule.finished.max(Some(asked_at));
+        schedule.finished = schedule.finished.max(Some(asked_at).filter(|_| !is_routine));
     }
 
     pub(super) fn note_change(&self) {
