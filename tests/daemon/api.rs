@@ -150,5 +150,6 @@ fn a_restricted_caller_may_prompt_and_may_not_send_a_command_or_a_flag() {
         ]
     });
     let reasons = errors.map(|error| client::reason(&error.unwrap()).unwrap());
-    assert_eq!(reasons, [Reason::NotPermitted, Reason::NotPermitted, Reason::NoPane]);
+    // The plain prompt is let through, as far as a session that nothing can type in.
+    assert_eq!(reasons, [Reason::NotPermitted, Reason::NotPermitted, Reason::UnsafeInput]);
 }

@@ -64,6 +64,8 @@ fn a_link_to_settings_that_have_moved_keeps_the_last_good_ones() {
     bed.configure("", "ready = false");
     bed.ok(&["health"]);
     bed.sh("mkdir dots; mv \"$BEACON_HOME/config.toml\" dots/; ln -s \"$PWD/dots/config.toml\" \"$BEACON_HOME\"");
+    // The daemon may have looked between the two, when no file meant the defaults.
+    bed.ok(&["health"]);
     for (away, back) in
         [("mv dots gone", "mv gone dots"), ("mv dots/config.toml .", "mv config.toml dots")]
     {
