@@ -6,7 +6,7 @@ use super::Tracker;
 use crate::rules::FactMeta;
 use crate::{
     Hosting, Listing, Moment, NoPane, Occupant, Pane, PaneId, PaneInfo, PaneNames, ParsedTitle,
-    ProcessId, Proof, Server, SessionId, Source,
+    ProcessId, Proof, Server, Session, SessionId, Source,
 };
 
 /// The latest listing of one server.
@@ -25,6 +25,7 @@ impl Tracker {
     pub(super) fn listed(&mut self, listing: Listing) {
         let Listing { server, at, panes: infos } = listing;
         let panes = self.listings.entry(server.clone()).or_default();
+        let launchers = panes.launchers();
         panes.at = at;
         panes.infos = infos.into_iter().map(|info| (info.id, info)).collect();
         panes.drop_leftover_titles();
@@ -47,12 +48,30 @@ impl Tracker {
                 continue;
             }
             match occupant {
-                Some(occupant) => self.occupied(&pane, &occupant, at),
+                Some(occupant) => {
+                    self.pass_on_from_launcher(&pane, &occupant, &launchers);
+                    self.occupied(&pane, &occupant, at);
+                }
                 None => self.unoccupied(&pane),
             }
         }
         self.restore_displaced(&server);
         self.review_points(&server, at);
+    }
+
+    /// The row of a launcher stays that of the program which it has started, since a prompt or a
+    /// name may be on its way to that row.
+    fn pass_on_from_launcher(&mut self, pane: &Pane, occupant: &Occupant, launchers: &[ProcessId]) {
+        let is_launchers = |shown: &&Session| {
+            shown.is_live()
+                && shown.is_placeholder()
+                && shown.agent == occupant.agent
+                && shown.viewer.is_some_and(|viewer| launchers.contains(&viewer))
+        };
+        let shown = self.shown_in(pane).filter(is_launchers).filter(|_| !occupant.is_wrapper);
+        if let Some(id) = shown.map(|shown| shown.id.clone()) {
+            self.update_session(&id, |rules| rules.session.viewer = Some(occupant.process.id));
+        }
     }
 
     fn occupied(&mut self, pane: &Pane, occupant: &Occupant, at: Moment) {
@@ -161,6 +180,11 @@ impl Tracker {
 }
 
 impl ServerPanes {
+    fn launchers(&self) -> Vec<ProcessId> {
+        let occupants = self.infos.values().filter_map(|info| info.occupant.as_ref());
+        occupants.filter(|it| it.is_wrapper).map(|it| it.process.id).collect()
+    }
+
     fn drop_leftover_titles(&mut self) {
         self.last_titles.retain(|id, _| self.infos.contains_key(id));
         for info in self.infos.values_mut() {

@@ -241,3 +241,15 @@ fn a_target_is_an_id_a_key_a_pane_or_a_project_and_never_a_guess() {
         matches!(resolve(&world, "api", "/tmux/default"), Err(TargetError::Ambiguous(ids)) if ids.len() == 2)
     );
 }
+
+#[test]
+fn a_launchers_row_stays_that_of_the_program_which_it_starts() {
+    let (mut world, server) = (World::new(), server(1));
+    let Input::Listed(mut first) = listing(&server, 0.0, &[(1, Some((20, "-")))]) else { panic!() };
+    first.panes[0].occupant.as_mut().unwrap().is_wrapper = true;
+    world.apply(0.0, Input::Listed(first));
+    let row = world.tracker.sessions().next().unwrap().id.clone();
+    world.apply(1.0, listing(&server, 1.0, &[(1, Some((21, "-")))]));
+    world.observe(2.0, claimed("s", 2.0, "open", &server, 1, 21));
+    assert_eq!(world.tracker.latest_of(&row).unwrap().key.as_deref(), Some("s"));
+}
