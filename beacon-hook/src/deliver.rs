@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use beacon_proto::client::{self, ConnectError};
-use beacon_proto::spool;
 use beacon_proto::v1::{Answer, AwaitAnswerRequest, Event, ReportEventRequest};
+use beacon_proto::{guest, spool};
 use beacon_system::{Paths, duration, machine, start};
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
@@ -45,6 +45,11 @@ pub(crate) fn runtime() -> Option<Runtime> {
 
 /// Gives whether the daemon wants the hook to wait for a decision.
 pub(crate) async fn send(paths: &Paths, event: Event, can_hold: bool) -> bool {
+    if let Some(folder) = guest::folder() {
+        // There is nobody to tell if this fails.
+        let _ = guest::write(&folder, event);
+        return false;
+    }
     let reported =
         timeout(duration::patience(REPORT_DEADLINE), report(paths, event.clone(), can_hold));
     reported.await.unwrap_or(Err(Miss::Unanswered)).unwrap_or_else(|miss| {

@@ -6,6 +6,10 @@ ALTER TABLE sessions ADD COLUMN start TEXT;
 ALTER TABLE sessions ADD COLUMN queued INTEGER;
 ALTER TABLE sessions ADD COLUMN lost_prompts INTEGER;
 ALTER TABLE sessions ADD COLUMN prompts_lost_at INTEGER;
+-- The sources that have failed, with spaces between.
+ALTER TABLE sessions ADD COLUMN blindness TEXT;
+-- The person's last turn, if the latest is housekeeping.
+ALTER TABLE sessions ADD COLUMN last_turn TEXT;
 
 -- A conversation can be resumed long after its session has left history.
 CREATE TABLE past_starts (

@@ -7,6 +7,7 @@
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/bed/mod.rs"]
 mod bed;
+mod blind;
 mod clients;
 mod hook;
 mod measure;
@@ -26,7 +27,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 17] = [
+    let parts: [(&str, fn()); 18] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -35,6 +36,7 @@ fn main() {
         ("rest", resident::at_rest),
         ("working", resident::working),
         ("declared", resident::declared),
+        ("blind", blind::by_screen),
         ("sessions", scale::sessions),
         ("popup", popup::crowded),
         ("logs", scale::logs),

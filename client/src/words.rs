@@ -50,6 +50,11 @@ pub impl Session {
         }
     }
 
+    /// What marks its row if a source has failed. `blind` has the cause.
+    fn blind_mark(&self) -> Option<String> {
+        self.blind.as_ref().map(|_| "blind".to_owned())
+    }
+
     /// How long the latest turn has run, or did run.
     fn turn_duration(&self, now_ms: i64) -> Option<Duration> {
         let turn = self.turn.as_ref()?;

@@ -1,5 +1,7 @@
 //! Which agent a session belongs to, and what the rules may know about it.
 
+use crate::Source;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Agent(String);
 
@@ -26,6 +28,10 @@ pub struct AgentTraits {
     pub fails_by_exiting: bool,
     /// Its title shows work for a moment after a dialog is declined.
     pub title_flickers: bool,
+    /// A turn can stop at a dialog that only its screen tells of.
+    pub has_silent_dialogs: bool,
+    /// What tells whether it is at work, if its hooks do not tell all of that.
+    pub activity_source: Option<Source>,
     pub log: LogUse,
 }
 
@@ -36,6 +42,8 @@ impl AgentTraits {
         runs_unseen: false,
         fails_by_exiting: false,
         title_flickers: true,
+        has_silent_dialogs: false,
+        activity_source: None,
         log: LogUse::Full,
     };
 }

@@ -1,6 +1,6 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
-use crate::{CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start};
+use crate::{Blindness, CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
@@ -22,6 +22,7 @@ pub struct Details {
     pub queued: u32,
     /// Until the person has seen that.
     pub lost_prompts: Option<LostPrompts>,
+    pub blindness: Blindness,
     /// It is looked up, and never stored.
     pub terminal: Option<PlainTerminal>,
 }
@@ -89,6 +90,8 @@ pub enum Remark {
     Queued(u32),
     /// It is at rest, and something in its pane keeps the next prompt out.
     QueueStalled,
+    /// Its box has taken a prompt of Beacon's.
+    PromptTyped,
     /// This many of the prompts that were held will never be sent.
     PromptsLost(u32),
     /// Another agent waits for its answer until then, so the person need not be told of it.

@@ -9,7 +9,8 @@ use crate::activity::ActivityReading;
 use crate::journal::Journal;
 use crate::prompt_start::PromptStart;
 use crate::{
-    AgentTraits, AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Turn, Unread,
+    AgentTraits, AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Sighting, Turn,
+    TurnId, Unread,
 };
 
 /// A session, with what the rules remember about it.
@@ -36,6 +37,7 @@ impl Tracked {
             evidence.open_request_at,
             evidence.close_dialog_at,
             evidence.run.announce_at,
+            evidence.sources.review_at,
             self.session.details.snoozed_until,
             self.session.limited_until(),
             evidence.imminent_requests.iter().map(UnconfirmedRequest::due).min(),
@@ -51,6 +53,8 @@ pub(crate) struct Evidence {
     pub traits: AgentTraits,
     /// A hook has been heard from its present process.
     pub is_hooked: bool,
+    pub sources: SourceEvidence,
+    pub screen: ScreenEvidence,
     pub turn: TurnEvidence,
     /// How far its times have been moved back with the clock, in milliseconds.
     pub set_back: i64,
@@ -104,6 +108,44 @@ pub(crate) struct Evidence {
     pub is_queue_stalled: bool,
 }
 
+/// When each source last spoke, which shows the ones that a turn has gone without.
+#[derive(Debug, Default)]
+pub(crate) struct SourceEvidence {
+    pub hook_at: Moment,
+    pub log_at: Moment,
+    pub review_at: Option<Moment>,
+    /// The first turn since the last hook.
+    pub first_unhooked_turn: Option<TurnId>,
+    pub is_guest: bool,
+}
+
+/// What the agent's screen has shown.
+#[derive(Debug, Default)]
+pub(crate) struct ScreenEvidence {
+    pub shown: Option<Sighting>,
+    /// When it began to show that, and when it was last read.
+    pub since: Moment,
+    pub read_at: Moment,
+    /// When it last showed the agent at rest, and at work.
+    pub rested_at: Option<Moment>,
+    pub worked_at: Option<Moment>,
+    /// When it last showed a request's dialog.
+    pub asked_at: Option<Moment>,
+    /// It is past the dialogs of its start.
+    pub has_started: bool,
+    /// Work that no source has told of.
+    pub untold_work: Option<UntoldWork>,
+    /// How often it has had output and shown nothing that Beacon knows.
+    pub unclear_readings: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UntoldWork {
+    pub since: Moment,
+    /// It is no flicker, so it is a turn even if it is over by the time that it is believed.
+    pub is_certain: bool,
+}
+
 /// What is known about the agent's teammates.
 #[derive(Debug, Default)]
 pub(crate) struct TeamEvidence {
@@ -140,12 +182,16 @@ pub(crate) struct TurnEvidence {
     /// The latest sign of work. An end from before it is stale.
     pub worked_at: Moment,
     pub seen_by_hook: bool,
+    /// The screen showed it before any other source told of it.
+    pub opened_by_screen: bool,
     /// The log follows this turn, so it can be expected to report the end.
     pub seen_in_log: bool,
     /// The agent took the prompt, as opposed to a hook blocking it.
     pub accepted: bool,
     /// A reading has shown work in this turn, so one of rest means something.
     pub seen_active: bool,
+    /// A reading shows rest, and the screen is to tell what the turn came to.
+    pub has_rested: bool,
     pub queued: bool,
     /// The agent has reported that it stopped, not only that it means to.
     pub stopped: bool,

@@ -116,6 +116,8 @@ pub enum Fact {
     Answered(bool),
     /// A dialog is opening, unless the agent answers it by itself or another source tells of it.
     SoonAsks(Call, Ask),
+    /// Its log has the turn. That changes no state.
+    TurnLogged,
     /// How many tokens its context can hold.
     ContextSize(u64),
     /// A usage limit stops it until then.
@@ -171,6 +173,7 @@ impl Fact {
             Fact::Scheduled => "has a schedule",
             Fact::MenuOpened => "menu opened",
             Fact::Quiet => "quiet",
+            Fact::TurnLogged => "turn logged",
             Fact::ContextSize(_) => "context size",
             Fact::Limited(_) => "limited",
             Fact::Headless => "headless",

@@ -8,6 +8,8 @@ pub struct Origin {
     pub process: Option<Process>,
     pub hosting: Hosting,
     pub claim: Option<Claim>,
+    /// It comes from a sandbox, and may speak only for this process.
+    pub is_guest: bool,
 }
 
 /// How the process that runs a conversation relates to what the person sees.

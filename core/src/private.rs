@@ -25,8 +25,10 @@ impl Private for Session {
             details: _,
             titles,
             turn,
+            turn_before_housekeeping,
             requests,
         } = self;
+        turn_before_housekeeping.remove_private_text();
         titles.remove_private_text();
         turn.remove_private_text();
         requests.remove_private_text();

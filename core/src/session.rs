@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::{
     Agent, Binding, Details, Folder, Hosting, Moment, NoPane, Outcome, Pane, Phase, Process,
-    ProcessId, Request, RequestKind, SessionId, Task, TaskKind, Titles, Turn, words,
+    ProcessId, Request, RequestKind, SessionId, Task, TaskKind, Titles, Turn, TurnKind, words,
 };
 
 /// Two readings of one process's launch may differ by this much.
@@ -28,6 +28,8 @@ pub struct Session {
     pub binding: Binding,
     /// The latest turn.
     pub turn: Option<Turn>,
+    /// The person's last turn, while the latest is housekeeping.
+    pub turn_before_housekeeping: Option<Turn>,
     /// Oldest first.
     pub requests: Vec<Request>,
     pub tasks: Vec<Task>,
@@ -55,6 +57,7 @@ impl Session {
             viewer: None,
             binding: Binding::None(NoPane::Unproved),
             turn: None,
+            turn_before_housekeeping: None,
             requests: Vec::new(),
             tasks: Vec::new(),
             unread: None,
@@ -145,8 +148,7 @@ impl Session {
 
     /// Whether nothing is under way that could open a dialog.
     pub fn is_at_rest(&self) -> bool {
-        let may_ask = |task: &Task| matches!(task.kind, TaskKind::Subagent | TaskKind::Teammate);
-        self.requests.is_empty() && !self.is_in_turn() && !self.tasks.iter().any(may_ask)
+        self.requests.is_empty() && !self.is_in_turn() && !self.has_task_that_may_ask()
     }
 
     pub(crate) fn is_cut_off_unseen(&self) -> bool {
@@ -230,6 +232,21 @@ impl Session {
 
     pub fn is_snoozed(&self) -> bool {
         self.details.snoozed_until.is_some()
+    }
+
+    /// The latest turn that is no housekeeping.
+    pub fn last_turn(&self) -> Option<&Turn> {
+        let turn = self.turn.as_ref().filter(|turn| turn.kind != TurnKind::Housekeeping);
+        turn.or(self.turn_before_housekeeping.as_ref())
+    }
+
+    /// Whether it is in a turn, with nothing that it waits for.
+    pub(crate) fn is_at_work_alone(&self) -> bool {
+        self.is_in_turn() && self.requests.is_empty() && !self.has_task_that_may_ask()
+    }
+
+    fn has_task_that_may_ask(&self) -> bool {
+        self.tasks.iter().any(|task| matches!(task.kind, TaskKind::Subagent | TaskKind::Teammate))
     }
 
     pub fn open_turn(&self) -> Option<&Turn> {

@@ -14,6 +14,8 @@ pub enum Source {
     Index,
     /// The pane's title: a display, which lags and flickers.
     Title,
+    /// What the pane shows, which counts only where the others are silent.
+    Screen,
     Process,
     /// The program that holds the panes, through its listings.
     Place,
@@ -23,6 +25,6 @@ pub enum Source {
 
 words!(Source {
     Hook => "hook", Notify => "notify", StatusFile => "status file", Log => "log",
-    Index => "index", Title => "title", Process => "process", Place => "tmux",
-    Timer => "timer", Person => "you",
+    Index => "index", Title => "title", Screen => "screen", Process => "process",
+    Place => "tmux", Timer => "timer", Person => "you",
 });

@@ -37,6 +37,7 @@ pub struct Session<'a> {
     place: Option<Place>,
     queued: Option<u32>,
     lost_prompts: u32,
+    blind: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -165,6 +166,7 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
                 .map(|it| Place { kind: it.kind_word(), description: it.description.clone() }),
             queued: session.queued,
             lost_prompts: session.lost_prompts.map_or(0, |lost| lost.count),
+            blind: session.blind.as_deref(),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session
                 .cut_off

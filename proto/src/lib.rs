@@ -3,6 +3,7 @@
 pub mod asks;
 pub mod billing;
 pub mod client;
+pub mod guest;
 pub mod json;
 mod place;
 mod private;

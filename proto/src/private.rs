@@ -43,6 +43,7 @@ impl Private for Session {
             place: _,
             queued: _,
             lost_prompts: _,
+            blind: _,
             turn,
             requests,
             title,

@@ -57,6 +57,7 @@ reasons! {
     Draft "DRAFT" FailedPrecondition "The agent's box holds a draft";
     OtherConversation "OTHER_CONVERSATION" FailedPrecondition "The pane has gone on to another conversation";
     UnsafeInput "UNSAFE_INPUT" FailedPrecondition "What is typed might not reach that agent alone";
+    Blind "BLIND" FailedPrecondition "It needs a source of the agent's that has failed";
     PromptUnconfirmed "PROMPT_UNCONFIRMED" FailedPrecondition "Some of the prompt was typed, and it was not seen to arrive";
     AnsweringOff "ANSWERING_OFF" FailedPrecondition "The setting `answering` is off";
     AnswerInPane "ANSWER_IN_PANE" FailedPrecondition "The request can be answered only in its pane";

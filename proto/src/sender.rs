@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use beacon_system::ancestry::{self, Relation, Search};
+use beacon_system::machine;
 use beacon_system::places::{self, Address};
 use beacon_system::process::{self, Info};
 
@@ -39,6 +40,7 @@ pub fn traced_origin(search: &Search, server: Option<Address>) -> (Origin, bool)
         tty: ancestry.tty,
         quiet: false,
         headless: false,
+        pid_namespace: machine::pid_namespace(),
     };
     (origin, ancestry.is_foreign)
 }

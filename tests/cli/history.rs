@@ -132,3 +132,46 @@ fn two_repositories_of_one_name_and_their_branches_are_billed_apart() {
     bed.configure("[projects]\n'~/acme' = 'Acme'", "");
     until(|| rows("project"), |rows| *rows == ["Acme", "api"]);
 }
+
+#[test]
+fn a_conversation_has_the_words_and_the_date_of_its_content() {
+    let bed = Bed::new();
+    transcript(&bed, "bbbb", "blog", "Style the page", "Done.");
+    let user = |content: Value| {
+        json!({"type": "user", "timestamp": "2025-03-04T10:00:00Z", "cwd": bed.path("home/shop"),
+            "gitBranch": "fix-quokka", "message": {"content": content}})
+    };
+    let block = |text| json!({"type": "text", "text": text});
+    let lines = [
+        user(json!([block("<ide_selection>a lemur</ide_selection>"), block("Sort the imports")])),
+        user(json!("<bash-stdout>a marmoset</bash-stdout><bash-stderr></bash-stderr>")),
+    ];
+    bed.write("home/.claude/projects/shop/aaaa.jsonl", lines.map(|it| format!("{it}\n")).concat());
+    bed.sh(r#"echo '{"type": "custom-title", "customTitle": "Billing rewrite"}' >> .claude/projects/blog/bbbb.jsonl"#);
+    bed.sh("touch .claude/projects/shop/aaaa.jsonl");
+    bed.ok(&["daemon", "start"]);
+    let titles = |words: &[&str]| {
+        let hits = bed.json(&[&["conversations"], words].concat())["conversations"].clone();
+        Value::from_iter(hits.as_array().unwrap().iter().map(|hit| hit["title"].clone()))
+    };
+    assert_eq!(titles(&[]), json!(["Billing rewrite", "Sort the imports"]));
+    assert_eq!(titles(&["--since", "7d"]), json!(["Billing rewrite"]));
+    assert_eq!(titles(&["billing"]), json!(["Billing rewrite"]));
+    assert_eq!(titles(&["quokka", "imports"]), json!(["Sort the imports"]));
+    for unsaid in ["lemur", "marmoset", "stdout"] {
+        assert_eq!(titles(&[unsaid]), json!([]), "{unsaid}");
+    }
+}
+
+#[test]
+fn a_manual_compaction_leaves_the_last_turn_also_after_a_restart() {
+    let bed = Bed::started();
+    bed.turn("s", "a");
+    let turn = bed.until_state("s", "ready")["turn"].clone();
+    hook(&bed, "PreCompact", "s", json!({"trigger": "manual"}));
+    bed.until_state("s", "working");
+    hook(&bed, "PostCompact", "s", json!({"trigger": "manual"}));
+    assert_eq!(bed.until_state("s", "idle")["turn"], turn);
+    bed.ok(&["daemon", "restart"]);
+    assert_eq!(bed.session("s")["turn"], turn);
+}

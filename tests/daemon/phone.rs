@@ -10,17 +10,13 @@ const SERVER: &str = "http://127.0.0.1:8090";
 const TOKEN: &str = "tk_0123456789abcdefghijklmnopqrs";
 
 fn serve(bed: &Bed) -> Running {
+    serve_with(bed, &["--visitor-request-limit-exempt-hosts", "127.0.0.1"])
+}
+
+fn serve_with(bed: &Bed, flags: &[&str]) -> Running {
     let mut ntfy =
         bed.command(&std::env::var("BEACON_TEST_NTFY").expect("run these tests with tests/run"));
-    ntfy.args([
-        "serve",
-        "--listen-http",
-        "127.0.0.1:8090",
-        "--auth-default-access",
-        "deny-all",
-        "--visitor-request-limit-exempt-hosts",
-        "127.0.0.1",
-    ]);
+    ntfy.args(["serve", "--listen-http", "127.0.0.1:8090", "--auth-default-access", "deny-all"]);
     ntfy.args(["--cache-file", &bed.text("tmp/cache.db"), "--auth-file", &bed.text("tmp/auth.db")]);
     ntfy.args([
         "--auth-users",
@@ -28,7 +24,7 @@ fn serve(bed: &Bed) -> Running {
         "--auth-tokens",
         &format!("me:{TOKEN}"),
     ]);
-    let server = Running(ntfy.stderr(Stdio::null()).spawn().unwrap());
+    let server = Running(ntfy.args(flags).stderr(Stdio::null()).spawn().unwrap());
     until(|| get(bed, &format!("{SERVER}/v1/health")), |health| health.contains("true"));
     server
 }
@@ -169,4 +165,39 @@ fn a_test_alert_fails_if_one_route_of_several_does() {
         "{tried:?}"
     );
     assert_eq!(tried.code, 1);
+}
+
+#[test]
+#[ignore = "needs ntfy, which tests/run installs"]
+fn with_tools_doctor_proves_a_push_and_the_last_of_the_quota_is_kept_for_requests() {
+    if !isolated("--net") {
+        return;
+    }
+    let bed = &Bed::started();
+    let limits = ["--visitor-message-daily-limit", "3", "--visitor-request-limit-burst", "10000"];
+    let _server = serve_with(bed, &limits);
+    let topic = format!("{SERVER}/topic");
+    let doctor = || bed.json(&["doctor"]).to_string();
+    bed.ok(&["config", "set", "phone.ntfy", &topic]);
+    assert!(doctor().contains("403 Forbidden (“forbidden”)"), "{}", doctor());
+
+    bed.write("home/token", TOKEN);
+    assert!(
+        bed.ok(&["phone", "add", &topic, "--token-file", "token"]).contains("upstream-base-url")
+    );
+    assert!(doctor().contains("alerts go to 127.0.0.1") && pushes(bed, &topic).is_empty());
+    bed.ok(&["away"]);
+    let tmux = bed.tmux("default");
+    let [api, web, docs] = ["api", "web", "docs"].map(|name| tmux.agent("claude", name));
+    api.turn("a");
+    until(|| pushes(bed, &topic).len(), |pushed| *pushed == 1);
+    web.turn("a");
+    until(|| bed.read("beacon/beacond.log"), |log| log.contains("kept for requests"));
+    assert!(doctor().contains("only requests are pushed"));
+    docs.prompt("a");
+    docs.ask("make deploy");
+    let last = until(|| pushes(bed, &topic), |all| all.len() == 2).remove(1);
+    assert!(last.contains("docs · needs attention") && last.contains("web · ready"), "{last}");
+    assert!(doctor().contains("the daily quota of 3 messages is spent"));
+    assert!(bed.beacon(&["test", "ready"]).out.contains("daily message quota reached"));
 }

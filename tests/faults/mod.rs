@@ -1,6 +1,8 @@
 //! Tries to break each promise in `docs/reliability.md`. `BEACON_TEST_LONG=1` tries for longer.
 
 mod fuzz;
+#[cfg(target_os = "linux")]
+mod guests;
 mod installer;
 mod kills;
 #[cfg(target_os = "linux")]

@@ -36,7 +36,7 @@ pub fn with(agents: &[&str], test: impl FnOnce(&Rig)) {
 }
 
 /// Agents draw otherwise where they learn the terminal's colours, which a recent tmux tells them.
-fn with_colours(agents: &[&str], test: impl FnOnce(&Rig)) {
+pub fn with_colours(agents: &[&str], test: impl FnOnce(&Rig)) {
     let make_bed = || {
         let bed = Bed::new();
         std::fs::remove_file(bed.path("bin/tmux")).unwrap();

@@ -89,3 +89,13 @@ with! { Gemini,
         agent.goes("ready", "ready");
     }
 }
+
+with! { Gemini,
+    fn with_tools_its_question_about_a_loop_is_a_request_and_no_answer(rig) {
+        rig.install();
+        let agent = rig.start(Gemini, "--yolo");
+        agent.ask_for("LOOP on", vec![Gemini.shell("true"); 20]);
+        agent.goes("working attention", "attention");
+        assert!(agent.request()["summary"].as_str().unwrap().contains("loop was detected"));
+    }
+}

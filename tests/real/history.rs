@@ -81,22 +81,23 @@ fn with_tools_a_subagents_tokens_count_in_its_parents_turn() {
     });
 }
 
-#[test]
-#[ignore = "needs the real agents, which tests/run installs"]
-fn with_tools_a_conversation_whose_worktree_has_gone_resumes_in_the_main_checkout() {
-    fleet::with(&[], |rig| {
-        rig.bed.sh("cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
-        let agent = launch(rig, "claude", &["--worktree", "fix"]);
-        rig.bed.ok(&["send", &agent.pane, "ECHO giraffe ENDS", "--wait"]);
-        let cwd = agent.session()["cwd"].clone();
-        rig.tmux.run(&["kill-pane", "-t", &agent.pane]);
-        until(|| rig.bed.json(&["sessions"]), |all| all["conversations"][0]["live"] == false);
-        rig.bed.sh(&format!("cd project; git worktree remove --force {cwd}"));
-        let resumed = rig.bed.json(&["resume", "giraffe"]);
-        assert_eq!(resumed["substitute_folder"], rig.bed.text("home/project"));
-        let agent = Agent { rig, pane: resumed["pane"].as_str().unwrap().to_owned() };
-        assert_carries_on(rig, &agent, "ECHO giraffe ENDS");
-    });
+for_all_six!(a_conversation_whose_worktree_has_gone_resumes_in_the_main_checkout);
+fn a_conversation_whose_worktree_has_gone_resumes_in_the_main_checkout(rig: &Rig, name: &str) {
+    rig.bed.sh("cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
+    let agent = launch(rig, name, &["--worktree", "fix"]);
+    rig.bed.ok(&["send", &agent.pane, "ECHO giraffe ENDS", "--wait"]);
+    let cwd = agent.session()["cwd"].clone();
+    rig.tmux.run(&["kill-pane", "-t", &agent.pane]);
+    until(|| rig.bed.json(&["sessions"]), |all| all["conversations"][0]["live"] == false);
+    rig.bed.sh(&format!("cd project; git worktree remove --force {cwd}"));
+    if name == "opencode" {
+        assert!(rig.bed.fails(&["resume", "giraffe"]).contains("only in its own folder"));
+        return assert_eq!(rig.tmux.run(&["list-panes", "-a"]).lines().count(), 1);
+    }
+    let resumed = rig.bed.json(&["resume", "giraffe"]);
+    assert_eq!(resumed["substitute_folder"], rig.bed.text("home/project"));
+    let agent = Agent { rig, pane: resumed["pane"].as_str().unwrap().to_owned() };
+    assert_carries_on(rig, &agent, "ECHO giraffe ENDS");
 }
 
 fn restore<'a>(rig: &'a Rig, number: usize) -> Vec<Agent<'a>> {

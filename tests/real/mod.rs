@@ -1,6 +1,8 @@
 //! The real agents.
 
 mod answers;
+#[cfg(target_os = "linux")]
+mod blind;
 mod claude;
 mod codex;
 mod codex_inline;
@@ -27,5 +29,7 @@ mod pi;
 mod questions;
 mod quiet;
 mod rig;
+#[cfg(target_os = "linux")]
+mod sandboxes;
 mod script;
 mod wire;

@@ -3,33 +3,20 @@
 mod feed;
 mod fuzz;
 mod launches;
+mod losses;
 mod machine;
 mod player;
+mod screens;
 mod trace;
 mod work;
 
 use beacon_core::{Agent, State};
-use player::{Loss, Played, TICK_MS, Tick, play};
+use player::{Played, TICK_MS, Tick, play};
 
 /// How long Beacon may take to follow the screen.
 const LAG_MS: i64 = 1000;
 /// A label starts at the line after which the screen was captured, and a log can be a little ahead.
 const LEAD_MS: i64 = 150;
-
-/// With one source lost: the stretches that stay right, which `docs/states.md` publishes, and the
-/// alerts that are missed.
-const LOSSES: [(&str, Loss, usize, usize); 10] = [
-    ("claude", Loss::Hooks, 232, 2),
-    ("claude", Loss::StatusFile, 231, 0),
-    ("claude", Loss::Log, 241, 1),
-    ("claude", Loss::Exits, 241, 0),
-    ("codex", Loss::Hooks, 252, 0),
-    ("codex", Loss::Notify, 254, 0),
-    ("codex", Loss::Log, 223, 11),
-    ("codex", Loss::Index, 246, 0),
-    ("codex", Loss::Title, 74, 0),
-    ("codex", Loss::Exits, 244, 0),
-];
 
 /// One stretch of one label in one pane.
 struct Stretch {
@@ -38,9 +25,9 @@ struct Stretch {
     fault: Option<String>,
 }
 
-/// At every tick Beacon must show the label, or one that it had less than a second ago and that
+/// At every tick Beacon must show the label, or one that it had less than `lag_ms` ago and that
 /// Beacon has not moved past.
-fn judge(played: &Played) -> Vec<Stretch> {
+fn judge(played: &Played, lag_ms: i64) -> Vec<Stretch> {
     let mut stretches = Vec::new();
     for (pane, ticks) in &played.ticks {
         let mut offset = 0;
@@ -48,11 +35,11 @@ fn judge(played: &Played) -> Vec<Stretch> {
             let reached = stretch.iter().position(|tick| tick.shown == tick.truth);
             let is_wrong = |(index, tick): &(usize, &Tick)| {
                 let recent = &ticks
-                    [(offset + index).saturating_sub((LAG_MS / TICK_MS) as usize)..offset + index];
+                    [(offset + index).saturating_sub((lag_ms / TICK_MS) as usize)..offset + index];
                 let lagging = reached.is_none_or(|reached| *index < reached)
                     && recent.iter().any(|then| then.truth == tick.shown);
                 let starting = reached.is_none_or(|reached| *index < reached)
-                    && offset + index < (LAG_MS / TICK_MS) as usize
+                    && offset + index < (lag_ms / TICK_MS) as usize
                     && tick.shown == State::Idle;
                 let mut coming = ticks[offset + index..].iter().take((LEAD_MS / TICK_MS) as usize);
                 !(lagging || starting || coming.any(|soon| soon.truth == tick.shown))
@@ -92,12 +79,18 @@ fn check(traces: &[trace::Trace], agents: &[Agent]) {
         let (mut lags, mut total) = (Vec::new(), 0);
         for trace in traces.iter().filter(|trace| trace.agent == *agent) {
             let played = play(trace, None);
-            let stretches = judge(&played);
+            let stretches = judge(&played, LAG_MS);
             total += stretches.len();
             lags.extend(stretches.iter().filter_map(|stretch| stretch.lag_ms));
             let mut wrong: Vec<_> =
                 stretches.into_iter().filter_map(|stretch| stretch.fault).collect();
             wrong.extend(played.wrong_panes.first().cloned());
+            let mut lost = Vec::from_iter(played.lost.iter().map(|lost| lost.word()));
+            // The recordings of its terminal have no database.
+            lost.retain(|lost| (agent.name(), *lost) != ("opencode", "log"));
+            if lost != trace.expected.blind {
+                wrong.push(format!("called blind for {lost:?}"));
+            }
             if played.alerts != trace.expected.alerts {
                 wrong.push(format!("alerts {:?}, not {:?}", played.alerts, trace.expected.alerts));
             }
@@ -115,51 +108,6 @@ fn check(traces: &[trace::Trace], agents: &[Agent]) {
             at(95),
             at(100)
         );
-    }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
-}
-
-#[test]
-fn losing_one_source_never_alerts_twice_or_picks_a_wrong_pane() {
-    let (traces, mut faults) = (trace::all(), Vec::new());
-    for (agent, loss, expected_right, expected_missed) in LOSSES {
-        let (mut right, mut total, mut missed, mut needless) = (0, 0, 0, 0);
-        for trace in traces.iter().filter(|trace| trace.agent.name() == agent) {
-            let played = play(trace, Some(loss));
-            let stretches = judge(&played);
-            total += stretches.len();
-            right += stretches.iter().filter(|stretch| stretch.fault.is_none()).count();
-            for is_request in [true, false] {
-                let count = |alerts: &[String]| {
-                    alerts.iter().filter(|kind| (*kind == "attention") == is_request).count()
-                };
-                let (sent, due) = (count(&played.alerts), count(&trace.expected.alerts));
-                missed += due.saturating_sub(sent);
-                needless += sent.saturating_sub(due);
-                if sent > due && trace.expected.without.get(&loss) != Some(&played.alerts) {
-                    faults.push(format!(
-                        "{} without {loss:?}: {:?}\n{}",
-                        trace.name, played.alerts, played.journal
-                    ));
-                }
-            }
-            faults.extend(
-                played
-                    .wrong_panes
-                    .first()
-                    .map(|wrong| format!("{} without {loss:?}: {wrong}", trace.name)),
-            );
-        }
-        println!(
-            "{} without {loss:?}: {right} of {total} stretches right, {missed} alerts missed, {needless} needless",
-            agent
-        );
-        if (right, missed) != (expected_right, expected_missed) {
-            faults.push(format!(
-                "{} without {loss:?}: {right} right and {missed} missed, not {expected_right} and {expected_missed}",
-                agent
-            ));
-        }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

@@ -1,17 +1,16 @@
 //! Plays a recording into the real payload mapping, file readers and core, on a simulated clock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use beacon_agents::Homes;
 use beacon_agents::claude::hooks::teammate_event;
 use beacon_agents::claude::team::Teammate;
 use beacon_agents::seam::{FollowedSession, Stray};
-use beacon_agents::{claude, codex};
+use beacon_agents::{Homes, claude, codex};
 use beacon_core::{
-    Agent, Input, Moment, Observation, Pane, PaneId, PaneInfo, Policy, State, Tracker, TurnId,
-    TurnKind,
+    Agent, Input, LostSource, Moment, Observation, Pane, PaneId, PaneInfo, Policy, ScreenPace,
+    Sighting, State, Tracker, TurnId, TurnKind,
 };
 use beacond::{Folders, Readers};
 
@@ -21,15 +20,14 @@ use super::trace::{Line, Trace, field};
 
 pub const TICK_MS: i64 = 10;
 /// How long the replay goes on after the last line, for timers to run out.
-const AFTERMATH_MS: i64 = 4000;
+const AFTERMATH_MS: i64 = 5000;
 /// As often as a frontend that is kept open has the panes checked.
 const FRONTEND_MS: i64 = 250;
 /// As often as the daemon looks at the logs of running turns.
 const POLL_MS: i64 = 500;
 
 /// A source that a replay can go without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
     Hooks,
     Notify,
@@ -38,6 +36,26 @@ pub enum Loss {
     Index,
     Title,
     Exits,
+    /// The log, the status file and the index.
+    Files,
+    AllButScreen,
+    /// A release has renamed the fields by which a hook's payload is understood.
+    RenamedHooks,
+    /// The same, in its files.
+    RenamedFiles,
+}
+
+impl Loss {
+    fn takes(self, source: Loss) -> bool {
+        let is_file = matches!(source, Loss::StatusFile | Loss::Log | Loss::Index);
+        match self {
+            Loss::Files => is_file,
+            Loss::AllButScreen => source != Loss::Exits,
+            // Both of Codex's ways to call Beacon.
+            Loss::Hooks => matches!(source, Loss::Hooks | Loss::Notify),
+            lost => lost == source,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -50,6 +68,8 @@ pub struct Played {
     /// Each turn's kind, by its id.
     pub turns: BTreeMap<TurnId, TurnKind>,
     pub wrong_panes: Vec<String>,
+    /// Every source that a session was said to have lost.
+    pub lost: BTreeSet<LostSource>,
     pub journal: String,
 }
 
@@ -72,12 +92,14 @@ struct Player {
     tracker: Tracker,
     now: Moment,
     logs: BTreeMap<String, PathBuf>,
+    /// When each pane's screen was last read, and what it showed.
+    screens: BTreeMap<PaneId, (i64, State)>,
     played: Played,
 }
 
 pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
     let home = tempfile::tempdir().unwrap();
-    let (lines, start) = trace.lines(home.path());
+    let (lines, start) = trace.lines(home.path(), loss);
     let (machine, folders, now) =
         (Machine::new(&trace.agent, &lines, start, home.path()), Folders::default(), Moment(start));
     let mut player = Player {
@@ -90,6 +112,7 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
         readers: Readers::new(folders.clone(), Box::new(machine.clone()), Moment(0)),
         tracker: Tracker::new(Policy::default(), beacon_agents::traits(), 1, Vec::new(), now),
         logs: log_paths(&lines),
+        screens: BTreeMap::new(),
         played: Played::default(),
         machine,
         folders,
@@ -126,6 +149,10 @@ pub fn play(trace: &Trace, loss: Option<Loss>) -> Played {
                 exceptions.find(|stretch| (stretch.from_ms..stretch.until_ms).contains(&at_ms));
             let truth =
                 exception.map_or(*truth, |exception| State::from_word(&exception.truth).unwrap());
+            // A run of one prompt draws no screen of its own.
+            if at_ms % POLL_MS == 0 && !trace.name.contains("exec-") {
+                player.read_screen(*pane, truth, at_ms);
+            }
             let shown = player.shown(*pane, &lines, at_ms);
             player.played.ticks.entry(*pane).or_default().push(Tick { at_ms, truth, shown });
         }
@@ -157,15 +184,46 @@ impl Player {
     }
 
     fn has(&self, source: Loss) -> bool {
-        self.loss != Some(source)
+        self.loss.is_none_or(|loss| !loss.takes(source))
+    }
+
+    /// The recordings have no screens, so a pane shows what its label says.
+    fn read_screen(&mut self, id: PaneId, truth: State, at_ms: i64) {
+        let mut paces = self.tracker.screen_paces(self.now);
+        let Some((_, session, pace)) = paces.find(|(pane, ..)| pane.id == id) else { return };
+        drop(paces);
+        let is_due = self.screens.get(&id).is_none_or(|(read_at, last)| match pace {
+            ScreenPace::Now => true,
+            ScreenPace::AfterOutput(gap) => {
+                (truth == State::Working || truth != *last)
+                    && at_ms - read_at >= gap.as_millis() as i64
+            }
+        });
+        let shown = match truth {
+            _ if self.machine.in_front(id).is_none_or(|it| it.is_headless) => Sighting::Unclear,
+            State::Working => Sighting::Working,
+            State::Attention => Sighting::Asking("Allow it?".to_owned()),
+            State::Ended => Sighting::Unclear,
+            _ => Sighting::Resting { digest: 0, is_interrupted: truth == State::Interrupted },
+        };
+        if is_due {
+            self.screens.insert(id, (at_ms, truth));
+            self.tracker.apply(Input::ScreenRead(session.id.clone(), shown, self.now), self.now);
+            self.settle();
+        }
     }
 
     fn play(&mut self, line: &Line) {
+        let (has_log, has_status) = (self.has(Loss::Log), self.has(Loss::StatusFile));
         if let Some(feed) =
             self.feed.as_mut().filter(|_| line.title.is_none() && line.user.is_none())
         {
-            for given in feed.play(line, &self.machine, self.now) {
+            let is_lost = line.log.is_some() && !has_log || line.status.is_some() && !has_status;
+            let given = if is_lost { Vec::new() } else { feed.play(line, &self.machine, self.now) };
+            for given in given {
                 match given {
+                    Given::Event(_) if !self.has(Loss::Hooks) => {}
+                    Given::Changed(_) if !has_log => {}
                     Given::Event(event) => self.take(*event),
                     Given::Changed(path) => self.changed(&path),
                 }
@@ -181,7 +239,7 @@ impl Player {
                 }
                 _ => codex::hooks::event(serde_json::from_str(hook.get()).unwrap()),
             };
-            if self.is_registered(&field(hook, "hook_event_name").unwrap()) {
+            if field(hook, "hook_event_name").is_some_and(|name| self.is_registered(&name)) {
                 self.report(event, line);
             }
         } else if let Some(notify) = line.notify.as_ref().filter(|_| self.has(Loss::Notify)) {
@@ -313,6 +371,8 @@ impl Player {
         }
         let turns = changes.sessions.iter().filter_map(|id| self.tracker.get(id)?.turn.as_ref());
         self.played.turns.extend(turns.map(|turn| (turn.id.clone(), turn.kind)));
+        let changed = changes.sessions.iter().filter_map(|id| self.tracker.get(id));
+        self.played.lost.extend(changed.flat_map(|session| &session.details.blindness));
         let interests =
             changes.sessions.iter().filter_map(|id| FollowedSession::of(self.tracker.get(id)?));
         let found: Vec<_> =

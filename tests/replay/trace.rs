@@ -22,13 +22,13 @@ pub struct Trace {
 #[serde(deny_unknown_fields)]
 pub struct Expected {
     pub alerts: Vec<String>,
+    /// The sources that the agent ran without.
+    #[serde(default)]
+    pub blind: Vec<String>,
     pub exception: Option<Exception>,
     /// In place of that, where there are several.
     #[serde(default)]
     pub exceptions: Vec<Exception>,
-    /// Where the loss of a source adds an alert: all the alerts then.
-    #[serde(default)]
-    pub without: BTreeMap<Loss, Vec<String>>,
 }
 
 /// A stretch whose label is wrong.
@@ -94,6 +94,30 @@ impl Line {
         from_file.or(self.env.get("CLAUDE_PID").map(String::as_str))?.parse().ok()
     }
 
+    fn rename_fields(&mut self, loss: Option<Loss>) {
+        let renamed = |json: &str| {
+            let names = ["type", "status", "working", "hook_event_name", "sessionID"];
+            names.iter().fold(json.to_owned(), |json, name| {
+                json.replace(&format!("\"{name}\":"), &format!("\"{name}_v2\":"))
+            })
+        };
+        let (raw, parsed) = match loss {
+            Some(Loss::RenamedHooks) => {
+                (vec![&mut self.hook, &mut self.notify], Some(&mut self.event))
+            }
+            Some(Loss::RenamedFiles) => {
+                (vec![&mut self.transcript, &mut self.rollout, &mut self.log], self.status.as_mut())
+            }
+            _ => return,
+        };
+        for json in raw.into_iter().flatten() {
+            *json = RawValue::from_string(renamed(json.get())).unwrap();
+        }
+        if let Some(value) = parsed {
+            *value = serde_json::from_str(&renamed(&value.to_string())).unwrap();
+        }
+    }
+
     /// The wall-clock time that the agent wrote into the line.
     fn wall_ms(&self) -> Option<i64> {
         let logged = self
@@ -121,13 +145,14 @@ pub fn field(json: &RawValue, name: &str) -> Option<String> {
 
 impl Trace {
     /// The lines, moved into `home`, and the wall-clock time at which the recording began.
-    pub fn lines(&self, home: &Path) -> (Vec<Line>, i64) {
+    pub fn lines(&self, home: &Path, loss: Option<Loss>) -> (Vec<Line>, i64) {
         let text = self.text.replace("/home/user", home.to_str().unwrap());
-        let lines: Vec<Line> =
+        let mut lines: Vec<Line> =
             text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         // No line can have been seen before it was written.
         let start =
             lines.iter().filter_map(|line| Some(line.wall_ms()? - line.at_ms)).max().unwrap();
+        lines.iter_mut().for_each(|line| line.rename_fields(loss));
         (lines, start)
     }
 }

@@ -70,7 +70,8 @@ impl ClaudeReader {
         };
         self.broken_statuses.remove(path);
         let last = self.statuses.remove(path);
-        let Some(origin) = status.origin(context) else { return };
+        let home = path.ancestors().nth(2).unwrap_or(path);
+        let Some(origin) = status.origin(home, context) else { return };
         let last =
             last.filter(|(_, last)| last.process.map(|p| p.id) == origin.process.map(|p| p.id));
         let mut found = status.observations(last.as_ref().map(|(last, _)| last), &origin, context);

@@ -19,8 +19,20 @@ impl History for Claude {
     }
 
     fn search(&self, log: &PastLog, search: &mut Search) {
-        search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
+        search_log(&log.path, search, |line| Some(prompts::message(line)?.1), labels);
     }
+}
+
+fn labels(line: &[u8]) -> Option<Vec<Text>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Labels {
+        custom_title: Text,
+        ai_title: Text,
+        git_branch: Text,
+    }
+    let line: Labels = serde_json::from_slice(line).ok()?;
+    Some(vec![line.custom_title, line.ai_title, line.git_branch])
 }
 
 #[derive(Default)]

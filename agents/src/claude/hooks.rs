@@ -20,6 +20,10 @@ use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Hooks};
 
 impl Hooks for Claude {
+    fn fix(&self) -> &'static str {
+        "Start it without `--bare`, and without a setting that switches hooks off"
+    }
+
     fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
         Ok(match teammate(&places::own_environment) {

@@ -8,6 +8,7 @@ pub mod hooks;
 pub mod install;
 mod prompt;
 mod prompts;
+mod screen;
 pub mod stand_in;
 mod starts;
 mod status;
@@ -17,10 +18,10 @@ pub mod team;
 mod transcript;
 mod viewer;
 
-use beacon_core::{AgentTraits, ParsedTitle};
+use beacon_core::{AgentTraits, Source};
 use beacon_system::recognise::{Matcher, Program};
 
-use crate::seam::{BuiltIn, Colour, Profile, Screen};
+use crate::seam::{BuiltIn, Colour, Profile};
 
 const NAME: &str = "claude";
 
@@ -64,8 +65,13 @@ impl Claude {
         home_below_variable: None,
         home_folder: ".claude",
         resume_arguments: &["--resume"],
+        resume_elsewhere: &["--resume", "{id}"],
         service_command: Some("claude agents"),
-        traits: AgentTraits { has_service_viewers: true, ..AgentTraits::USUAL },
+        traits: AgentTraits {
+            has_service_viewers: true,
+            activity_source: Some(Source::StatusFile),
+            ..AgentTraits::USUAL
+        },
         tested_version: [2, 1, 358],
     };
 }
@@ -73,12 +79,5 @@ impl Claude {
 impl BuiltIn for Claude {
     fn profile(&self) -> &'static Profile {
         &Self::PROFILE
-    }
-}
-
-/// Its title says nothing inside a multiplexer.
-impl Screen for Claude {
-    fn viewer_title(&self, arguments: &[String], title: &str) -> Option<ParsedTitle> {
-        viewer::title(arguments, title)
     }
 }

@@ -88,19 +88,20 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let has_call =
         body.content.read::<Vec<Body>>().iter().any(|it| it.r#type.or_empty() == "tool_use");
     let text = || Some(text_of(&body.content)).filter(|text| !text.is_empty());
-    let typed = |text: String| {
+    let typed = |content: &Raw| {
+        let text = Some(text_of(content)).filter(|text| !text.is_empty())?;
         // A command such as `/model` is logged as the person's words, and asks for no answer.
         let is_local = ["<command-", "<local-command-"].iter().any(|tag| text.starts_with(tag));
         if is_local && line.origin.0.is_none() {
             return None;
         }
         let is_typed = prompt::parse(&text).by() == beacon_proto::v1::Prompter::Person;
-        is_typed.then_some(Content::Prompt(Some(text)))
+        is_typed.then(|| Content::Prompt(prompt::typed_words(content)))
     };
     let content = match (line.r#type.or_empty(), body.r#type.or_empty()) {
-        ("user", _) => typed(text()?)?,
+        ("user", _) => typed(&body.content)?,
         // A prompt that joins a running turn.
-        ("attachment", "queued_command") => typed(text_of(&body.prompt))?,
+        ("attachment", "queued_command") => typed(&body.prompt)?,
         ("assistant", _) if body.model.or_empty() == "<synthetic>" => return None,
         ("assistant", _) if has_call => Content::Call,
         ("assistant", _) => Content::Part { message: body.id.or_empty().to_owned(), text: text()? },

@@ -1,10 +1,13 @@
 //! `sessions/<pid>.json`: Claude Code's own note of what each of its processes is doing.
 
+use std::path::Path;
+
 use beacon_core::{Activity, Agent, Fact, Hosting, Moment, Observation, Origin, Source, TitleRank};
 use beacon_system::json::{Lenient, Text};
 use serde::Deserialize;
 
 use super::NAME;
+use crate::kit::strays::sole;
 use crate::seam::ReadContext;
 
 #[derive(Debug, Default, Deserialize)]
@@ -26,8 +29,10 @@ pub struct Status {
 
 impl Status {
     /// The process that wrote it, if that still runs. A killed one leaves its file behind.
-    pub fn origin(&self, context: &ReadContext) -> Option<Origin> {
-        let origin = context.processes.origin(&Agent::named(NAME), self.pid.0?)?;
+    pub fn origin(&self, home: &Path, context: &ReadContext) -> Option<Origin> {
+        let writers = context.processes.writers(&Agent::named(NAME), self.pid.0?, home);
+        // Two that write one file mix their fields in it.
+        let origin = sole(writers.into_iter())?;
         let process = origin.process?;
         // Only Linux's stamp is a number, and it is the one that Beacon uses too.
         let same = match self.proc_start.or_empty().parse::<u64>() {

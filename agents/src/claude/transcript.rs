@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::{NAME, prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, Parsed, stamp};
+use crate::kit::log::{Format, Parsed, stamp, typed_text_of};
 use crate::seam::ReadContext;
 
 #[derive(Debug)]
@@ -101,7 +101,13 @@ impl Line {
                 return ids.map(|id| Fact::CallFinished(Call::with_id(id))).collect();
             }
             ("user", _) if self.queue_transcript_only.0 == Some(true) => Some(Fact::Unqueued),
-            ("user", _) => self.user(text.unwrap_or_default()),
+            ("user", _) => {
+                // An editor's open file or selection comes in a block ahead of the prompt.
+                let typed = content
+                    .map(typed_text_of)
+                    .filter(|typed| blocks.len() > 1 && !typed.is_empty());
+                self.user(typed.as_deref().or(text).unwrap_or_default())
+            }
             ("assistant", _) if self.is_api_error_message.0 == Some(true) => {
                 Some(Fact::Failed(facts::failure(self.error.or_empty(), text)))
             }

@@ -23,8 +23,28 @@ impl History for Codex {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         let said = |line: &[u8]| prompts::message(line).map(|it| it.1).or_else(|| old_prompt(line));
-        search_log(&log.path, search, said);
+        search_log(&log.path, search, said, labels);
     }
+}
+
+fn labels(line: &[u8]) -> Option<Vec<Text>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Git {
+        branch: Text,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Meta {
+        git: Git,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Labels {
+        payload: Meta,
+    }
+    let line: Labels = serde_json::from_slice(line).ok()?;
+    Some(vec![line.payload.git.branch])
 }
 
 #[derive(Default)]

@@ -14,6 +14,10 @@ use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Callback, Hooks};
 
 impl Hooks for Codex {
+    fn fix(&self) -> &'static str {
+        "Type `/hooks` there, and trust them"
+    }
+
     fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload)).map(event)
     }

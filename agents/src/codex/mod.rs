@@ -20,7 +20,7 @@ mod switches;
 mod title;
 mod title_settings;
 
-use beacon_core::AgentTraits;
+use beacon_core::{AgentTraits, Source};
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile};
@@ -70,8 +70,9 @@ impl Codex {
         home_below_variable: None,
         home_folder: ".codex",
         resume_arguments: &["resume"],
+        resume_elsewhere: &["resume", "{id}", "--cd", "{folder}"],
         service_command: None,
-        traits: AgentTraits::USUAL,
+        traits: AgentTraits { activity_source: Some(Source::Title), ..AgentTraits::USUAL },
         tested_version: [0, 177, 3],
     };
 }

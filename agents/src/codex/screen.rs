@@ -2,12 +2,40 @@
 
 use std::path::Path;
 
-use beacon_core::{ParsedTitle, PromptStart};
+use beacon_core::{ParsedTitle, PromptStart, Sighting};
 
 use super::{Codex, title, title_settings};
+use crate::kit::{composer, dialog, sighting};
 use crate::seam::{Advice, Screen, TitleSettings};
 
+/// Prompts that are queued stand between the status and the box.
+const MAX_LINES_BELOW_STATUS: usize = 10;
+const MAX_BOX_LINES: usize = 16;
+
 impl Screen for Codex {
+    fn sighting(&self, screen: &str) -> Sighting {
+        let lines = sighting::lines(screen);
+        let is_box = |top: &usize| {
+            let rest = &lines[*top..];
+            let is_choice = |line: &&str| dialog::choice(line).is_some() && line.contains('›');
+            rest.len() <= MAX_BOX_LINES && !rest.iter().any(is_choice) && !dialog::names_a_key(rest)
+        };
+        let Some(top) = lines.iter().rposition(|line| line.starts_with('›')).filter(is_box)
+        else {
+            return sighting::request_or_menu(&lines);
+        };
+        let above = &lines[..top - usize::from(top > 0 && composer::is_rule(lines[top - 1]))];
+        let is_status =
+            |line: &&&str| !line.starts_with([' ', '›']) && line.contains(" to interrupt)");
+        match sighting::last(above, MAX_LINES_BELOW_STATUS).iter().rfind(is_status) {
+            Some(line) if line.contains("Compacting") || line.contains("MCP server") => {
+                Sighting::Unclear
+            }
+            Some(_) => Sighting::Working,
+            None => sighting::resting(above, &["■ Conversation interrupted"]),
+        }
+    }
+
     fn parse_title(&self, text: &str, settings: &TitleSettings, cwd: &Path) -> Option<ParsedTitle> {
         title::parse(text, &title_settings::items(settings), cwd)
     }

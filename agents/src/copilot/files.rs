@@ -117,7 +117,8 @@ impl CopilotReader {
         self.open.remove(key);
         let folder = home.join(CONVERSATIONS).join(key);
         let may_hold = |pid| {
-            let origin = context.processes.origin(&Agent::named(NAME), pid)?;
+            let origin =
+                sole(context.processes.writers(&Agent::named(NAME), pid, home).into_iter())?;
             let process = origin.process.filter(|it| it.launched_at <= at + LAUNCH_PRECISION)?;
             Some((origin, process))
         };

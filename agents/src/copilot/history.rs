@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use beacon_core::Fact;
 use beacon_system::json::{Lenient, Text};
 use serde::Deserialize;
 
-use super::{Copilot, prompts};
+use super::{Copilot, prompts, workspace};
 use crate::kit::log::moment;
 use crate::kit::meter::{Count, Entry, Format, LogMeter, sum};
 use crate::kit::search::search_log;
@@ -17,8 +18,31 @@ impl History for Copilot {
     }
 
     fn search(&self, log: &PastLog, search: &mut Search) {
-        search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
+        if let Some(Fact::Titled(_, name)) = log.path.parent().and_then(workspace::name) {
+            search.see(&name);
+        }
+        search_log(&log.path, search, |line| Some(prompts::message(line)?.1), labels);
     }
+}
+
+fn labels(line: &[u8]) -> Option<Vec<Text>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Context {
+        branch: Text,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Start {
+        context: Context,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Labels {
+        data: Start,
+    }
+    let line: Labels = serde_json::from_slice(line).ok()?;
+    Some(vec![line.data.context.branch])
 }
 
 #[derive(Default)]

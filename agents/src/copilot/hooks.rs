@@ -12,6 +12,10 @@ use crate::kit::events::{asking, facts, has_prompt_flag, path, signal, stop, typ
 use crate::seam::{self, Hooks};
 
 impl Hooks for Copilot {
+    fn fix(&self) -> &'static str {
+        "Its own sandbox shuts its hooks in, and `disableAllHooks` switches them off"
+    }
+
     fn decode(&self, name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
         // A subagent's hooks have a session id of its own, and the log tells all that matters of it.

@@ -11,7 +11,7 @@ mod screen;
 mod starts;
 mod workspace;
 
-use beacon_core::AgentTraits;
+use beacon_core::{AgentTraits, Source};
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile};
@@ -63,8 +63,13 @@ impl Copilot {
         home_below_variable: None,
         home_folder: ".copilot",
         resume_arguments: &["--resume"],
+        resume_elsewhere: &["--resume", "{id}"],
         service_command: None,
-        traits: AgentTraits { runs_unseen: true, ..AgentTraits::USUAL },
+        traits: AgentTraits {
+            runs_unseen: true,
+            activity_source: Some(Source::StatusFile),
+            ..AgentTraits::USUAL
+        },
         tested_version: [1, 0, 102],
     };
 }

@@ -1,13 +1,29 @@
 //! Copilot CLI's dialogs. It shows none while a hook runs, so a key answers them.
 
-use beacon_core::{Body, Format, Request};
+use beacon_core::{Body, Format, Request, Sighting};
 
 use super::Copilot;
 use crate::kit::boxed_dialog::BoxedDialog;
-use crate::seam::{Approval, Dialogs, Menu, Screen};
+use crate::kit::{composer, sighting};
+use crate::seam::{Approval, Dialogs, Menu, Prompts, Screen};
 
 /// Its title shows no state.
-impl Screen for Copilot {}
+impl Screen for Copilot {
+    fn sighting(&self, screen: &str) -> Sighting {
+        let lines = sighting::lines(screen);
+        let is_edge = |line: &str| composer::is_rule(line) || line.starts_with(['╻', '╹']);
+        let parts =
+            sighting::around_box(&lines, is_edge).filter(|_| self.composer(screen).is_some());
+        let Some([above, _, footer]) = parts else { return sighting::request_or_menu(&lines) };
+        let is_status = |line: &&str| {
+            line.trim_start().starts_with(['◉', '●', '○', '◎']) && line.contains(" esc ")
+        };
+        match footer.iter().any(is_status) {
+            true => Sighting::Working,
+            false => sighting::resting(above, &["cancelled by user"]),
+        }
+    }
+}
 
 impl Dialogs for Copilot {
     fn shows_prompt(&self, screen: &str) -> bool {

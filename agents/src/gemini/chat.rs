@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use super::NAME;
 use crate::kit::events::{failure, typed_prompt};
 use crate::kit::facts;
-use crate::kit::log::{Format, Parsed, stamp, text_of};
+use crate::kit::log::{Format, Parsed, stamp, text_of, typed_text_of};
 use crate::seam::ReadContext;
 
 /// How the lines begin that Gemini writes in the person's name.
@@ -74,7 +74,7 @@ impl Chat {
         let parts: Vec<Part> = content.read();
         let results = Vec::from_iter(parts.iter().filter_map(|it| it.function_response.0.as_ref()));
         if results.is_empty() {
-            let text = text_of(content);
+            let text = typed_words(content);
             let is_prompt = !NOT_PROMPTS.iter().any(|start| text.starts_with(start));
             return Vec::from_iter(is_prompt.then(|| facts::prompt(typed_prompt(&text))));
         }
@@ -118,6 +118,14 @@ impl Format for Chat {
         );
         ended.into_iter().map(|fact| self.seen(context.now, fact)).collect()
     }
+}
+
+/// Without the files that it has read for an `@`, and what a hook has added.
+pub(super) fn typed_words(content: &Raw) -> String {
+    let text = Some(typed_text_of(content)).filter(|text| !text.is_empty());
+    let text = text.unwrap_or_else(|| text_of(content));
+    let files = text.find("--- Content from referenced files ---");
+    files.map_or(&*text, |start| text[..start].trim_end()).to_owned()
 }
 
 fn background_pid(result: &ToolResult) -> Option<u32> {

@@ -11,7 +11,7 @@ use super::{Gemini, NAME};
 use crate::kit::conversations::{Conversations, Layout};
 use crate::kit::folder::{entries, read_small};
 use crate::kit::log::{self, Log};
-use crate::seam::{Files, PastLog, ReadContext, Reader};
+use crate::seam::{Files, PastLog, ReadContext, Reader, Stray};
 
 const MAX_NOTE_BYTES: u64 = 4 << 20;
 
@@ -45,10 +45,10 @@ impl Layout for Chat {
         Chat::new(key)
     }
 
-    fn folder_for(home: &Path, cwd: &str) -> Option<PathBuf> {
+    fn folder_for(home: &Path, stray: &Stray) -> Option<PathBuf> {
         let bytes = read_small(&home.join("projects.json"), MAX_NOTE_BYTES)?;
         let names: serde_json::Value = serde_json::from_slice(&bytes).ok()?;
-        Some(home.join("tmp").join(names["projects"][cwd].as_str()?).join("chats"))
+        Some(home.join("tmp").join(names["projects"][&stray.cwd].as_str()?).join("chats"))
     }
 
     fn identify(log: &Path) -> Option<(String, Moment)> {

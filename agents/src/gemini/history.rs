@@ -19,8 +19,24 @@ impl History for Gemini {
     }
 
     fn search(&self, log: &PastLog, search: &mut Search) {
-        search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
+        search_log(&log.path, search, |line| Some(prompts::message(line)?.1), labels);
     }
+}
+
+fn labels(line: &[u8]) -> Option<Vec<Text>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Summary {
+        summary: Text,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Labels {
+        #[serde(rename = "$set")]
+        set: Summary,
+    }
+    let line: Labels = serde_json::from_slice(line).ok()?;
+    Some(vec![line.set.summary])
 }
 
 #[derive(Default)]

@@ -17,6 +17,10 @@ use crate::seam::{self, Hooks};
 const SHELL: &str = "run_shell_command";
 
 impl Hooks for Gemini {
+    fn fix(&self) -> &'static str {
+        "It runs none in a folder that is not trusted, so run `/permissions trust` there"
+    }
+
     fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
         let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
         // On a resume it names a log that is then deleted.

@@ -10,7 +10,7 @@ mod screen;
 mod starts;
 mod switches;
 
-use beacon_core::{AgentTraits, LogUse};
+use beacon_core::{AgentTraits, LogUse, Source};
 use beacon_system::recognise::{Matcher, Program};
 
 use crate::seam::{BuiltIn, Colour, Profile};
@@ -52,10 +52,13 @@ impl Gemini {
         home_below_variable: Some(".gemini"),
         home_folder: ".gemini",
         resume_arguments: &["--resume"],
+        resume_elsewhere: &["--session-file", "{log}"],
         service_command: None,
         traits: AgentTraits {
             fails_by_exiting: true,
             title_flickers: false,
+            has_silent_dialogs: true,
+            activity_source: Some(Source::Title),
             log: LogUse::AllButPrompts,
             ..AgentTraits::USUAL
         },

@@ -6,7 +6,7 @@ use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
 use super::Gemini;
-use super::chat::NOT_PROMPTS;
+use super::chat::{NOT_PROMPTS, typed_words};
 use crate::kit::folder::read_loose_json;
 use crate::kit::log::text_of;
 use crate::kit::{composer, keys, messages};
@@ -103,7 +103,7 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let is_prompt = !text.is_empty() && !NOT_PROMPTS.iter().any(|start| text.starts_with(start));
     let content = match line.r#type.or_empty() {
         _ if line.rewind_to.get().is_some() => Content::Undo,
-        "user" if is_prompt => Content::Prompt(Some(text)),
+        "user" if is_prompt => Content::Prompt(Some(typed_words(&line.content))),
         "gemini" if NOT_ANSWERS.contains(&text.trim()) => return None,
         "gemini" => messages::said(text, line.tool_calls.0.is_some_and(|calls| !calls.is_empty()))?,
         _ => return None,

@@ -2,13 +2,47 @@
 
 use std::path::Path;
 
-use beacon_core::{Activity, Body, Format, ParsedTitle, Request};
+use beacon_core::{Activity, Body, Format, ParsedTitle, Request, Sighting};
 
 use super::Gemini;
+use super::prompts::is_edge;
 use crate::kit::boxed_dialog::BoxedDialog;
-use crate::seam::{Approval, Dialogs, Menu, Screen, TitleSettings};
+use crate::kit::{composer, sighting};
+use crate::seam::{Approval, Dialogs, Menu, Prompts, Screen, TitleSettings};
+
+/// The mode, and any queued prompts, stand between the status and the box.
+const MAX_LINES_BELOW_STATUS: usize = 8;
 
 impl Screen for Gemini {
+    fn sighting(&self, screen: &str) -> Sighting {
+        let lines = sighting::lines(screen);
+        // Such as that of a usage limit or of a loop. A menu says how to close it.
+        if let Some(dialog) =
+            BoxedDialog::at_bottom(screen).filter(|_| !screen.contains("Esc to c"))
+        {
+            return Sighting::Asking(dialog.text());
+        }
+        let parts =
+            sighting::around_box(&lines, is_edge).filter(|_| self.composer(screen).is_some());
+        let Some([above, inside, _]) = parts else { return sighting::request_or_menu(&lines) };
+        let status = sighting::last(above, MAX_LINES_BELOW_STATUS);
+        let hint = above.iter().rposition(|line| composer::is_rule(line)).unwrap_or(above.len());
+        let conversation =
+            above[..hint].split_last().filter(|(it, _)| it.contains("? for shortcuts"));
+        match status.iter().any(|line| line.contains("(esc to cancel, ")) {
+            _ if inside.iter().any(|line| line.trim_start().starts_with('!')) => Sighting::Unclear,
+            true => Sighting::Working,
+            false => sighting::resting(
+                conversation.map_or(&above[..hint], |it| it.1),
+                &["Request cancelled"],
+            ),
+        }
+    }
+
+    fn title_fix(&self) -> Option<&'static str> {
+        Some("switch `ui.dynamicWindowTitle` on and `ui.hideWindowTitle` off in Gemini's settings")
+    }
+
     fn parse_title(
         &self,
         title: &str,
@@ -36,17 +70,6 @@ impl Dialogs for Gemini {
 
     fn startup_dialog(&self, screen: &str) -> Option<String> {
         Some(BoxedDialog::at_bottom(screen)?.text())
-    }
-
-    fn has_silent_dialogs(&self) -> bool {
-        true
-    }
-
-    /// Such as that of a usage limit. A tool's has a hook, and a menu is the person's own.
-    fn silent_dialog(&self, screen: &str) -> Option<String> {
-        let dialog = BoxedDialog::at_bottom(screen)?;
-        let is_other = dialog.heading().starts_with('?') || screen.contains("Esc to c");
-        (!is_other).then(|| dialog.text())
     }
 
     fn menu(&self) -> Option<Menu> {

@@ -22,8 +22,8 @@ pub trait Layout: Format + Send + 'static {
 
     fn of(key: &str) -> Self;
 
-    /// The folder of the logs of conversations in this working folder.
-    fn folder_for(home: &Path, cwd: &str) -> Option<PathBuf>;
+    /// The folder of the logs of a stray's conversations.
+    fn folder_for(home: &Path, stray: &Stray) -> Option<PathBuf>;
 
     /// The id of the conversation that a log holds, and when it began.
     fn identify(log: &Path) -> Option<(String, Moment)>;
@@ -115,7 +115,8 @@ impl<L: Layout> Reader for Conversations<L> {
 
     fn follow(&mut self, session: &FollowedSession, context: &mut ReadContext) {
         let key = &session.key;
-        let is_new = !self.held.live.contains_key(key);
+        // A log may be made only with the first answer.
+        let is_news = self.held.live.get(key) != Some(session);
         self.held.follow(session, context.now);
         if !session.is_live {
             // Its last lines may say how its turn ended.
@@ -124,7 +125,7 @@ impl<L: Layout> Reader for Conversations<L> {
             return;
         }
         let known = self.logs.get(key).map(|log| log.path().clone());
-        let searched = || self.homes.iter().filter(|_| is_new).find_map(|home| L::find(home, key));
+        let searched = || self.homes.iter().filter(|_| is_news).find_map(|home| L::find(home, key));
         let path = session.log.clone().or(known.clone()).or_else(searched);
         if let Some(path) = path.filter(|path| known.as_ref() != Some(path)) {
             self.logs.insert(key.clone(), Log::new(path, L::of(key)));
@@ -155,7 +156,7 @@ impl<L: Layout> Reader for Conversations<L> {
     fn adopt(&mut self, strays: &[&Stray], context: &mut ReadContext) {
         self.stray_folders.clear();
         for stray in strays {
-            let folders = self.homes.iter().filter_map(|home| L::folder_for(home, &stray.cwd));
+            let folders = self.homes.iter().filter_map(|home| L::folder_for(home, stray));
             for folder in Vec::from_iter(folders) {
                 self.examine(&folder, stray, context);
                 self.stray_folders.insert(folder);

@@ -44,12 +44,9 @@ pub fn path(text: &Text) -> Option<String> {
 /// A person's prompt. Context that an agent wraps in a tag of its own makes no title.
 pub(crate) fn typed_prompt(text: &str) -> Prompt {
     let text = text.trim_start();
-    let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
-    // HTML's tags have neither sign, and a person may well ask about one of those.
-    let is_context = tag.is_some_and(|tag| tag.contains(['_', '-']));
     Prompt {
         by: Prompter::Person.into(),
-        text: (!is_context).then(|| text::truncated(text)),
+        text: (!is_context(text)).then(|| text::truncated(text)),
         task_id: None,
     }
 }
@@ -80,4 +77,11 @@ pub fn stop(again: bool) -> Kind {
 pub(crate) fn has_prompt_flag(arguments: &[String]) -> bool {
     let mut flags = arguments.iter().filter_map(|word| word.split('=').next());
     flags.any(|flag| matches!(flag, "-p" | "--prompt"))
+}
+
+/// Whether it begins with one of an agent's own tags.
+pub(crate) fn is_context(text: &str) -> bool {
+    let tag = text.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    // HTML's tags have neither sign, and a person may well ask about one of those.
+    tag.is_some_and(|tag| tag.contains(['_', '-']))
 }

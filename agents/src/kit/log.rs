@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::tail::{Opened, Tail};
-use super::{facts, limits};
+use super::{events, facts, limits};
 use crate::seam::ReadContext;
 
 /// The start of a log, which holds what the conversation is and its first prompt.
@@ -250,6 +250,17 @@ pub fn is_id(text: &str) -> bool {
 
 /// The text of a message, which is a string or a list of parts.
 pub fn text_of(content: &Raw) -> String {
+    parts_of(content).join("\n")
+}
+
+/// The same, less the parts that the agent has added, each of which is in tags of its own.
+pub fn typed_text_of(content: &Raw) -> String {
+    let mut parts = parts_of(content);
+    parts.retain(|part| !(events::is_context(part) && part.trim_end().ends_with('>')));
+    parts.join("\n")
+}
+
+fn parts_of(content: &Raw) -> Vec<String> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Part {
@@ -258,5 +269,23 @@ pub fn text_of(content: &Raw) -> String {
     let parts: Vec<Part> = content.read();
     let plain: Text = content.read();
     let texts = parts.iter().map(|part| &part.text).chain([&plain]).filter_map(Text::get);
-    Vec::from_iter(texts).join("\n")
+    texts.map(str::to_owned).collect()
+}
+
+/// The time of a log's last line that has one. A copy of the file has a later time of its own.
+pub fn last_written(path: &Path) -> Option<Moment> {
+    #[derive(Deserialize)]
+    struct Line {
+        timestamp: Text,
+    }
+    let within = |bytes: u64| {
+        let mut tail = Tail::new(path.to_owned());
+        let opened = tail.open()?;
+        tail.skip_to(opened.length.saturating_sub(bytes));
+        let mut last = None;
+        let stamp = |line: &[u8]| moment(&serde_json::from_slice::<Line>(line).ok()?.timestamp);
+        tail.read(&opened, opened.length, |line| last = stamp(line).or(last)).ok()?;
+        last
+    };
+    [8 << 10, MARGIN_BYTES, 16 * MARGIN_BYTES].into_iter().find_map(within)
 }

@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
+use beacon_system::json::Text;
+
 use super::tail::Tail;
 use crate::seam::{Content, Search};
 
-/// `parse` gives what a line says, if it is a message.
+/// `parse` gives what a line says, if it is a message, and `labels` any title or branch in it.
 pub(crate) fn search_log(
     log: &Path,
     search: &mut Search,
     parse: impl Fn(&[u8]) -> Option<Content>,
+    labels: impl Fn(&[u8]) -> Option<Vec<Text>>,
 ) {
     let Some(opened) = Tail::new(log.to_owned()).open() else { return };
     opened.blocks(|block| {
-        search.in_lines(block, &parse);
+        search.in_lines(block, &parse, &labels);
         !search.is_over()
     });
 }
@@ -31,9 +34,8 @@ mod tests {
         let query = Query::new(&shlex::split(words).unwrap()).unwrap();
         let is_cancelled = AtomicBool::new(false);
         let mut search = Search::new(&query, &is_cancelled);
-        search_log(file.path(), &mut search, |line| {
-            serde_json::from_slice(line).ok().map(Content::Answer)
-        });
+        let answer = |line: &[u8]| serde_json::from_slice(line).ok().map(Content::Answer);
+        search_log(file.path(), &mut search, answer, |_| None);
         search.finish()
     }
 
@@ -44,6 +46,8 @@ mod tests {
             (r#""\u041F\u0440\u0438\u0432\u0435\u0442""#, "пРИВЕТ"),
             (r#""ΟΔΟΣ \ud83d\ude80 日本語""#, "οδος 🚀 本語"),
             (r#""say \"a\/b\\c\" \u003cdiv""#, r#"'"a/b\c"' <DIV"#),
+            (r#""I can\u2019t “reach” İzmir""#, r#""can't" '"reach"' izmir"#),
+            (r#""U\u0308berweisung café""#, "überweisung cafe\u{301}"),
             (r#""a.*b (x""#, ".* (x"),
         ] {
             let expected: String = serde_json::from_str(line).unwrap();

@@ -7,17 +7,15 @@ use std::time::Duration;
 
 use beacon_core::{Agent, Fact, Moment, Observation, ParsedTitle, Source, TitleRank};
 use beacon_proto::v1::Finding;
-use beacon_system::path_from_env;
+use beacon_system::process;
 
 use super::database::{self, Conversation};
-use super::{NAME, OpenCode, events};
-use crate::kit::folder::{is_file, metadata};
+use super::{NAME, OpenCode, events, paths};
+use crate::kit::folder::{is_dir, is_file, metadata};
 use crate::kit::log::is_id;
-use crate::kit::strays::{self, Held, sole};
+use crate::kit::strays::{self, Candidate, Held, sole};
 use crate::seam::{Files, FollowedSession, MAX_HOMES, PastLog, ReadContext, Reader, Stray};
 
-const DATABASE: &str = "opencode.db";
-const WAL: &str = "opencode.db-wal";
 /// A row may be stamped this long before it is committed.
 const COMMIT_TIME: Duration = Duration::from_secs(2);
 
@@ -27,17 +25,19 @@ impl Files for OpenCode {
     }
 
     fn past_logs(&self, home: &Path) -> Vec<PastLog> {
-        let mut logs = Vec::new();
-        for path in databases(home).filter(|path| is_file(path)) {
-            let all = database::read(&path, |it| it.written_since(Moment::default()));
-            let all = all.into_iter().flatten().map(|it| it.candidate).filter(|it| is_id(&it.key));
-            logs.extend(all.map(|it| PastLog {
-                key: it.key,
-                path: path.clone(),
-                updated_at: Some(it.written_at),
-            }));
-        }
-        logs
+        let all = paths::data_folders(home).flat_map(|folder| paths::databases_in(&folder));
+        all.chain(paths::own_database()).flat_map(|database| self.logs_beside(&database)).collect()
+    }
+
+    fn logs_beside(&self, log: &Path) -> Vec<PastLog> {
+        let all = database::read(log, |it| it.written_since(Moment::default()));
+        let all = all.into_iter().flatten().map(|it| it.candidate).filter(|it| is_id(&it.key));
+        let past = |it: Candidate| PastLog {
+            key: it.key,
+            path: log.to_owned(),
+            updated_at: Some(it.written_at),
+        };
+        all.map(past).collect()
     }
 
     fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation> {
@@ -53,15 +53,6 @@ impl Files for OpenCode {
     }
 }
 
-/// Where it may be. Its data is not kept beside its settings.
-fn databases(home: &Path) -> impl Iterator<Item = PathBuf> {
-    let beside = home.ancestors().nth(2).filter(|_| home.ends_with(OpenCode::PROFILE.home_folder));
-    let user = beside.map(Path::to_owned).or_else(std::env::home_dir);
-    let folders = [user.map(|user| user.join(".local/share")), path_from_env("XDG_DATA_HOME")];
-    BTreeSet::from_iter(folders.into_iter().flatten().map(|data| data.join(NAME).join(DATABASE)))
-        .into_iter()
-}
-
 fn titled(Conversation { candidate, title }: &Conversation) -> Option<(Moment, Fact)> {
     Some((candidate.began_at, Fact::Titled(TitleRank::Agent, events::name(title)?.to_owned())))
 }
@@ -74,6 +65,8 @@ fn seen(key: &str, database: &Path, (at, fact): (Moment, Fact)) -> Observation {
 #[derive(Default)]
 struct OpenCodeReader {
     homes: BTreeSet<PathBuf>,
+    /// The folders that may hold databases.
+    data_folders: BTreeSet<PathBuf>,
     /// Each database, with the state of its write-ahead log at the last change that counted.
     databases: BTreeMap<PathBuf, Option<(u64, std::time::SystemTime)>>,
     held: Held,
@@ -81,8 +74,8 @@ struct OpenCodeReader {
     unhooked: BTreeMap<String, Vec<(Moment, Fact)>>,
     /// When each conversation that no session holds was last written.
     unheld: BTreeMap<String, Moment>,
-    /// The names of those sessions are to be read.
-    unnamed: BTreeSet<String>,
+    /// The sessions whose name and last turn are to be read once, though their plugin runs.
+    due: BTreeSet<String>,
     has_changed: bool,
     looked_at: Moment,
     wants_listing: bool,
@@ -90,6 +83,22 @@ struct OpenCodeReader {
 }
 
 impl OpenCodeReader {
+    /// Follows a database that a variable has moved, and those of other builds beside it.
+    fn add_place(&mut self, database: Option<PathBuf>) {
+        if let Some(database) = database.filter(|_| self.databases.len() < MAX_HOMES) {
+            self.data_folders.extend(database.parent().map(Path::to_owned));
+            self.databases.entry(database).or_default();
+        }
+    }
+
+    fn find_databases(&mut self) {
+        for path in
+            self.data_folders.iter().flat_map(|folder| paths::databases_in(folder)).take(MAX_HOMES)
+        {
+            self.databases.entry(path).or_default();
+        }
+    }
+
     fn existing(&self) -> Vec<PathBuf> {
         self.databases.keys().filter(|path| is_file(path)).cloned().collect()
     }
@@ -102,9 +111,8 @@ impl OpenCodeReader {
     }
 
     fn read_sessions(&mut self, context: &mut ReadContext) {
-        let keys = BTreeSet::from_iter(
-            self.unhooked.keys().cloned().chain(std::mem::take(&mut self.unnamed)),
-        );
+        let keys =
+            BTreeSet::from_iter(self.unhooked.keys().cloned().chain(std::mem::take(&mut self.due)));
         for path in self.existing().iter().filter(|_| !keys.is_empty()) {
             database::read(path, |database| {
                 for key in &keys {
@@ -114,6 +122,8 @@ impl OpenCodeReader {
                         facts.extend(database.last_turn(key, context.now)?);
                         let before = std::mem::replace(reported, facts.clone());
                         facts.retain(|fact| !before.contains(fact));
+                    } else if let Some((at, _)) = database.last_turn(key, context.now)?.pop() {
+                        facts.push((at, Fact::TurnLogged));
                     }
                     context.found.extend(facts.into_iter().map(|fact| seen(key, path, fact)));
                 }
@@ -142,13 +152,21 @@ fn named_by<'a>(stray: &Stray, conversations: &'a [Conversation]) -> Option<&'a 
 impl Reader for OpenCodeReader {
     fn add_home(&mut self, home: &Path, _context: &mut ReadContext) {
         if self.homes.len() < MAX_HOMES && self.homes.insert(home.to_owned()) {
-            self.databases.extend(databases(home).map(|path| (path, None)));
+            self.data_folders.extend(paths::data_folders(home));
+            self.add_place(paths::own_database());
+            self.find_databases();
         }
     }
 
     fn follow(&mut self, session: &FollowedSession, context: &mut ReadContext) {
-        if session.is_live && !self.held.live.contains_key(&session.key) {
-            self.unnamed.insert(session.key.clone());
+        let known = self.held.live.get(&session.key);
+        let is_news = known.is_none_or(|known| {
+            !session.is_in_turn && (known.is_in_turn || known.known_since != session.known_since)
+        });
+        if session.is_live && is_news {
+            self.add_place(session.log.clone());
+            self.find_databases();
+            self.due.insert(session.key.clone());
         }
         self.held.follow(session, context.now);
         if !session.is_live && self.unhooked.contains_key(&session.key) {
@@ -159,9 +177,16 @@ impl Reader for OpenCodeReader {
 
     /// It is written many times a second, so it is read at the next poll.
     fn changed(&mut self, path: &Path, _context: &mut ReadContext) {
-        if let Some(last) =
-            self.databases.get_mut(&path.with_file_name(DATABASE)).filter(|_| path.ends_with(WAL))
+        let Some(database) = path.to_str().and_then(|path| path.strip_suffix("-wal")) else {
+            return;
+        };
+        let database = Path::new(database);
+        if paths::is_database(database)
+            && database.parent().is_some_and(|it| self.data_folders.contains(it))
         {
+            self.databases.entry(database.to_owned()).or_default();
+        }
+        if let Some(last) = self.databases.get_mut(database) {
             // Reading it makes an empty log, which is no change.
             let state = metadata(path).ok().and_then(|log| Some((log.len(), log.modified().ok()?)));
             let state = state.filter(|(length, _)| *length > 0);
@@ -179,10 +204,15 @@ impl Reader for OpenCodeReader {
     }
 
     fn rescan(&mut self, context: &mut ReadContext) {
+        self.find_databases();
         self.read_sessions(context);
     }
 
     fn adopt(&mut self, strays: &[&Stray], context: &mut ReadContext) {
+        for stray in strays {
+            let pid = stray.process.id.pid;
+            self.add_place(paths::moved_database(&|name| process::variable(pid, name)));
+        }
         let keys = BTreeSet::from_iter(strays.iter().filter_map(|stray| stray.key.clone()));
         // One whose process has just gone keeps its place until its session ends.
         self.unhooked.retain(|key, _| keys.contains(key) || self.held.is_in_turn(key));
@@ -192,8 +222,12 @@ impl Reader for OpenCodeReader {
         let (runs, terminals): (Vec<&Stray>, Vec<_>) =
             strays.iter().partition(|stray| stray.is_headless);
         let runs = Vec::from_iter(runs.into_iter().filter(|run| run.key.is_none()));
-        let terminals =
-            Vec::from_iter(terminals.into_iter().filter(|it| it.title.starts_with("OC | ")));
+        // With `--mini` it sets no title, so it is matched by its folder and timing, as a run is.
+        let (terminals, untitled): (Vec<_>, Vec<_>) =
+            terminals.into_iter().partition(|it| it.title.starts_with("OC | "));
+        let is_mini =
+            |it: &&Stray| process::arguments(it.process.id.pid).iter().any(|it| it == "--mini");
+        let runs = [runs, untitled.into_iter().filter(is_mini).collect()].concat();
         let Some(since) = runs.iter().chain(&terminals).map(|it| it.process.launched_at).min()
         else {
             return;
@@ -223,12 +257,15 @@ impl Reader for OpenCodeReader {
 
     fn needs_polling(&self) -> bool {
         self.has_changed
-            || !self.unnamed.is_empty()
+            || !self.due.is_empty()
             || self.unhooked.keys().any(|key| self.held.is_in_turn(key))
     }
 
     fn watched_folders(&self) -> Vec<PathBuf> {
-        self.databases.keys().filter_map(|path| path.parent()).map(Path::to_owned).collect()
+        // Its first start makes the folder.
+        let nearest =
+            self.data_folders.iter().filter_map(|it| it.ancestors().take(2).find(|it| is_dir(it)));
+        nearest.map(Path::to_owned).collect()
     }
 
     fn findings(&self) -> Vec<Finding> {

@@ -18,6 +18,7 @@ impl History for OpenCode {
 
     fn search(&self, log: &PastLog, search: &mut Search) {
         database::read(&log.path, |it| {
+            it.conversation(&log.key)?.iter().for_each(|it| search.see(&it.title));
             it.texts(&log.key, |text| {
                 search.see(text);
                 !search.is_over()

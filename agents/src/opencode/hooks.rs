@@ -13,9 +13,9 @@ use beacon_system::places::Environment;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::OpenCode;
 use super::events::Properties;
 use super::thread::Thread;
+use super::{OpenCode, paths};
 use crate::kit::events::{facts, path, signal};
 use crate::seam::{Hooks, Stream};
 
@@ -26,6 +26,10 @@ const MAX_DEPTH: usize = 16;
 const MAX_ROUTE_LAG_MS: i64 = 3000;
 
 impl Hooks for OpenCode {
+    fn fix(&self) -> &'static str {
+        "Start it without `--mini` and `--pure`, which load no plugin"
+    }
+
     fn stream(&self) -> Option<Box<dyn Stream>> {
         Some(Box::new(Terminal::default()))
     }
@@ -161,11 +165,14 @@ impl Terminal {
     }
 
     fn event(&self, root: &str, subagent: Option<&str>, fact: Kind, at: i64) -> Event {
+        let moved = paths::own_database().filter(|_| fact == signal(Signal::Opened));
         Event {
             time: Some(time::timestamp(at)),
             session_id: root.to_owned(),
             subagent_id: subagent.map(str::to_owned),
             cwd: self.threads.get(root).and_then(|thread| path(&thread.cwd)),
+            // The reader looks there, and then names the database that has the conversation.
+            log_path: moved.and_then(|path| path.into_os_string().into_string().ok()),
             facts: facts([fact]),
             ..Event::default()
         }

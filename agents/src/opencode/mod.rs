@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod hooks;
 mod install;
+mod paths;
 mod prompts;
 mod screen;
 mod starts;
@@ -60,6 +61,7 @@ impl OpenCode {
         home_below_variable: Some("opencode"),
         home_folder: ".config/opencode",
         resume_arguments: &["--session"],
+        resume_elsewhere: &[],
         service_command: None,
         traits: AgentTraits { runs_unseen: true, log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
         tested_version: [1, 19, 5],

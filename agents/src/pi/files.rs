@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use beacon_core::{Moment, Observation};
 use beacon_system::json::Text;
+use beacon_system::places::{Environment, own_environment};
+use beacon_system::process;
 use serde::Deserialize;
 
 use super::session::Session;
 use super::{NAME, Pi};
 use crate::kit::conversations::{Conversations, Layout};
-use crate::kit::folder::descendants;
+use crate::kit::folder::{descendants, entries, read_loose_json};
 use crate::kit::log::{self, Log};
-use crate::seam::{Files, PastLog, ReadContext, Reader};
+use crate::seam::{Files, PastLog, ReadContext, Reader, Stray};
 
 impl Files for Pi {
     fn reader(&self, _started: Moment) -> Box<dyn Reader> {
@@ -19,10 +21,17 @@ impl Files for Pi {
     }
 
     fn past_logs(&self, home: &Path) -> Vec<PastLog> {
-        let log = |path: PathBuf| {
-            Some(PastLog { key: key_of(&path)?.to_owned(), path, updated_at: None })
-        };
-        descendants(home.join("sessions"), 2).into_iter().filter_map(log).collect()
+        let moved = moved_folder(home, &own_environment).filter(|folder| folder.is_absolute());
+        let moved = moved.map(|folder| entries(&folder)).unwrap_or_default();
+        descendants(home.join("sessions"), 2)
+            .into_iter()
+            .chain(moved)
+            .filter_map(past_log)
+            .collect()
+    }
+
+    fn logs_beside(&self, log: &Path) -> Vec<PastLog> {
+        log.parent().map(entries).unwrap_or_default().into_iter().filter_map(past_log).collect()
     }
 
     fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation> {
@@ -39,9 +48,11 @@ impl Layout for Session {
         Session::new(key)
     }
 
-    fn folder_for(home: &Path, cwd: &str) -> Option<PathBuf> {
-        let name = cwd.trim_start_matches('/').replace(['/', '\\', ':'], "-");
-        Some(home.join("sessions").join(format!("--{name}--")))
+    fn folder_for(home: &Path, stray: &Stray) -> Option<PathBuf> {
+        let name = stray.cwd.trim_start_matches('/').replace(['/', '\\', ':'], "-");
+        let moved = moved_folder(home, &|name| process::variable(stray.process.id.pid, name));
+        let usual = home.join("sessions").join(format!("--{name}--"));
+        Some(moved.map_or(usual, |folder| Path::new(&stray.cwd).join(folder)))
     }
 
     fn identify(log: &Path) -> Option<(String, Moment)> {
@@ -53,10 +64,25 @@ impl Layout for Session {
         Some((key_of(log)?.to_owned(), began_at))
     }
 
-    /// The extension names the file, if there is one.
-    fn find(_home: &Path, _key: &str) -> Option<PathBuf> {
-        None
+    fn find(home: &Path, key: &str) -> Option<PathBuf> {
+        Some(Pi.past_logs(home).into_iter().find(|log| log.key == key)?.path)
     }
+}
+
+/// The one folder for all its conversations, if a variable or its settings name one. A relative one
+/// starts from where it runs.
+fn moved_folder(home: &Path, environment: Environment) -> Option<PathBuf> {
+    let of_settings =
+        || Some(read_loose_json(&home.join("settings.json"))["sessionDir"].as_str()?.to_owned());
+    let folder = PathBuf::from(environment("PI_CODING_AGENT_SESSION_DIR").or_else(of_settings)?);
+    match folder.strip_prefix("~") {
+        Ok(rest) => Some(Path::new(&environment("HOME")?).join(rest)),
+        Err(_) => Some(folder),
+    }
+}
+
+fn past_log(path: PathBuf) -> Option<PastLog> {
+    Some(PastLog { key: key_of(&path)?.to_owned(), path, updated_at: None })
 }
 
 fn key_of(log: &Path) -> Option<&str> {

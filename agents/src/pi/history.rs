@@ -17,8 +17,18 @@ impl History for Pi {
     }
 
     fn search(&self, log: &PastLog, search: &mut Search) {
-        search_log(&log.path, search, |line| Some(prompts::message(line)?.1));
+        search_log(&log.path, search, |line| Some(prompts::message(line)?.1), labels);
     }
+}
+
+fn labels(line: &[u8]) -> Option<Vec<Text>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Labels {
+        name: Text,
+    }
+    let line: Labels = serde_json::from_slice(line).ok()?;
+    Some(vec![line.name])
 }
 
 #[derive(Default)]

@@ -16,6 +16,10 @@ use crate::seam::{Hooks, Stream};
 const MIN_RETRY_WAIT_MS: i64 = 150;
 
 impl Hooks for Pi {
+    fn fix(&self) -> &'static str {
+        "Type `/reload` there, and start it without `--no-extensions`"
+    }
+
     fn stream(&self) -> Option<Box<dyn Stream>> {
         Some(Box::new(Run::default()))
     }

@@ -52,6 +52,7 @@ impl Pi {
         home_below_variable: None,
         home_folder: ".pi/agent",
         resume_arguments: &["--session"],
+        resume_elsewhere: &["--fork", "{log}"],
         service_command: None,
         traits: AgentTraits { log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
         tested_version: [1, 10, 0],

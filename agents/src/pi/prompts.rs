@@ -6,6 +6,7 @@ use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
 use super::Pi;
+use super::session::typed_words;
 use crate::kit::folder::read_loose_json;
 use crate::kit::log::text_of;
 use crate::kit::{composer, keys, messages};
@@ -64,7 +65,7 @@ pub(super) fn message(line: &[u8]) -> Option<(Text, Content)> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let body = line.message.0?;
     let content = match (body.role.or_empty(), body.stop_reason.or_empty()) {
-        ("user", _) => Content::Prompt(Some(text_of(&body.content))),
+        ("user", _) => Content::Prompt(Some(typed_words(&body.content))),
         ("assistant", "error" | "aborted") => return None,
         ("assistant", reason) => messages::said(text_of(&body.content), reason == "toolUse")?,
         _ => return None,

@@ -1,11 +1,38 @@
 //! Pi's screen. Its dialogs are other extensions' own, so no key is known to be safe in one.
 
+use beacon_core::Sighting;
+
 use super::Pi;
-use crate::kit::dialog;
+use crate::kit::{composer, dialog, sighting};
 use crate::seam::{Dialogs, Screen};
 
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+
 /// Its title shows no state.
-impl Screen for Pi {}
+impl Screen for Pi {
+    /// A dialog takes the box's place, and the box's upper rule has the spinner.
+    fn sighting(&self, screen: &str) -> Sighting {
+        let lines = sighting::lines(screen);
+        let Some([above, inside, _]) = sighting::around_box(&lines, composer::is_rule) else {
+            return Sighting::Unclear;
+        };
+        let hint = inside.last().map_or(String::new(), |line| line.to_lowercase());
+        if inside.len() > 2 && hint.ends_with(" cancel") {
+            let is_request = hint.contains("↑↓ navigate") || hint.contains("submit");
+            return if is_request { sighting::request(&inside[1..]) } else { Sighting::Unclear };
+        }
+        let spins = |line: &&&str| line.trim_start_matches(['─', ' ']).starts_with(SPINNER);
+        match inside.first().filter(spins).or(above.last().filter(spins)) {
+            Some(line)
+                if ["Compacting", "Summariz", "Running"].iter().any(|it| line.contains(it)) =>
+            {
+                Sighting::Unclear
+            }
+            Some(_) => Sighting::Working,
+            None => sighting::resting(above, &["Operation aborted"]),
+        }
+    }
+}
 
 impl Dialogs for Pi {
     /// The prompt is one line between two rules.

@@ -51,7 +51,7 @@ impl Session {
         }
         match (role, reason) {
             ("user", _) if was_in_turn => vec![Fact::Resumed],
-            ("user", _) => vec![facts::prompt(typed_prompt(&text_of(&message.content)))],
+            ("user", _) => vec![facts::prompt(typed_prompt(&typed_words(&message.content)))],
             ("assistant", "toolUse") => Vec::new(),
             ("assistant", "aborted") => vec![Fact::Interrupted],
             // It is written alike whether or not another attempt follows, so it waits as if queued.
@@ -62,6 +62,19 @@ impl Session {
             _ => Vec::new(),
         }
     }
+}
+
+/// Without the skill or the files that it has put ahead of the prompt.
+pub(super) fn typed_words(content: &Raw) -> String {
+    let text = text_of(content);
+    let after = |tag: &str| {
+        text.starts_with(&format!("<{tag} name="))
+            .then(|| text.rsplit_once(&format!("</{tag}>")))?
+    };
+    after("skill")
+        .or_else(|| after("file"))
+        .map_or(&*text, |(_, typed)| typed.trim_start())
+        .to_owned()
 }
 
 impl Format for Session {

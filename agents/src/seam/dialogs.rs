@@ -19,16 +19,6 @@ pub trait Dialogs {
         None
     }
 
-    /// Whether a turn can stop at a dialog that only the screen tells of.
-    fn has_silent_dialogs(&self) -> bool {
-        false
-    }
-
-    /// The text of such a dialog.
-    fn silent_dialog(&self, _screen: &str) -> Option<String> {
-        None
-    }
-
     /// Whether this request, for which no hook waits, can be answered by a key.
     fn answers_by_key(&self, _request: &Request) -> bool {
         false

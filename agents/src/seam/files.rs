@@ -20,6 +20,11 @@ pub trait Files: BuiltIn {
     /// The log of every conversation in this folder. As little as possible is read.
     fn past_logs(&self, home: &Path) -> Vec<PastLog>;
 
+    /// The conversations that are kept with this one, which a flag or a variable may have moved.
+    fn logs_beside(&self, _log: &Path) -> Vec<PastLog> {
+        Vec::new()
+    }
+
     /// What the two ends of a log tell, which is enough to list its conversation by.
     fn skim(&self, log: &PastLog, context: &ReadContext) -> Vec<Observation>;
 
@@ -118,6 +123,12 @@ impl FollowedSession {
 pub trait Processes: Send {
     /// The origin of the agent with this pid, if that is who has the pid.
     fn origin(&self, agent: &Agent, pid: u32) -> Option<Origin>;
+
+    /// The agents that may have written this pid in this configuration folder. In a sandbox, an
+    /// agent knows itself by a pid that another may have too.
+    fn writers(&self, agent: &Agent, pid: u32, _home: &Path) -> Vec<Origin> {
+        Vec::from_iter(self.origin(agent, pid))
+    }
 
     /// Whether the process that had this pid at that time still runs.
     fn has_run_since(&self, pid: u32, at: Moment) -> bool {

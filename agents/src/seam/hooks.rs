@@ -11,6 +11,9 @@ use super::profile::BuiltIn;
 pub type Payload<'a> = BufReader<&'a mut dyn Read>;
 
 pub trait Hooks: BuiltIn {
+    /// What to change if they are installed and do not run, as a sentence with no full stop.
+    fn fix(&self) -> &'static str;
+
     /// The event that one payload stands for. The hook adds its id, time, agent and origin.
     /// `name` is the hook's next argument, for an agent whose payloads do not name their event.
     fn decode(&self, _name: &str, _payload: Payload) -> serde_json::Result<Event> {

@@ -31,6 +31,9 @@ pub struct Profile {
     pub home_folder: &'static str,
     /// The arguments that reopen a conversation. Its id follows them.
     pub resume_arguments: &'static [&'static str],
+    /// What reopens one in another folder than its own, with `{id}`, `{log}` and `{folder}` to fill in.
+    /// Empty if the agent cannot do that.
+    pub resume_elsewhere: &'static [&'static str],
     /// The command that opens a conversation which its background service runs, if it has one.
     pub service_command: Option<&'static str>,
     pub traits: AgentTraits,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use beacon_core::{ParsedTitle, PromptStart};
+use beacon_core::{ParsedTitle, PromptStart, Sighting};
 
 use super::dialogs::Dialogs;
 use super::profile::BuiltIn;
@@ -21,8 +21,11 @@ pub struct Advice {
     pub fix: &'static str,
 }
 
-/// An agent whose hooks and files tell everything needs none of these.
+/// An agent whose hooks and files tell everything needs only the first of these.
 pub trait Screen: BuiltIn + Dialogs {
+    /// What is left to go by when its other sources fail. `screen` has no colours.
+    fn sighting(&self, screen: &str) -> Sighting;
+
     /// `None` if the title says nothing about the agent. `cwd` is where the agent runs, or empty.
     fn parse_title(
         &self,
@@ -51,6 +54,11 @@ pub trait Screen: BuiltIn + Dialogs {
     /// What to change if no title leads to a conversation, for an agent that is found by its title.
     fn title_advice(&self) -> Option<&'static str> {
         None
+    }
+
+    /// What to change if its title shows no work.
+    fn title_fix(&self) -> Option<&'static str> {
+        self.title_advice()
     }
 
     /// Which conversation of the agent's service a program with these arguments shows. `None` if it

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use beacon_system::json::Text;
 use beacon_system::text;
 use regex::{Regex, bytes};
+use unicode_normalization::UnicodeNormalization;
 
 use super::prompts::Content;
 
@@ -13,6 +15,9 @@ pub const MAX_WORD_CHARS: usize = 200;
 /// How much of a long line is kept before the match, and in all.
 const LEAD_CHARS: usize = 24;
 const LINE_CHARS: usize = 200;
+
+/// A keyboard gives the first of each, and a model or another language may write the others.
+const LOOKALIKES: [&str; 4] = ["'’‘ʼ", "\"“”„", "iIİ", " \u{a0}\u{202f}"];
 
 #[derive(Clone)]
 pub struct Query(Vec<Word>);
@@ -28,10 +33,17 @@ impl Query {
     pub fn new(words: &[String]) -> Option<Query> {
         let word = |word: &str| {
             (word.chars().count() <= MAX_WORD_CHARS).then_some(())?;
+            let pattern = |spell: fn(char) -> String| {
+                let one = |c: char| {
+                    let spelled =
+                        spellings(c).into_iter().map(|it| String::from_iter(it.chars().map(spell)));
+                    format!("(?:{})", Vec::from_iter(spelled).join("|"))
+                };
+                String::from_iter(word.nfc().map(one))
+            };
             Some(Word {
-                in_text: Regex::new(&format!("(?i){}", regex::escape(word))).ok()?,
-                in_json: bytes::Regex::new(&String::from_iter(word.chars().map(as_in_json)))
-                    .ok()?,
+                in_text: Regex::new(&pattern(as_in_text)).ok()?,
+                in_json: bytes::Regex::new(&pattern(as_in_json)).ok()?,
             })
         };
         let words = words.iter().map(|word| word.trim()).filter(|word| !word.is_empty());
@@ -43,6 +55,17 @@ impl Query {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+/// The texts that read as this character on a screen.
+fn spellings(c: char) -> BTreeSet<String> {
+    let alike = LOOKALIKES.iter().find(|alike| alike.contains(c));
+    let chars = alike.map_or(vec![c], |alike| alike.chars().collect());
+    chars.into_iter().flat_map(|c| [c.to_string(), c.nfd().collect()]).collect()
+}
+
+fn as_in_text(c: char) -> String {
+    format!("(?i:{})", regex::escape(&c.to_string()))
 }
 
 /// A pattern for each way that JSON may spell a character, in either letter case.
@@ -87,7 +110,7 @@ impl<'a> Search<'a> {
         self.missing.is_empty().then_some(self.best.1)
     }
 
-    /// Takes a prompt or an answer.
+    /// Takes a prompt, an answer, a title or a branch.
     pub fn see(&mut self, said: &str) {
         if self.missing.extract_if(.., |word| word.in_text.is_match(said)).count() == 0 {
             return;
@@ -101,8 +124,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Goes through whole lines of JSON. `parse` gives what a line says, if it is a message.
-    pub(crate) fn in_lines(&mut self, block: &[u8], parse: impl Fn(&[u8]) -> Option<Content>) {
+    /// Goes through whole lines of JSON. `parse` gives what a line says, if it is a message, and
+    /// `labels` any title or branch that it names.
+    pub(crate) fn in_lines(
+        &mut self,
+        block: &[u8],
+        parse: impl Fn(&[u8]) -> Option<Content>,
+        labels: impl Fn(&[u8]) -> Option<Vec<Text>>,
+    ) {
         for word in self.missing.clone() {
             let mut rest = block;
             while self.missing.iter().any(|it| std::ptr::eq(*it, word))
@@ -120,6 +149,8 @@ impl<'a> Search<'a> {
                 {
                     self.see(&text);
                 }
+                let labels = labels(&rest[start..end]).filter(|_| !self.is_over());
+                labels.iter().flatten().for_each(|label| self.see(label.or_empty()));
                 rest = &rest[end..];
             }
         }

@@ -38,6 +38,9 @@ pub async fn run(context: &Context, name: String) -> Result {
         }
         None => format!("No pane: {binding}.\n"),
     });
+    if let Some(cause) = &session.blind {
+        say(format!("It is blind: {}. `beacon doctor` has the cure.\n", text::line(cause)));
+    }
     if let Some(screen) = &answer.screen {
         say(format!("{}\n", text::printable(screen)));
     }

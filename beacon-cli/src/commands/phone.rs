@@ -93,6 +93,11 @@ async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>
         "\nInstall the ntfy app, and subscribe to this topic. A test is waiting there.\n\n  {shown}\n"
     ));
     say("Unless the server asks for a login, anyone who knows that address can read your alerts.");
+    if topic.origin() != address(USUAL_SERVER)?.origin() {
+        say(format!(
+            "An iPhone gets alerts at once only if the server has `base-url` and `upstream-base-url: {USUAL_SERVER}` in its server.yml."
+        ));
+    }
     say(format!(
         "Alerts go to the phone after {} with no input from you, or after `beacon away`.",
         text::line(after.as_str().unwrap_or_default())

@@ -201,6 +201,7 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let parent = all.iter().find(|other| session.is_worker_of(other));
     let parent = parent.map(|parent| format!("works for {}", parent.label.as_str()));
     let parts = [
+        session.blind_mark(),
         session.snooze(),
         changes,
         parent,

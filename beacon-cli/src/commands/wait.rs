@@ -7,7 +7,8 @@ use beacon_client::follow::{FollowEvent, Follower, Starter};
 use beacon_client::words::SessionWords;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
-    Caller, GetSessionRequest, ListTurnsRequest, Session, State, SuperviseRequest, Target, Turn,
+    Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, SuperviseRequest, Target,
+    Turn,
 };
 use beacon_proto::{Reason, client, json};
 use beacon_system::text;
@@ -248,8 +249,11 @@ impl Wait {
             self.awaited.get_or_insert(open.id.clone());
         }
         let awaited = match (turn, &self.awaited) {
-            (Some(turn), Some(awaited)) if turn.id != *awaited => {
-                past_turn(context, &session.id, awaited).await
+            (turn, Some(awaited)) if turn.is_none_or(|turn| turn.id != *awaited) => {
+                // Housekeeping leaves no record, and gives the last turn its place back.
+                let is_over = session.turn.as_ref().is_none_or(|turn| turn.end_time.is_some());
+                let housekeeping = Turn { outcome: Outcome::Ready.into(), ..Turn::default() };
+                past_turn(context, &session.id, awaited).await.or(is_over.then_some(housekeeping))
             }
             // What a resumed conversation once came to is no outcome of today's.
             (Some(_), None) if state == State::Idle => None,

@@ -120,6 +120,7 @@ fn line(session: &Session) -> String {
         Some(beacon_agents::label(&session.agent)),
         session.location(),
         session.unread.then(|| "unread".to_owned()),
+        session.blind_mark(),
         session.need(),
     ];
     cells.into_iter().flatten().collect::<Vec<_>>().join("  ")

@@ -128,6 +128,7 @@ fn row(session: &Session) -> Entry {
         text::fit(&beacon_agents::label(&session.agent), 16),
         session.state_word(),
     ];
+    parts.extend(session.blind_mark());
     parts.extend(session.location().map(|location| text::fit(&location, 32)));
     parts.extend(session.demo.then(|| "demo".to_owned()));
     let mark = if session.unread { '●' } else { '○' };

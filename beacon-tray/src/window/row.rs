@@ -87,6 +87,7 @@ pub fn show(
         .as_ref()
         .and_then(|_| model.inbox.unordered().find(|it| session.is_worker_of(it)));
     let mut details = details(session, time::now_ms());
+    details.splice(..0, session.blind_mark());
     details.extend(
         Some(session.context_in_use())
             .filter(|it| !it.is_empty())

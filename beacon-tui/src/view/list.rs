@@ -90,6 +90,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
         let state = session.shown_state();
         let is_muted = model.inbox.mutes.iter().any(|mute| mute.covers(session));
         let about = [
+            session.blind_mark(),
             session.snooze(),
             is_muted.then(|| "muted".to_owned()),
             session.need().or(session.title.clone()),

@@ -17,7 +17,7 @@ use crate::base::api_error::{ApiError, Result, invalid};
 use crate::base::blocking;
 use crate::convert::view;
 use crate::git::Folders;
-use crate::observe::past::{self, Past, Wanted};
+use crate::observe::past::{self, Past, Recorded, Wanted};
 use crate::observe::sources::System;
 
 /// Shorter than a client waits.
@@ -38,7 +38,7 @@ impl Actions {
         let limit = if limit == 0 { USUAL } else { limit.min(MOST) } as usize;
         let since = Moment(since_time.map_or(0, time::ms));
         let wanted =
-            Wanted { prefix: String::new(), limit, since, agents, projects, query: query(&words)? };
+            Wanted { limit, since, agents, projects, query: query(&words)?, ..Wanted::default() };
         let found = self.past(wanted).await?;
         let folders = self.folders.clone();
         let listed = move |tracker: &Tracker| {
@@ -98,7 +98,9 @@ impl Actions {
         })
     }
 
-    async fn past(&self, wanted: Wanted) -> Result<Vec<Past>> {
+    async fn past(&self, mut wanted: Wanted) -> Result<Vec<Past>> {
+        let all = |tracker: &Tracker| tracker.sessions().filter_map(recorded).collect();
+        wanted.recorded = self.engine.read(all).await?;
         let no_answer = || {
             ApiError::new(
                 Reason::FolderSilent,
@@ -124,6 +126,17 @@ impl Actions {
         let listed = tokio::time::timeout(deadline, listing).await;
         Ok(listed.map_err(|_| no_answer())??)
     }
+}
+
+fn recorded(session: &Session) -> Option<(String, Recorded)> {
+    let details = &session.details;
+    let recorded = Recorded {
+        agent: session.agent.name().to_owned(),
+        log: session.log.clone(),
+        home: details.start.as_ref().and_then(|start| start.home.clone()),
+        labels: details.identity.name.iter().chain(&details.checkout.branch).cloned().collect(),
+    };
+    Some((session.key.clone()?, recorded))
 }
 
 /// Stops a search whose caller has hung up.

@@ -35,7 +35,7 @@ use std::sync::{Arc, Mutex};
 use crate::config::ConfigFile;
 use crate::engine::{Handle, Mutes};
 use crate::git::Folders;
-use crate::observe::{Checkouts, Dialogs, FocusJudge, Panes, Screens, Sources};
+use crate::observe::{Checkouts, Dialogs, FocusJudge, Panes, Screens, Sightings, Sources};
 use crate::places::{Client, Places};
 use crate::remote::Remotes;
 
@@ -49,6 +49,7 @@ pub struct Actions {
     pub panes: Arc<Panes>,
     pub focus: Arc<FocusJudge>,
     pub screens: Arc<Screens>,
+    pub sightings: Arc<Sightings>,
     pub dialogs: Arc<Dialogs>,
     pub checkouts: Arc<Checkouts>,
     pub sources: Sources,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use beacon_agents::seam::{Composer, Content, Message, Reach, last_answer};
 use beacon_agents::{PROMPTS, find};
-use beacon_core::{Outcome, Session, SessionId, Turn, TurnKind};
+use beacon_core::{LostSource, Outcome, Session, SessionId, Turn};
 
 use crate::actions::Actions;
 use crate::actions::messages::LOG_LAG;
@@ -35,6 +35,8 @@ pub enum Absence {
     Undone,
     #[error("its files hold none for its last turn")]
     NotLogged,
+    #[error("its turns leave nothing in the files that Beacon reads, as `beacon doctor` explains")]
+    Blind,
 }
 
 impl Actions {
@@ -46,7 +48,7 @@ impl Actions {
 
     async fn present_answer(&self, session: &Session) -> Result<Result<String, Absence>> {
         // Housekeeping gives no answer, and leaves the last one standing.
-        let turn = session.turn.as_ref().filter(|turn| turn.kind != TurnKind::Housekeeping);
+        let turn = session.last_turn();
         if let Some(absence) = absence(session, turn) {
             return Ok(Err(absence));
         }
@@ -92,6 +94,7 @@ fn absence(session: &Session, turn: Option<&Turn>) -> Option<Absence> {
         _ if session.details.queued > 0 => Some(Absence::Queued),
         Some(Some(Outcome::Failed)) => Some(Absence::Failed),
         Some(Some(Outcome::Interrupted | Outcome::Ended)) => Some(Absence::CutShort),
+        _ if session.details.blindness.contains(&LostSource::Log) => Some(Absence::Blind),
         Some(Some(Outcome::Ready)) | None => None,
     }
 }

@@ -1,6 +1,6 @@
 //! Works out how to start an agent again as it last was, and what it would lack.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use beacon_agents::kit::folder::is_missing;
 use beacon_agents::seam::{Flags, Past, Profile};
@@ -75,13 +75,30 @@ impl Actions {
         destination: &Destination,
     ) -> Result<Relaunch> {
         let name = conversation.agent.name();
-        let mut line = self.resume_line(&conversation).await.into_iter();
-        let Some((program, mut folder)) = line.next().zip(conversation.folder.clone()) else {
+        let mut folder = conversation.folder.clone();
+        let substitute_folder = match &mut folder {
+            Some(folder) => self.replace_lost_folder(folder).await,
+            None => None,
+        };
+        let is_tied = beacon_agents::profile(name).is_some_and(|it| it.resume_elsewhere.is_empty());
+        if let Some(gone) =
+            conversation.folder.as_ref().filter(|_| is_tied && substitute_folder.is_some())
+        {
+            let message = format!(
+                "{} resumes a conversation only in its own folder, and {} has gone",
+                beacon_agents::label(name),
+                gone.cwd
+            );
+            let hint = "make that worktree again with `git worktree add`";
+            return Err(ApiError::new(Reason::NoResume, message, hint));
+        }
+        let mut line =
+            self.resume_line(&conversation, substitute_folder.as_deref()).await.into_iter();
+        let Some((program, folder)) = line.next().zip(folder) else {
             let message = format!("`{name}` has no command that resumes it");
             let hint = "add `resume` to its declaration";
             return Err(ApiError::new(Reason::NoResume, message, hint));
         };
-        let substitute_folder = self.replace_lost_folder(&mut folder).await;
         let (flags, mut omissions) = last_flags(&conversation).await;
         let start = conversation.start.unwrap_or_default();
         let variables =
@@ -111,11 +128,25 @@ impl Actions {
     }
 
     /// Empty if there is none.
-    async fn resume_line(&self, conversation: &Conversation) -> Vec<String> {
+    async fn resume_line(
+        &self,
+        conversation: &Conversation,
+        substitute_folder: Option<&str>,
+    ) -> Vec<String> {
         let Conversation { agent, key, log, .. } = conversation;
         let words = match beacon_agents::profile(agent.name()) {
             // It was never prompted, so the agent has saved nothing to resume.
             Some(profile) if is_gone(log.clone()).await => vec![profile.name],
+            Some(profile) if let Some(folder) = substitute_folder => {
+                let log = log.as_deref().and_then(Path::to_str).unwrap_or_default();
+                let filled = profile.resume_elsewhere.iter().map(|word| match *word {
+                    "{id}" => key,
+                    "{log}" => log,
+                    "{folder}" => folder,
+                    word => word,
+                });
+                [profile.name].into_iter().chain(filled).collect()
+            }
             Some(profile) => [&[profile.name], profile.resume_arguments, &[key]].concat(),
             None => {
                 let config = self.config.get();

@@ -6,6 +6,7 @@ pub mod child;
 pub mod file_changes;
 pub mod health;
 pub mod supervisor;
+pub mod terminal_writes;
 
 use beacon_core::Moment;
 

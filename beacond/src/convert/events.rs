@@ -79,7 +79,7 @@ pub fn origin(origin: &v1::Origin, launched_at: impl Fn(u64) -> Moment) -> Origi
     let process = origin
         .process
         .map(|process| Process { id: id(process), launched_at: launched_at(process.stamp) });
-    Origin { process, hosting, claim }
+    Origin { process, hosting, claim, is_guest: false }
 }
 
 fn fact(kind: &Kind) -> Option<Fact> {

@@ -7,6 +7,8 @@ use beacon_core::{
 use beacon_proto::{time, v1};
 use beacon_system::text;
 
+use super::blindness;
+
 pub fn session(session: &Session) -> v1::Session {
     let (pane, code, description) = match &session.binding {
         Binding::In { pane, proof, names } => {
@@ -54,7 +56,7 @@ pub fn session(session: &Session) -> v1::Session {
         place: pane.as_ref().map(v1::Place::of_pane).or(in_terminal),
         pane,
         binding: Some(v1::Binding { code: code.to_owned(), description }),
-        turn: session.turn.as_ref().map(turn),
+        turn: session.open_turn().or(session.last_turn()).map(turn),
         requests: session.requests.iter().map(|asked| request(session, asked)).collect(),
         background_tasks: session.tasks.len() as u32,
         change_time: stamp(session.changed_at),
@@ -86,6 +88,7 @@ pub fn session(session: &Session) -> v1::Session {
         lost_prompts: details
             .lost_prompts
             .map(|lost| v1::LostPrompts { count: lost.count, time: stamp(lost.at) }),
+        blind: blindness::cause(session),
         cut_off: details.cut_off.map(|it| v1::CutOff {
             time: stamp(it.at),
             mid_turn: it.was_in_turn,

@@ -1,6 +1,6 @@
 //! Finds the agent in a pane's foreground, by going down from the pane's own process.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use beacon_agents::seam::TitleSettings;
@@ -12,10 +12,11 @@ use tokio::time::Instant;
 use crate::base::now;
 use crate::config::Declared;
 use crate::git::Folders;
+use crate::observe::guests::{self, Guest};
 use crate::observe::starts;
 
 /// Deep enough for `npx`, a shell, a launcher and a sandbox.
-const MAX_DEPTH: usize = 5;
+const MAX_DEPTH: usize = 7;
 /// How long a script of an agent's name may take before it runs the agent.
 const MAX_SCRIPT_TIME: Duration = Duration::from_secs(120);
 const MAX_PROCESSES: usize = 32;
@@ -23,6 +24,12 @@ const MAX_PROCESSES: usize = 32;
 const MAX_INNER_TERMINALS: usize = 2;
 /// They give a program a terminal of its own, and pass every key on to it.
 const RELAYS: [&str; 4] = ["script", "asciinema", "sudo", "expect"];
+
+/// They may take the terminal away from what they run, which still has its input and output.
+const SANDBOXES: [&str; 4] = ["bwrap", "firejail", "nsjail", "unshare"];
+/// They run a program in a container, where its process is none of theirs.
+const CONTAINER_CLIENTS: [&str; 6] =
+    ["container", "devcontainer", "docker", "docker-compose", "nerdctl", "podman"];
 
 #[derive(Clone, Debug)]
 pub struct Found {
@@ -34,12 +41,26 @@ pub struct Found {
     pub resumed_key: Option<String>,
     /// What is typed in the pane reaches it, and not an editor around it.
     pub has_keyboard: bool,
+    /// The folder through which it reports, if it is a guest.
+    pub guest_folder: Option<PathBuf>,
+    /// The pid that it knows itself by, if that is another.
+    pub inner_pid: Option<u32>,
     pub title: String,
     pub title_settings: TitleSettings,
     pub settings_read_at: Option<Instant>,
 }
 
 impl Found {
+    pub fn guest(&self) -> Option<Guest> {
+        (self.inner_pid.is_some() || self.guest_folder.is_some()).then(|| Guest {
+            agent: self.occupant.agent.clone(),
+            process: self.occupant.process,
+            inner_pid: self.inner_pid,
+            folder: self.guest_folder.clone(),
+            home: self.start.home.clone(),
+        })
+    }
+
     pub fn parse(&self, title: &str) -> Option<ParsedTitle> {
         let cwd = self.occupant.folder.as_ref().map_or("", |folder| &folder.cwd);
         let screen = beacon_agents::screen(&self.occupant.agent)?;
@@ -66,6 +87,10 @@ pub fn find(
     last: Option<&Found>,
 ) -> Option<Found> {
     let root = process::info(root)?;
+    // The pane is closing, and what ran above its agent can no longer be told.
+    if root.tty.is_none() {
+        return last.cloned();
+    }
     let stays = |last: &&Found| {
         let ProcessId { pid, stamp } = last.occupant.process.id;
         let name = last.occupant.agent.name();
@@ -91,6 +116,11 @@ pub fn find(
     found.occupant.title = found.parse(title);
     found.title = title.to_owned();
     Some(found)
+}
+
+/// Whether [`find`] would find one.
+pub fn is_present(root: u32, declared: &[Declared]) -> bool {
+    process::info(root).and_then(|root| search(root, declared, MAX_INNER_TERMINALS)).is_some()
 }
 
 fn describe(found: Match, last: Option<&Found>) -> Found {
@@ -125,6 +155,8 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
             shows_plan: None,
         },
         has_keyboard,
+        guest_folder: guests::folder_of(info.pid),
+        inner_pid: process::inner_pid(info.pid),
         title: String::new(),
         title_settings: TitleSettings::default(),
         settings_read_at: None,
@@ -157,13 +189,24 @@ fn search(on_terminal: Info, declared: &[Declared], inner_terminals: usize) -> O
                 {
                     return Some(matched(*info, name, false));
                 }
+                None if let Some(agent) = agent_in_container(info) => {
+                    stand_in.get_or_insert(matched(*info, agent, true));
+                }
                 None => {}
             }
         }
         let mut below: Vec<_> = level.iter().flat_map(children).collect();
+        let is_sandboxed = |child: &mut Info| {
+            let is_its_sandbox = |it: &Info| {
+                it.pid == child.parent && (it.tty.is_none() || runs(it.pid, &SANDBOXES))
+            };
+            leader.tty.is_some() && child.tty.is_none() && level.iter().any(is_its_sandbox)
+        };
+        let sandboxed = Vec::from_iter(below.extract_if(.., is_sandboxed));
         departed.extend(below.extract_if(.., |child| child.tty != leader.tty));
         // What has left the foreground is not what the pane shows.
         below.retain(|child| child.group == leader.group);
+        below.extend(sandboxed);
         below.truncate(MAX_PROCESSES);
         level = below;
     }
@@ -195,7 +238,7 @@ fn search_inside(
     });
     let mut found = on_terminals.take(MAX_PROCESSES).filter_map(|info| {
         let inner = search(info, declared, inner_terminals)?;
-        Some(Match { has_keyboard: inner.has_keyboard && is_relay(info.parent), ..inner })
+        Some(Match { has_keyboard: inner.has_keyboard && runs(info.parent, &RELAYS), ..inner })
     });
     found.next().filter(|_| found.next().is_none())
 }
@@ -211,6 +254,21 @@ fn children(parent: &Info) -> impl Iterator<Item = Info> + use<> {
     process::children(parent.pid).into_iter().filter_map(process::info)
 }
 
-fn is_relay(pid: u32) -> bool {
-    process::executable(pid).is_some_and(|path| RELAYS.iter().any(|relay| path.ends_with(relay)))
+fn runs(pid: u32, programs: &[&str]) -> bool {
+    process::executable(pid).is_some_and(|path| programs.iter().any(|name| path.ends_with(name)))
+}
+
+/// As in `docker exec -it shop AGENT`. A word after a flag is a value or the container's name.
+fn agent_in_container(info: &Info) -> Option<&'static str> {
+    let arguments = process::arguments(info.pid);
+    let names = recognise::names(Path::new(""), &arguments);
+    names.iter().find(|name| CONTAINER_CLIENTS.contains(&name.as_str()))?;
+    let verb = arguments.iter().position(|word| word == "run" || word == "exec")?;
+    let is_command = |at: &usize| arguments[at - 1] == "--" || !arguments[at - 1].starts_with('-');
+    let agent = |at: usize| {
+        let found = beacon_agents::recognise_command(Path::new(""), &arguments[at..])?;
+        let is_bare = beacon_agents::profile(arguments[at].rsplit('/').next()?).is_some();
+        (is_bare && found.role == Role::Conversation).then_some(found.agent)
+    };
+    (verb + 2..arguments.len()).filter(is_command).find_map(agent)
 }

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use beacon_agents::kit::folder::modified;
+use beacon_agents::kit::log;
 use beacon_agents::seam::{
     Files, FollowedSession, PastLog, Processes, Profile, Query, ReadContext, Search,
 };
@@ -40,7 +41,42 @@ struct Candidate<'a> {
     key: String,
     /// Oldest first. There are several if it has moved to a new file.
     logs: Vec<PastLog>,
+    /// Until it `is_dated`, this is its file's time, which is no earlier than its last line's.
     updated_at: Moment,
+    is_dated: bool,
+}
+
+/// What Beacon has recorded of a conversation, and its files may not tell.
+#[derive(Default)]
+pub struct Recorded {
+    pub agent: String,
+    pub log: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+    /// Its name and its branch.
+    pub labels: Vec<String>,
+}
+
+/// Gives the newest first, and opens a log for its date only when that may be the next.
+struct Newest<'a> {
+    candidates: BTreeMap<(Moment, String), Candidate<'a>>,
+    since: Moment,
+}
+
+impl<'a> Iterator for Newest<'a> {
+    type Item = Candidate<'a>;
+
+    fn next(&mut self) -> Option<Candidate<'a>> {
+        loop {
+            let (_, mut next) =
+                self.candidates.pop_last().filter(|((at, _), _)| *at >= self.since)?;
+            if std::mem::replace(&mut next.is_dated, true) {
+                return Some(next);
+            }
+            let written = next.logs.iter().filter_map(|log| log::last_written(&log.path)).max();
+            next.updated_at = written.unwrap_or(next.updated_at).min(next.updated_at);
+            self.candidates.insert((next.updated_at, next.key.clone()), next);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -53,6 +89,8 @@ pub struct Wanted {
     pub agents: Vec<String>,
     pub projects: Vec<String>,
     pub query: Option<Query>,
+    /// By each conversation's id.
+    pub recorded: BTreeMap<String, Recorded>,
 }
 
 /// The newest conversations that are wanted. Logs are opened only until there are enough.
@@ -68,14 +106,18 @@ pub fn list(
     for &files in FILES.iter().filter(|files| is_among(files.profile().name, &wanted.agents)) {
         for home in homes.of(files.profile().name) {
             names.extend(files.past_names(home));
-            candidates.extend(candidates_in(files, home, &wanted.prefix));
+            let mut logs = files.past_logs(home);
+            logs.extend(moved_logs(files, home, &logs, wanted));
+            candidates.extend(candidates_in(files, home, logs, &wanted.prefix));
         }
     }
     candidates.sort_by_key(|candidate| Reverse(candidate.updated_at));
     // Two homes may hold one conversation, as a link or as a copy.
     let mut listed = BTreeSet::new();
-    candidates.retain(|it| it.updated_at >= wanted.since && listed.insert(it.key.clone()));
-    let queue = Mutex::new(candidates.into_iter().enumerate());
+    candidates.retain(|it| listed.insert(it.key.clone()));
+    let candidates =
+        candidates.into_iter().map(|it| ((it.updated_at, it.key.clone()), it)).collect();
+    let queue = Mutex::new(Newest { candidates, since: wanted.since }.enumerate());
     let found = Mutex::new(BTreeMap::new());
     let next = || {
         let needs_more = lock(&found).len() < wanted.limit && !is_cancelled.load(Ordering::Relaxed);
@@ -88,7 +130,11 @@ pub fn list(
             ReadContext { now: now(), folder_of, processes, found: Vec::new(), hand_over: None };
         let query = wanted.query.clone();
         while let Some((index, candidate)) = next() {
-            let line = query.as_ref().map(|query| candidate.matching_line(query, is_cancelled));
+            let recorded =
+                wanted.recorded.get(&candidate.key).into_iter().flat_map(|it| &it.labels);
+            let labels = recorded.chain(names.get(&candidate.key));
+            let line =
+                query.as_ref().map(|query| candidate.matching_line(query, labels, is_cancelled));
             if line != Some(None)
                 && let Some(past) = candidate.read(&names, &context)
                 && is_among(&past.folder.project, &wanted.projects)
@@ -107,9 +153,15 @@ fn is_among(name: &str, names: &[String]) -> bool {
 }
 
 impl Candidate<'_> {
-    fn matching_line(&self, query: &Query, is_cancelled: &AtomicBool) -> Option<String> {
+    fn matching_line<'a>(
+        &self,
+        query: &Query,
+        labels: impl Iterator<Item = &'a String>,
+        is_cancelled: &AtomicBool,
+    ) -> Option<String> {
         let history = find(HISTORIES, self.files.profile().name)?;
         let mut search = Search::new(query, is_cancelled);
+        labels.for_each(|label| search.see(label));
         for log in &self.logs {
             history.search(log, &mut search);
         }
@@ -117,7 +169,7 @@ impl Candidate<'_> {
     }
 
     fn read(self, names: &BTreeMap<String, String>, context: &ReadContext) -> Option<Past> {
-        let Candidate { files, home, key, logs, updated_at } = self;
+        let Candidate { files, home, key, logs, updated_at, .. } = self;
         let mut own = Vec::from_iter(logs.iter().flat_map(|log| files.skim(log, context)));
         own.retain(|seen| seen.key == key);
         let mut titles = titles(&own)?;
@@ -135,14 +187,31 @@ impl Candidate<'_> {
     }
 }
 
+/// Those that a flag or a variable has put elsewhere, as far as Beacon has seen one of them run.
+fn moved_logs(files: &dyn Files, home: &Path, usual: &[PastLog], wanted: &Wanted) -> Vec<PastLog> {
+    let usual_home = files.profile().usual_home(&std::env::home_dir().unwrap_or_default());
+    let mut known = BTreeSet::from_iter(usual.iter().map(|log| log.key.clone()));
+    let mut moved = Vec::new();
+    for (key, recorded) in &wanted.recorded {
+        let is_here = recorded.agent == files.profile().name
+            && recorded.home.as_ref().unwrap_or(&usual_home) == home;
+        if let Some(log) = recorded.log.as_ref().filter(|_| is_here && !known.contains(key)) {
+            moved.extend(
+                files.logs_beside(log).into_iter().filter(|it| known.insert(it.key.clone())),
+            );
+        }
+    }
+    moved
+}
+
 fn candidates_in<'a>(
     files: &'static dyn Files,
     home: &'a PathBuf,
+    logs: Vec<PastLog>,
     prefix: &str,
 ) -> impl Iterator<Item = Candidate<'a>> + use<'a> {
     let prefix = prefix.to_lowercase();
-    let logs =
-        files.past_logs(home).into_iter().filter(|log| log.key.to_lowercase().starts_with(&prefix));
+    let logs = logs.into_iter().filter(|log| log.key.to_lowercase().starts_with(&prefix));
     let mut logs = Vec::from_iter(
         logs.map(|log| (log.updated_at.unwrap_or_else(|| modified(&log.path)), log)),
     );
@@ -150,7 +219,14 @@ fn candidates_in<'a>(
     let mut by_key = BTreeMap::new();
     for (updated_at, log) in logs {
         let key = log.key.clone();
-        let new = Candidate { files, home, key: key.clone(), logs: Vec::new(), updated_at };
+        let new = Candidate {
+            files,
+            home,
+            key: key.clone(),
+            logs: Vec::new(),
+            updated_at,
+            is_dated: log.updated_at.is_some(),
+        };
         let candidate = by_key.entry(key).or_insert(new);
         candidate.updated_at = updated_at;
         candidate.logs.push(log);

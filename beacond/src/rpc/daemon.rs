@@ -16,7 +16,7 @@ use super::{Reply, Service};
 use crate::actions::demo;
 use crate::alerts;
 use crate::base::now;
-use crate::convert::view;
+use crate::convert::{blindness, view};
 
 const ENGINE_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -101,6 +101,7 @@ impl Service {
         );
         let heard = self.engine.sweep().await?;
         let titles = self.actions.panes.title_findings().await?;
+        let blind = self.engine.read(blindness::findings).await?;
         let limits = Vec::from_iter((self.count(Session::is_live).await? as usize >= MAX_LIVE_SESSIONS).then(|| {
 let message = "the limit of 10,000 live sessions is reached, so reports with no process behind them are refused";
 Finding::fault("limits", message, "stop what makes them; `beacon status` lists them, and each ends after a silent day")
@@ -110,8 +111,17 @@ Finding::fault("limits", message, "stop what makes them; `beacon status` lists t
             last_heard_time: view::stamp(at),
         };
         Ok(CheckHealthResponse {
-            findings: [self.health.findings(), keys, routes, terminals, sources, titles, limits]
-                .concat(),
+            findings: [
+                self.health.findings(),
+                keys,
+                routes,
+                terminals,
+                sources,
+                titles,
+                blind,
+                limits,
+            ]
+            .concat(),
             agents: heard.into_iter().map(agent).collect(),
             live_sessions: self.count(|session| session.is_live() && session.is_listed()).await?,
             unread_sessions: self.count(Session::is_unread).await?,

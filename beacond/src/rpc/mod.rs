@@ -12,6 +12,7 @@ macro_rules! forward {
 
 mod alerts;
 mod daemon;
+mod doors;
 mod fleet;
 mod hosts;
 mod requests;
@@ -19,15 +20,11 @@ mod sessions;
 mod time;
 mod watch;
 
-use std::io;
 use std::sync::Arc;
 
 use beacon_core::Moment;
-use beacon_proto::v1::beacon_service_server::{BeaconService, BeaconServiceServer};
+use beacon_proto::v1::beacon_service_server::BeaconService;
 use beacon_proto::v1::*;
-use futures_util::StreamExt;
-use tokio::net::UnixListener;
-use tokio_stream::wrappers::UnixListenerStream;
 use tonic::Response;
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -39,6 +36,9 @@ use crate::config::ConfigFile;
 use crate::engine::Handle;
 use crate::observe::Intake;
 use crate::remote::Remotes;
+use doors::Door;
+
+pub use doors::serve;
 
 type Reply<T> = Result<T, ApiError>;
 type Stream<T> = futures_util::stream::BoxStream<'static, tonic::Result<T>>;
@@ -63,52 +63,32 @@ impl From<ApiError> for tonic::Status {
     }
 }
 
-/// Returns only if serving fails.
-pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
-    let user = rustix::process::geteuid().as_raw();
-    let panes = service.actions.panes.clone();
-    let ours = UnixListenerStream::new(listener).filter(move |stream| {
-        let Ok(stream) = stream else { return std::future::ready(true) };
-        let peer = stream.peer_cred().ok().filter(|peer| peer.uid() == user);
-        if let Some(pid) = peer.and_then(|peer| u32::try_from(peer.pid()?).ok()) {
-            panes.learn_from(pid);
-        }
-        std::future::ready(peer.is_some())
-    });
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(beacon_proto::DESCRIPTORS)
-    };
-    let serving = async {
-        tonic::transport::Server::builder()
-            .add_service(BeaconServiceServer::new(service))
-            .add_service(reflection().build_v1().map_err(io::Error::other)?)
-            .add_service(reflection().build_v1alpha().map_err(io::Error::other)?)
-            .serve_with_incoming(ours)
-            .await
-            .map_err(io::Error::other)
-    };
-    serving.await.err().unwrap_or_else(|| io::Error::other("the socket closed"))
-}
-
 /// Hands each RPC to the method of the same name, so that those can live in files by subject.
 macro_rules! handlers {
     ($($rpc:ident($request:ty) -> $response:ty;)+) => {
         #[tonic::async_trait]
-        impl BeaconService for Service {
+        impl BeaconService for Door {
             type WatchStream = Stream<WatchResponse>;
             type PresentBannersStream = Stream<PresentBannersResponse>;
             type ExportTimeStream = Stream<ExportTimeResponse>;
 
             $(async fn $rpc(&self, request: tonic::Request<$request>) -> tonic::Result<Response<$response>> {
-                Ok(Response::new(Service::$rpc(self, request.into_inner()).await?))
+                self.admit(stringify!($rpc))?;
+                Ok(Response::new(self.service.$rpc(request.into_inner()).await?))
             })+
+
+            async fn report_event(
+                &self,
+                request: tonic::Request<ReportEventRequest>,
+            ) -> tonic::Result<Response<ReportEventResponse>> {
+                let guest = self.guest(&request);
+                Ok(Response::new(self.service.report_event(request.into_inner(), guest).await?))
+            }
         }
     };
 }
 
 handlers! {
-    report_event(ReportEventRequest) -> ReportEventResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     get_session(GetSessionRequest) -> GetSessionResponse;
     list_turns(ListTurnsRequest) -> ListTurnsResponse;

@@ -7,9 +7,18 @@ use super::{Reply, Service};
 use crate::base::api_error::invalid;
 
 impl Service {
-    pub async fn report_event(&self, request: ReportEventRequest) -> Reply<ReportEventResponse> {
+    /// `guest` is the sender's pid, if that is in a sandbox.
+    pub async fn report_event(
+        &self,
+        request: ReportEventRequest,
+        guest: Option<u32>,
+    ) -> Reply<ReportEventResponse> {
         let event = request.event.ok_or_else(|| invalid("an event is needed"))?;
-        let mut event = self.intake.receive(event).await.map_err(invalid)?;
+        let received = match guest {
+            Some(peer) => self.intake.receive_from_peer(event, peer).await,
+            None => self.intake.receive(event).await,
+        };
+        let mut event = received.map_err(invalid)?;
         let hold = request.can_hold && self.actions.hold_hook(&mut event);
         self.engine.report(vec![event]).await?;
         Ok(ReportEventResponse { hold })

@@ -9,7 +9,9 @@ use crate::alerts::Alerts;
 use crate::convert::view;
 use crate::engine::{Committed, Effects};
 use crate::observe::sources::Sources;
-use crate::observe::{Checkouts, Dialogs, FocusJudge, Meters, Panes, Processes, Screens};
+use crate::observe::{
+    Checkouts, Dialogs, FocusJudge, Meters, Panes, Processes, Screens, Sightings,
+};
 use crate::remote::Mirrors;
 
 pub struct Parts {
@@ -18,6 +20,7 @@ pub struct Parts {
     pub processes: Arc<Processes>,
     pub dialogs: Arc<Dialogs>,
     pub screens: Arc<Screens>,
+    pub sightings: Arc<Sightings>,
     pub focus: Arc<FocusJudge>,
     pub alerts: Alerts,
     pub checkouts: Arc<Checkouts>,
@@ -58,6 +61,7 @@ impl Effects for Parts {
         if has_changes {
             self.dialogs.sessions_changed();
             self.screens.sessions_changed();
+            self.sightings.sessions_changed();
             self.focus.sessions_changed();
         }
         self.panes.reschedule(tracker, has_changes);

@@ -19,7 +19,8 @@ use crate::engine::{self, Engine, MuteList};
 use crate::git::Folders;
 use crate::observe::sources::{self, Sources};
 use crate::observe::{
-    Checkouts, Dialogs, FocusJudge, Intake, Meters, Panes, Processes, Screens, Spool,
+    Checkouts, Dialogs, FocusJudge, GuestFolders, Guests, Intake, Meters, Outputs, Panes,
+    Processes, Screens, Sightings, Spool,
 };
 use crate::places::Places;
 use crate::remote::{Mirrors, Remotes};
@@ -68,7 +69,10 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let folders = Folders::default();
     folders.remember_worktrees(take(&mut stored.worktrees));
     folders.take_names(&config.get()).await;
-    let sources = sources::spawn(paths, &config, folders.clone(), handle.clone(), health.clone());
+    let guests = Arc::new(Guests::default());
+    let sources =
+        sources::spawn(paths, &config, folders.clone(), handle.clone(), health.clone(), &guests);
+    let outputs = Arc::new(Outputs::new());
     let mirrors = Mirrors::new(take(&mut stored.mirrored), &config.get().remotes, health.clone());
     stored.mirrored = mirrors.sessions();
     let places = Arc::new(Places::new(paths.named_sockets()));
@@ -79,12 +83,15 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         sources: sources.clone(),
         folders: folders.clone(),
         focus: focus.clone(),
+        outputs: outputs.clone(),
+        guests,
         health: health.clone(),
         mirrors: mirrors.clone(),
         config: config.subscribe(),
         memory: Default::default(),
     });
     let screens = Arc::new(Screens::new(handle.clone(), places.clone(), config.subscribe()));
+    let sightings = Arc::new(Sightings::new(handle.clone(), places.clone(), outputs.clone()));
     let dialogs = Arc::new(Dialogs::new(handle.clone(), places.clone()));
     let processes = Arc::new(Processes::new(handle.clone()));
     let intake = Arc::new(Intake::new(folders.clone(), panes.clone(), health.clone()));
@@ -98,6 +105,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         panes: panes.clone(),
         focus: focus.clone(),
         screens: screens.clone(),
+        sightings: sightings.clone(),
         dialogs: dialogs.clone(),
         checkouts: checkouts.clone(),
         sources: sources.clone(),
@@ -138,6 +146,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         processes: processes.clone(),
         dialogs: dialogs.clone(),
         screens: screens.clone(),
+        sightings: sightings.clone(),
         focus: focus.clone(),
         alerts: alerts.clone(),
         mirrors,
@@ -170,7 +179,12 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("links to other hosts", &health, remotes.clone(), Remotes::follow);
     keep_running("watches over the readers", &health, sources.clone(), Sources::supervise);
     keep_running("reads dialogs", &health, dialogs, Dialogs::follow);
-    keep_running("reads screens", &health, screens, Screens::follow);
+    keep_running("reads declared agents' screens", &health, screens, Screens::follow);
+    keep_running("reads screens", &health, sightings, Sightings::follow);
+    keep_running("notices output", &health, outputs, Outputs::follow);
+    keep_running("notices new agents", &health, panes.clone(), Panes::follow_arrivals);
+    let guest_folders = GuestFolders { intake: intake.clone(), engine: handle.clone() };
+    keep_running("hears guests", &health, guest_folders, GuestFolders::follow);
     keep_running("lists panes for the readers", &health, panes, Panes::list_for_readers);
     keep_running("notices Ctrl+Z", &health, sources.clone(), Sources::follow_suspensions);
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);

@@ -105,13 +105,20 @@ impl Loader<'_> {
                 details.start = later.start;
             }
         }
-        let sql = "SELECT id, start, queued, lost_prompts, prompts_lost_at FROM sessions";
+        let sql =
+            "SELECT id, start, queued, lost_prompts, prompts_lost_at, blindness FROM sessions";
         for (id, later) in self.all_if_migrated(sql, rows::start_and_prompts).await? {
             if let Some(Session { details, .. }) = sessions.get_mut(&id) {
                 details.start = later.start.or(details.start.take());
                 details.queued = later.queued;
                 details.lost_prompts = later.lost_prompts;
+                details.blindness = later.blindness;
             }
+        }
+        let sql = "SELECT turns.* FROM sessions JOIN turns ON turns.id = last_turn";
+        for record in self.all_if_migrated(sql, rows::turn_record).await? {
+            let restore = |it: &mut Session| it.turn_before_housekeeping = Some(record.turn);
+            sessions.entry(record.session).and_modify(restore);
         }
         let sql = "SELECT turns.* FROM sessions JOIN turns ON turns.id = latest_turn";
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use beacon_core::{
     Agent, Alert, AlertId, AlertKind, Ask, Binding, Call, Checkout, Details, DiffSize, End,
-    Failure, Folder, Hosting, Identity, Limit, LostPrompts, Moment, NoPane, Outcome, Pane, PaneId,
-    PaneNames, Phase, ProcessId, Proof, Request, RequestId, RequestKind, Server, Session,
-    SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
+    Failure, Folder, Hosting, Identity, Limit, LostPrompts, LostSource, Moment, NoPane, Outcome,
+    Pane, PaneId, PaneNames, Phase, ProcessId, Proof, Request, RequestId, RequestKind, Server,
+    Session, SessionId, Task, TaskKind, Titles, Turn, TurnId, TurnKind, Unread,
 };
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::{time, v1};
@@ -71,6 +71,7 @@ pub fn session(row: &SqliteRow) -> Result<Session, Error> {
         viewer: process(row, "viewer_pid", "viewer_stamp")?,
         binding,
         turn: None,
+        turn_before_housekeeping: None,
         requests: Vec::new(),
         tasks: Vec::new(),
         unread,
@@ -126,7 +127,9 @@ pub fn later_details(row: &SqliteRow) -> Result<(String, Details), Error> {
 /// Those that migration 5 added.
 pub fn start_and_prompts(row: &SqliteRow) -> Result<(String, Details), Error> {
     let lost = row.try_get::<Option<u32>, _>("lost_prompts")?.zip(row.try_get("prompts_lost_at")?);
+    let lost_sources = row.try_get::<Option<&str>, _>("blindness")?.unwrap_or_default();
     let details = Details {
+        blindness: lost_sources.split(' ').filter_map(LostSource::from_word).collect(),
         start: row.try_get::<Option<&str>, _>("start")?.map(starts::decode),
         queued: row.try_get::<Option<u32>, _>("queued")?.unwrap_or_default(),
         lost_prompts: lost.map(|(count, at)| LostPrompts { count, at: Moment(at) }),

@@ -39,7 +39,7 @@ pub async fn write(
             person_title, agent_title, first_prompt, name, parent, first_id, work_folder, branch,
             label_suffix, changed_files, added_lines, removed_lines, snoozed_until,
             context_size, limit_ends_at, limit_is_over, restore,
-            start, queued, lost_prompts, prompts_lost_at) ",
+            start, queued, lost_prompts, prompts_lost_at, blindness, last_turn) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -59,7 +59,8 @@ pub async fn write(
             context_size = excluded.context_size, limit_ends_at = excluded.limit_ends_at,
             limit_is_over = excluded.limit_is_over, restore = excluded.restore,
             start = excluded.start, queued = excluded.queued,
-            lost_prompts = excluded.lost_prompts, prompts_lost_at = excluded.prompts_lost_at",
+            lost_prompts = excluded.lost_prompts, prompts_lost_at = excluded.prompts_lost_at,
+            blindness = excluded.blindness, last_turn = excluded.last_turn",
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
@@ -69,6 +70,8 @@ pub async fn write(
         let folder = session.folder.as_ref();
         let details = &session.details;
         let server = pane.map(|pane| pane.server.process);
+        let lost_sources = Vec::from_iter(details.blindness.iter().map(|lost| lost.word()));
+        let last_turn = session.last_turn().filter(|turn| Some(*turn) != session.turn.as_ref());
         row.push_bind(&session.id.0)
             .push_bind(session.agent.name())
             .push_bind(&session.key)
@@ -115,7 +118,9 @@ pub async fn write(
             .push_bind(details.start.as_ref().and_then(super::starts::encode))
             .push_bind(Some(details.queued).filter(|count| *count > 0))
             .push_bind(details.lost_prompts.map(|lost| lost.count))
-            .push_bind(details.lost_prompts.map(|lost| lost.at.0));
+            .push_bind(details.lost_prompts.map(|lost| lost.at.0))
+            .push_bind(Some(lost_sources.join(" ")).filter(|words| !words.is_empty()))
+            .push_bind(last_turn.map(|turn| &turn.id.0));
     })
     .await
 }

@@ -37,6 +37,15 @@ impl Rules<'_> {
         }
     }
 
+    /// Ends it as no work, since it was none, or another session has the record of it.
+    pub(crate) fn void_open_turn(&mut self) {
+        if let Some(turn) = self.session.turn.as_mut().filter(|turn| turn.is_open()) {
+            turn.kind = TurnKind::Housekeeping;
+            self.close_turn_silently(self.now);
+            self.session.cleared_at = self.now;
+        }
+    }
+
     /// Whether housekeeping would take the place of a turn whose tasks have yet to be announced as done.
     /// A reading that covers tasks shows the housekeeping as work, so there it cannot be passed over.
     pub(super) fn housekeeping_would_hide_tasks(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Logs that mark no end of a turn, or that count only where no hook runs.
 
 use super::{FactMeta, Rules};
-use crate::timings::END_DEBOUNCE;
 use crate::{End, Fact, LogUse, Outcome, Phase, Source, TitleRank};
 
 impl Rules<'_> {
@@ -45,7 +44,7 @@ impl Rules<'_> {
         };
         if end.presumed {
             let end = End::presumed(Outcome::Ready, end.at);
-            self.set_phase(Phase::Closing(end), Some(self.now + END_DEBOUNCE));
+            self.set_phase(Phase::Closing(end), Some(self.presumed_answer_due()));
         } else if let Some(due) = self.confirmation_due(&end) {
             self.evidence.turn.due = Some(self.evidence.turn.due.unwrap_or(due).min(due));
         }

@@ -3,6 +3,7 @@
 //! Hooks and logs say *why* something happened; an activity reading says *whether* the agent is
 //! at work. Newer positive evidence wins, and silence changes nothing.
 
+mod blindness;
 mod calls;
 mod confirmation;
 mod declarations;
@@ -15,6 +16,7 @@ mod outcomes;
 mod readings;
 mod remarks;
 mod requests;
+mod sightings;
 mod starts;
 mod suspension;
 mod tasks;
@@ -29,6 +31,8 @@ use crate::{
     AlertKind, End, Fact, Moment, Note, Observation, Outcome, Phase, Policy, Prompter, Session,
     Source, TitleRank, Turn,
 };
+
+pub(crate) use sightings::{are_answers_told, is_trusted};
 
 /// A line that is older than this when it is read tells of the past, not of the present.
 const MAX_LIVE_AGE: Duration = Duration::from_secs(5);
@@ -90,7 +94,7 @@ impl<'a> Rules<'a> {
             turn_key: observation.turn_key.as_deref(),
             subagent: observation.subagent.as_deref(),
         };
-        self.evidence.is_hooked |= meta.source == Source::Hook;
+        self.source_spoke(observation);
         if self.is_left_to_hooks(meta, &observation.fact) {
             return;
         }
@@ -207,6 +211,9 @@ impl<'a> Rules<'a> {
         if take_if_due(&mut self.evidence.run.announce_at) {
             self.evidence.run.has_waited = true;
             self.evidence.to_announce.push(AlertKind::Ready);
+        }
+        if take_if_due(&mut self.evidence.sources.review_at) {
+            self.review_sources();
         }
         if take_if_due(&mut self.evidence.close_dialog_at) {
             self.journaled(meta, "the dialog stayed closed", Self::dialog_closed);

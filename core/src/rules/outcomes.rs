@@ -71,6 +71,7 @@ impl Rules<'_> {
         self.evidence.turn.queued = false;
         self.evidence.team.report_due = None;
         self.set_phase(Phase::Done(end), None);
+        self.review_sources_soon();
     }
 
     pub(super) fn announce_outcome(&mut self) {
@@ -140,6 +141,9 @@ impl Rules<'_> {
         self.drop_requests(at, |_| true);
         self.evidence.imminent_requests.clear();
         self.evidence.is_hooked = false;
+        self.evidence.screen = Default::default();
+        self.evidence.sources = Default::default();
+        self.session.details.blindness.clear();
         self.evidence.suspension = None;
         self.session.tasks.clear();
 

@@ -11,6 +11,9 @@ use crate::{Activity, End, Moment, Outcome, Phase, TurnKind};
 /// How long the agent must wait, with nothing to say for what, before a request is opened.
 const REQUEST_DEBOUNCE: Duration = Duration::from_millis(250);
 
+/// How long it may take until a screen has been read.
+const SILENT_DIALOG_LAG: Duration = Duration::from_millis(1500);
+
 impl Rules<'_> {
     pub(crate) fn activity_read(&mut self, meta: FactMeta, activity: Activity) {
         if self.evidence.pending_rest.is_some_and(|rest| meta.at < rest.reading.since) {
@@ -66,6 +69,9 @@ impl Rules<'_> {
             Activity::Shells | Activity::Resting if changed => self.resting(meta, activity, was),
             _ => {}
         }
+        if self.reading_shows_work() {
+            self.activity_source_spoke();
+        }
         self.evidence.turn.seen_active |=
             self.session.open_turn().is_some() && self.reading_shows_work();
         // After a restart, this is the first word on whether a stop that was reported has happened.
@@ -93,6 +99,7 @@ impl Rules<'_> {
 
     fn busy(&mut self, meta: FactMeta, was: Option<Activity>) {
         self.evidence.open_request_at = None;
+        self.evidence.turn.has_rested = false;
         self.close_answered_dialog(meta, was);
         let traits = meta.reading_traits();
         match self.session.phase() {
@@ -193,6 +200,9 @@ impl Rules<'_> {
             Some(Phase::Held { .. }) if traits.covers_tasks => {
                 self.review_hold(self.now + traits.max_lead * 2)
             }
+            Some(Phase::Working) if self.is_end_left_to_screen() => {
+                self.evidence.turn.has_rested = true
+            }
             Some(Phase::Working) if traits.is_exact || self.evidence.turn.seen_active => {
                 self.presume_end(meta, started_at);
             }
@@ -205,7 +215,7 @@ impl Rules<'_> {
         let turn = &self.evidence.turn;
         if turn.answered {
             let end = End::presumed(Outcome::Ready, meta.at);
-            return self.set_phase(Phase::Closing(end), Some(self.now + END_DEBOUNCE));
+            return self.set_phase(Phase::Closing(end), Some(self.presumed_answer_due()));
         }
         let wait =
             if turn.seen_active { meta.reading_traits().max_lead } else { CONFIRMATION_TIMEOUT };
@@ -214,6 +224,12 @@ impl Rules<'_> {
         let worked = meta.at.since(started_at) >= CONFIRMATION_TIMEOUT;
         let outcome = if readings_only && worked { Outcome::Ready } else { Outcome::Interrupted };
         self.set_phase(Phase::Closing(End::presumed(outcome, meta.at)), Some(self.now + wait));
+    }
+
+    /// Where a hook should have told of the end, the screen may be about to show why none has.
+    pub(super) fn presumed_answer_due(&self) -> Moment {
+        let may_ask = self.evidence.traits.has_silent_dialogs && self.evidence.turn.seen_by_hook;
+        self.now + if may_ask { SILENT_DIALOG_LAG } else { END_DEBOUNCE }
     }
 
     /// The agent says that it is at its prompt, which confirms an end that nothing else has.

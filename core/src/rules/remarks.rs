@@ -43,6 +43,7 @@ impl Rules<'_> {
                     self.release_answer();
                 }
             }
+            Remark::PromptTyped => self.prompt_typed(),
             Remark::QueueStalled => {
                 self.evidence.is_queue_stalled = true;
                 self.release_answer();

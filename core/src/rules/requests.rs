@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{FactMeta, Rules};
 use crate::evidence::UnconfirmedRequest;
+use crate::screen_requests::is_of_screen;
 use crate::timings::END_DEBOUNCE;
 use crate::{Activity, Ask, Call, Moment, Phase, Request, RequestId, RequestKind};
 
@@ -20,6 +21,7 @@ impl Rules<'_> {
             .filter(|_| self.evidence.turn.seen_active || meta.subagent.is_some());
         let unexplained = self.session.requests.iter().any(|request| request.ask.is_unknown());
         match reading {
+            _ if self.session.waits_on_screen() => self.asked(meta, &call, ask),
             None if self.evidence.auto_review => self.at_work(meta),
             None => self.asked(meta, &call, ask),
             Some(reading)
@@ -131,8 +133,8 @@ impl Rules<'_> {
         self.evidence.imminent_requests.retain(|imminent| imminent.call.id.is_some());
         let requests = &mut self.session.requests;
         let same = |request: &Request| call.id.is_some() && request.call.id == call.id;
-        let index = (requests.iter().position(same))
-            .or_else(|| requests.iter().position(|request| request.ask.is_unknown()));
+        let is_vague = |request: &Request| request.ask.is_unknown() || is_of_screen(request);
+        let index = (requests.iter().position(same)).or_else(|| requests.iter().position(is_vague));
         if let Some(index) = index {
             let request = &mut requests[index];
             request.call = call;

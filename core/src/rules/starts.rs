@@ -125,6 +125,7 @@ impl Rules<'_> {
             && (meta.source != Source::Hook || !self.evidence.turn.seen_by_hook);
         let continues = match &turn.phase {
             _ if same_key => true,
+            Phase::Working if self.is_first_word_on_screens_turn(meta) => true,
             Phase::Held { .. } | Phase::Done(_) => false,
             Phase::Closing(end) => {
                 self.evidence.turn.queued
@@ -159,6 +160,14 @@ impl Rules<'_> {
                 && request.asked_at < meta.at
         });
         self.resume(meta);
+    }
+
+    /// A source that was late, or has come back, tells of the turn that the screen has opened.
+    fn is_first_word_on_screens_turn(&self, meta: FactMeta) -> bool {
+        let turn = &self.evidence.turn;
+        let has_spoken =
+            if meta.source == Source::Hook { turn.seen_by_hook } else { turn.seen_in_log };
+        turn.opened_by_screen && !has_spoken
     }
 
     fn injected(&mut self, meta: FactMeta, of_last_turn: bool) {
@@ -228,12 +237,16 @@ impl Rules<'_> {
 
     pub(super) fn start(&mut self, meta: FactMeta, kind: TurnKind) {
         let turn = self.new_turn(meta, kind);
+        // Any turn may yet prove to be housekeeping.
+        self.session.turn_before_housekeeping = self.session.last_turn().cloned();
         if let Some(last) = self.session.turn.replace(turn) {
             self.changed_turns.push(last.clone());
             self.evidence.earlier_turns.push(last);
         }
         self.session.details.limit = None;
         self.evidence.open_turn_at = None;
+        self.evidence.screen.untold_work = None;
+        self.review_sources_soon();
         self.evidence.turn = TurnEvidence {
             worked_at: meta.at,
             seen_active: self.reading_shows_work(),

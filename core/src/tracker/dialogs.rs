@@ -3,25 +3,8 @@
 use super::Tracker;
 use crate::evidence::Tracked;
 use crate::rules::FactMeta;
-use crate::{
-    Ask, Body, Call, Format, Moment, Request, RequestId, RequestKind, Session, SessionId, Source,
-    State,
-};
-
-/// The call and the tool of a start-up dialog's request. It is stored, and so marks one for good.
-const STARTUP: &str = "start-up";
-/// The same, of any other dialog that is known only from the screen.
-const SCREEN: &str = "screen";
-
-impl Session {
-    pub fn waits_on_screen(&self) -> bool {
-        self.requests.iter().any(is_of_screen)
-    }
-
-    pub fn waits_at_startup(&self) -> bool {
-        self.requests.iter().any(is_startup)
-    }
-}
+use crate::screen_requests::{SCREEN, STARTUP, ask, is_of_screen, is_startup};
+use crate::{Call, Moment, RequestId, Session, SessionId, Source, State};
 
 impl Tracker {
     /// The sessions in panes that have done nothing since their agent was launched.
@@ -81,21 +64,4 @@ impl Tracker {
 
 fn is_unstarted(Tracked { session, evidence, .. }: &Tracked) -> bool {
     evidence.suspension.is_none() && (session.state() == State::Idle || session.waits_at_startup())
-}
-
-fn is_startup(request: &Request) -> bool {
-    request.call.id.as_deref() == Some(STARTUP)
-}
-
-fn is_of_screen(request: &Request) -> bool {
-    request.call.id.as_deref() == Some(SCREEN)
-}
-
-fn ask(tool: &str, text: &str) -> Ask {
-    Ask {
-        tool: Some(tool.to_owned()),
-        summary: text.lines().next().map(|heading| heading.trim().to_owned()),
-        body: Some(Body::new(Format::Text, &[], text, true)),
-        ..Ask::unknown(RequestKind::Question)
-    }
 }

@@ -44,6 +44,11 @@ impl Tracker {
     pub(super) fn replaced_in_pane(&mut self, id: &SessionId, at: Moment) {
         let Some(session) = self.get(id) else { return };
         if session.is_placeholder() {
+            // The conversation that has been found there has the same turn.
+            self.update_session(id, |rules| rules.void_open_turn());
+            self.changes
+                .earlier_turns
+                .extend(self.get(id).and_then(|it| Some((id.clone(), it.turn.clone()?))));
             return self.remove(id);
         }
         self.unbind(id, NoPane::Superseded);
@@ -123,8 +128,10 @@ impl Tracker {
     }
 
     pub(super) fn end(&mut self, id: &SessionId, meta: FactMeta, why: &'static str) {
-        // One that a prompt was meant for stays, so that the loss can be told.
-        let is_owed_nothing = |it: &Session| it.details.queued == 0 && !it.has_unseen_loss();
+        // One that a prompt was meant for stays, so that the loss can be told. So does one
+        // whose screen has shown a turn.
+        let is_owed_nothing =
+            |it: &Session| it.details.queued == 0 && !it.has_unseen_loss() && it.turn.is_none();
         if self.get(id).is_some_and(|it| it.is_placeholder() && is_owed_nothing(it)) {
             return self.remove(id);
         }

@@ -70,6 +70,25 @@ impl Tracker {
         }
     }
 
+    /// Whether a guest speaks of a conversation that is not its own.
+    pub(super) fn is_trespass(&self, observation: &Observation) -> bool {
+        let Some(origin) = observation.origin.as_ref().filter(|origin| origin.is_guest) else {
+            return false;
+        };
+        let Some(own) = origin.process.map(|process| process.id) else { return true };
+        let reopens = matches!(observation.fact, Fact::Opened | Fact::Prompted { .. });
+        let is_anothers = |session: &Session| match (session.process, session.viewer) {
+            _ if !session.is_live() => !reopens,
+            (Some(_), _) => true,
+            (None, Some(_)) => origin.hosting != Hosting::Shared,
+            (None, None) => session.is_only_reported(),
+        };
+        let holders = self.holders(&observation.agent, &observation.key);
+        let (ours, others): (Vec<_>, Vec<_>) =
+            holders.map(|holder| &holder.session).partition(|session| session.runs_in(own));
+        ours.is_empty() && others.into_iter().any(is_anothers)
+    }
+
     /// Whether a hook has been heard from the agent in this pane since the daemon started.
     pub fn is_hooked(&self, pane: &Pane) -> bool {
         self.live_conversation_in(pane).is_some_and(|tracked| tracked.evidence.is_hooked)

@@ -18,6 +18,7 @@ mod observations;
 mod prompts_shown;
 mod requests;
 mod retention;
+mod screens;
 mod service_viewers;
 mod suspensions;
 mod target;
@@ -81,7 +82,9 @@ pub enum Input {
         text: Option<String>,
         at: Moment,
     },
-    /// A dialog that only the screen tells of, or `None` if it has gone.
+    /// What a built-in agent's screen showed then.
+    ScreenRead(SessionId, crate::Sighting, Moment),
+    /// A declared agent's dialog, or `None` if it has gone.
     ScreenDialog {
         session: SessionId,
         text: Option<String>,
@@ -233,6 +236,7 @@ impl Tracker {
             Input::ScreenDialog { session, text, at } => {
                 self.screen_dialog_read(&session, text, at)
             }
+            Input::ScreenRead(id, shown, at) => self.screen_read(&id, shown, at),
             Input::Terms(request, terms) => self.terms_read(&request, &terms),
             Input::Remarked(id, remark) => self.remarked(&id, remark),
             Input::Gauged(id, gauges) => self.gauged(&id, gauges),
@@ -356,12 +360,12 @@ impl Tracker {
     fn mark_logged(&mut self, turns: &BTreeSet<TurnId>, logged: bool) {
         let marked = self
             .sessions()
-            .filter(|session| session.turn.as_ref().is_some_and(|turn| turns.contains(&turn.id)));
+            .filter(|session| session.last_turn().is_some_and(|turn| turns.contains(&turn.id)));
         for id in marked.map(|session| session.id.clone()).collect::<Vec<_>>() {
             self.update_session(&id, |rules| {
-                if let Some(turn) = &mut rules.session.turn {
-                    turn.logged = logged;
-                }
+                let Session { turn, turn_before_housekeeping, .. } = &mut *rules.session;
+                let both = turn.iter_mut().chain(turn_before_housekeeping);
+                both.filter(|turn| turns.contains(&turn.id)).for_each(|turn| turn.logged = logged);
             });
         }
     }

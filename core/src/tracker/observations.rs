@@ -15,6 +15,9 @@ impl Tracker {
         {
             observation.folder = Some(late);
         }
+        if self.is_trespass(&observation) {
+            return;
+        }
         let known = match self.holder_of(&observation) {
             Holder::Known(id) => Some(id),
             Holder::Missing => self.arrived_at_service(&observation),

@@ -30,6 +30,7 @@ fn world() -> World {
 fn run(world: &mut World, key: &str, in_pane: u32, start: u32, end: &str) {
     let seconds = f64::from(start);
     let origin = Origin {
+        is_guest: false,
         process: Some(Process { id: process(start), launched_at: at(seconds) }),
         hosting: Hosting::Own,
         claim: Some(Claim::Stated(pane(in_pane))),

@@ -9,6 +9,7 @@ mod panes;
 mod properties;
 mod requests;
 mod retention;
+mod screens;
 mod script;
 mod shared_server;
 mod suspension;

@@ -59,12 +59,13 @@ pub fn claimed(
         ancestors: vec![pid, 100 + pane],
         tty: None,
     });
-    let origin = Some(Origin { process: Some(process(pid)), hosting: Hosting::Own, claim });
+    let origin =
+        Some(Origin { process: Some(process(pid)), hosting: Hosting::Own, claim, is_guest: false });
     Observation { origin, folder: folder(), ..observation(key, seconds, step) }
 }
 
 pub fn hosted(key: &str, seconds: f64, step: &str, hosting: Hosting) -> Observation {
-    let origin = Some(Origin { process: Some(process(77)), hosting, claim: None });
+    let origin = Some(Origin { process: Some(process(77)), hosting, claim: None, is_guest: false });
     Observation { origin, folder: folder(), ..observation(key, seconds, step) }
 }
 

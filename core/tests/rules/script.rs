@@ -74,6 +74,8 @@ pub fn observation(key: &str, seconds: f64, step: &str) -> Observation {
         "quiet" => (false, Fact::Quiet),
         "headless" => (false, Fact::Headless),
         "chore" => (false, Fact::HousekeepingStarted),
+        "chore-done" => (false, Fact::HousekeepingFinished),
+        "answered" => (false, Fact::Answered(true)),
         "name" => (false, Fact::Titled(TitleRank::Agent, words[1].to_owned())),
         "busy" => (false, Fact::Activity(Activity::Busy)),
         "waiting" => (false, Fact::Activity(Activity::Waiting)),

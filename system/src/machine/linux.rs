@@ -26,7 +26,7 @@ pub fn host() -> String {
     line("/proc/sys/kernel/hostname")
 }
 
-pub(crate) fn pid_namespace() -> String {
+pub fn pid_namespace() -> String {
     fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
 }
 

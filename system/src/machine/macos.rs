@@ -16,7 +16,7 @@ pub fn host() -> String {
     String::new()
 }
 
-pub(crate) fn pid_namespace() -> String {
+pub fn pid_namespace() -> String {
     String::new()
 }
 

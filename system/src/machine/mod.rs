@@ -11,6 +11,8 @@ use std::{fs, io};
 
 use crate::{digest, files};
 
+pub use platform::pid_namespace;
+
 const OWNER_FILE: &str = "machine";
 const GUEST_FOLDERS: &str = "machines";
 /// A guest's socket must still fit in `sun_path`.

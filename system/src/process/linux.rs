@@ -66,6 +66,13 @@ pub fn confinement(pid: u32) -> Option<String> {
     Some(text)
 }
 
+/// The pid that it knows itself by, if it is in a sandbox with pids of its own.
+pub fn inner_pid(pid: u32) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let pids = status.lines().find_map(|line| line.strip_prefix("NSpid:"))?;
+    pids.split_whitespace().skip(1).last()?.parse().ok()
+}
+
 pub fn environment(pid: u32) -> Vec<String> {
     strings(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()).collect()
 }

@@ -73,6 +73,11 @@ pub fn confinement(pid: u32) -> Option<String> {
     Some(format!("{user} {is_sandboxed}"))
 }
 
+/// All processes share one set of pids.
+pub fn inner_pid(_pid: u32) -> Option<u32> {
+    None
+}
+
 pub fn environment(pid: u32) -> Vec<String> {
     start(pid).unwrap_or_default().environment
 }

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 
 pub use platform::{
     all_arguments, arguments, boot_id, children, confinement, cwd, environment, executable, info,
-    launched_ms, lower_thread_priority, parent,
+    inner_pid, launched_ms, lower_thread_priority, parent,
 };
 
 /// Guards against a loop in the parent links while processes come and go.

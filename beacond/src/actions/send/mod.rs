@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use beacon_agents::kit::dialog::squeezed;
 use beacon_agents::seam;
-use beacon_core::{Input, Remark, Session, SessionId, Tracker};
+use beacon_core::{Input, LostSource, Remark, Session, SessionId, Tracker};
 use beacon_proto::Reason;
 use beacon_proto::v1::Receipt;
 use beacon_system::text;
@@ -138,6 +138,12 @@ impl Actions {
         let named = move |tracker: &Tracker| tracker.get(&own).or(tracker.latest_of(&own)).cloned();
         let session = self.engine.read(named).await?.ok_or(Refusal::Unknown)?;
         prompt.check(session.agent.name(), caller)?;
+        if prompt.wants_reply && session.details.blindness.contains(&LostSource::Log) {
+            return Err(reply::unreadable(
+                "nothing was sent, since its answer could not be read",
+                &session,
+            ));
+        }
         let is_supervised = prompt.wants_reply && self.is_agent(caller).await;
         let agent = beacon_agents::find(beacon_agents::PROMPTS, session.agent.name())
             .filter(|_| !(session.is_live() && session.is_only_reported()))
@@ -255,6 +261,8 @@ impl Actions {
             return typed.map(|()| receipt);
         }
         typed?;
+        self.engine.send(vec![Input::Remarked(before.id.clone(), Remark::PromptTyped)]).await;
+        self.sightings.sessions_changed();
         let sent_at = reply::sent_at(&receipt);
         let is_new = move |turn: &beacon_core::Turn| {
             before.turn.as_ref() != Some(turn) && turn.end().is_none_or(|end| end.at >= sent_at)

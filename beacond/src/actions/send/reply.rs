@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use beacon_agents::kit::dialog::squeezed;
 use beacon_agents::seam::{Content, Message, Reach, last_answer};
-use beacon_core::{Input, Moment, Remark, Session, SessionId, Tracker, Turn, TurnId};
-use beacon_proto::time;
+use beacon_core::{Input, Moment, Remark, Session, SessionId, Tracker, Turn, TurnId, TurnKind};
 use beacon_proto::v1::{Receipt, State};
+use beacon_proto::{Reason, time};
 use tokio::time::{Instant, timeout_at};
 
 use crate::actions::Actions;
 use crate::actions::messages::LOG_LAG;
-use crate::base::api_error::Result;
+use crate::base::api_error::{ApiError, Result};
 use crate::base::now;
-use crate::convert::view;
+use crate::convert::{blindness, view};
 use crate::places::{Caller, Refusal};
 
 /// An agent that has rested for this long will not start on a prompt any more.
@@ -59,6 +59,17 @@ impl Actions {
             if !is_quiet {
                 let messages = self.messages(&session, Reach::Since(sent_at(receipt))).await?;
                 let reply = judge(receipt, &session, own_turn.as_ref(), &messages, now());
+                let is_answer = |it: &Message| {
+                    it.at >= sent_at(receipt) && !matches!(it.content, Content::Prompt(_))
+                };
+                let is_mute = own_turn.as_ref().is_some_and(|it| it.kind == TurnKind::Prompted)
+                    && !messages.iter().any(is_answer);
+                if is_mute && reply == Some(Reply { result: State::Ready, answer: None }) {
+                    return Err(unreadable(
+                        "the turn is over, and its answer cannot be read",
+                        &session,
+                    ));
+                }
                 if reply.is_some() {
                     return Ok((session, reply));
                 }
@@ -80,6 +91,14 @@ impl Actions {
         let remark = Remark::SupervisedUntil(now() + SUPERVISION);
         self.engine.send(vec![Input::Remarked(id.clone(), remark)]).await;
     }
+}
+
+/// `what` says what has come of the prompt.
+pub fn unreadable(what: &str, session: &Session) -> ApiError {
+    let cause = blindness::cause(session).unwrap_or("the agent's files hold none".to_owned());
+    let hint =
+        "send without --wait, use `beacon wait`, and read the pane; `beacon doctor` has the cure";
+    ApiError::new(Reason::Blind, format!("{what}: {cause}"), hint)
 }
 
 pub fn sent_at(receipt: &Receipt) -> Moment {

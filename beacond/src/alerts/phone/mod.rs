@@ -4,6 +4,7 @@
 
 mod ntfy;
 mod presence;
+mod reserve;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -59,6 +60,7 @@ struct Pace {
     /// When to look whether the person is away, and then push. `None` while nothing waits.
     due: Option<Instant>,
     failures: u32,
+    reserve: reserve::Reserve,
 }
 
 pub async fn run(mut parts: Parts) {
@@ -94,7 +96,7 @@ async fn follow(parts: &Parts, config: &Config, topic: &Url) {
             inbox.catch_up().await;
             let pause = match away_from.since(now()) {
                 Duration::ZERO => {
-                    push(parts, config, topic, &inbox.mirror, away_from, &mut pace.failures).await
+                    push(parts, config, topic, &inbox.mirror, away_from, &mut pace).await
                 }
                 longer => Some(longer.min(RECHECK)),
             };
@@ -126,7 +128,7 @@ async fn push(
     topic: &Url,
     inbox: &Inbox,
     away_from: Moment,
-    failures: &mut u32,
+    Pace { failures, reserve, .. }: &mut Pace,
 ) -> Option<Duration> {
     let mut due = unpushed(parts, config, inbox);
     let is_news_only = |need: &Need| matches!(need.kind, AlertKind::Start | AlertKind::Background);
@@ -135,6 +137,11 @@ async fn push(
     });
     // The host that mirrors this one pushes its needs.
     if due.is_empty() || parts.mirrors.is_mirrored() {
+        return Some(GATHER * 2);
+    }
+    let has_request = due.iter().any(|(_, need)| need.kind == AlertKind::Attention);
+    // What is kept back goes out with the next request.
+    if !has_request && reserve.is_reached(ntfy::quota(topic, &config.phone)).await {
         return Some(GATHER * 2);
     }
     due.sort_by_key(|(session, _)| beacon_client::inbox_order(session));
@@ -239,8 +246,11 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         return vec![Finding::ok(SUBJECT, "none; `beacon phone add` sets one up")];
     };
     let host = topic.host_str().unwrap_or_default();
-    let (checked, (_, desktop_tells)) =
-        tokio::join!(ntfy::check(topic, &config.phone), parts.focus.last_input());
+    let (checked, quota, (_, desktop_tells)) = tokio::join!(
+        ntfy::check(topic, &config.phone),
+        ntfy::quota(topic, &config.phone),
+        parts.focus.last_input()
+    );
     let inputs = if desktop_tells {
         "the desktop or a terminal"
     } else {
@@ -256,6 +266,7 @@ pub async fn probe(parts: &Parts, config: &Config) -> Vec<Finding> {
         ),
         Err(failure) => Finding::fault(SUBJECT, format!("{host}: {}", failure.why), FIX),
     }];
+    findings.extend(quota.as_ref().and_then(reserve::finding));
     let away_from = parts.phone.presence.away_from(&parts.focus, config.phone.away_after);
     if away_from.await <= now() {
         findings.push(Finding::ok(SUBJECT, "you count as away now"));

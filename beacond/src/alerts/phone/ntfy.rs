@@ -6,6 +6,7 @@ use beacon_system::files::Style;
 use beacon_system::text;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use serde_json::Value;
 
 use crate::base::blocking;
 use crate::config::Phone;
@@ -13,6 +14,16 @@ use crate::config::Phone;
 const DEADLINE: Duration = Duration::from_secs(10);
 /// The server turns a message of over 4,096 bytes into a file.
 const MAX_BODY_BYTES: usize = 4000;
+
+/// The most that is read of an answer.
+const MAX_ANSWER_BYTES: usize = 64 << 10;
+const INVALID_PRIORITY: u64 = 40007;
+
+/// How many messages the server takes in a day.
+pub struct Quota {
+    pub limit: u64,
+    pub left: u64,
+}
 
 pub struct Push {
     /// A push whose reply was lost is sent again under this id, and replaces the first.
@@ -25,11 +36,13 @@ pub struct Push {
 pub struct Failure {
     pub why: String,
     pub retry_after: Option<Duration>,
+    /// The server's own.
+    code: Option<u64>,
 }
 
 impl From<String> for Failure {
     fn from(why: String) -> Failure {
-        Failure { why, retry_after: None }
+        Failure { why, retry_after: None, code: None }
     }
 }
 
@@ -41,13 +54,25 @@ pub async fn publish(topic: &Url, settings: &Phone, push: &Push) -> Result<(), F
         ("priority", priority),
         ("sid", &push.id),
     ]);
-    send(request.body(body), settings).await
+    send(request.body(body), settings).await.map(drop)
 }
 
-/// Whether the server answers and knows the token. It publishes nothing.
+/// Whether the server would take a push. It checks the sender's rights before it reads a priority,
+/// so with a wrong one it tells that, and publishes nothing.
 pub async fn check(topic: &Url, settings: &Phone) -> Result<(), Failure> {
-    let account = topic.join("v1/account").map_err(|error| error.to_string())?;
-    send(client().await?.get(account), settings).await
+    let request = client().await?.post(topic.clone()).query(&[("priority", "none")]);
+    match send(request, settings).await {
+        Err(failure) if failure.code != Some(INVALID_PRIORITY) => Err(failure),
+        _ => Ok(()),
+    }
+}
+
+/// `None` if the server does not tell.
+pub async fn quota(topic: &Url, settings: &Phone) -> Option<Quota> {
+    let request = client().await.ok()?.get(topic.join("v1/account").ok()?);
+    let account = send(request, settings).await.ok()?;
+    let limit = account["limits"]["messages"].as_u64().filter(|limit| *limit > 0)?;
+    Some(Quota { limit, left: account["stats"]["messages_remaining"].as_u64()? })
 }
 
 /// Each push has its own, so that the certificates take no memory in between.
@@ -65,7 +90,7 @@ async fn client() -> Result<Client, String> {
     tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?
 }
 
-async fn send(mut request: RequestBuilder, settings: &Phone) -> Result<(), Failure> {
+async fn send(mut request: RequestBuilder, settings: &Phone) -> Result<Value, Failure> {
     if let Some(file) = &settings.token_file {
         let file =
             std::env::home_dir().unwrap_or_default().join(file.strip_prefix("~").unwrap_or(file));
@@ -73,16 +98,30 @@ async fn send(mut request: RequestBuilder, settings: &Phone) -> Result<(), Failu
         let token = token.map_err(|error| format!("cannot read {}: {error}", file.display()))?;
         request = request.bearer_auth(Style::split(&token).1.trim());
     }
-    let response = request.send().await.map_err(cause)?;
+    let mut response = request.send().await.map_err(cause)?;
     let seconds = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
-    let why = match response.status() {
-        status if status.is_success() => return Ok(()),
-        status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
-            format!("the server answered {status}, so it needs a token that may write to the topic")
+    let mut body = Vec::new();
+    while body.len() < MAX_ANSWER_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend(chunk);
+    }
+    let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let status = response.status();
+    let words = answer["error"].as_str().map(|words| format!(" (“{}”)", text::fit(words, 200)));
+    let refusal = format!("the server answered {status}{}", words.unwrap_or_default());
+    let why = match status {
+        _ if status.is_success() => return Ok(answer),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+            format!("{refusal}, so it needs a token that may write to the topic")
         }
-        status => format!("the server answered {status}"),
+        _ => refusal,
     };
-    Err(Failure { why, retry_after: seconds.map(Duration::from_secs) })
+    Err(Failure {
+        why,
+        retry_after: seconds.map(Duration::from_secs),
+        code: answer["code"].as_u64(),
+    })
 }
 
 /// Without the address, since whoever knows the topic can read it.

@@ -1,12 +1,14 @@
 //! Takes in what hooks report, over the socket or through the spool.
 
+mod guest_events;
+mod guest_folders;
 mod spool;
 
 use std::sync::Arc;
 
 use beacon_core::Moment;
 use beacon_proto::{time, v1};
-use beacon_system::{process, text};
+use beacon_system::{machine, process, text};
 
 use crate::base::health::Health;
 use crate::base::now;
@@ -15,6 +17,7 @@ use crate::engine::Received;
 use crate::git::Folders;
 use crate::observe::Panes;
 
+pub use guest_folders::GuestFolders;
 pub use spool::Spool;
 
 const MAX_ID_BYTES: usize = 600;
@@ -26,6 +29,10 @@ pub enum Invalid {
     Missing(&'static str),
     #[error("the event is over the limits of {MAX_ID_BYTES} bytes to an id and {MAX_FACTS} facts")]
     TooLarge,
+    #[error("a guest may report only for its own agent")]
+    NotItsOwn,
+    #[error("a guest has sent over 1,000 events in 10 seconds")]
+    TooMany,
 }
 
 pub struct Intake {
@@ -33,11 +40,25 @@ pub struct Intake {
     panes: Arc<Panes>,
     health: Health,
     boot_id: String,
+    pid_namespace: String,
+    rates: guest_events::Rates,
 }
 
 impl Intake {
     pub fn new(folders: Folders, panes: Arc<Panes>, health: Health) -> Intake {
-        Intake { folders, panes, health, boot_id: process::boot_id() }
+        Intake {
+            folders,
+            panes,
+            health,
+            boot_id: process::boot_id(),
+            pid_namespace: machine::pid_namespace(),
+            rates: Default::default(),
+        }
+    }
+
+    fn refuse(&self, invalid: Invalid) -> Invalid {
+        self.health.count("hooks", &format!("refused because {invalid}"), 1);
+        invalid
     }
 
     pub async fn receive(&self, mut event: v1::Event) -> Result<Received, Invalid> {
@@ -45,9 +66,13 @@ impl Intake {
             let fault = text::fit(fault.split(", at line").next().unwrap_or_default(), 100);
             self.health.count("hooks", &format!("refused because {fault}"), 1);
         } else if let Err(invalid) = validate(&event) {
-            self.health.count("hooks", &format!("refused because {invalid}"), 1);
-            return Err(invalid);
+            return Err(self.refuse(invalid));
         }
+        // As from the spool, where a sandbox's hook has left pids that mean nothing here.
+        event.origin.take_if(|it| {
+            !["", &self.pid_namespace].contains(&it.pid_namespace.as_str())
+                && it.boot_id == self.boot_id
+        });
         let from_other_boot =
             |origin: &mut v1::Origin| !origin.boot_id.is_empty() && origin.boot_id != self.boot_id;
         if let Some(mut old) = event.origin.take_if(from_other_boot) {

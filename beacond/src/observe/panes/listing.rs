@@ -46,6 +46,7 @@ impl Panes {
             self.health.clear(&subject(&gone));
         }
         self.places.forget_all_but(servers);
+        self.outputs.forget_all_but(|server| servers.contains(server));
         lock(&self.memory.title_gaps).retain(|server, _| servers.contains(server));
         lock(&self.memory.prompters).retain(|pane, _| servers.contains(&pane.server));
     }
@@ -120,10 +121,12 @@ impl Panes {
             self.engine.send(vec![Input::PointsListed(server.clone(), points.clone())]).await;
             last.points = points;
         }
+        self.guests.listed(server, occupants.values().filter_map(Found::guest).collect());
         last.occupants = occupants;
         last.rows = rows;
         self.look_for_plans(server, &mut panes).await;
         self.sources.listed(Listing { server: server.clone(), at, panes }, homes, strays).await;
+        self.outputs.listed(server, &last.rows);
     }
 
     /// Notes the modes that only a screen tells, in the panes that have had output.

@@ -1,5 +1,6 @@
 //! Lists the panes of every server, and finds the agent in each.
 
+mod arrivals;
 mod listing;
 mod restore_points;
 mod schedule;
@@ -22,7 +23,7 @@ use crate::config;
 use crate::engine::Handle;
 use crate::git::Folders;
 use crate::observe::occupant::Found;
-use crate::observe::{FocusJudge, Sources};
+use crate::observe::{FocusJudge, Guests, Outputs, Sources};
 use crate::places::{PaneRow, Places};
 use crate::remote::Mirrors;
 use schedule::Schedule;
@@ -33,6 +34,8 @@ pub struct Panes {
     pub sources: Sources,
     pub folders: Folders,
     pub focus: Arc<FocusJudge>,
+    pub outputs: Arc<Outputs>,
+    pub guests: Arc<Guests>,
     pub health: Health,
     pub mirrors: Mirrors,
     pub config: config::Current,

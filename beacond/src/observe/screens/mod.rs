@@ -1,5 +1,4 @@
-//! Reads the screens that must be followed: a declared agent's, and that of an agent whose turn can
-//! stop at a dialog which nothing else tells of. A screen is read only after it has had output.
+//! Follows the screens of declared agents. A screen is read only after it has had output.
 
 mod follower;
 mod sight;
@@ -11,7 +10,7 @@ use std::time::Duration;
 use beacon_agents::kit::facts::failure;
 use beacon_core::{
     Closure, Declaration, Fact, Hosting, Input, Moment, Observation, Origin, Pane, PaneId, Process,
-    ProcessId, Server, Session, SessionId, Source, State, Tracker,
+    ProcessId, Server, Session, SessionId, Source, Tracker,
 };
 use beacon_system::process;
 use futures_util::future::join_all;
@@ -134,7 +133,8 @@ impl Screens {
             }
             match config.declared(&target.session.agent) {
                 Some(agent) => inputs.extend(target.follow(agent, watch, screen, at)),
-                None => inputs.extend(target.look_for_dialog(screen.text.as_deref(), at)),
+                // Its declaration has been removed.
+                None => inputs.push(target.observed(at, Fact::Closed(Closure::Exited))),
             }
         }
         inputs
@@ -179,10 +179,7 @@ fn targets(tracker: &Tracker, config: &Config) -> Vec<Target> {
         let pane = session.pane()?;
         let process = session.process.or(session.viewer)?;
         let is_target = match beacon_agents::screen(&session.agent) {
-            Some(screen) => {
-                screen.has_silent_dialogs()
-                    && (session.state() == State::Working || session.waits_on_screen())
-            }
+            Some(_) => false,
             // A tool that reports for itself knows better.
             None if session.key.is_some() => is_keyed_by(session, process),
             None => config.declared(&session.agent).is_some(),
@@ -234,15 +231,6 @@ impl Target {
         opened.into_iter().chain(steps.into_iter().map(input)).collect()
     }
 
-    fn look_for_dialog(&self, text: Option<&str>, at: Moment) -> Option<Input> {
-        let Some(screen) = beacon_agents::screen(&self.session.agent) else {
-            // Its declaration has been removed.
-            return Some(self.observed(at, Fact::Closed(Closure::Exited)));
-        };
-        let dialog = screen.silent_dialog(text?);
-        (dialog.is_some() != self.session.waits_on_screen()).then(|| self.dialog(dialog, at))
-    }
-
     fn dialog(&self, text: Option<String>, at: Moment) -> Input {
         Input::ScreenDialog { session: self.session.id.clone(), text, at }
     }
@@ -252,7 +240,7 @@ impl Target {
         let origin = Origin {
             process: Some(Process { id: self.process, launched_at }),
             hosting: Hosting::Own,
-            claim: None,
+            ..Origin::default()
         };
         let seen = Observation::new(
             at,

@@ -29,6 +29,7 @@ use crate::base::{blocking, lock, now};
 use crate::config::ConfigFile;
 use crate::engine::Handle;
 use crate::git::Folders;
+use crate::observe::Guests;
 use worker::{Handoff, Job, Leads, Running, Setup};
 
 pub use processes::System;
@@ -59,6 +60,7 @@ pub fn spawn(
     folders: Folders,
     engine: Handle,
     health: Health,
+    guests: &Guests,
 ) -> Sources {
     let setup = Setup {
         paths: paths.clone(),
@@ -66,6 +68,7 @@ pub fn spawn(
         folders,
         engine,
         health,
+        guests: guests.subscribe(),
         listing_wanted: Arc::default(),
     };
     let started = now();

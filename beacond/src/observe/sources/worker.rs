@@ -12,15 +12,16 @@ use beacon_agents::seam::{FollowedSession, Stray};
 use beacon_core::{Agent, Input, Moment, Observation, ParsedTitle, Server};
 use beacon_proto::v1::Finding;
 use beacon_system::{Paths, process};
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{Notify, oneshot, watch};
 
-use super::processes::System;
+use super::processes::{System, WithGuests};
 use super::watches::Watches;
 use crate::base::health::Health;
 use crate::base::{lock, now, supervisor};
 use crate::config;
 use crate::engine::Handle;
 use crate::git::Folders;
+use crate::observe::guests::Guest;
 use crate::observe::{Readers, past};
 
 /// macOS may report a write only once the file is closed, and an agent may keep its log open.
@@ -67,6 +68,7 @@ pub struct Setup {
     pub folders: Folders,
     pub engine: Handle,
     pub health: Health,
+    pub guests: watch::Receiver<Vec<Guest>>,
     pub listing_wanted: Arc<Notify>,
 }
 
@@ -114,7 +116,8 @@ pub fn spawn(setup: Setup, started: Moment) -> Running {
     let queue = Queue { jobs, signals: Arc::default() };
     let signals = queue.signals.clone();
 
-    let mut readers = Readers::new(setup.folders.clone(), Box::new(System), started);
+    let mut readers =
+        Readers::new(setup.folders.clone(), Box::new(WithGuests(setup.guests.clone())), started);
     let outbox =
         Outbox { engine: setup.engine.clone(), signals: signals.clone(), inputs: Arc::default() };
     let runtime = tokio::runtime::Handle::current();
@@ -246,6 +249,11 @@ impl Worker {
                 self.outbox.flush_with(handoff);
             }
             Job::Listed(Leads { server, homes, titles, strays }, handoff) => {
+                if self.setup.guests.has_changed().unwrap_or(false) {
+                    // Their files have named pids that only now lead somewhere.
+                    self.setup.guests.mark_unchanged();
+                    self.read(Readers::rescan);
+                }
                 self.read(|readers, now| readers.follow_homes(&homes, now));
                 let is_watched =
                     |home| self.watches.folders().any(|folder| folder.starts_with(home));

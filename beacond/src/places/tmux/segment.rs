@@ -18,6 +18,7 @@ pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usiz
         sessions.iter().filter(|it| it.snooze_end_time.is_none()).map(|it| it.requests.len()).sum();
     let unread = number(&|session| session.unread);
     let working = number(&|session| matches!(session.state(), State::Working | State::Background));
+    let blind = number(&|session| session.blind.is_some());
     let styled = |style: &str, text: String| format!("#[{style}]{text}#[default]");
     let waiting = match requests {
         _ if sessions.is_empty() => "no agents".to_owned(),
@@ -41,6 +42,7 @@ pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usiz
         Some(waiting),
         (unread > 0).then(|| format!("{unread} unread")),
         (working > 0).then(|| format!("{working} working")),
+        (blind > 0).then(|| format!("{blind} blind")),
         (warnings > 0).then(|| styled("bold", count(warnings, "warning"))),
         oldest,
     ];
