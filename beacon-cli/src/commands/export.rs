@@ -1,6 +1,5 @@
 //! `beacon export`
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,7 @@ use beacon_system::text::count;
 use crate::args::{ExportFormat, TimeArgs};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::export::{Csv, Exporter, Json, OutputFile, Receipt, Rows};
+use crate::export::{Csv, Draft, Exporter, Json, OutputFile, Rows};
 use crate::{folder, output};
 
 pub async fn run(
@@ -21,8 +20,8 @@ pub async fn run(
     file: Option<PathBuf>,
     args: &TimeArgs,
 ) -> Result {
-    let mut receipt = Receipt::new(args)?;
-    export(context, format, file, args.to_filter()?, &mut receipt.turns).await?;
+    let mut receipt = Draft::new(&context.paths, args)?;
+    export(context, format, file, args.to_filter()?, &mut receipt).await?;
     if let Err(error) = receipt.keep(&context.paths) {
         output::warn(&format!(
             "cannot note which turns this export holds, so mark them by their ids: {error}"
@@ -36,7 +35,7 @@ async fn export(
     format: Option<ExportFormat>,
     file: Option<PathBuf>,
     filter: TimeFilter,
-    ids: &mut BTreeSet<String>,
+    receipt: &mut Draft,
 ) -> Result {
     let format = format.map_or_else(|| format_of(file.as_deref()), Ok)?;
     let Some(path) = file.filter(|path| path != "-" && path != "/dev/stdout") else {
@@ -47,14 +46,14 @@ async fn export(
                 Error::file("the output".as_ref(), error)
             }
         };
-        return write(context, format, filter, ids, io::stdout(), failed).await;
+        return write(context, format, filter, receipt, io::stdout(), failed).await;
     };
     let failed = |error| Error::file(&path, error);
     // A device or a pipe is written to, and never replaced. Its reader may take its time.
     let is_stream = |path: &Path| path.metadata().is_ok_and(|file| !file.is_file());
     if path.starts_with("/dev/fd") || folder::read(&path, is_stream)? {
         let stream = folder::write(&path, |path| std::fs::File::options().append(true).open(path))?;
-        return write(context, format, filter, ids, stream, failed).await;
+        return write(context, format, filter, receipt, stream, failed).await;
     }
     if let Some(parent) = path.parent().filter(|parent| *parent != "")
         && !folder::read(parent, Path::exists)?
@@ -65,12 +64,12 @@ async fn export(
         ));
     }
     let mut file = OutputFile::create(&path)?;
-    write(context, format, filter, ids, &mut file, |error| {
+    write(context, format, filter, receipt, &mut file, |error| {
         Error::new(error, "check the folder, and try again")
     })
     .await?;
     file.publish()?;
-    let turns = ids.len();
+    let turns = receipt.turns;
     context.print_result(
         serde_json::json!({"turns": turns, "path": path.to_string_lossy()}),
         format!("Wrote {} to {}.", count(turns, "turn"), path.display()),
@@ -90,12 +89,11 @@ fn format_of(file: Option<&Path>) -> Result<ExportFormat> {
     }
 }
 
-/// Adds the id of each turn to `ids`.
 async fn write(
     context: &Context,
     format: ExportFormat,
     filter: TimeFilter,
-    ids: &mut BTreeSet<String>,
+    receipt: &mut Draft,
     output: impl Write,
     failed: impl Fn(io::Error) -> Error,
 ) -> Result {
@@ -114,7 +112,7 @@ async fn write(
         let Some(page) = page else { return exporter.finish().map_err(failed) };
         for entry in page.entries {
             exporter.add(rows.next(&entry)).map_err(&failed)?;
-            ids.insert(entry.id);
+            receipt.add(&entry.id);
         }
     }
 }

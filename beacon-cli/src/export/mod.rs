@@ -16,7 +16,7 @@ use beacon_system::ranges;
 pub use self::csv::Csv;
 pub use self::file::OutputFile;
 pub use self::json::Json;
-pub use self::receipts::Receipt;
+pub use self::receipts::{Draft, Receipt};
 
 pub trait Exporter {
     fn add(&mut self, row: Row) -> io::Result<()>;

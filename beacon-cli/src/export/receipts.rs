@@ -1,23 +1,34 @@
 //! Which turns each of the last exports held, so that `mark-logged` marks those and no others.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
 use beacon_proto::time;
 use beacon_proto::v1::TimeFilter;
 use beacon_system::{Paths, files};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::args::TimeArgs;
 use crate::error::{Error, Result};
 
+const EXTENSION: &str = "receipt";
 const KEPT: usize = 50;
 
-#[derive(Deserialize, Serialize)]
+/// Its file has the request on its first line, and a turn's id on each of the others.
 pub struct Receipt {
     request: Request,
     pub turns: BTreeSet<String>,
+}
+
+/// A receipt that is being written, so that no export holds its turns in memory.
+pub struct Draft {
+    name: PathBuf,
+    /// A failure is told only at the end, since the export itself can go on.
+    file: io::Result<BufWriter<NamedTempFile>>,
+    pub turns: usize,
 }
 
 /// A filter, less `--unlogged`, which the command that marks need not repeat.
@@ -49,19 +60,18 @@ impl Request {
 }
 
 impl Receipt {
-    pub fn new(args: &TimeArgs) -> Result<Receipt> {
-        Ok(Receipt { request: Request::of(args)?, turns: BTreeSet::new() })
-    }
-
     /// That of the last export with this filter.
     pub fn find(paths: &Paths, args: &TimeArgs) -> Result<Option<Receipt>> {
         let wanted = Request::of(args)?;
         for path in newest_first(paths) {
-            let bytes = std::fs::read(&path).map_err(|error| Error::file(&path, error))?;
-            let receipt: Receipt =
-                serde_json::from_slice(&bytes).map_err(|error| Error::file(&path, error))?;
-            if receipt.request.repeats(&wanted) {
-                return Ok(Some(receipt));
+            let unreadable = |error: io::Error| Error::file(&path, error);
+            let mut lines = BufReader::new(File::open(&path).map_err(unreadable)?).lines();
+            let first = lines.next().transpose().map_err(unreadable)?.unwrap_or_default();
+            let request: Request =
+                serde_json::from_str(&first).map_err(|error| unreadable(error.into()))?;
+            if request.repeats(&wanted) {
+                let turns = lines.collect::<io::Result<_>>().map_err(unreadable)?;
+                return Ok(Some(Receipt { request, turns }));
             }
         }
         Ok(None)
@@ -72,13 +82,37 @@ impl Receipt {
         let [since_time, until_time] = self.request.period_ms.map(|at| at.map(time::timestamp));
         TimeFilter { since_time, until_time, ..filter }
     }
+}
 
-    /// It takes the place of the last one with this filter.
-    pub fn keep(&self, paths: &Paths) -> io::Result<()> {
-        let Request { typed_period, names, .. } = &self.request;
-        let name = beacon_system::digest::of(&[&serde_json::to_string(&(typed_period, names))?]);
-        files::create_private_dir(&folder(paths))?;
-        files::replace(&folder(paths).join(name + ".json"), &serde_json::to_vec(self)?)?;
+impl Draft {
+    pub fn new(paths: &Paths, args: &TimeArgs) -> Result<Draft> {
+        let request = Request::of(args)?;
+        let filter = serde_json::json!([request.typed_period, request.names]).to_string();
+        let name =
+            folder(paths).join(beacon_system::digest::of(&[&filter])).with_extension(EXTENSION);
+        let begin = || {
+            files::create_private_dir(&folder(paths))?;
+            let mut file = BufWriter::new(NamedTempFile::new_in(folder(paths))?);
+            writeln!(file, "{}", serde_json::to_string(&request)?)?;
+            Ok(file)
+        };
+        Ok(Draft { name, file: begin(), turns: 0 })
+    }
+
+    pub fn add(&mut self, turn: &str) {
+        self.turns += 1;
+        if let Ok(file) = &mut self.file
+            && let Err(error) = writeln!(file, "{turn}")
+        {
+            self.file = Err(error);
+        }
+    }
+
+    /// It takes the place of the last receipt with this filter.
+    pub fn keep(self, paths: &Paths) -> io::Result<()> {
+        let file = self.file?.into_inner()?;
+        file.as_file().sync_data()?;
+        file.persist(self.name)?;
         newest_first(paths).iter().skip(KEPT).try_for_each(|old| files::remove_optional(old))
     }
 }
@@ -90,7 +124,7 @@ fn folder(paths: &Paths) -> PathBuf {
 fn newest_first(paths: &Paths) -> Vec<PathBuf> {
     let all = folder(paths).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut all =
-        Vec::from_iter(all.filter(|path| path.extension().is_some_and(|it| it == "json")));
+        Vec::from_iter(all.filter(|path| path.extension().is_some_and(|it| it == EXTENSION)));
     all.sort_by_cached_key(|path| {
         std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok())
     });
