@@ -39,6 +39,11 @@ fn with_tools_the_proto_the_workflows_and_the_scripts_pass_their_linters() {
         ),
         "shellcheck --severity warning tools/* packaging/install.sh .ci/run tests/run tests/fetch beacon.tmux"
             .to_owned(),
+        format!(
+            "BEACON_TEST_TOOLS={} BEACON_TEST_JS_LINT={} tools/lint-js",
+            tool(""),
+            std::env::var("BEACON_TEST_JS_LINT").unwrap()
+        ),
         "ruby -wc packaging/beacon.rb".to_owned(),
     ];
     assert_eq!(bed.sh(&lints.join("\n")), "Syntax OK\n");

@@ -20,7 +20,7 @@ pub struct Error {
     pub message: String,
     pub hint: Option<String>,
     reason: Option<Reason>,
-    status: u8,
+    pub status: u8,
 }
 
 impl Error {

@@ -12,6 +12,7 @@ mod folder;
 mod install;
 mod output;
 mod program;
+mod project_agents;
 mod turns;
 
 use std::process::ExitCode;

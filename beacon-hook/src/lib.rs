@@ -5,6 +5,7 @@ mod arguments;
 mod clip;
 mod deliver;
 mod event;
+mod orders;
 mod origin;
 mod stdin;
 mod stream;
@@ -33,6 +34,11 @@ pub fn main() {
     // An agent gives its hooks a pipe, so only a person can see this.
     if words.first().is_none_or(|first| first.starts_with('-')) && std::io::stdin().is_terminal() {
         return eprintln!("{}", arguments::usage());
+    }
+    match &Vec::from_iter(words.iter().map(String::as_str))[..] {
+        [agent, orders::LISTEN_FLAG] => return orders::listen(agent).unwrap_or_default(),
+        [_, orders::REFUSE_FLAG, order] => return orders::refuse(order).unwrap_or_default(),
+        _ => {}
     }
     let began = time::now_ms();
     let Arguments { agent, mode, pane } = Arguments::parse(&words);

@@ -129,6 +129,7 @@ pub enum Action {
     ConfirmTicks,
     MarkUnread,
     Snooze,
+    Stop,
     Diff,
     Dismiss,
     OtherRequest(isize),
@@ -184,6 +185,7 @@ pub enum Effect {
     LoadAnswer(TurnEnd),
     Reply(String, String),
     MarkUnread(String),
+    Stop(String),
     /// `None` ends the snooze.
     Snooze(String, Option<Duration>),
     LoadDiff(String),

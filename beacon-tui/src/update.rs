@@ -236,6 +236,7 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             'r' => Action::Write,
             'u' => Action::MarkUnread,
             's' => Action::Snooze,
+            'S' => Action::Stop,
             'd' => Action::Diff,
             ' ' => Action::Scroll(page),
             'x' => Action::Dismiss,
@@ -393,6 +394,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         | Action::ConfirmTicks => {
             return requests::act(model, &action);
         }
+        Action::Stop => return model.selected.clone().map(Effect::Stop),
         Action::MarkUnread => {
             model.reading.is_settled = true;
             return model.selected.clone().map(Effect::MarkUnread);

@@ -8,11 +8,20 @@
 #[path = "../../tests/bed/mod.rs"]
 mod bed;
 mod blind;
+mod channel;
 mod clients;
 mod hook;
 mod measure;
 mod past;
 mod popup;
+#[allow(dead_code, unused_imports, unused_macros)]
+#[path = "../../tests/real"]
+mod real {
+    mod codex_trust;
+    pub mod model;
+    pub mod rig;
+    mod wire;
+}
 #[cfg(target_os = "linux")]
 mod resident;
 mod scale;
@@ -27,7 +36,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 18] = [
+    let parts: [(&str, fn()); 19] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -42,6 +51,7 @@ fn main() {
         ("logs", scale::logs),
         ("read", scale::read),
         ("send", send::wait),
+        ("channel", channel::against_typing),
         ("search", past::search),
         ("restore", past::restore),
         ("soak", scale::soak),

@@ -87,6 +87,18 @@ pub impl Session {
         (is_at_rest && self.queued() > 0).then(|| format!("{prompts} held until its box is empty"))
     }
 
+    /// Such as `Bash: npm test`.
+    fn doing(&self) -> Option<String> {
+        let activity = self.activity.as_ref()?;
+        let argument = activity.argument.as_ref().map(|argument| format!(": {argument}"));
+        Some(text::line(&format!("{}{}", activity.tool, argument.unwrap_or_default())))
+    }
+
+    /// Such as `2 queued`, unless its need says so.
+    fn waiting_prompts(&self) -> Option<String> {
+        (self.queued() > 0 && self.held_up().is_none()).then(|| format!("{} queued", self.queued()))
+    }
+
     /// What it waits for or why it failed, in a line.
     fn need(&self) -> Option<String> {
         if let Some(since) = self.unreachable_time {

@@ -83,6 +83,8 @@ pub struct Policy {
     pub shell_hold: Duration,
     /// How long an ended session stays in history.
     pub history: Duration,
+    /// Beacon prompts an agent once its usage limit is over, so the person need not be told.
+    pub continues_after_limit: bool,
 }
 
 impl Default for Policy {
@@ -90,6 +92,7 @@ impl Default for Policy {
         Policy {
             alerts: [AlertKind::Attention, AlertKind::Ready, AlertKind::Failed].into(),
             shell_hold: Duration::from_secs(30),
+            continues_after_limit: false,
             history: Duration::from_secs(7 * 24 * 3600),
         }
     }

@@ -23,8 +23,17 @@ pub struct Details {
     /// Until the person has seen that.
     pub lost_prompts: Option<LostPrompts>,
     pub blindness: Blindness,
+    /// It changes with each call, so it is shown and never stored.
+    pub activity: Option<ToolUse>,
     /// It is looked up, and never stored.
     pub terminal: Option<PlainTerminal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolUse {
+    pub tool: String,
+    /// Private text.
+    pub argument: Option<String>,
 }
 
 /// Prompts that Beacon held, and did not send.
@@ -90,6 +99,10 @@ pub enum Remark {
     Queued(u32),
     /// It is at rest, and something in its pane keeps the next prompt out.
     QueueStalled,
+    /// The person has asked for its agent to end.
+    Quitting,
+    /// Beacon is about to tell it that its usage limit is over.
+    LimitLifted,
     /// Its box has taken a prompt of Beacon's.
     PromptTyped,
     /// This many of the prompts that were held will never be sent.

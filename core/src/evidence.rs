@@ -9,8 +9,8 @@ use crate::activity::ActivityReading;
 use crate::journal::Journal;
 use crate::prompt_start::PromptStart;
 use crate::{
-    AgentTraits, AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Sighting, Turn,
-    TurnId, Unread,
+    AgentTraits, AlertKind, Ask, Call, Claim, Moment, Pane, Request, Session, Sighting, ToolUse,
+    Turn, TurnId, Unread,
 };
 
 /// A session, with what the rules remember about it.
@@ -87,6 +87,7 @@ pub(crate) struct Evidence {
     /// What its pane's title has ever shown. The person's settings may leave either out.
     pub title_showed_work: bool,
     pub title_showed_dialog: bool,
+    pub shows_menu: bool,
     /// The name before the latest, which a title may still show.
     pub former_name: Option<String>,
     /// How the person's latest prompt begins, by which a screen can show where it was typed.
@@ -166,6 +167,7 @@ pub(crate) struct TeamEvidence {
 pub(crate) struct RunEvidence {
     pub is_quiet: bool,
     pub is_headless: bool,
+    pub is_quitting: bool,
     /// The pane whose loop it has joined, and its number there.
     pub in_loop: Option<(Pane, u64)>,
     /// When to announce its answer, if no run has followed it by then.
@@ -182,6 +184,8 @@ pub(crate) struct TurnEvidence {
     /// The latest sign of work. An end from before it is stale.
     pub worked_at: Moment,
     pub seen_by_hook: bool,
+    /// The latest tool that it has begun, while that runs.
+    pub tool: Option<ToolUse>,
     /// The screen showed it before any other source told of it.
     pub opened_by_screen: bool,
     /// The log follows this turn, so it can be expected to report the end.

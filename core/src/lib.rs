@@ -44,7 +44,9 @@ pub use alert::{Alert, AlertKind, Policy, Verdict};
 pub use binding::{Binding, NoPane, Proof};
 pub use blindness::{Blindness, LostSource};
 pub use call::Call;
-pub use details::{Checkout, Details, DiffSize, Identity, LostPrompts, PlainTerminal, Remark};
+pub use details::{
+    Checkout, Details, DiffSize, Identity, LostPrompts, PlainTerminal, Remark, ToolUse,
+};
 pub use folder::Folder;
 pub use gauges::{Gauges, Limit, Quota};
 pub use id::{AlertId, RequestId, SessionId, TurnId};

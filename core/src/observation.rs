@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::{Activity, Agent, Ask, Call, Failure, Folder, Moment, Origin, Source, Task, TitleRank};
+use crate::{
+    Activity, Agent, Ask, Call, Failure, Folder, Moment, Origin, Quota, Source, Task, TitleRank,
+    ToolUse,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
@@ -108,6 +111,7 @@ pub enum Fact {
     Scheduled,
     /// The person has opened a menu, which hides whether the agent is at work.
     MenuOpened,
+    MenuClosed,
     /// It is never to be announced or unread.
     Quiet,
     /// It answers one prompt and exits, and may be one run of a loop.
@@ -116,6 +120,11 @@ pub enum Fact {
     Answered(bool),
     /// A dialog is opening, unless the agent answers it by itself or another source tells of it.
     SoonAsks(Call, Ask),
+    /// It has begun this tool, or with `None` has finished the last.
+    Uses(Option<ToolUse>),
+    /// It has cost this many more millionths of a US dollar.
+    Spent(u64),
+    Quotas(Vec<Quota>),
     /// Its log has the turn. That changes no state.
     TurnLogged,
     /// How many tokens its context can hold.
@@ -172,7 +181,11 @@ impl Fact {
             Fact::TeammateWoken(_) => "message sent",
             Fact::Scheduled => "has a schedule",
             Fact::MenuOpened => "menu opened",
+            Fact::MenuClosed => "menu closed",
             Fact::Quiet => "quiet",
+            Fact::Uses(_) => "tool in use",
+            Fact::Spent(_) => "cost",
+            Fact::Quotas(_) => "quota",
             Fact::TurnLogged => "turn logged",
             Fact::ContextSize(_) => "context size",
             Fact::Limited(_) => "limited",

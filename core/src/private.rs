@@ -22,12 +22,13 @@ impl Private for Session {
             changed_at: _,
             cleared_at: _,
             ended_at: _,
-            details: _,
+            details,
             titles,
             turn,
             turn_before_housekeeping,
             requests,
         } = self;
+        details.activity.iter_mut().for_each(|it| it.argument = None);
         turn_before_housekeeping.remove_private_text();
         titles.remove_private_text();
         turn.remove_private_text();

@@ -254,7 +254,7 @@ impl Session {
     }
 
     /// Whether the agent itself is in a turn, as opposed to at its prompt.
-    pub(crate) fn is_in_turn(&self) -> bool {
+    pub fn is_in_turn(&self) -> bool {
         matches!(self.phase(), Some(Phase::Working | Phase::Closing(_)))
     }
 

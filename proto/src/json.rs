@@ -38,6 +38,13 @@ pub struct Session<'a> {
     queued: Option<u32>,
     lost_prompts: u32,
     blind: Option<&'a str>,
+    activity: Option<ToolUse<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct ToolUse<'a> {
+    tool: &'a str,
+    argument: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -166,6 +173,10 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
                 .map(|it| Place { kind: it.kind_word(), description: it.description.clone() }),
             queued: session.queued,
             lost_prompts: session.lost_prompts.map_or(0, |lost| lost.count),
+            activity: session
+                .activity
+                .as_ref()
+                .map(|it| ToolUse { tool: &it.tool, argument: it.argument.as_deref() }),
             blind: session.blind.as_deref(),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session

@@ -5,7 +5,7 @@ use beacon_privacy::Private;
 use crate::v1::fact::Kind;
 use crate::v1::{
     Ask, Asking, Call, Declaration, Event, Fact, Failure, Prompt, Request, Session, Stop, Task,
-    TaskEnd, Turn,
+    TaskEnd, ToolUse, Turn,
 };
 
 impl Private for Session {
@@ -44,6 +44,7 @@ impl Private for Session {
             queued: _,
             lost_prompts: _,
             blind: _,
+            activity,
             turn,
             requests,
             title,
@@ -51,6 +52,7 @@ impl Private for Session {
         turn.remove_private_text();
         requests.remove_private_text();
         *title = None;
+        activity.remove_private_text();
     }
 }
 
@@ -109,9 +111,20 @@ impl Private for Event {
             origin: _,
             fault: _,
             context_size: _,
+            spent_micro_usd: _,
+            quotas: _,
+            tool_use,
             facts,
         } = self;
+        tool_use.remove_private_text();
         facts.remove_private_text();
+    }
+}
+
+impl Private for ToolUse {
+    fn remove_private_text(&mut self) {
+        let ToolUse { tool: _, argument } = self;
+        *argument = None;
     }
 }
 

@@ -58,6 +58,8 @@ reasons! {
     OtherConversation "OTHER_CONVERSATION" FailedPrecondition "The pane has gone on to another conversation";
     UnsafeInput "UNSAFE_INPUT" FailedPrecondition "What is typed might not reach that agent alone";
     Blind "BLIND" FailedPrecondition "It needs a source of the agent's that has failed";
+    Cancelled "CANCELLED" Aborted "The prompt was dropped before it was sent";
+    NotStopped "NOT_STOPPED" FailedPrecondition "The agent did not come to rest, or did not end";
     PromptUnconfirmed "PROMPT_UNCONFIRMED" FailedPrecondition "Some of the prompt was typed, and it was not seen to arrive";
     AnsweringOff "ANSWERING_OFF" FailedPrecondition "The setting `answering` is off";
     AnswerInPane "ANSWER_IN_PANE" FailedPrecondition "The request can be answered only in its pane";

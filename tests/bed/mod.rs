@@ -4,7 +4,7 @@ mod agent;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod events;
-mod namespace;
+pub mod namespace;
 mod project;
 #[cfg(target_os = "linux")]
 mod ssh;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::fleet::{for_all_six, with};
+use super::fleet::{self, for_all_six, with};
 use super::kinds::{self, Kind};
 use super::model::{after, say};
 use super::rig::{Agent, Rig};
@@ -132,6 +132,21 @@ fn with_tools_opencodes_mini_mode_and_another_builds_database_are_followed() {
         a_request_and_an_answer_alert_once(&agent, "opencode", || until_told(&agent, NO_HOOKS));
         until(|| rig.bed.beacon(&["read", &agent.pane]), |read| read.out == "It is done.\n");
         assert!(rig.bed.ok(&["conversations", "approve"]).contains("APPROVE it"));
+        fleet::echoes(&agent, "typed");
+    });
+}
+
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
+fn the_persons_own_command_in_claude_is_no_lost_source() {
+    with(&[], |rig| {
+        let agent = start(rig, "claude", "claude");
+        fleet::echoes(&agent, "first");
+        rig.bed.ok(&["send", &agent.pane, "!allowed never", "--command"]);
+        agent.until_shown("(5s");
+        assert_eq!(agent.session()["blind"], Value::Null);
+        rig.bed.ok(&["stop", &agent.pane]);
+        assert_eq!(rig.bed.alert_kinds(), ["ready"]);
     });
 }
 

@@ -10,6 +10,9 @@ use crate::bed::{Bed, run, tool, until};
 const HOSTILE: &str =
     "one; #{pane_id} $(touch pwned) `id` 'a' \"b\" \\n é 日本\n  -l C-c Enter ;\n\nlast @nobody \\";
 
+/// The agents that have no channel of their own.
+pub const TYPED: [&str; 2] = ["gemini", "copilot"];
+
 macro_rules! for_all_six {
     ($test:ident) => {
         $crate::real::fleet::for_all_six!($test, $test, with);
@@ -57,9 +60,13 @@ fn with_in(make_bed: impl FnOnce() -> Bed, agents: &[&str], test: impl FnOnce(&R
         rig.model.script("ECHO", [Step::Echo]);
         rig.bed.sh("mkdir -p project");
         rig.install();
-        super::dialogs::trust_codex_hooks(rig.bed);
+        super::codex_trust::trust_codex_hooks(rig.bed);
         test(rig);
     });
+}
+
+pub fn remove_claudes_mod(rig: &Rig) {
+    std::fs::remove_dir_all(rig.bed.path("home/.claude/skills/beacon")).unwrap();
 }
 
 pub fn launch<'a>(rig: &'a Rig, agent: &str, flags: &[&str]) -> Agent<'a> {
@@ -76,7 +83,7 @@ pub fn launch<'a>(rig: &'a Rig, agent: &str, flags: &[&str]) -> Agent<'a> {
 
 /// The model says the prompt back, so the answer shows that it arrived once and whole.
 #[track_caller]
-fn echoes(agent: &Agent, text: &str) {
+pub fn echoes(agent: &Agent, text: &str) {
     let prompt = format!("ECHO {text} ENDS");
     let sent = run(
         agent.rig.bed.command("beacon").args(["send", &agent.pane, "--wait"]),
@@ -134,7 +141,10 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
 
     agent.keys(&["-l", "my draft"]);
     agent.until_shown("my draft");
-    assert!(rig.bed.fails(&["send", pane, "ECHO no"]).contains("draft"));
+    assert!(rig.bed.fails(&["send", pane, "/help", "--command"]).contains("draft"));
+    if TYPED.contains(&name) {
+        assert!(rig.bed.fails(&["send", pane, "ECHO no"]).contains("draft"));
+    }
     agent.keys(&["C-u"]);
     until(|| rig.tmux.screen(pane), |screen| !screen.contains("my draft"));
     assert!(rig.bed.fails(&["send", pane, "/clear"]).contains("--command"));
@@ -152,12 +162,12 @@ fn prompts_arrive_whole_or_are_refused_and_each_gets_its_own_answer(rig: &Rig, n
                     && (screen.to_lowercase().contains("search") || screen.contains("(r:)"))
             },
         );
-        assert_eq!(rig.bed.beacon(&["send", pane, "ECHO no"]).code, 10);
+        assert_eq!(rig.bed.beacon(&["send", pane, "/help", "--command"]).code, 10);
         agent.keys(&["Escape"]);
     }
     if name == "pi" {
         rig.bed.ok(&["send", pane, "/model", "--command"]);
-        assert_eq!(rig.bed.beacon(&["send", pane, "ECHO no"]).code, 10);
+        assert_eq!(rig.bed.beacon(&["send", pane, "/help", "--command"]).code, 10);
         agent.keys(&["Escape"]);
     }
 
@@ -220,6 +230,7 @@ fn with_tools_vim_mode_a_remapped_key_and_a_command_are_sent() {
             printf '[tui.keymap.composer]\nsubmit = "ctrl-x"\n' >> .codex/config.toml"#);
         let bindings = json!({"bindings": [{"context": "Chat", "bindings": {"enter": "chat:newline", "alt+s": "chat:submit"}}]});
         rig.bed.write("home/.claude/keybindings.json", bindings.to_string());
+        remove_claudes_mod(rig);
         for name in ["claude", "gemini", "codex"] {
             let agent = launch(rig, name, &["--name", name]);
             if name != "codex" {
@@ -268,6 +279,8 @@ fn delegates(name: &str) {
         let steps = [
             using("launch", json!({"agent": "claude", "name": "worker"})),
             using("send", json!({"target": "worker", "text": "ECHO from afar ENDS", "wait": true})),
+            using("list", json!({})),
+            using("stop", json!({"target": "worker"})),
             say("Collected."),
         ];
         rig.model.script("DELEGATE", steps);
@@ -276,6 +289,8 @@ fn delegates(name: &str) {
         let parent = launch(rig, name, &[]);
         assert_eq!(rig.bed.ok(&["send", &parent.pane, "DELEGATE it", "--wait"]), "Collected.\n");
         assert!(rig.model.has_heard(r#"\"answer\":\"ECHO from afar ENDS\""#));
+        assert!(rig.model.has_heard(" · worker · claude · "));
+        assert!(rig.model.has_heard(r#"\"interrupted\":false"#));
         let worker = &rig.bed.json(&["read", "worker"])["session"];
         assert!(worker["parent"].is_string() && worker["unread"] == false, "{worker}");
         assert!(rig.bed.ok(&["status"]).contains("works for project"));

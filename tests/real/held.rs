@@ -101,6 +101,7 @@ fn with_tools_a_held_prompt_that_a_restart_loses_is_announced() {
 #[ignore = "needs the real agents, which tests/run installs"]
 fn with_tools_a_prompt_behind_a_draft_shows_on_its_row_and_goes_once_that_is_cleared() {
     fleet::with(&[], |rig| {
+        fleet::remove_claudes_mod(rig);
         rig.model.script("SLOW", [after("slow", say("The slow answer."))]);
         let agent = launch(rig, "claude", &[]);
         rig.bed.ok(&["send", &agent.pane, "SLOW words"]);

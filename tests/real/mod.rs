@@ -3,14 +3,17 @@
 mod answers;
 #[cfg(target_os = "linux")]
 mod blind;
+mod channels;
 mod claude;
 mod codex;
 mod codex_inline;
 mod codex_threads;
 mod codex_title;
+mod codex_trust;
 mod copilot;
 mod declared;
 mod dialogs;
+mod endurance;
 mod every_agent;
 mod fleet;
 mod gemini;
@@ -32,4 +35,5 @@ mod rig;
 #[cfg(target_os = "linux")]
 mod sandboxes;
 mod script;
+mod stop;
 mod wire;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -19,6 +19,8 @@ pub enum Step {
     /// Each is a tool's name and its input.
     Calls(Vec<(&'static str, Value)>),
     Fail(u16),
+    /// Fails with these words.
+    Refuse(&'static str),
     /// Says the prompt back, from the script's name to `ENDS`.
     Echo,
     /// The reply waits until the test has opened the gate of this name.
@@ -45,6 +47,10 @@ pub struct Model {
     reached: Arc<Mutex<Vec<&'static str>>>,
     /// The latest requests, as JSON.
     heard: Arc<Mutex<VecDeque<String>>>,
+    /// Each prompt that it has said back, and when that came.
+    echoed: Arc<Mutex<Vec<(String, Instant)>>>,
+    /// Lines for the head of each reply.
+    pub headers: Arc<Mutex<String>>,
     /// How many requests it has answered, less those for titles and the like.
     pub steps: Arc<Mutex<u64>>,
 }
@@ -58,6 +64,8 @@ impl Model {
             scripts: Arc::default(),
             reached: Arc::default(),
             heard: Arc::default(),
+            echoed: Arc::default(),
+            headers: Arc::default(),
             steps: Arc::default(),
         };
         let serving = model.clone();
@@ -87,6 +95,12 @@ impl Model {
         self.heard.lock().unwrap().iter().any(|request| request.contains(json))
     }
 
+    /// When it was asked to say this prompt back.
+    pub fn arrivals(&self, prompt: &str) -> Vec<Instant> {
+        let echoed = self.echoed.lock().unwrap();
+        echoed.iter().filter(|(said, _)| said == prompt).map(|(_, at)| *at).collect()
+    }
+
     fn answer(&self, mut request: tiny_http::Request) {
         let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
         self.heard.lock().unwrap().truncate(8);
@@ -113,6 +127,10 @@ impl Model {
                     if path.contains("/models/") { wire::gemini_error(status) } else { error };
                 (status, "application/json", error.to_string())
             }
+            Step::Refuse(message) => {
+                let error = json!({"type": "invalid_request_error", "message": message});
+                (400, "application/json", json!({"type": "error", "error": error}).to_string())
+            }
             step if path.ends_with(":generateContent") => {
                 (200, "application/json", wire::gemini_chunk(&step).to_string())
             }
@@ -133,7 +151,8 @@ impl Model {
             }
         };
         let head = format!(
-            "HTTP/1.1 {status} Mock\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close",
+            "HTTP/1.1 {status} Mock\r\n{}content-type: {kind}\r\ncontent-length: {}\r\nconnection: close",
+            self.headers.lock().unwrap(),
             body.len()
         );
         let mut writer = request.into_writer();
@@ -153,7 +172,9 @@ impl Model {
             if let Some((position, steps)) = named.max_by_key(|(position, _)| *position) {
                 return match steps.get(played) {
                     Some(Step::Echo) => {
-                        say(prompt[position..].split_inclusive("ENDS").next().unwrap())
+                        let said = prompt[position..].split_inclusive("ENDS").next().unwrap();
+                        self.echoed.lock().unwrap().push((said.to_owned(), Instant::now()));
+                        say(said)
                     }
                     step => step.cloned().unwrap_or(say("All done.")),
                 };

@@ -251,7 +251,7 @@ impl Agent<'_> {
     }
 
     pub fn start_codex(&self, arguments: &str) {
-        super::dialogs::trust_codex_hooks(self.rig.bed);
+        super::codex_trust::trust_codex_hooks(self.rig.bed);
         self.keys(&[&format!("clear; codex {arguments}"), "Enter"]);
         let title = || {
             if self.rig.tmux.screen(&self.pane).contains("Trust all and continue") {

@@ -1,4 +1,4 @@
-//! Claude Code's dialogs. A subagent's shows only once its hooks have ended, so a key answers it.
+//! Claude Code's dialogs. A key answers one for which no hook waits, such as a subagent's.
 
 use std::path::Path;
 
@@ -19,8 +19,8 @@ impl Dialogs for Claude {
         dialog::any(screen).filter(|_| !self.shows_prompt(screen))
     }
 
-    fn answers_by_key(&self, request: &Request) -> bool {
-        request.subagent.is_some()
+    fn answers_by_key(&self, _request: &Request) -> bool {
+        true
     }
 
     /// The dialog is a rule, a heading, the subject between dashed rules, and the choices.

@@ -14,7 +14,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::team::{self, Teammate};
-use super::{Claude, prompt, tasks};
+use super::{Claude, prompt, tasks, usage};
 use crate::kit::events::{ask_of, asking, facts, path, signal, subagent_ended, subagent_started};
 use crate::kit::tool_call::ToolCall;
 use crate::seam::{self, Hooks};
@@ -24,7 +24,10 @@ impl Hooks for Claude {
         "Start it without `--bare`, and without a setting that switches hooks off"
     }
 
-    fn decode(&self, _name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
+    fn decode(&self, name: &str, payload: seam::Payload) -> serde_json::Result<Event> {
+        if name == usage::EVENT {
+            return usage::event(payload);
+        }
         let payload = Payload::deserialize(&mut serde_json::Deserializer::from_reader(payload))?;
         Ok(match teammate(&places::own_environment) {
             Some(teammate) => teammate_event(payload, teammate),
@@ -120,6 +123,8 @@ pub fn event(mut payload: Payload) -> Event {
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
         context_size: payload.context_window.0.map(|window| window.context_window_size),
+        tool_use: (payload.hook_event_name.or_empty() == "PreToolUse")
+            .then(|| ToolCall::new(&payload.tool_name, &payload.tool_input, &payload.cwd).in_use()),
         facts: facts(kinds.into_iter().flatten()),
         ..Event::default()
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Claude, NAME, switches};
+use super::{Claude, NAME, plugin, switches};
 use crate::kit::folder::read_settings;
 use crate::kit::hook_file::{self, Dialect, HookFile};
 use crate::kit::{hook_line, mcp};
@@ -51,6 +51,10 @@ impl Installer for Claude {
     }
 
     fn files(&self) -> &'static [&'static dyn SettingsFile] {
+        &[&Settings, &plugin::MANIFEST, &plugin::MODULES, &plugin::CODE]
+    }
+
+    fn files_to_print(&self) -> &'static [&'static dyn SettingsFile] {
         &[&Settings]
     }
 

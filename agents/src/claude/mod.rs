@@ -6,6 +6,7 @@ mod files;
 mod history;
 pub mod hooks;
 pub mod install;
+mod plugin;
 mod prompt;
 mod prompts;
 mod screen;
@@ -16,6 +17,7 @@ mod switches;
 mod tasks;
 pub mod team;
 mod transcript;
+mod usage;
 mod viewer;
 
 use beacon_core::{AgentTraits, Source};

@@ -6,15 +6,40 @@ use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Claude, prompt};
+use super::{Claude, prompt, starts};
 use crate::kit::folder::read_loose_json;
 use crate::kit::log::text_of;
-use crate::kit::{composer, keys, messages};
-use crate::seam::{Composer, Content, Message, Prompts, Reach};
+use crate::kit::{composer, keys, messages, tail};
+use crate::seam::{Channel, Composer, Content, Message, Prompts, Reach, Stopping};
+
+const PLAN: &str = "plan";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ModeLine {
+    r#type: Text,
+    permission_mode: Text,
+}
 
 impl Prompts for Claude {
     fn composer(&self, screen: &str) -> Option<Composer> {
         composer::between_rules(&composer::rows(screen), '❯')
+    }
+
+    fn channel(&self) -> Option<Channel> {
+        Some(Channel::Plugin("mod"))
+    }
+
+    /// Only a typed prompt tells the model that plan mode has begun or ended.
+    fn needs_typing(&self, screen: &str, log: &Path) -> bool {
+        let mut was_planning = false;
+        tail::scan(log, &[r#""permissionMode""#], |line: ModeLine| {
+            if line.r#type.or_empty() == "user" {
+                was_planning = line.permission_mode.or_empty() == PLAN;
+            }
+        });
+        let mode = starts::footer(screen).and_then(|footer| footer.mode);
+        was_planning != (mode.as_deref() == Some(PLAN))
     }
 
     fn submit_key(&self, home: &Path) -> Option<String> {
@@ -28,6 +53,10 @@ impl Prompts for Claude {
         keys::first_sendable(
             has_enter.then_some("enter").into_iter().chain(own.map(|(key, _)| key.as_str())),
         )
+    }
+
+    fn stopping(&self) -> Stopping {
+        Stopping { interrupt_hint: Some("esc to interrupt"), ..Stopping::default() }
     }
 
     fn command_marks(&self) -> &'static [char] {

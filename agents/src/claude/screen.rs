@@ -23,10 +23,15 @@ impl Screen for Claude {
         };
         let mut recent = sighting::last(above, MAX_LINES_BELOW_SPINNER).iter().rev();
         let status = recent.find(|line| !line.starts_with([' ', '❯']));
+        let is_busy = footer.iter().any(|line| line.contains(" to interrupt"));
         match status.filter(|line| line.starts_with(SPINNER) && line.contains('…')) {
             Some(line) if line.contains("Compacting") => Sighting::Unclear,
             Some(_) => Sighting::Working,
-            None if footer.iter().any(|line| line.contains(" to interrupt")) => Sighting::Working,
+            // The person's own command is no turn, and leaves nothing in the log until it ends.
+            None if status.is_some_and(|line| line.starts_with("! ")) && is_busy => {
+                Sighting::Unclear
+            }
+            None if is_busy => Sighting::Working,
             None => {
                 sighting::resting(above, &["⎿  Interrupted", "⎿ \u{a0}Interrupted", "Declined to"])
             }
@@ -35,5 +40,17 @@ impl Screen for Claude {
 
     fn viewer_title(&self, arguments: &[String], title: &str) -> Option<ParsedTitle> {
         viewer::title(arguments, title)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_persons_own_command_is_no_work() {
+        let under = |above| Claude.sighting(&format!("{above}\n───\n❯ \n───\n  esc to interrupt"));
+        assert_eq!(under("! sleep 9\n  ⎿  Running… (1s)"), Sighting::Unclear);
+        assert_eq!(under("! ls\n  ⎿  a\n● It holds"), Sighting::Working);
     }
 }

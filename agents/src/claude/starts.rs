@@ -86,7 +86,7 @@ impl Starts for Claude {
     }
 }
 
-fn footer(screen: &str) -> Option<Footer> {
+pub(super) fn footer(screen: &str) -> Option<Footer> {
     let rows = composer::rows(screen);
     composer::between_rules(&rows, '❯')?;
     let (_, below) = composer::last_box(&rows, composer::is_rule)?;

@@ -113,9 +113,10 @@ impl Status {
             ));
         }
         let shows_menu = |status: &Status| status.waiting_for.or_empty() == "dialog open";
-        if shows_menu(self) && !same.is_some_and(shows_menu) {
+        if shows_menu(self) != same.is_some_and(shows_menu) {
             let at = self.status_updated_at.0.map_or(context.now, Moment);
-            found.push(seen(at, Fact::MenuOpened));
+            found
+                .push(seen(at, if shows_menu(self) { Fact::MenuOpened } else { Fact::MenuClosed }));
         }
         found
     }

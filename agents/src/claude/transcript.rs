@@ -5,6 +5,7 @@ use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::plugin::PLUGIN;
 use super::{NAME, prompt};
 use crate::kit::facts;
 use crate::kit::log::{Format, Parsed, stamp, typed_text_of};
@@ -48,6 +49,7 @@ struct Line {
 struct PromptOrigin {
     kind: Text,
     subkind: Text,
+    name: Text,
     #[serde(rename = "senderTaskId")]
     sender_task_id: Text,
 }
@@ -160,7 +162,10 @@ impl Line {
     }
 
     fn user(&self, text: &str) -> Option<Fact> {
-        let origin = self.origin.0.as_ref().and_then(|origin| origin.kind.get());
+        let origin = self.origin.0.as_ref().and_then(|origin| match origin.kind.get() {
+            Some("plugin") if origin.name.or_empty() == PLUGIN => Some("human"),
+            kind => kind,
+        });
         let is_local =
             ["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag));
         let stated = self.stated_prompter();

@@ -72,6 +72,8 @@ pub fn event(payload: Payload) -> Event {
         subagent_id: payload.agent_id.truncated(),
         cwd: path(&payload.cwd),
         log_path: path(&payload.transcript_path),
+        tool_use: (payload.hook_event_name.or_empty() == "PreToolUse")
+            .then(|| ToolCall::new(&payload.tool_name, &payload.tool_input, &payload.cwd).in_use()),
         facts: facts(fact(&payload).filter(|_| !internal)),
         ..Event::default()
     }

@@ -15,6 +15,7 @@ mod prompt;
 mod prompts;
 mod rollout;
 mod screen;
+mod server;
 mod starts;
 mod switches;
 mod title;

@@ -5,15 +5,19 @@ use std::path::Path;
 use beacon_system::json::{Lenient, Raw, Text};
 use serde::Deserialize;
 
-use super::{Codex, composer};
+use super::{Codex, composer, server};
 use crate::kit::folder::read_settings;
 use crate::kit::log::text_of;
 use crate::kit::{keys, messages};
-use crate::seam::{Composer, Content, Message, Prompts, Reach};
+use crate::seam::{Channel, Composer, Content, Message, Prompts, Reach, Stopping};
 
 impl Prompts for Codex {
     fn composer(&self, screen: &str) -> Option<Composer> {
         composer::read(screen)
+    }
+
+    fn channel(&self) -> Option<Channel> {
+        Some(Channel::Server(server::give))
     }
 
     fn submit_key(&self, home: &Path) -> Option<String> {
@@ -24,6 +28,14 @@ impl Prompts for Codex {
             .iter()
             .find_map(|context| keys::listed(&keymap[context]["submit"]));
         keys::first_sendable(own.unwrap_or(vec!["enter"]))
+    }
+
+    fn stopping(&self) -> Stopping {
+        Stopping {
+            keeps_full_screen: true,
+            running_notice: Some("/stop to close"),
+            ..Stopping::default()
+        }
     }
 
     fn command_marks(&self) -> &'static [char] {

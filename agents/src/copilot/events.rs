@@ -15,6 +15,7 @@ use super::{NAME, requests};
 use crate::kit::events::{failure, typed_prompt};
 use crate::kit::facts;
 use crate::kit::log::{Format, Parsed, stamp};
+use crate::kit::tool_call::ToolCall;
 use crate::seam::ReadContext;
 
 /// An agent that has answered and says for this long that it works waits for a shell.
@@ -136,7 +137,11 @@ impl Events {
             "permission.requested" if data.resolved_by_hook.0 != Some(true) => self
                 .asked(&data.request_id, requests::permission(&data.permission_request, &self.cwd)),
             "tool.execution_start" => {
-                let ask = requests::of_tool(data.tool_name.or_empty(), &data.arguments)?;
+                let Some(ask) = requests::of_tool(data.tool_name.or_empty(), &data.arguments)
+                else {
+                    let call = ToolCall::new(&data.tool_name, &data.arguments, &self.cwd);
+                    return Some(facts::tool_use(call.in_use()));
+                };
                 self.asked(&data.tool_call_id, ask)
             }
             "permission.completed" => self.closed(&data.request_id),
@@ -191,7 +196,9 @@ impl Format for Events {
             None => self.own_fact(kind.or_empty(), data),
         };
         let Some(fact) = fact else { return Ok(Vec::new()) };
-        self.changed_at = self.changed_at.max(at);
+        if !matches!(fact, Fact::Uses(_)) {
+            self.changed_at = self.changed_at.max(at);
+        }
         let is_prompt = matches!(fact, Fact::Prompted { .. });
         let folder = self.cwd.get().filter(|_| is_prompt).map(|cwd| (context.folder_of)(cwd));
         let seen = Observation::new(at, Source::Log, Agent::named(NAME), &self.key, fact);

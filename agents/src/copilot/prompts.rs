@@ -7,12 +7,26 @@ use beacon_system::json::Text;
 use super::events::Line;
 use super::{Copilot, files, workspace};
 use crate::kit::{composer, messages};
-use crate::seam::{Composer, Content, Message, Prompts, Reach};
+use crate::seam::{Composer, Content, Message, Prompts, Reach, Stopping};
 
 impl Prompts for Copilot {
     fn composer(&self, screen: &str) -> Option<Composer> {
         let rows = composer::rows(&without_sidebar(screen));
         shaded_box(&rows).or_else(|| composer::between_rules(&rows, '❯'))
+    }
+
+    fn stopping(&self) -> Stopping {
+        Stopping {
+            needs_second_escape: true,
+            puts_prompt_back: true,
+            running_notice: Some("for background shells"),
+            ..Stopping::default()
+        }
+    }
+
+    fn insert_key(&self, screen: &str) -> Option<&'static str> {
+        let rows = composer::rows(screen);
+        rows.iter().rev().take(4).any(|row| row.text.contains("NORMAL")).then_some("i")
     }
 
     /// Its keys cannot be changed.

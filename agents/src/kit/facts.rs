@@ -1,6 +1,6 @@
 //! Turns the parts of an event that also appear in logs into the core's types.
 
-use beacon_core::{Ask, Body, Fact, Failure, Format, Prompter, RequestKind, TitleRank};
+use beacon_core::{Ask, Body, Fact, Failure, Format, Prompter, RequestKind, TitleRank, ToolUse};
 use beacon_proto::v1;
 use beacon_system::text;
 
@@ -69,4 +69,10 @@ pub fn failure(reason: &str, message: Option<&str>) -> Failure {
     });
     let message = inner.as_ref().and_then(|answer| answer["error"]["message"].as_str()).or(message);
     Failure { reason: reason.to_owned(), message: message.map(text::truncated) }
+}
+
+pub fn tool_use(wire: v1::ToolUse) -> Fact {
+    let argument = wire.argument.map(|argument| text::fit(&argument, 200));
+    let tool = ToolUse { tool: text::fit(&wire.tool, 64), argument };
+    Fact::Uses(Some(tool).filter(|it| !it.tool.is_empty()))
 }

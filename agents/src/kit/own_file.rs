@@ -47,10 +47,15 @@ impl SettingsFile for OwnFile {
     }
 
     fn remove(&self, text: &str) -> Result<String, String> {
-        Ok(if text.contains(PROGRAM) { String::new() } else { text.to_owned() })
+        Ok(without_ours(text))
     }
 
     fn is_own(&self) -> bool {
         true
     }
+}
+
+/// A file of that name which is not Beacon's stays as it is.
+pub(crate) fn without_ours(text: &str) -> String {
+    if text.contains(PROGRAM) { String::new() } else { text.to_owned() }
 }

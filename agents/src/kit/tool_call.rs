@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use beacon_proto::asks;
-use beacon_proto::v1::{Ask, Call, Format, RequestKind};
+use beacon_proto::v1::{Ask, Call, Format, RequestKind, ToolUse};
 use beacon_system::json::{Raw, Text};
 use beacon_system::text;
 use serde::Deserialize;
@@ -20,7 +20,7 @@ const DIFF_DEADLINE: Duration = Duration::from_millis(10);
 #[serde(default)]
 pub struct Input {
     pub command: Text,
-    #[serde(alias = "notebook_path", alias = "path")]
+    #[serde(alias = "notebook_path", alias = "path", alias = "filePath")]
     file_path: Text,
     #[serde(alias = "query", alias = "pattern")]
     url: Text,
@@ -47,6 +47,11 @@ impl<'a> ToolCall<'a> {
         // An agent may add a description to the input of a command when it asks about it.
         let subject = self.input.command.get().unwrap_or(self.raw.json());
         Call { id: id.truncated(), fingerprint: Some(fingerprint(self.name(), subject)) }
+    }
+
+    pub(crate) fn in_use(&self) -> ToolUse {
+        let argument = self.input.command.get().or(self.file()).or(self.input.url.get());
+        ToolUse { tool: text::truncated(self.name()), argument: argument.map(text::truncated) }
     }
 
     pub(crate) fn ask_questions(&self) -> Ask {

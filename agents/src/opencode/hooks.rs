@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use beacon_proto::time;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{Answer, Event, Signal, Task, TaskEnd, TaskKind};
-use beacon_system::json::{Lenient, Text};
+use beacon_system::json::{Lenient, Raw, Text};
 use beacon_system::places::Environment;
 use serde::Deserialize;
 use serde_json::json;
@@ -17,6 +17,7 @@ use super::events::Properties;
 use super::thread::Thread;
 use super::{OpenCode, paths};
 use crate::kit::events::{facts, path, signal};
+use crate::kit::tool_call::ToolCall;
 use crate::seam::{Hooks, Stream};
 
 const MAX_THREADS: usize = 1024;
@@ -39,6 +40,10 @@ impl Hooks for OpenCode {
     }
 
     /// Its dialog shows meanwhile, and closes when the plugin answers.
+    fn holds_unseen(&self) -> bool {
+        true
+    }
+
     fn can_hold(&self, _environment: Environment, _event: &Event) -> bool {
         true
     }
@@ -83,6 +88,9 @@ struct Terminal {
 impl Stream for Terminal {
     fn decode(&mut self, line: &[u8]) -> serde_json::Result<Vec<Event>> {
         let Line { time, r#type: event, properties } = serde_json::from_slice(line)?;
+        if event.or_empty() == "tool" {
+            return self.tool_event(line);
+        }
         let at = time.0.unwrap_or_else(time::now_ms);
         let event = event.or_empty();
         let id = properties.session_id.truncated().or(properties.info.id.truncated());
@@ -112,6 +120,24 @@ impl Stream for Terminal {
 }
 
 impl Terminal {
+    /// The plugin's own word that a tool has begun, or with no name that it is over.
+    fn tool_event(&self, line: &[u8]) -> serde_json::Result<Vec<Event>> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Use {
+            session: Text,
+            tool: Text,
+            input: Raw,
+        }
+        let Use { session, tool, input } = serde_json::from_slice(line)?;
+        let event = |session_id| Event {
+            session_id,
+            tool_use: Some(ToolCall::new(&tool, &input, &Text::default()).in_use()),
+            ..Event::default()
+        };
+        Ok(Vec::from_iter(session.truncated().filter(|id| self.own.contains(id)).map(event)))
+    }
+
     fn show(&mut self, root: Option<String>, at: i64) -> Vec<Event> {
         let left = std::mem::replace(&mut self.shown, root.clone());
         let Some(root) = root else {

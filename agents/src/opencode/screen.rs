@@ -37,6 +37,6 @@ impl Dialogs for OpenCode {
     }
 
     fn shows_prompt(&self, screen: &str) -> bool {
-        screen.contains(" commands")
+        screen.contains(" commands") || screen.trim_end().ends_with(" cmd")
     }
 }

@@ -2,16 +2,36 @@
 const MAX_WORD = 1100;
 const MAX_ARGUMENTS = 30000;
 
+/** @param {any} pi */
 export default function (pi) {
   // Pi overwrites its command line, which a restore needs.
   const words = JSON.stringify(process.argv.slice(2).map((word) => word.slice(0, MAX_WORD)));
   hook.variables = { BEACON_AGENT_ARGUMENTS: words.length < MAX_ARGUMENTS ? words : "" };
 
   for (const name of EVENTS) {
-    quietly(() => pi.on(name, (event, ctx) => send(() => describe(event, ctx))));
+    quietly(() => pi.on(name, tell));
   }
 
-  // Some events hold the whole conversation, so only these fields are passed on.
+  /** @param {any} event @param {any} ctx */
+  function tell(event, ctx) {
+    quietly(() => {
+      // A context goes stale when the conversation changes, so the latest is used.
+      if (ctx.hasUI) hook.onOrder = (order) => carryOut(order, ctx);
+    });
+    send(() => describe(event, ctx));
+  }
+
+  /** @param {Order} order @param {any} ctx */
+  function carryOut({ session, prompt }, ctx) {
+    if (ctx.sessionManager.getSessionId() !== session) throw new Error("another conversation");
+    if (prompt === null) ctx.abort();
+    else pi.sendUserMessage(prompt, { deliverAs: "followUp" });
+  }
+
+  /**
+   * Some events hold the whole conversation, so only these fields are passed on.
+   * @param {any} event @param {any} ctx
+   */
   function describe(event, ctx) {
     const { type, reason, prompt, kind, title, toolCallId, toolName, args, aborted } = event;
     const { stopReason, errorMessage } = event.messages?.at(-1) ?? {};

@@ -81,16 +81,25 @@ impl Stream for Run {
         let Line { time, event: details, last, ctx } = serde_json::from_slice(line)?;
         let at = time.0.unwrap_or_else(time::now_ms);
         self.is_headless = matches!(ctx.mode.or_empty(), "print" | "json");
-        let event = |fact| Event {
+        let event = |fact: Option<Kind>| Event {
             time: Some(time::timestamp(at)),
             session_id: ctx.session.truncated().unwrap_or_default(),
             cwd: path(&ctx.cwd),
             log_path: path(&ctx.file),
             context_size: ctx.size.0,
-            facts: facts([fact]),
+            facts: facts(fact),
             ..Event::default()
         };
-        Ok(Vec::from_iter(self.fact(details, last, &ctx, at).map(event)))
+        let tool_use = match details.r#type.or_empty() {
+            "tool_execution_start" => {
+                Some(ToolCall::new(&details.tool_name, &details.args, &ctx.cwd).in_use())
+            }
+            "tool_execution_end" => Some(Default::default()),
+            _ => None,
+        };
+        let fact = self.fact(details, last, &ctx, at);
+        let is_news = fact.is_some() || tool_use.is_some();
+        Ok(Vec::from_iter(is_news.then(|| Event { tool_use, ..event(fact) })))
     }
 
     fn is_headless(&self) -> bool {

@@ -20,6 +20,7 @@ const EXTENSION: OwnFile = OwnFile {
         Registration::untimed("before_agent_start"),
         Registration::untimed("agent_start"),
         Registration::untimed("tool_execution_start").permission(),
+        Registration::untimed("tool_execution_end"),
         Registration::untimed("ui_prompt_start").permission(),
         Registration::untimed("ui_prompt_end").permission(),
         Registration::untimed("agent_end"),

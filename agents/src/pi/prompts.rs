@@ -10,7 +10,7 @@ use super::session::typed_words;
 use crate::kit::folder::read_loose_json;
 use crate::kit::log::text_of;
 use crate::kit::{composer, keys, messages};
-use crate::seam::{Composer, Content, Message, Prompts, Reach};
+use crate::seam::{Channel, Composer, Content, Message, Prompts, Reach};
 
 impl Prompts for Pi {
     /// A dialog takes the same place, and has a cursor or starts with a blank line.
@@ -22,6 +22,10 @@ impl Prompts for Pi {
         let is_dialog =
             inside.len() > 1 && (inside[0].text.is_empty() || inside.iter().any(is_of_menu));
         (!is_dialog).then(|| composer::holding(&text, &[]))
+    }
+
+    fn channel(&self) -> Option<Channel> {
+        Some(Channel::Plugin("extension"))
     }
 
     fn submit_key(&self, home: &Path) -> Option<String> {

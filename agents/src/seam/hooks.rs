@@ -54,6 +54,11 @@ pub trait Hooks: BuiltIn {
         false
     }
 
+    /// Whether such a wait leaves no sign in the agent, so that it may begin while answering is off.
+    fn holds_unseen(&self) -> bool {
+        false
+    }
+
     /// What a hook that has waited prints, to pass the answer on.
     fn decision(&self, _event: &Event, _answer: &Answer) -> Option<String> {
         None

@@ -5,6 +5,7 @@ use std::path::Path;
 use beacon_core::Moment;
 use unicode_width::UnicodeWidthChar;
 
+use super::orders::{Channel, Stopping};
 use super::profile::BuiltIn;
 
 /// Each agent exits on some of these, and no one means one as a prompt.
@@ -18,13 +19,27 @@ pub trait Prompts: BuiltIn {
     /// `None` if no key that does so can be sent.
     fn submit_key(&self, home: &Path) -> Option<String>;
 
+    /// `None` if it takes prompts and stops only by keys.
+    fn channel(&self) -> Option<Channel> {
+        None
+    }
+
+    /// Whether the screen shows a choice of the person's that its channel would keep from the model.
+    fn needs_typing(&self, _screen: &str, _log: &Path) -> bool {
+        false
+    }
+
+    fn stopping(&self) -> Stopping {
+        Stopping::default()
+    }
+
+    /// The key that makes its box take text, if the screen shows a vim mode in which it takes none.
+    fn insert_key(&self, _screen: &str) -> Option<&'static str> {
+        None
+    }
+
     /// The characters with which it takes a prompt for a command.
     fn command_marks(&self) -> &'static [char];
-
-    /// The whole prompts, in lower case, that it takes for commands.
-    fn command_words(&self) -> &'static [&'static str] {
-        &EXIT_WORDS
-    }
 
     /// Whether the pane may show another conversation of the same process, though no file says so.
     fn may_show_another(&self, _log: &Path, _pid: u32, _title: &str) -> bool {
@@ -53,18 +68,20 @@ pub trait Prompts: BuiltIn {
     fn own_variables(&self) -> &'static [&'static str];
 
     fn sets_for_its_tools(&self, variable: &str) -> bool {
-        let is_it =
-            |name: &&str| *name == variable || name.ends_with('_') && variable.starts_with(name);
-        self.own_variables().iter().any(is_it)
+        is_among(variable, self.own_variables())
     }
 
     fn is_command(&self, text: &str) -> bool {
         // An agent may trim more than white space.
         let is_unseen = |c: char| c.is_whitespace() || c.width() == Some(0);
         let text = text.trim_matches(is_unseen);
-        text.starts_with(self.command_marks())
-            || self.command_words().contains(&text.to_lowercase().as_str())
+        text.starts_with(self.command_marks()) || EXIT_WORDS.contains(&text.to_lowercase().as_str())
     }
+}
+
+/// A name that ends in `_` is a prefix.
+pub fn is_among(variable: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| *name == variable || name.ends_with('_') && variable.starts_with(name))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

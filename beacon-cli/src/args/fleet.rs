@@ -39,10 +39,10 @@ pub struct LaunchArgs {
     pub args: Vec<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Args, Clone, Default)]
 pub struct SendArgs {
-    #[arg(add = complete::targets(), help = TARGET)]
-    pub target: String,
+    #[arg(add = complete::targets(), help = TARGET, required_unless_present = "project")]
+    pub target: Option<String>,
     /// The prompt. Without it, standard input
     #[arg(allow_hyphen_values = true)]
     pub text: Option<String>,
@@ -55,6 +55,12 @@ pub struct SendArgs {
     /// Let the agent run the text as a command, such as /compact or !ls
     #[arg(long)]
     pub command: bool,
+    /// Send it to each live agent of this project, in place of a TARGET
+    #[arg(long, value_name = "NAME", conflicts_with = "text")]
+    pub project: Option<String>,
+    /// Drop the prompts that Beacon still holds, and send nothing
+    #[arg(long, conflicts_with_all = ["text", "wait", "command"])]
+    pub cancel: bool,
 }
 
 #[derive(Debug, Args)]
@@ -102,4 +108,16 @@ pub fn snooze_length(text: &str) -> Result<SnoozeLength, duration::NotADuration>
         return Ok(SnoozeLength(None));
     }
     duration::parse(text).map(Some).map(SnoozeLength)
+}
+
+#[derive(Debug, Args)]
+pub struct StopArgs {
+    #[arg(value_name = "TARGET", required_unless_present = "project", add = complete::targets(), help = TARGET)]
+    pub targets: Vec<String>,
+    /// Stop each live agent of this project, in place of a TARGET
+    #[arg(long, value_name = "NAME", conflicts_with = "targets")]
+    pub project: Option<String>,
+    /// Also end the agent
+    #[arg(long)]
+    pub quit: bool,
 }

@@ -6,7 +6,7 @@ use super::Cli;
 
 const GROUPS: [(&str, &str); 8] = [
     ("See what needs you", "status tui gui next jump jump-last back"),
-    ("Read and reply", "read send answer approve deny ack unread snooze name"),
+    ("Read and reply", "read send stop answer approve deny ack unread snooze name"),
     ("Start and bring back agents", "launch restore conversations resume"),
     ("Alerts", "mute unmute notifications phone away test"),
     ("Time and billing", "stats export mark-logged clockify"),

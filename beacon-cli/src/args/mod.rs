@@ -13,7 +13,7 @@ use std::time::Duration;
 use beacon_system::duration;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-pub use fleet::{AnswerArgs, LaunchArgs, SendArgs};
+pub use fleet::{AnswerArgs, LaunchArgs, SendArgs, StopArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use settings::{ConfigCommand, PhoneCommand};
 pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, MarkLoggedArgs, TimeArgs};
@@ -79,6 +79,8 @@ pub enum Command {
         after_help = "Exit status: 10 if a dialog is open, and nothing was typed. With --wait, as for `beacon wait`."
     )]
     Send(SendArgs),
+    /// Interrupt agents, drop their held prompts, and return once they are at rest
+    Stop(StopArgs),
     /// Answer a question, or give feedback on a plan. First run `beacon config set answering true`
     Answer(AnswerArgs),
     /// Approve a request or a plan. First run `beacon config set answering true`

@@ -54,8 +54,14 @@ impl SessionFilter {
 
 #[derive(Debug, Args)]
 pub struct WaitArgs {
-    #[arg(value_name = "TARGET", required = true, add = complete::targets(), help = TARGET)]
+    #[arg(value_name = "TARGET", required_unless_present = "project", add = complete::targets(), help = TARGET)]
     pub targets: Vec<String>,
+    /// Wait for each live agent of this project, in place of a TARGET
+    #[arg(long, value_name = "NAME", conflicts_with = "targets")]
+    pub project: Option<String>,
+    /// Set by a caller that leaves requests to the person, and waits on through them.
+    #[arg(skip)]
+    pub through_requests: bool,
     /// Return with the first of them
     #[arg(long)]
     pub any: bool,

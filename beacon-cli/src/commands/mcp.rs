@@ -1,23 +1,30 @@
 //! `beacon mcp`: lets one agent start, prompt and read others. No tool of it answers a request.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_proto::v1::{Caller, ListSessionsRequest};
-use beacon_proto::{client, json};
+use beacon_client::words::SessionWords;
+use beacon_proto::client;
+use beacon_proto::v1::acknowledge_request::Which;
+use beacon_proto::v1::{AcknowledgeRequest, Caller, ListSessionsRequest, Session, Target};
+use beacon_system::text;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, schemars, tool, tool_handler, tool_router};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{launch, read, send, wait};
+use super::{launch, read, send, stop, wait};
 use crate::args::{LaunchArgs, SendArgs, WaitArgs};
 use crate::context::Context;
 use crate::error::{self, Error};
 use crate::output;
 
 const USUAL_WAIT_SECONDS: u64 = 600;
+/// Well within the minute after which a client gives a silent call up.
+const PROGRESS_GAP: Duration = Duration::from_secs(10);
 
 type Call = RequestContext<RoleServer>;
 type Told = Result<String, String>;
@@ -77,14 +84,26 @@ struct WaitInput {
     /// Return with the first of them.
     #[serde(default)]
     any: bool,
+    /// Wait on while the person answers a request, in place of returning `attention`.
+    #[serde(default)]
+    through_requests: bool,
     /// How long to wait. Without it, 600.
     timeout_seconds: Option<u64>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct StopInput {
+    /// A session's id, name, label or branch.
+    target: String,
+    /// Also end the agent.
+    #[serde(default)]
+    quit: bool,
 }
 
 #[tool_router]
 impl Server {
     #[tool(
-        description = "Lists the coding agents that are running, with their states.",
+        description = "Lists the coding agents that are running, one to a line: id, name, agent, state, and what it does or waits for.",
         annotations(read_only_hint = true)
     )]
     async fn list(&self, call: Call) -> Told {
@@ -93,7 +112,8 @@ impl Server {
                 .0
                 .call(async |daemon| daemon.list_sessions(ListSessionsRequest::default()).await)
                 .await?;
-            Ok(json!({"sessions": Vec::from_iter(all.sessions.iter().map(json::Session::from))}))
+            let lines = all.sessions.iter().filter(|session| !session.demo).map(line);
+            Ok(Value::String(Vec::from_iter(lines).join("\n")))
         })
         .await
     }
@@ -122,14 +142,30 @@ impl Server {
     async fn send(&self, Parameters(input): Parameters<SendInput>, call: Call) -> Told {
         let SendInput { target, text, wait, timeout_seconds } = input;
         let args = SendArgs {
-            target,
+            target: Some(target),
             text: Some(text),
             wait,
             timeout: limit(timeout_seconds),
-            command: false,
+            ..SendArgs::default()
         };
         let caller = caller(&call);
-        tell(call, async { Ok(send::submit(&self.0, args, caller).await?.to_json()) }).await
+        tell(call, async {
+            let sent = send::submit(&self.0, args, caller).await?;
+            self.mark_read(sent.answer.as_ref().map(|_| &sent.session)).await;
+            Ok(sent.to_json())
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Interrupts an agent's turn, drops the prompts that wait for it, and returns once it is at rest."
+    )]
+    async fn stop(&self, Parameters(input): Parameters<StopInput>, call: Call) -> Told {
+        let caller = caller(&call);
+        tell(call, async {
+            Ok(stop::to_json(&stop::stop(&self.0, &input.target, input.quit, caller).await?))
+        })
+        .await
     }
 
     #[tool(
@@ -140,7 +176,9 @@ impl Server {
         let caller = caller(&call);
         tell(call, async {
             let read = read::last_answer(&self.0, &input.target, caller).await?;
-            read::check(&read).map(|()| read::to_json(&read))
+            read::check(&read)?;
+            self.mark_read(&read.session).await;
+            Ok(read::to_json(&read))
         })
         .await
     }
@@ -156,14 +194,43 @@ impl Server {
         }
         let args = WaitArgs {
             targets,
+            project: None,
+            through_requests: input.through_requests,
             any: input.any,
             next: false,
             until: None,
             timeout: limit(input.timeout_seconds),
         };
         let caller = caller(&call);
-        tell(call, async { wait::wait(&self.0, &args, caller).await?.to_json(&self.0).await }).await
+        tell(call, async {
+            let waited = wait::wait(&self.0, &args, caller).await?;
+            let told = waited.to_json(&self.0).await?;
+            self.mark_read(waited.answered()).await;
+            Ok(told)
+        })
+        .await
     }
+}
+
+impl Server {
+    /// A worker's answer that its parent has collected needs nobody else. Any other agent's is the person's.
+    async fn mark_read(&self, sessions: impl IntoIterator<Item = &Session>) {
+        let is_workers = |it: &&Session| it.parent.is_some() && it.requests.is_empty();
+        let ids = Vec::from_iter(sessions.into_iter().filter(is_workers).map(|it| it.id.clone()));
+        for name in ids {
+            let which = Some(Which::Target(Target { name }));
+            let request = AcknowledgeRequest { which, caller: None, if_in_view: false };
+            let _ = self.0.call(async |daemon| daemon.acknowledge(request).await).await;
+        }
+    }
+}
+
+fn line(session: &Session) -> String {
+    let own = [&session.id, &session.label, &session.agent, &session.state_word()];
+    let about =
+        [session.blind_mark(), session.need().or(session.doing()), session.waiting_prompts()];
+    let parts = own.into_iter().cloned().chain(about.into_iter().flatten());
+    text::line(&Vec::from_iter(parts).join(" · "))
 }
 
 #[tool_handler(
@@ -183,8 +250,24 @@ fn limit(seconds: Option<u64>) -> Option<Duration> {
 }
 
 async fn tell(call: Call, work: impl Future<Output = error::Result<Value>>) -> Told {
-    match call.ct.run_until_cancelled(work).await.ok_or("the call was cancelled")? {
+    let told = tokio::select! {
+        told = call.ct.run_until_cancelled(work) => told,
+        never = show_progress(&call) => match never {},
+    };
+    match told.ok_or("the call was cancelled")? {
+        Ok(Value::String(lines)) => Ok(lines),
         Ok(value) => Ok(output::to_json(&value)),
         Err(error) => Err(format!("{}; {}", error.message, error.hint.unwrap_or_default())),
+    }
+}
+
+async fn show_progress(call: &Call) -> Infallible {
+    let mut seconds = 0.0;
+    loop {
+        tokio::time::sleep(PROGRESS_GAP).await;
+        seconds += PROGRESS_GAP.as_secs_f64();
+        if let Some(token) = call.meta.get_progress_token() {
+            let _ = call.peer.notify_progress(ProgressNotificationParam::new(token, seconds)).await;
+        }
     }
 }

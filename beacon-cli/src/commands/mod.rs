@@ -32,6 +32,7 @@ mod send;
 mod socket;
 mod stats;
 mod status;
+mod stop;
 mod test;
 mod tmux;
 mod uninstall;
@@ -76,6 +77,7 @@ pub async fn run(cli: Cli) -> Result {
         Command::Resume { target } => conversations::resume(context, target.join(" ")).await,
         Command::Launch(args) => launch::run(context, args).await,
         Command::Read { target } => read::run(context, &target).await,
+        Command::Stop(args) => stop::run(context, args).await,
         Command::Send(args) => send::run(context, args).await,
         Command::Answer(args) => answer::choose(context, args).await,
         Command::Name { target, name } => remarks::name(context, target, name).await,

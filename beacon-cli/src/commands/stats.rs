@@ -51,6 +51,7 @@ fn row_json(row: &Stats) -> serde_json::Value {
         "input_tokens": row.usage.map(|usage| usage.input_tokens),
         "output_tokens": row.usage.map(|usage| usage.output_tokens),
         "cost_usd": row.usage.and_then(|usage| usage.cost_usd()),
+        "turns_without_cost": row.turns_without_cost,
     })
 }
 
@@ -67,6 +68,7 @@ fn figures(row: &Stats) -> [String; 7] {
         ..0.005 => "<$0.01".to_owned(),
         _ => format!("${cost:.2}"),
     });
+    let cost = cost.map(|cost| if row.turns_without_cost > 0 { cost + "+" } else { cost });
     let [tokens, cost] = [tokens, cost].map(|known| known.unwrap_or("unknown".to_owned()));
     [row.turns.to_string(), row.failures.to_string(), working, waited, wall, tokens, cost]
 }
@@ -106,6 +108,10 @@ fn table(heading: &str, rows: &[Stats], total: &Stats) {
     if total.billable_duration.is_some_and(|billable| Some(billable) != total.working_duration) {
         let billable = duration::hours(time::duration(total.billable_duration).unwrap_or_default());
         say(format!("\nBillable: {billable}, with overlaps within a project counted once."));
+    }
+    if total.turns_without_cost > 0 && total.turns_without_cost < total.turns {
+        let (missing, turns) = (total.turns_without_cost, total.turns);
+        say(format!("\n+ The cost leaves out {missing} of {turns} turns, whose agents gave none."));
     }
     say(paint(
         styles::FAINT,

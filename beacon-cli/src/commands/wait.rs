@@ -18,7 +18,7 @@ use super::read::last_answer;
 use crate::args::WaitArgs;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::output;
+use crate::{output, project_agents};
 
 pub const NEEDS_ATTENTION: u8 = 10;
 pub const TIMED_OUT: u8 = 124;
@@ -89,7 +89,11 @@ pub fn exit_status(result: State) -> Option<u8> {
 
 pub async fn wait(context: &Context, args: &WaitArgs, caller: Caller) -> Result<Waited> {
     let mut waits = Vec::new();
-    for target in &args.targets {
+    let targets = match &args.project {
+        Some(project) => project_agents::ids(context, project, &caller).await?,
+        None => args.targets.clone(),
+    };
+    for target in &targets {
         let session = get(context, target, caller.clone()).await?;
         if session.nested {
             return Err(Error::new(
@@ -126,6 +130,11 @@ pub async fn wait(context: &Context, args: &WaitArgs, caller: Caller) -> Result<
 }
 
 impl Waited {
+    /// The sessions whose answers it gives.
+    pub fn answered(&self) -> impl Iterator<Item = &Session> {
+        self.done.iter().filter(|done| done.result == State::Ready).map(|done| &done.session)
+    }
+
     pub async fn to_json(&self, context: &Context) -> Result<serde_json::Value> {
         let mut results = Vec::new();
         for done in &self.done {
@@ -230,6 +239,16 @@ impl Wait {
     }
 
     async fn judge(&mut self, context: &Context, args: &WaitArgs) {
+        self.find_result(context, args).await;
+        self.result.take_if(|result| args.through_requests && *result == State::Attention);
+        // An agent that has had no turn would hold up a wait for its whole project.
+        let is_idle = self.session.state() == State::Idle && self.session.queued() == 0;
+        if args.project.is_some() && !args.next && args.until.is_none() && is_idle {
+            self.result.get_or_insert(State::Idle);
+        }
+    }
+
+    async fn find_result(&mut self, context: &Context, args: &WaitArgs) {
         let session = &self.session;
         let state = self.session.state();
         let turn = session.turn.as_ref().filter(|turn| Some(&turn.id) != self.passed.as_ref());

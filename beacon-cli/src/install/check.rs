@@ -82,7 +82,10 @@ pub async fn check(agent: Agent, paths: &Paths) -> AgentCheck {
                 check.trusted = trusted.map(|trusted| trusted && check.trusted != Some(false));
                 check.findings.extend(findings);
                 if is_portable && !link::hooks_find_program(paths) {
-                    let message = "its hooks find no beacon-hook on this machine, and do nothing";
+                    let message = format!(
+                        "its hooks in {} find no beacon-hook on this machine, and do nothing",
+                        home.display()
+                    );
                     check.findings.push(Finding::fault(name, message, &reinstall));
                 }
                 configured_homes.push(home);

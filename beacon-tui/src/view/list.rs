@@ -93,7 +93,8 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
             session.blind_mark(),
             session.snooze(),
             is_muted.then(|| "muted".to_owned()),
-            session.need().or(session.title.clone()),
+            session.waiting_prompts(),
+            session.need().or(session.doing()).or(session.title.clone()),
         ];
         let about = Vec::from_iter(about.into_iter().flatten()).join(" · ");
         let number = if index < 9 && !model.shows_question() {

@@ -11,12 +11,13 @@ use ratatui::widgets::{Paragraph, Wrap};
 use super::{agent_style, window};
 use crate::model::{Action, Drawn, Effect, Model};
 
-const KEYS: [(&str, &str); 14] = [
+const KEYS: [(&str, &str); 15] = [
     ("↑ ↓  j k", "Choose a session; ← → go through the requests"),
     ("Enter  1-9", "Go to it or resume it; 1-9 also answer"),
     ("r", "Reply, and go on to the next unread"),
     ("a  A  u", "Mark it read; mark all read; mark it unread"),
     ("s  d", "Snooze it, or wake it; show its diff"),
+    ("S", "Stop its turn, and drop its held prompts"),
     ("y  n  r", "Approve; deny; answer in your own words"),
     ("x", "Dismiss the request; the agent still waits"),
     ("Tab", "Show its pane, and go back"),

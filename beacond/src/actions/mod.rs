@@ -6,7 +6,9 @@
 mod acknowledge;
 mod answer;
 mod caller;
+mod channels;
 mod configure;
+mod continue_after_limit;
 mod conversations;
 pub mod demo;
 mod diff;
@@ -26,6 +28,7 @@ mod restore;
 mod resume;
 mod send;
 mod snooze;
+mod stop;
 mod unread;
 
 use std::collections::HashMap;
@@ -65,6 +68,7 @@ pub struct Actions {
 pub struct Memory {
     send: send::Memory,
     answer: answer::Memory,
+    channels: channels::Memory,
     /// Where each client, by its pid, was before each of its jumps.
     jumps: Mutex<HashMap<u32, Vec<Client>>>,
     /// Two restores at once would each open every agent.

@@ -22,6 +22,7 @@ pub const FOREVER: &str = "forever";
 pub struct Config {
     previews: bool,
     pub answering: bool,
+    pub continue_after_limit: bool,
     pub alerts: Alerts,
     pub retention: Retention,
     pub escalation: Escalation,
@@ -301,6 +302,7 @@ impl Config {
             alerts: kinds.into_iter().filter_map(|(kind, on)| on.then_some(kind)).collect(),
             shell_hold: alerts.background_hold,
             history: self.retention.history,
+            continues_after_limit: self.continue_after_limit,
         }
     }
 

@@ -67,8 +67,8 @@ pub fn findings(tracker: &Tracker) -> Vec<Finding> {
         let is_minor =
             |lost: &LostSource| matches!(lost, LostSource::Title | LostSource::StatusFile);
         Some(match first.details.blindness.iter().all(is_minor) {
-            true => Finding::notice(first.agent.name(), message).with_fix(&cure(first)),
-            false => Finding::fault(first.agent.name(), message, &cure(first)),
+            true => Finding::notice(first.agent.name(), message).with_fix(cure(first)),
+            false => Finding::fault(first.agent.name(), message, cure(first)),
         })
     };
     alike.into_values().filter_map(finding).collect()

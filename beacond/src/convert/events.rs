@@ -1,14 +1,17 @@
 //! Turns the API's events into the core's observations.
 
-use beacon_agents::kit::facts::{ask, failure, prompt};
+use beacon_agents::kit::facts::{ask, failure, prompt, tool_use};
 use beacon_agents::kit::limits;
 use beacon_core::{
     Ask, Call, Claim, Closure, Declaration, Fact, Folder, Hosting, Moment, Observation, Origin,
-    Pane, PaneId, Process, ProcessId, RequestKind, Server, Source, Task, TaskKind, TitleRank,
+    Pane, PaneId, Process, ProcessId, Quota, RequestKind, Server, Source, Task, TaskKind,
+    TitleRank,
 };
-use beacon_proto::asks;
 use beacon_proto::v1::fact::Kind;
 use beacon_proto::v1::{self, Certainty, Signal};
+use beacon_proto::{asks, time};
+
+const MAX_QUOTAS: usize = 8;
 
 /// `launched_at` gives the time that a process's start stamp stands for.
 pub fn observations(
@@ -37,7 +40,26 @@ pub fn observations(
         origin: origin.clone(),
         ..Observation::new(at, source, beacon_agents::named(&event.agent), &event.session_id, fact)
     };
-    facts.chain(marks.flatten()).chain(size).map(observation).collect()
+    facts.chain(marks.flatten()).chain(size).chain(figures(event, at)).map(observation).collect()
+}
+
+/// What an event tells besides its facts, none of which changes a state.
+fn figures(event: &v1::Event, at: Moment) -> impl Iterator<Item = Fact> {
+    let quota = |quota: &v1::Quota| Quota {
+        used_percent: quota.used_percent.min(100),
+        period: time::duration(quota.period),
+        resets_at: quota.reset_time.map(|stamp| Moment(time::ms(stamp))),
+        read_at: at,
+    };
+    let quotas = Vec::from_iter(event.quotas.iter().take(MAX_QUOTAS).map(quota));
+    let tool = event.tool_use.clone().filter(|_| event.subagent_id.is_none()).map(tool_use);
+    [
+        tool,
+        event.spent_micro_usd.map(Fact::Spent),
+        (!quotas.is_empty()).then_some(Fact::Quotas(quotas)),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A tool may have several sessions in one process. One that reports under a built-in agent's name

@@ -88,6 +88,10 @@ pub fn session(session: &Session) -> v1::Session {
         lost_prompts: details
             .lost_prompts
             .map(|lost| v1::LostPrompts { count: lost.count, time: stamp(lost.at) }),
+        activity: details
+            .activity
+            .clone()
+            .map(|it| v1::ToolUse { tool: it.tool, argument: it.argument }),
         blind: blindness::cause(session),
         cut_off: details.cut_off.map(|it| v1::CutOff {
             time: stamp(it.at),

@@ -293,14 +293,18 @@ impl Engine {
 
     /// Ends a batch. Watchers and alerts go ahead even if the disk refuses it for now.
     async fn commit_and_publish(&mut self, event_ids: Vec<String>) -> Result<(), Error> {
-        let Changes { sessions, removed, earlier_turns, alerts, refused } =
+        let Changes { sessions, removed, earlier_turns, alerts, costs, refused } =
             self.tracker.settle(now());
         let changed: Vec<_> = removed.into_iter().chain(sessions).collect();
         self.health.count("limits", "sessions refused at the limit of 10,000 live ones", refused);
-        if !changed.is_empty() || !earlier_turns.is_empty() {
+        if !changed.is_empty() || !earlier_turns.is_empty() || !costs.is_empty() {
             self.uncommitted.events.extend(event_ids.into_iter().filter(|id| !id.is_empty()));
         }
         self.uncommitted.sessions.extend(changed.iter().cloned());
+        for (turn, cost) in costs {
+            let sum = self.uncommitted.costs.entry(turn).or_default();
+            *sum = sum.saturating_add(cost);
+        }
         self.gather_turns(&changed, earlier_turns);
         // Another host's text is never stored here.
         for (id, session) in &self.remote_changes {

@@ -97,6 +97,9 @@ pub trait Console: Sync {
 
     async fn send(&self, pane: &Pane, input: Input) -> Result;
 
+    /// Brings back the ordinary screen and keys, for a program that will not do so as it ends.
+    async fn leave_full_screen(&self, pane: &Pane) -> Result;
+
     /// Marks the text as a paste even if the program has not asked for that. An agent that has only
     /// just drawn its box may not have, and would then take each line's end as a key.
     async fn paste_marked(&self, pane: &Pane, text: &str) -> Result;

@@ -80,6 +80,8 @@ forwarded! {
     answer_request(AnswerRequestRequest) -> AnswerRequestResponse, true, request;
     read_answer(ReadAnswerRequest) -> ReadAnswerResponse, true, target, session by session;
     send_prompt(SendPromptRequest) -> SendPromptResponse, true, target, session by session, receipt by ids;
+    cancel_prompts(CancelPromptsRequest) -> CancelPromptsResponse, true, target, session by session;
+    stop_agent(StopAgentRequest) -> StopAgentResponse, true, target, session by session;
     await_reply(AwaitReplyRequest) -> AwaitReplyResponse, true, receipt, session by session;
     supervise(SuperviseRequest) -> SuperviseResponse, true, target;
     name_session(NameSessionRequest) -> NameSessionResponse, true, target, session by session;

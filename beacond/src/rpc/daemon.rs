@@ -101,6 +101,7 @@ impl Service {
         );
         let heard = self.engine.sweep().await?;
         let titles = self.actions.panes.title_findings().await?;
+        let channels = self.actions.channel_findings().await?;
         let blind = self.engine.read(blindness::findings).await?;
         let limits = Vec::from_iter((self.count(Session::is_live).await? as usize >= MAX_LIVE_SESSIONS).then(|| {
 let message = "the limit of 10,000 live sessions is reached, so reports with no process behind them are refused";
@@ -119,6 +120,7 @@ Finding::fault("limits", message, "stop what makes them; `beacon status` lists t
                 sources,
                 titles,
                 blind,
+                channels,
                 limits,
             ]
             .concat(),

@@ -3,8 +3,14 @@
 use beacon_core::SessionId;
 use beacon_proto::time;
 use beacon_proto::v1::*;
+use beacon_proto::v1::{
+    CancelPromptsRequest, CancelPromptsResponse, ListenForOrdersRequest, ListenForOrdersResponse,
+    RefuseOrderRequest, RefuseOrderResponse, StopAgentRequest, StopAgentResponse,
+};
+use futures_util::StreamExt;
+use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Reply, Service};
+use super::{Reply, Service, Stream};
 use crate::actions::{Prompt, Requester};
 use crate::base::api_error::invalid;
 use crate::convert::view;
@@ -72,6 +78,42 @@ impl Service {
         let receipt = self.actions.send(&SessionId(session.id), prompt, &caller).await?;
         let session = self.actions.latest(&SessionId(receipt.session.clone())).await?;
         Ok(SendPromptResponse { session: Some(view::session(&session)), receipt: Some(receipt) })
+    }
+
+    pub async fn cancel_prompts(
+        &self,
+        mut request: CancelPromptsRequest,
+    ) -> Reply<CancelPromptsResponse> {
+        let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
+        forward!(self, request);
+        let id = SessionId(session.id);
+        let dropped = self.actions.cancel_prompts(&id).await?;
+        let session = Some(view::session(&self.actions.latest(&id).await?));
+        Ok(CancelPromptsResponse { session, dropped })
+    }
+
+    pub async fn stop_agent(&self, mut request: StopAgentRequest) -> Reply<StopAgentResponse> {
+        let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
+        forward!(self, request);
+        let stopped = self.actions.stop(&SessionId(session.id), request.quit).await?;
+        Ok(StopAgentResponse {
+            session: Some(view::session(&stopped.session)),
+            interrupted: stopped.was_in_turn,
+            dropped: stopped.dropped,
+            command_runs_on: stopped.has_running_command,
+        })
+    }
+
+    pub async fn listen_for_orders(
+        &self,
+        request: ListenForOrdersRequest,
+    ) -> Reply<Stream<ListenForOrdersResponse>> {
+        Ok(ReceiverStream::new(self.actions.listen_for_orders(request.pid)?).map(Ok).boxed())
+    }
+
+    pub async fn refuse_order(&self, request: RefuseOrderRequest) -> Reply<RefuseOrderResponse> {
+        self.actions.refuse_order(&request.order);
+        Ok(RefuseOrderResponse {})
     }
 
     pub async fn await_reply(&self, mut request: AwaitReplyRequest) -> Reply<AwaitReplyResponse> {

@@ -70,6 +70,7 @@ macro_rules! handlers {
         impl BeaconService for Door {
             type WatchStream = Stream<WatchResponse>;
             type PresentBannersStream = Stream<PresentBannersResponse>;
+            type ListenForOrdersStream = Stream<ListenForOrdersResponse>;
             type ExportTimeStream = Stream<ExportTimeResponse>;
 
             $(async fn $rpc(&self, request: tonic::Request<$request>) -> tonic::Result<Response<$response>> {
@@ -103,6 +104,10 @@ handlers! {
     send_input(SendInputRequest) -> SendInputResponse;
     read_answer(ReadAnswerRequest) -> ReadAnswerResponse;
     send_prompt(SendPromptRequest) -> SendPromptResponse;
+    cancel_prompts(CancelPromptsRequest) -> CancelPromptsResponse;
+    stop_agent(StopAgentRequest) -> StopAgentResponse;
+    listen_for_orders(ListenForOrdersRequest) -> Stream<ListenForOrdersResponse>;
+    refuse_order(RefuseOrderRequest) -> RefuseOrderResponse;
     await_reply(AwaitReplyRequest) -> AwaitReplyResponse;
     supervise(SuperviseRequest) -> SuperviseResponse;
     name_session(NameSessionRequest) -> NameSessionResponse;

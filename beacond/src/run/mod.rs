@@ -190,6 +190,12 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     keep_running("corrects projects", &health, sources.clone(), Sources::correct_projects);
     keep_running("reads branches", &health, checkouts.clone(), Checkouts::follow_branches);
     keep_running("looks up terminals", &health, processes, Processes::follow);
+    keep_running(
+        "continues after limits",
+        &health,
+        actions.clone(),
+        Actions::continue_after_limits,
+    );
     keep_running("counts tokens", &health, meters, Meters::follow);
     keep_running(
         "names projects",

@@ -44,6 +44,8 @@ pub struct Batch {
     pub sessions: BTreeSet<SessionId>,
     pub turns: BTreeMap<TurnId, TurnRow>,
     pub usage: BTreeMap<TurnId, v1::Usage>,
+    /// To be added to what is stored, in millionths of a US dollar.
+    pub costs: BTreeMap<TurnId, u64>,
     pub worktrees: Vec<(String, PathBuf)>,
     pub corrected_projects: Vec<CorrectedProject>,
     pub alerts: Vec<Alert>,
@@ -120,6 +122,9 @@ impl Batch {
         if self.usage.len() > MAX_WAITING {
             self.usage.clear();
         }
+        if self.costs.len() > MAX_WAITING {
+            self.costs.clear();
+        }
         keep_newest(&mut self.delivered);
         keep_newest(&mut self.events);
         keep_newest(&mut self.sleeps);
@@ -137,6 +142,7 @@ impl Batch {
         self.sessions.is_empty()
             && self.turns.is_empty()
             && self.usage.is_empty()
+            && self.costs.is_empty()
             && self.corrected_projects.is_empty()
             && self.alerts.is_empty()
             && self.delivered.is_empty()

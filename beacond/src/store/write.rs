@@ -53,10 +53,26 @@ impl Store {
         let mut turns = Vec::from_iter(batch.turns.values());
         turns.retain(|row| row.scope != "demo" || current.contains_key(&row.session));
         sessions::write_turns(db, &turns).await?;
+        let stored = |count: u64| i64::try_from(count).unwrap_or(i64::MAX);
         for (turn, usage) in &batch.usage {
-            let stored = |count: u64| i64::try_from(count).unwrap_or(i64::MAX);
-            query("UPDATE turns SET input_tokens = ?, output_tokens = ?, cost_micro_usd = ? WHERE id = ?")
-.bind(stored(usage.input_tokens)).bind(stored(usage.output_tokens)).bind(usage.cost_micro_usd.map(stored)).bind(&turn.0).execute(&mut *db).await?;
+            let sql = "UPDATE turns SET input_tokens = ?, output_tokens = ?,
+                cost_micro_usd = coalesce(?, cost_micro_usd) WHERE id = ?";
+            query(sql)
+                .bind(stored(usage.input_tokens))
+                .bind(stored(usage.output_tokens))
+                .bind(usage.cost_micro_usd.map(stored))
+                .bind(&turn.0)
+                .execute(&mut *db)
+                .await?;
+        }
+        for (turn, cost) in &batch.costs {
+            let sql =
+                "UPDATE turns SET cost_micro_usd = coalesce(cost_micro_usd, 0) + ? WHERE id = ?";
+            query(sql)
+                .bind(u32::try_from(*cost).unwrap_or(u32::MAX))
+                .bind(&turn.0)
+                .execute(&mut *db)
+                .await?;
         }
         for session in parents {
             sessions::write_children(db, session, &unreadable).await?;

@@ -33,6 +33,7 @@ struct Sum {
     working: u64,
     billable: u64,
     usage: Option<Usage>,
+    turns_without_cost: u64,
     waited: Duration,
     /// What `wall` has counted that a later entry could still overlap, in pieces that do not.
     counted: Vec<Range<i64>>,
@@ -62,6 +63,8 @@ impl Tally {
                 sum.working = sum.working.saturating_add(working);
                 sum.billable = sum.billable.saturating_add(billable);
                 sum.usage = sum.usage.into_iter().chain(entry.usage).reduce(Usage::plus);
+                let cost = entry.usage.and_then(|usage| usage.cost_usd());
+                sum.turns_without_cost += u64::from(cost.is_none());
                 sum.failures += u64::from(entry.outcome() == Outcome::Failed);
                 sum.waited =
                     sum.waited.saturating_add(time::duration(entry.waited).unwrap_or_default());
@@ -163,6 +166,7 @@ impl Sum {
             working_duration: span(self.working),
             billable_duration: span(self.billable),
             usage: self.usage,
+            turns_without_cost: self.turns_without_cost,
         }
     }
 }

@@ -30,6 +30,7 @@ impl Rules<'_> {
         self.evidence.imminent_requests.retain(|imminent| !imminent.call.is(call));
         self.evidence.team.calls.retain(|running| !running.call.is(call));
         self.evidence.running_calls.0.retain(|running| !running.is(call));
+        self.evidence.turn.tool.take_if(|_| self.evidence.running_calls.0.is_empty());
         if let Some(id) = &call.id {
             self.evidence.finished_calls.push(id.clone());
         }
@@ -38,6 +39,7 @@ impl Rules<'_> {
 
     pub(super) fn step_finished(&mut self, meta: FactMeta) {
         self.forget_calls_of(meta.subagent);
+        self.evidence.turn.tool.take_if(|_| meta.subagent.is_none());
         let ours = |subagent: &Option<String>| subagent.as_deref() == meta.subagent;
         self.evidence
             .unconfirmed_requests

@@ -20,6 +20,9 @@ impl Rules<'_> {
         }
         let Some(limit) = &mut self.session.details.limit else { return };
         limit.is_over = true;
+        if self.policy.continues_after_limit && self.session.is_live() {
+            return;
+        }
         self.session.unread = Some(Unread { outcome: Outcome::Ready, at: self.now });
         self.evidence.to_announce.push(AlertKind::Ready);
     }

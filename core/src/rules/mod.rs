@@ -86,6 +86,7 @@ impl<'a> Rules<'a> {
             Fact::Quiet => return self.evidence.run.is_quiet = true,
             Fact::Headless => return self.evidence.run.is_headless = true,
             Fact::ContextSize(size) => return self.session.details.context_size = Some(size),
+            Fact::Uses(ref tool) => return self.evidence.turn.tool.clone_from(tool),
             _ => {}
         }
         let meta = FactMeta {
@@ -173,6 +174,7 @@ impl<'a> Rules<'a> {
             Fact::Limited(until) if own => self.limited(meta, *until),
             Fact::Scheduled => self.evidence.has_schedule = true,
             Fact::MenuOpened => self.menu_opened(meta),
+            Fact::MenuClosed => self.evidence.shows_menu = false,
             Fact::Activity(activity) => self.activity_read(meta, *activity),
             Fact::StillResting => self.still_resting(meta),
             Fact::MovedToService { job } => self.evidence.moving_to_service = Some(job.clone()),

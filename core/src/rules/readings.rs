@@ -157,6 +157,7 @@ impl Rules<'_> {
 
     /// The command that opens a menu keeps the agent busy for a moment, and that is no turn.
     pub(super) fn menu_opened(&mut self, meta: FactMeta) {
+        self.evidence.shows_menu = true;
         let busy = |reading: &ActivityReading| reading.activity == Activity::Busy;
         let Some(reading) = self.evidence.reading.filter(busy) else { return };
         if meta.at.since(reading.since) > CONFIRMATION_TIMEOUT || meta.at < reading.since {

@@ -43,6 +43,11 @@ impl Rules<'_> {
                     self.release_answer();
                 }
             }
+            Remark::Quitting => {
+                details.restore_point = None;
+                self.evidence.run.is_quitting = true;
+            }
+            Remark::LimitLifted => details.limit = None,
             Remark::PromptTyped => self.prompt_typed(),
             Remark::QueueStalled => {
                 self.evidence.is_queue_stalled = true;

@@ -65,6 +65,7 @@ impl Tracker {
         let can_return = !session.is_placeholder()
             && !session.is_selftest()
             && !evidence.run.is_headless
+            && !evidence.run.is_quitting
             && session.hosting != Hosting::Service;
         let point = session.pane().filter(|_| can_return).and_then(|pane| {
             let kept = session.details.restore_point.as_ref().filter(|point| point.pane == *pane);

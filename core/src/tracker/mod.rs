@@ -106,6 +106,8 @@ pub struct Changes {
     /// Turns that changed, other than each session's latest.
     pub earlier_turns: Vec<(SessionId, Turn)>,
     pub alerts: Vec<Alert>,
+    /// What turns have cost besides what is stored, in millionths of a US dollar.
+    pub costs: Vec<(TurnId, u64)>,
     /// Sessions that were refused because too many are live.
     pub refused: u64,
 }
@@ -256,6 +258,7 @@ impl Tracker {
             self.end_if_replaced_and_done(&id);
             self.hand_on_identity(&id);
             self.follow_point(&id);
+            self.follow_activity(&id);
             self.announce(&id);
         }
         for (id, before) in std::mem::take(&mut self.touched) {
@@ -316,6 +319,11 @@ impl Tracker {
     pub fn recent_turn(&self, id: &SessionId, turn: &TurnId) -> Option<&Turn> {
         let Tracked { session, evidence, .. } = self.sessions.get(id)?;
         session.turn.iter().chain(&evidence.earlier_turns.0).find(|it| it.id == *turn)
+    }
+
+    /// Whether the agent itself says that the person has a menu open.
+    pub fn shows_menu(&self, id: &SessionId) -> bool {
+        self.sessions.get(id).is_some_and(|tracked| tracked.evidence.shows_menu)
     }
 
     pub fn shown_in(&self, pane: &Pane) -> Option<&Session> {

@@ -23,6 +23,12 @@ impl Tracker {
             Holder::Missing => self.arrived_at_service(&observation),
             Holder::Unclear => return,
         };
+        match (&observation.fact, &known) {
+            (Fact::Spent(cost), Some(id)) => return self.spent(id, *cost),
+            (Fact::Quotas(quotas), Some(id)) => return self.quotas_read(id, quotas),
+            (Fact::Spent(_) | Fact::Quotas(_) | Fact::Uses(_), None) => return,
+            _ => {}
+        }
         let is_new = known.is_none();
         let other_holder = self.by_key(&observation.agent, &observation.key).filter(|_| is_new);
         let other_holder = other_holder.map(|other| other.id.clone());

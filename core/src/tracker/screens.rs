@@ -37,9 +37,18 @@ impl Tracker {
         self.update_session(id, |rules| rules.screen_read(shown, at, may_be_told_elsewhere));
     }
 
+    /// Whether a session's pane may be a second view of another conversation, of the same name.
+    pub(super) fn is_second_view(&self, shown: &Session, other: &Tracked) -> bool {
+        let title = shown.pane().and_then(|pane| self.occupant(pane)?.title.as_ref());
+        let session = &other.session;
+        session.id != shown.id
+            && session.pane().is_some()
+            && (session.hosting != Hosting::Own || session.process.is_none())
+            && title.is_some_and(|it| names_now_or_formerly(it, other))
+    }
+
     /// Whether the work on a session's screen may be that of another, which has its own sources.
     fn may_show_another(&self, shown: &Session, at: Moment) -> bool {
-        let title = shown.pane().and_then(|pane| self.occupant(pane)?.title.as_ref());
         let is_at_work = |other: &Session| {
             let end = other.turn.as_ref().map(|turn| turn.end());
             end.is_some_and(|end| end.is_none_or(|end| at.since(end.at) < MAX_SCREEN_LAG))
@@ -49,8 +58,7 @@ impl Tracker {
             let is_shared = session.hosting != Hosting::Own || session.process.is_none();
             let is_near = session.folder.is_none() || session.project() == shown.project();
             match session.pane() {
-                // Two panes may view one conversation.
-                Some(_) => is_shared && title.is_some_and(|it| names_now_or_formerly(it, other)),
+                Some(_) => self.is_second_view(shown, other),
                 None => is_shared && is_near || shown.processes().any(|it| session.runs_in(it)),
             }
         };

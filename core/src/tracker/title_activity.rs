@@ -15,7 +15,15 @@ impl Tracker {
         at: Moment,
     ) {
         let Some(tracked) = self.live_conversation_in(pane) else { return };
-        let id = tracked.session.id.clone();
+        let own = &tracked.session;
+        let mut others = self.live.iter().filter_map(|id| self.sessions.get(id));
+        let is_anothers = activity != Activity::Resting
+            && own.open_turn().is_none()
+            && others.any(|it| it.session.open_turn().is_some() && self.is_second_view(own, it));
+        if is_anothers {
+            return;
+        }
+        let id = own.id.clone();
         let shown = activity;
         let activity = meaning(shown, tracked, at);
         let changed = tracked.evidence.reading.is_none_or(|last| last.activity != activity);

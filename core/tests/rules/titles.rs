@@ -168,3 +168,21 @@ fn an_unidentified_title_marks_its_namesakes_as_ambiguous() {
     show(&mut world, 11.0, "*why");
     assert_eq!([pane_of(&world, "one"), pane_of(&world, "two")], [Err(NoPane::Ambiguous); 2]);
 }
+
+#[test]
+fn a_second_view_of_a_thread_gives_no_turn_to_an_older_one_of_its_name() {
+    let mut world = named_and_ready();
+    let both = |world: &mut World, seconds, first, second| {
+        let panes = [(0, Some((50, first))), (1, Some((51, second)))];
+        world.apply(seconds, listing(&server(1), seconds, &panes));
+    };
+    shared(&mut world, "new", 10.0, &["prompt b hello"]);
+    both(&mut world, 10.1, "fix", "*");
+    shared(&mut world, "new", 11.0, &["name fix", "stop b"]);
+    both(&mut world, 11.1, "fix", "fix");
+    assert_eq!((pane_of(&world, "s"), pane_of(&world, "new")), (Ok(0), Ok(1)));
+    shared(&mut world, "new", 20.0, &["prompt c more"]);
+    both(&mut world, 20.1, "*fix", "*fix");
+    both(&mut world, 25.0, "*fix", "*fix");
+    assert!(!world.session("s").is_in_turn() && world.session("new").is_in_turn());
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use beacon_agents::{HOOKS, find};
 use beacon_core::{Fact, Input, RequestKind};
 use beacon_proto::v1::Answer;
 use beacon_system::duration;
@@ -19,7 +20,9 @@ const DIALOG_WAIT: Duration = Duration::from_secs(2);
 impl Actions {
     /// Decides whether this event's hook is to wait, and marks its request if so.
     pub fn hold_hook(self: &Arc<Self>, event: &mut Received) -> bool {
-        let is_on = self.config.get().answering && !event.id.is_empty();
+        // The person may switch answering on for the request at hand.
+        let is_harmless = find(HOOKS, event.agent.name()).is_some_and(|hooks| hooks.holds_unseen());
+        let is_on = (self.config.get().answering || is_harmless) && !event.id.is_empty();
         let mut asks = event.observations.iter_mut().filter_map(|seen| match &mut seen.fact {
             Fact::MayAsk(_, ask) | Fact::SoonAsks(_, ask) => Some(ask),
             _ => None,
@@ -52,11 +55,15 @@ impl Actions {
             self.engine.until(move |tracker| (!tracker.awaits_hook(&id)).then_some(())).await
         };
         let mut config = self.config.subscribe();
+        let switched_off = async {
+            let _ = config.wait_for(|config| config.answering).await;
+            config.wait_for(|config| !config.answering).await.map(drop)
+        };
         tokio::select! {
             biased;
             decided = decision => decided.ok(),
             _ = gone => None,
-            _ = config.wait_for(|config| !config.answering) => None,
+            _ = switched_off => None,
         }
     }
 }

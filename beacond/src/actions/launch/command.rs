@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use beacon_agents::seam::Profile;
+use beacon_agents::seam::{Profile, is_among};
 use beacon_core::{Folder, Server};
 use beacon_system::{process, text};
 
@@ -14,8 +14,9 @@ const NOTICE_THEN_A_SHELL: [&str; 4] =
     ["/bin/sh", "-c", r#"printf '%s\n' "$1"; exec "${SHELL:-/bin/sh}""#, "sh"];
 
 /// Variables that describe the caller's terminal or shell. One that ends in `_` is a prefix.
-const OF_THE_CALLER: [&str; 12] = [
+const OF_THE_CALLER: [&str; 13] = [
     "BEACON_AGENT",
+    beacon_proto::guest::VARIABLE,
     "COLUMNS",
     "LINES",
     "OLDPWD",
@@ -102,11 +103,10 @@ pub async fn check(program: &str, cwd: &str, search_path: &str) -> Result<(), Re
 }
 
 pub fn is_passed_on(variable: &str) -> bool {
-    let is_it =
-        |name: &&str| *name == variable || name.ends_with('_') && variable.starts_with(name);
     variable != "_"
         && !variable.contains('=')
-        && !OF_THE_CALLER.iter().chain(&beacon_system::places::PANE_VARIABLES).any(is_it)
+        && !is_among(variable, &OF_THE_CALLER)
+        && !is_among(variable, &beacon_system::places::PANE_VARIABLES)
         && !beacon_agents::PROMPTS.iter().any(|agent| agent.sets_for_its_tools(variable))
 }
 

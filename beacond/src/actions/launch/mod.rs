@@ -31,6 +31,14 @@ impl Actions {
         }
         let name = checked_name(request.name.as_deref())?;
         let parent = self.calling_agent(&caller).await;
+        // An agent gives its MCP servers only some of its variables.
+        let own =
+            parent.as_ref().filter(|_| caller.is_agent).and_then(|it| it.viewer.or(it.process));
+        for entry in own.map(|own| process::environment(own.pid)).unwrap_or_default() {
+            if let Some((name, value)) = entry.split_once('=') {
+                request.environment.insert(name.to_owned(), value.to_owned());
+            }
+        }
         if let Some(pane) = parent.as_ref().and_then(|parent| parent.pane()) {
             caller.socket = Some(pane.server.socket.clone());
             caller.pane = Some(pane.id);

@@ -117,6 +117,10 @@ impl Actions {
         let until = async |deadline, wanted| {
             self.until_composer(typing, pane, deadline, |seen| seen == Some(wanted)).await
         };
+        if let Some(key) = typing.agent.insert_key(&console.capture_screen(pane).await?) {
+            console.send(pane, Input::Key(key.to_owned())).await?;
+            sleep(PASTE_GUARD).await;
+        }
         // Only as a key does it switch an agent to its shell.
         let pasted = text.strip_prefix('!').unwrap_or(text);
         if pasted != text {
@@ -211,7 +215,7 @@ impl Actions {
     }
 
     /// The session, if it is at rest.
-    async fn resting(&self, typing: &Typing<'_>) -> Result<Session> {
+    pub(super) async fn resting(&self, typing: &Typing<'_>) -> Result<Session> {
         match self.addressee(typing).await? {
             session if session.is_at_rest() => Ok(session),
             session if session.requests.is_empty() => Err(Refusal::AtWork),

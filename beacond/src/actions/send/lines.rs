@@ -24,8 +24,11 @@ pub struct Lines {
 struct Line {
     /// The number of each position, in the order that they were taken.
     positions: watch::Sender<Vec<u64>>,
+    last_number: u64,
     /// The positions of those that the agent will run as commands.
     commands: Vec<u64>,
+    /// Each change drops the prompts that are in line by then.
+    cancellations: watch::Sender<()>,
     /// How many of the positions have been kept waiting.
     held: u32,
     /// The session that shows that number.
@@ -39,6 +42,7 @@ pub struct Position {
     first_id: SessionId,
     number: u64,
     positions: watch::Receiver<Vec<u64>>,
+    cancellations: watch::Receiver<()>,
     is_held: bool,
 }
 
@@ -53,7 +57,8 @@ impl Lines {
         let mut all = lock(&self.all);
         let line = all.entry(first_id.clone()).or_default();
         (line.positions.borrow().len() < MAX_WAITING).then_some(())?;
-        let number = line.positions.borrow().last().map_or(0, |last| last + 1);
+        line.last_number += 1;
+        let number = line.last_number;
         line.positions.send_modify(|positions| positions.push(number));
         line.commands.extend(is_command.then_some(number));
         Some(Position {
@@ -62,8 +67,23 @@ impl Lines {
             first_id: first_id.clone(),
             number,
             positions: line.positions.subscribe(),
+            cancellations: line.cancellations.subscribe(),
             is_held: false,
         })
+    }
+
+    /// Returns once the line is empty, with how many were waiting in it. One that is being handed
+    /// over gets there.
+    pub async fn cancel(&self, engine: &Handle, first_id: &SessionId) -> u32 {
+        let Some((held, mut positions, dropped)) = lock(&self.all).get(first_id).map(|line| {
+            line.cancellations.send_replace(());
+            (line.held, line.positions.subscribe(), line.positions.borrow().clone())
+        }) else {
+            return 0;
+        };
+        let _ = positions.wait_for(|now| now.iter().all(|number| !dropped.contains(number))).await;
+        self.publish(engine, first_id).await;
+        held
     }
 
     /// Puts the number on the session that the agent's pane has now.
@@ -91,6 +111,16 @@ impl Lines {
 impl Position {
     pub fn is_at_front(&self) -> bool {
         self.positions.borrow().first() == Some(&self.number)
+    }
+
+    /// Returns once its prompt has been dropped.
+    pub fn cancelled(&self) -> impl Future<Output = ()> + use<> {
+        let mut cancellations = self.cancellations.clone();
+        async move { cancellations.changed().await.unwrap_or_default() }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellations.has_changed().unwrap_or(true)
     }
 
     pub fn is_behind_command(&self) -> bool {

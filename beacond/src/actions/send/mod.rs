@@ -1,6 +1,7 @@
 //! Gives an agent a prompt once it is at rest, and proves that it took it.
 
 mod composer;
+mod direct;
 mod lines;
 mod reply;
 
@@ -14,7 +15,7 @@ use beacon_core::{Input, LostSource, Remark, Session, SessionId, Tracker};
 use beacon_proto::Reason;
 use beacon_proto::v1::Receipt;
 use beacon_system::text;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::actions::Actions;
 use crate::base::api_error::{ApiError, Result, invalid};
@@ -106,6 +107,14 @@ impl Actions {
         let mut delivery = self.accept(id, prompt, caller).await?;
         let deadline = delivery.prompt.patience.map(|patience| Instant::now() + patience);
         loop {
+            if delivery.position.is_cancelled() {
+                let message = "nothing was sent: the prompt was dropped while it waited";
+                return Err(ApiError::new(
+                    Reason::Cancelled,
+                    message,
+                    "send it again if it is still wanted",
+                ));
+            }
             let session = self.latest(&delivery.first_id).await?;
             let mut refusal =
                 if session.requests.is_empty() { Refusal::AtWork } else { Refusal::Dialog };
@@ -122,6 +131,7 @@ impl Actions {
                 }
             }
             match refusal {
+                Refusal::AtWork if self.may_hand_over(&session, &delivery) => {}
                 Refusal::AtWork => self.check_reach(&delivery.typing()).await?,
                 Refusal::Dialog if delivery.prompt.is_first => {}
                 other => return Err(other.into()),
@@ -131,6 +141,12 @@ impl Actions {
             }
             self.wait_for_sender(&mut delivery, deadline).await?;
         }
+    }
+
+    /// Drops the prompts that wait for an agent, and gives their number.
+    pub async fn cancel_prompts(&self, id: &SessionId) -> Result<u32> {
+        let session = self.latest(id).await?;
+        Ok(self.memory.send.lines.cancel(&self.engine, session.first_id()).await)
     }
 
     async fn accept(&self, id: &SessionId, prompt: Prompt, caller: &Caller) -> Result<Delivery> {
@@ -176,8 +192,10 @@ impl Actions {
     ) -> Result<()> {
         let first_id = delivery.first_id.clone();
         let needs_person = self.until_latest(&first_id, |session| !session.requests.is_empty());
+        let cancelled = delivery.position.cancelled();
         let waiting = async {
             tokio::select! {
+                () = cancelled => {}
                 _ = needs_person => {}
                 () = self.until_its_turn(delivery) => {}
             }
@@ -209,14 +227,19 @@ impl Actions {
 
     async fn submit_when_possible(&self, delivery: &mut Delivery) -> Result<(), Refusal> {
         loop {
-            self.until_its_turn(delivery).await;
+            let cancelled = delivery.position.cancelled();
+            tokio::select! {
+                biased;
+                () = cancelled => return Ok(()),
+                () = self.until_its_turn(delivery) => {}
+            }
             match self.submit(delivery).await {
                 Ok(_) => return Ok(()),
                 Err(Refusal::AtWork) => {}
                 Err(Refusal::Dialog | Refusal::Draft | Refusal::Unsafe(_)) => {
                     let stalled = self.latest(&delivery.first_id).await?.id;
                     self.engine.send(vec![Input::Remarked(stalled, Remark::QueueStalled)]).await;
-                    sleep(STALL_POLL).await;
+                    let _ = timeout(STALL_POLL, delivery.position.cancelled()).await;
                 }
                 Err(refusal) => return Err(refusal),
             }
@@ -255,6 +278,12 @@ impl Actions {
             self.supervise(&before.id).await;
         }
         let receipt = delivery.receipt();
+        if let Some(given) = self.hand_over(delivery).await? {
+            tokio::select! {
+                begun = self.until_turn_begins(&before, receipt.clone()) => return begun,
+                () = given.refused() => {}
+            }
+        }
         let typed = self.type_prompt(&delivery.typing()).await;
         if agent.is_command(&prompt.text) {
             lock(&self.memory.send.commands).insert(first_id.clone(), Instant::now());
@@ -263,12 +292,22 @@ impl Actions {
         typed?;
         self.engine.send(vec![Input::Remarked(before.id.clone(), Remark::PromptTyped)]).await;
         self.sightings.sessions_changed();
-        let sent_at = reply::sent_at(&receipt);
+        self.until_turn_begins(&before, receipt).await
+    }
+
+    /// Gives the receipt the turn that its prompt has begun.
+    async fn until_turn_begins(
+        &self,
+        before: &Session,
+        receipt: Receipt,
+    ) -> Result<Receipt, Refusal> {
+        let (last, sent_at) = (before.turn.clone(), reply::sent_at(&receipt));
         let is_new = move |turn: &beacon_core::Turn| {
-            before.turn.as_ref() != Some(turn) && turn.end().is_none_or(|end| end.at >= sent_at)
+            last.as_ref() != Some(turn) && turn.end().is_none_or(|end| end.at >= sent_at)
         };
         let has_begun = move |session: &Session| session.turn.as_ref().is_some_and(&is_new);
-        let session = timeout(TURN_DEADLINE, self.until_latest(first_id, has_begun.clone())).await;
+        let session =
+            timeout(TURN_DEADLINE, self.until_latest(before.first_id(), has_begun.clone())).await;
         let session = session.ok().flatten().filter(has_begun);
         let turn = session.and_then(|session| session.turn);
         let turn =
@@ -286,7 +325,7 @@ impl Actions {
     }
 
     /// The agent's latest session, once that is as wanted or has ended. `None` if it has been removed.
-    async fn until_latest(
+    pub(super) async fn until_latest(
         &self,
         first_id: &SessionId,
         is_wanted: impl Fn(&Session) -> bool + Send + 'static,

@@ -62,8 +62,10 @@ impl Actions {
                 let is_answer = |it: &Message| {
                     it.at >= sent_at(receipt) && !matches!(it.content, Content::Prompt(_))
                 };
-                let is_mute = own_turn.as_ref().is_some_and(|it| it.kind == TurnKind::Prompted)
-                    && !messages.iter().any(is_answer);
+                // The turn is not found if the pane has gone to another conversation meanwhile.
+                let is_prompted = own_turn.as_ref().is_none_or(|it| it.kind == TurnKind::Prompted);
+                let is_mute =
+                    receipt.turn.is_some() && is_prompted && !messages.iter().any(is_answer);
                 if is_mute && reply == Some(Reply { result: State::Ready, answer: None }) {
                     return Err(unreadable(
                         "the turn is over, and its answer cannot be read",

@@ -11,6 +11,7 @@ use super::command::{self, Rows};
 use super::{Tmux, layout};
 use crate::places::place::{Console, InputTarget, PaneScreen, Result};
 use crate::places::refusal::Refusal;
+use crate::terminals::tty;
 
 const SCROLLBACK: &str = "-300";
 const MAX_SCREENS: usize = 150;
@@ -19,6 +20,10 @@ const PASTE_START: [&str; 6] = ["1b", "5b", "32", "30", "30", "7e"];
 const PASTE_END: [&str; 6] = ["1b", "5b", "32", "30", "31", "7e"];
 const WHEEL_UP: &str = "\x1b[<64;5;5M";
 const WHEEL_DOWN: &str = "\x1b[<65;5;5M";
+
+/// Ends the reports of the mouse, the focus and modified keys, leaves the other screen, and shows the cursor.
+const ORDINARY_MODES: &str =
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[>4m\x1b[?1049l\x1b[?25h";
 
 #[tonic::async_trait]
 impl Console for Tmux {
@@ -41,6 +46,15 @@ impl Console for Tmux {
     async fn capture_screen(&self, pane: &Pane) -> Result<String> {
         let words = ["capture-pane", "-p", "-e", "-t", &pane.id.to_string()];
         Ok(command::capture(&pane.server, &[&words]).await?)
+    }
+
+    async fn leave_full_screen(&self, pane: &Pane) -> Result {
+        let target = pane.id.to_string();
+        let words = ["display-message", "-p", "-t", &target, "#{?alternate_on,#{pane_tty},}"];
+        let device = command::capture(&pane.server, &[&words]).await?;
+        // With no device, the pane is on its ordinary screen already.
+        let _ = tty::write(device.trim(), ORDINARY_MODES);
+        Ok(())
     }
 
     async fn screens(
