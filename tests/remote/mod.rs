@@ -220,6 +220,8 @@ fn a_remote_session_is_named_read_snoozed_and_launched_from_here() {
     assert_eq!(near.ok(&["read", "distant"]), "From afar.\n");
     near.ok(&["snooze", "distant@dev", "1h"]);
     until_unread(&near, "api-1", false);
+    assert_eq!(near.ok(&["stop", "distant"]), "distant was in no turn.\n");
+    assert_eq!(near.json(&["send", "distant", "--cancel"])["dropped"], 0);
 
     // It draws a box for prompts, and takes one.
     let hook = agent.hook_line("UserPromptSubmit", json!({"prompt_id": "b"}));

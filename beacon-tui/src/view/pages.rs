@@ -11,7 +11,7 @@ use ratatui::widgets::{Paragraph, Wrap};
 use super::{agent_style, window};
 use crate::model::{Action, Drawn, Effect, Model};
 
-const KEYS: [(&str, &str); 15] = [
+const KEYS: [(&str, &str); 14] = [
     ("↑ ↓  j k", "Choose a session; ← → go through the requests"),
     ("Enter  1-9", "Go to it or resume it; 1-9 also answer"),
     ("r", "Reply, and go on to the next unread"),
@@ -25,8 +25,7 @@ const KEYS: [(&str, &str); 15] = [
     ("PgUp PgDn", "Scroll; so do Space and the wheel"),
     ("/  h", "Filter by typing; show history too"),
     ("o  R", "Start or find an agent; restore all"),
-    ("w", "Warnings about Beacon itself"),
-    ("q  Esc", "Quit"),
+    ("w  q  Esc", "Show Beacon's own warnings; quit"),
 ];
 
 fn page(frame: &mut Frame, area: Rect, lines: Vec<Line>) {

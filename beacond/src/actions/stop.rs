@@ -44,6 +44,9 @@ impl Actions {
         if may_get_prompt_back && let Ok(stopped) = &interrupted {
             self.clear_returned_prompt(stopped).await?;
         }
+        if was_in_turn && let Ok(stopped) = &interrupted {
+            self.close_left_dialog(stopped).await?;
+        }
         let session = match interrupted {
             // Ending it stops it too, unless a server would go on with its turn.
             Err(_) if quits && session.hosting == Hosting::Own => session,
@@ -109,6 +112,20 @@ impl Actions {
         self.places.console(&pane)?.send(&pane, key).await?;
         let needs_second = stopping(session).needs_second_escape && shown == Sighting::Working;
         Ok(if needs_second { SECOND_ESCAPE_WAIT } else { ESCAPE_WAIT })
+    }
+
+    /// One that opened while the stop was on its way.
+    async fn close_left_dialog(&self, session: &Session) -> Result<()> {
+        let Some(pane) = session.pane().filter(|_| stopping(session).leaves_dialog) else {
+            return Ok(());
+        };
+        let screen = self.places.screen_text(pane).await.unwrap_or_default();
+        let shown = beacon_agents::screen(&session.agent).map(|reader| reader.sighting(&screen));
+        if matches!(shown, Some(Sighting::Asking(_))) {
+            self.press_escape(session).await?;
+            sleep(REDRAW_WAIT).await;
+        }
+        Ok(())
     }
 
     async fn shows_running_command(&self, session: &Session) -> bool {
