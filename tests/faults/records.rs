@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use beacon_proto::time::Span;
 use beacon_proto::v1::{Settings, State, UpdateSettingsRequest};
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{ConnectOptions, Connection};
 
 use crate::bed::{Bed, Running, block_on, declaration, isolated, payload, root, until};
@@ -135,7 +135,12 @@ fn a_wrong_clock_neither_deletes_nor_redates_a_turn_across_restarts() {
     }
     bed.ok(&["health"]);
     let after = bed.turns(&[]);
-    assert!(after.len() == 12 && before.iter().all(|turn| after.contains(turn)), "{after:#?}");
+    // Lengths are left out, since each takes what the rounding of those before it left over.
+    let dated =
+        |turn: &Value| ["id", "started_at", "ended_at", "outcome"].map(|it| turn[it].clone());
+    let after = Vec::from_iter(after.iter().map(dated));
+    assert_eq!(after.len(), 12);
+    assert!(before.iter().all(|turn| after.contains(&dated(turn))), "{before:#?} {after:#?}");
 }
 
 #[test]

@@ -76,6 +76,7 @@ fn with_tools_codex_tells_of_a_command_that_runs_on_and_leaves_a_clean_shell() {
         let command = call("exec_command", json!({"cmd": "allowed never"}));
         agent.prompt("TOOL use", [command, after("slow", say("Too late."))]);
         rig.until_held("never");
+        agent.until_shown("/stop to close");
         until(|| agent.session(), |session| session["state"] == "working");
         assert!(rig.bed.ok(&["stop", &agent.pane]).contains(" still "));
         rig.open("never");
@@ -97,5 +98,19 @@ fn with_tools_a_stop_also_ends_the_turn_of_a_prompt_that_gemini_had_queued() {
         rig.bed.ok(&["stop", &agent.pane]);
         assert!(!rig.tmux.screen(&agent.pane).contains("esc to cancel"));
         assert_eq!(agent.session()["state"], "interrupted");
+    });
+}
+
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
+fn with_tools_copilots_row_shows_a_tool_that_was_approved() {
+    fleet::with(&["copilot"], |rig| {
+        let agent = launch(rig, "copilot", &[]);
+        rig.model.script("APPROVE", [kinds::asking("copilot", "gate")]);
+        assert_eq!(rig.bed.beacon(&["send", &agent.pane, "APPROVE it", "--wait"]).code, 10);
+        agent.answer("1. Yes", "Enter");
+        rig.until_held("gate");
+        let session = until(|| agent.session(), |session| session["state"] == "working");
+        assert_eq!(session["activity"]["tool"], "bash");
     });
 }

@@ -15,6 +15,9 @@ impl Rules<'_> {
             self.at_work(meta);
         }
         let first = self.session.requests.iter().find(|request| request.call.is(call));
+        // The answer to a request may be told as the end of a call of its own, while its tool runs.
+        let is_only_answer =
+            first.is_some() && !self.evidence.running_calls.0.iter().any(|it| it.is(call));
         if let Some(id) = first.map(|request| request.id.clone()) {
             self.drop_requests(meta.at, |request| request.id == id);
         } else if self.evidence.reading.is_none() {
@@ -30,7 +33,10 @@ impl Rules<'_> {
         self.evidence.imminent_requests.retain(|imminent| !imminent.call.is(call));
         self.evidence.team.calls.retain(|running| !running.call.is(call));
         self.evidence.running_calls.0.retain(|running| !running.is(call));
-        self.evidence.turn.tool.take_if(|_| self.evidence.running_calls.0.is_empty());
+        self.evidence
+            .turn
+            .tool
+            .take_if(|_| !is_only_answer && self.evidence.running_calls.0.is_empty());
         if let Some(id) = &call.id {
             self.evidence.finished_calls.push(id.clone());
         }
