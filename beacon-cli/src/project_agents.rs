@@ -1,8 +1,11 @@
 //! What `--project` stands for, in the commands that take it in place of a target.
 
+use std::collections::BTreeSet;
+
 use beacon_proto::v1::{Caller, ListSessionsRequest, Session, State};
 use beacon_system::text;
 
+use crate::args::SessionFilter;
 use crate::context::Context;
 use crate::error::{Error, Result};
 
@@ -19,8 +22,9 @@ pub async fn ids(context: &Context, project: &str, caller: &Caller) -> Result<Ve
                 && Some(&it.socket) == caller.tmux_socket.as_ref()
         })
     };
+    let filter = SessionFilter::of_project(project.trim());
     sessions.retain(|session| {
-        session.project.to_lowercase() == project.trim().to_lowercase()
+        filter.matches(session)
             && !matches!(session.state(), State::Ended | State::Unreachable)
             && !session.demo
             && !is_caller(session)
@@ -28,6 +32,17 @@ pub async fn ids(context: &Context, project: &str, caller: &Caller) -> Result<Ve
     if sessions.is_empty() {
         let message = format!("the project `{}` has no live agent", text::fit(project, 60));
         return Err(Error::new(message, "list the agents with `beacon status`"));
+    }
+    let repositories = BTreeSet::from_iter(sessions.iter().map(|it| (&it.project, &it.host)));
+    if repositories.len() > 1 {
+        let name = |(project, host): &(&String, &Option<String>)| match host {
+            Some(host) => format!("{project} on {host}"),
+            None => (*project).clone(),
+        };
+        let names = Vec::from_iter(repositories.iter().map(name)).join(", ");
+        let message =
+            format!("`{}` means agents of {}", text::fit(project, 60), text::line(&names));
+        return Err(Error::new(message, "add @HOST or @local to it, or name each agent"));
     }
     Ok(sessions.into_iter().map(|session| session.id).collect())
 }

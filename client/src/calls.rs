@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use beacon_proto::client::{self, Client};
 use beacon_proto::time;
-use beacon_proto::v1::StopAgentRequest;
 use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
@@ -73,11 +72,10 @@ impl Calls {
         Ok(self.daemon.send_prompt(request).await?.into_inner().receipt.is_some_and(|it| it.queued))
     }
 
-    /// Gives whether it was in a turn.
-    pub async fn stop(&mut self, session: String) -> Result<bool> {
+    pub async fn stop(&mut self, session: String) -> Result<()> {
         let request =
             StopAgentRequest { target: target(session), caller: self.caller(), quit: false };
-        Ok(self.daemon.stop_agent(request).await?.into_inner().interrupted)
+        self.daemon.stop_agent(request).await.map(drop)
     }
 
     pub async fn answer(&mut self, request: String, answer: Answer) -> Result<()> {

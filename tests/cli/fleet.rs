@@ -213,3 +213,16 @@ fn a_turn_that_ends_while_a_prompt_waits_is_not_its_answer() {
     agent.stop("b");
     assert_eq!((sending.code(), &*bed.read("tmp/sent")), (Some(0), "Mine.\n"));
 }
+
+#[test]
+fn a_project_stands_for_a_branch_too_and_never_for_agents_of_two_projects() {
+    let bed = with_repository();
+    bed.sh("git init -qb main docs");
+    let tmux = bed.tmux("default");
+    let agents = ["shop", "login", "docs"].map(|project| tmux.agent("claude", project));
+    agents.iter().for_each(|agent| agent.turn("a"));
+    until(|| bed.sessions(), |all| all.iter().all(|it| it["branch"].is_string()));
+    let waited = |name| bed.ok(&["wait", "--project", name]).lines().count();
+    assert_eq!([waited("shop"), waited("fix-login"), waited("shop@local")], [2, 1, 2]);
+    assert!(bed.fails(&["stop", "--project", "main"]).contains("agents of docs, shop"));
+}

@@ -31,6 +31,13 @@ pub struct SessionFilter {
 }
 
 impl SessionFilter {
+    /// The name may end in `@HOST`.
+    pub fn of_project(name: &str) -> SessionFilter {
+        let (project, host) = name.rsplit_once('@').unwrap_or((name, "all"));
+        let (project, host) = (vec![project.to_owned()], vec![host.to_owned()]);
+        SessionFilter { project, host, ..SessionFilter::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.state.is_empty()
             && [&self.agent, &self.project, &self.host].iter().all(|names| names.is_empty())

@@ -3,10 +3,6 @@
 use beacon_core::SessionId;
 use beacon_proto::time;
 use beacon_proto::v1::*;
-use beacon_proto::v1::{
-    CancelPromptsRequest, CancelPromptsResponse, ListenForOrdersRequest, ListenForOrdersResponse,
-    RefuseOrderRequest, RefuseOrderResponse, StopAgentRequest, StopAgentResponse,
-};
 use futures_util::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 
