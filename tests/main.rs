@@ -17,3 +17,4 @@ mod tidy;
 mod tmux;
 #[cfg(target_os = "linux")]
 mod tray;
+mod worktrees;

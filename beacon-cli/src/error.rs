@@ -69,6 +69,10 @@ impl Error {
         Error { status, ..self }
     }
 
+    pub fn with_reason(self, reason: Reason) -> Error {
+        Error { reason: Some(reason), ..self }
+    }
+
     pub fn into_fault(self, part: &str) -> Finding {
         Finding::fault(part, self.message, self.hint.unwrap_or_default())
     }

@@ -107,3 +107,13 @@ fn silence(path: &Path) -> Error {
         "look there for a mount that has stopped, a pipe in place of a file, or a consent dialog",
     )
 }
+
+/// A folder as the daemon takes it. One on another host is left as it was typed.
+pub fn for_daemon(folder: &Path, host: Option<&String>) -> crate::error::Result<String> {
+    let resolve = |folder: &Path| folder.canonicalize().or_else(|_| std::path::absolute(folder));
+    let whole = match host {
+        Some(_) => folder.to_owned(),
+        None => read(folder, resolve)?.map_err(|error| Error::file(folder, error))?,
+    };
+    Ok(whole.to_string_lossy().into_owned())
+}

@@ -2,6 +2,7 @@
 
 mod agent;
 mod args;
+mod ask;
 mod clockify;
 mod commands;
 mod context;

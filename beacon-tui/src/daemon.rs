@@ -174,7 +174,7 @@ impl Connection {
                 calls.launch(agent, directory).await.map(|()| opened())?
             }
             Effect::Resume(target) => calls.resume(target).await.map(|()| opened())?,
-            Effect::Page(_) | Effect::Quit => None,
+            Effect::Lend(_) | Effect::Quit => None,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The popup. `update` does no I/O and `view` only draws; `daemon` does the talking.
 
 mod daemon;
+mod finishing;
 mod model;
 mod pager;
 mod reading;
@@ -29,7 +30,8 @@ use ratatui::crossterm::execute;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
 
-use model::{Effect, Message, Model};
+use model::{Effect, Errand, Message, Model};
+pub use pager::page_if_long;
 
 /// How often the preview is read and the clocks are drawn.
 const TICK: Duration = Duration::from_millis(200);
@@ -55,7 +57,7 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
         agents,
         std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
     );
-    model.colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    model.colour = pager::has_colour();
     let mut ticks = tokio::time::interval(TICK);
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Skip);
     loop {
@@ -69,15 +71,16 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
         for effect in update::update(&mut model, message, time::now_ms()) {
             match effect {
                 Effect::Quit => return Ok(()),
-                Effect::Page(patch) => {
+                Effect::Lend(errand) => {
                     let _keyboard = keyboard.lock().await;
                     drop(restore.take());
-                    let has_colour = model.colour;
-                    let paged =
-                        tokio::task::spawn_blocking(move || pager::show(&patch, has_colour))
-                            .await?;
-                    model.notice = paged.err().map(|error| error.to_string());
-                    // A Ctrl+C in the pager reached this process too.
+                    let run = move || match errand {
+                        Errand::Page(patch) => pager::show(&patch),
+                        Errand::Finish(session) => finishing::run(&session),
+                    };
+                    let ran = tokio::task::spawn_blocking(run).await?;
+                    model.notice = ran.err().map(|error| error.to_string());
+                    // A Ctrl+C there reached this process too.
                     interrupt = signal(SignalKind::interrupt())?;
                     terminal = ratatui::try_init()?;
                     restore = Some(Restore::new()?);

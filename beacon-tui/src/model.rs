@@ -131,6 +131,7 @@ pub enum Action {
     Snooze,
     Stop,
     Diff,
+    Finish,
     Dismiss,
     OtherRequest(isize),
     TogglePane,
@@ -189,7 +190,7 @@ pub enum Effect {
     /// `None` ends the snooze.
     Snooze(String, Option<Duration>),
     LoadDiff(String),
-    Page(String),
+    Lend(Errand),
     LoadHistory,
     LoadConversations,
     Search(String),
@@ -201,6 +202,14 @@ pub enum Effect {
     },
     Resume(String),
     Quit,
+}
+
+/// Another program, which has the terminal until it ends.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Errand {
+    Page(String),
+    /// The session's id.
+    Finish(String),
 }
 
 impl Model {

@@ -5,16 +5,30 @@ use std::process::{Command, Stdio};
 
 use beacon_system::text;
 
-/// git's own default for `LESS` would close a short diff before it could be read.
 const PAGE: &str = r#"pager=$(git config --get pager.diff)
 case $pager in '' | true | false) pager=$(git var GIT_PAGER) ;; esac
 case $pager in '' | cat) pager=less ;; esac
-export LESS="${LESS-R} -+F"
+export LESS="${LESS-R} $0"
 eval "$pager""#;
 
-/// Returns once the person has closed it.
-pub fn show(patch: &str, has_colour: bool) -> io::Result<()> {
-    let mut pager = Command::new("/bin/sh").args(["-c", PAGE]).stdin(Stdio::piped()).spawn()?;
+/// Returns once the person has closed it. git's own default would close a short diff at once.
+pub fn show(patch: &str) -> io::Result<()> {
+    page(patch, "-+F")
+}
+
+/// A diff that fits on the screen is only printed.
+pub fn page_if_long(patch: &str) -> io::Result<()> {
+    page(patch, "-FX")
+}
+
+pub fn has_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn page(patch: &str, less_flags: &str) -> io::Result<()> {
+    let has_colour = has_colour();
+    let mut pager =
+        Command::new("/bin/sh").args(["-c", PAGE, less_flags]).stdin(Stdio::piped()).spawn()?;
     let paint = |line: &str| {
         let colour = match line.as_bytes() {
             _ if !has_colour => "",

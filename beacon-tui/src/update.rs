@@ -9,7 +9,7 @@ use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 
-use crate::model::{Action, Effect, Message, Mode, Model};
+use crate::model::{Action, Effect, Errand, Message, Mode, Model};
 use crate::{reading, requests, typing};
 
 const USUAL_SNOOZE: &str = "1h";
@@ -80,7 +80,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Patch(patch) if patch.is_empty() => {
             model.notice = Some("It has changed nothing.".to_owned())
         }
-        Message::Patch(patch) => effect = Some(Effect::Page(patch)),
+        Message::Patch(patch) => effect = Some(Effect::Lend(Errand::Page(patch))),
         Message::History(sessions) => {
             model.history =
                 Some(sessions.into_iter().map(|past| (past.id.clone(), past)).collect());
@@ -238,6 +238,7 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             's' => Action::Snooze,
             'S' => Action::Stop,
             'd' => Action::Diff,
+            'f' => Action::Finish,
             ' ' => Action::Scroll(page),
             'x' => Action::Dismiss,
             '/' => Action::Filter,
@@ -406,6 +407,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             model.mode = Mode::Snooze { session: model.selected.clone()?, text: String::new() }
         }
         Action::Diff => return model.selected.clone().map(Effect::LoadDiff),
+        Action::Finish => return Some(Effect::Lend(Errand::Finish(model.selected.clone()?))),
         Action::OtherRequest(by) => {
             let queue = model.queue();
             let index =

@@ -26,6 +26,7 @@ mod real {
 mod resident;
 mod scale;
 mod send;
+mod worktrees;
 
 #[cfg(not(target_os = "linux"))]
 fn main() {}
@@ -36,7 +37,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 19] = [
+    let parts: [(&str, fn()); 20] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -54,6 +55,7 @@ fn main() {
         ("channel", channel::against_typing),
         ("search", past::search),
         ("restore", past::restore),
+        ("worktrees", worktrees::start_list_and_land),
         ("soak", scale::soak),
         ("remote", resident::remote),
     ];

@@ -86,7 +86,8 @@ impl Calls {
     }
 
     pub async fn diff(&mut self, session: String) -> Result<String> {
-        let request = GetDiffRequest { target: target(session), caller: self.caller() };
+        let request =
+            GetDiffRequest { target: target(session), caller: self.caller(), ..Default::default() };
         let diff = self.daemon.get_diff(request).await?.into_inner();
         Ok(diff.patch + if diff.cut { "\nThe rest is too long to show.\n" } else { "" })
     }

@@ -9,6 +9,7 @@ pub mod offers;
 pub mod restore;
 pub mod search;
 pub mod words;
+pub mod work;
 mod workers;
 
 pub use calls::Calls;

@@ -1,6 +1,8 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
-use crate::{Blindness, CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start};
+use crate::{
+    Blindness, CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start, Work,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
@@ -9,6 +11,8 @@ pub struct Details {
     pub work_folder: Option<String>,
     pub checkout: Checkout,
     pub changes: Option<DiffSize>,
+    /// It is read from git, and never stored.
+    pub work: Option<Work>,
     pub snoozed_until: Option<Moment>,
     pub gauges: Gauges,
     /// In tokens, as the agent's hooks gave it.

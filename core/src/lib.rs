@@ -37,6 +37,7 @@ mod timings;
 mod titles;
 mod tracker;
 mod turn;
+mod work;
 
 pub use activity::Activity;
 pub use agent::{Agent, AgentTraits, LogUse};
@@ -71,6 +72,7 @@ pub use titles::{TitleRank, Titles};
 pub use tracker::{Aliases, CorrectedProject};
 pub use tracker::{Changes, Input, MAX_LIVE_SESSIONS, Names, TargetError, Tracker};
 pub use turn::{End, Failure, Outcome, Phase, Turn, TurnKind};
+pub use work::{Ci, PullRequest, PullRequestState, Work, WorkState};
 
 /// Gives a field-less enum the one word that names each variant in storage and output.
 macro_rules! words {

@@ -1,5 +1,7 @@
 //! The JSON form of a session, for `--json` and the alert command. Fields are only ever added.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::{time, v1};
@@ -39,6 +41,41 @@ pub struct Session<'a> {
     lost_prompts: u32,
     blind: Option<&'a str>,
     activity: Option<ToolUse<'a>>,
+    work: Option<Work<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Worktree<'a> {
+    project: &'a str,
+    branch: Option<&'a str>,
+    folder: &'a str,
+    host: Option<&'a str>,
+    #[serde(flatten)]
+    work: Work<'a>,
+    ports: BTreeMap<&'a str, u32>,
+    sessions: &'a [String],
+    missing: bool,
+    read_at: Option<String>,
+}
+
+/// Each is null if git cannot read the worktree.
+#[derive(Debug, Default, Serialize)]
+struct Work<'a> {
+    base: Option<&'a str>,
+    ahead: Option<u32>,
+    behind: Option<u32>,
+    uncommitted: Option<u32>,
+    state: Option<String>,
+    pull_request: Option<PullRequest<'a>>,
+    group: Option<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+struct PullRequest<'a> {
+    number: u32,
+    url: &'a str,
+    state: String,
+    ci: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -178,10 +215,47 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
                 .as_ref()
                 .map(|it| ToolUse { tool: &it.tool, argument: it.argument.as_deref() }),
             blind: session.blind.as_deref(),
+            work: session.work.as_ref().map(Work::from),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session
                 .cut_off
                 .map(|it| CutOff { at: it.time.map(time::iso), mid_turn: it.mid_turn }),
+        }
+    }
+}
+
+impl<'a> From<&'a v1::Worktree> for Worktree<'a> {
+    fn from(worktree: &'a v1::Worktree) -> Self {
+        Worktree {
+            project: &worktree.project,
+            branch: worktree.branch.as_deref(),
+            folder: &worktree.folder,
+            host: worktree.host.as_deref(),
+            work: worktree.work.as_ref().map(Work::from).unwrap_or_default(),
+            ports: worktree.ports.iter().map(|(name, port)| (name.as_str(), *port)).collect(),
+            sessions: &worktree.sessions,
+            missing: worktree.missing,
+            read_at: worktree.read_time.map(time::iso),
+        }
+    }
+}
+
+impl<'a> From<&'a v1::Work> for Work<'a> {
+    fn from(work: &'a v1::Work) -> Self {
+        let pull_request = |it: &'a v1::PullRequest| PullRequest {
+            number: it.number,
+            url: &it.url,
+            state: it.state().word(),
+            ci: (it.ci() != v1::Ci::Unspecified).then(|| it.ci().word()),
+        };
+        Work {
+            base: Some(&work.base),
+            ahead: Some(work.ahead),
+            behind: Some(work.behind),
+            uncommitted: Some(work.uncommitted),
+            state: Some(work.state().word()),
+            pull_request: work.pull_request.as_ref().map(pull_request),
+            group: work.group.as_deref(),
         }
     }
 }

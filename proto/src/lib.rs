@@ -27,7 +27,7 @@ pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("beacon");
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Grows when RPCs or fields are added.
-pub const PROTOCOL: u32 = 5;
+pub const PROTOCOL: u32 = 6;
 /// Starts the line after which `beacon bridge` carries gRPC. The API's version follows it.
 pub const BRIDGE_GREETING: &str = "beacon-bridge";
 /// A bridge ends when nothing comes in for this long, so that its host announces its own needs again.

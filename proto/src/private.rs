@@ -44,6 +44,7 @@ impl Private for Session {
             queued: _,
             lost_prompts: _,
             blind: _,
+            work: _,
             activity,
             turn,
             requests,

@@ -35,7 +35,7 @@ reasons! {
     IsCommand "IS_COMMAND" InvalidArgument "The agent would run the prompt as a command";
     ControlCharacter "CONTROL_CHARACTER" InvalidArgument "The prompt has a character that a terminal would not pass on";
     BadAnswer "BAD_ANSWER" InvalidArgument "The answer does not fit the request";
-    TargetNotFound "TARGET_NOT_FOUND" NotFound "No session or conversation has that name";
+    TargetNotFound "TARGET_NOT_FOUND" NotFound "No session, conversation or worktree has that name";
     FilterUnknown "FILTER_UNKNOWN" NotFound "No project, branch or agent has that name";
     NothingUnread "NOTHING_UNREAD" NotFound "Nothing waits to be jumped to";
     RequestGone "REQUEST_GONE" NotFound "The request no longer waits";
@@ -66,6 +66,12 @@ reasons! {
     NoReason "NO_REASON" FailedPrecondition "The dialog takes no reason";
     NothingToRead "NOTHING_TO_READ" FailedPrecondition "The session has nothing that could be unread";
     NoRepository "NO_REPOSITORY" FailedPrecondition "The session's folder is in no repository";
+    Untrusted "UNTRUSTED" FailedPrecondition "The repository's commands have not been approved";
+    BadRepositoryFile "BAD_REPOSITORY_FILE" FailedPrecondition "The repository's `.beacon.toml` has a mistake";
+    SetupFailed "SETUP_FAILED" FailedPrecondition "The repository's `setup` failed, so the agent was not started";
+    AtWork "AT_WORK" FailedPrecondition "An agent or a set-up is at work in the worktree";
+    CannotFinish "CANNOT_FINISH" FailedPrecondition "The worktree cannot be landed, removed or brought back as it stands";
+    GitFailed "GIT" FailedPrecondition "git or `gh` refused, or failed";
     BadConfig "BAD_CONFIG" FailedPrecondition "The settings file, or the change to it, has a mistake";
     SshKey "SSH_KEY" FailedPrecondition "The host takes no key without a prompt";
     HostKey "HOST_KEY" FailedPrecondition "The host's key is unknown, or has changed";

@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 
 use beacon_system::ancestry::{self, Relation, Search};
-use beacon_system::machine;
 use beacon_system::places::{self, Address};
 use beacon_system::process::{self, Info};
+use beacon_system::{files, machine};
 
-use crate::v1::{Caller, Hosting, Origin, Process, Route};
+use crate::v1::{Caller, Hosting, Origin, Process, Route, Shell};
 
 /// The origin of whatever an agent runs. `server` is the one that its environment names.
 pub fn origin(search: &Search, server: Option<Address>) -> Origin {
@@ -59,6 +59,12 @@ pub fn environment() -> std::collections::HashMap<String, String> {
     let text =
         |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
     std::env::vars_os().filter_map(text).collect()
+}
+
+/// This process's variables, umask and folder, for git and a repository's commands.
+pub fn shell() -> Shell {
+    let directory = std::env::current_dir().ok().map(|it| it.to_string_lossy().into_owned());
+    Shell { environment: environment(), umask: Some(files::umask()), directory }
 }
 
 impl From<Info> for Process {

@@ -4,8 +4,8 @@ use beacon_privacy::Previews;
 
 use crate::v1::mute::Scope;
 use crate::v1::{
-    AlertKind, Finding, Group, Mute, Outcome, Question, Request, RequestKind, Session, Severity,
-    State,
+    AlertKind, Ci, Finding, FinishResult, Group, Mute, Outcome, PullRequestState, Question,
+    Request, RequestKind, Session, Severity, State, WorkState, Worktree,
 };
 
 macro_rules! words {
@@ -20,7 +20,8 @@ macro_rules! words {
 
 words!(
     State => "STATE_", Group => "GROUP_", Outcome => "OUTCOME_", RequestKind => "REQUEST_KIND_",
-    AlertKind => "ALERT_KIND_", Severity => "SEVERITY_"
+    AlertKind => "ALERT_KIND_", Severity => "SEVERITY_", WorkState => "WORK_STATE_", Ci => "CI_",
+    PullRequestState => "PULL_REQUEST_STATE_", FinishResult => "FINISH_RESULT_"
 );
 
 impl Finding {
@@ -81,5 +82,26 @@ impl Session {
     /// Takes out prompts, commands, answers and the titles made from them.
     pub fn without_private_text(self) -> Session {
         Previews::Off.screen(self).into_inner()
+    }
+}
+
+impl Worktree {
+    /// Its branch, else its folder's name.
+    pub fn name(&self) -> &str {
+        self.branch.as_deref().unwrap_or(self.folder.rsplit('/').next().unwrap_or_default())
+    }
+
+    /// Such as `shop/fix-login`, or `shop/fix-login@devbox`.
+    pub fn label(&self) -> String {
+        self.on_host(&format!("{}/{}", self.project, self.name()))
+    }
+
+    /// What names it and no other.
+    pub fn target(&self) -> String {
+        self.on_host(&self.folder)
+    }
+
+    fn on_host(&self, name: &str) -> String {
+        self.host.as_ref().map_or(name.to_owned(), |host| format!("{name}@{host}"))
     }
 }

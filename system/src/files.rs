@@ -12,12 +12,24 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)
 }
 
+/// That of this process. It can be read only by setting it, so it is the strictest for a moment.
+pub fn umask() -> u32 {
+    let own = rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+    rustix::process::umask(own);
+    #[allow(clippy::useless_conversion, reason = "it is narrower on macOS")]
+    own.as_raw_mode().into()
+}
+
 /// Whether this folder's disk has next to no room, or can hold no more files.
 pub fn is_disk_full(dir: &Path) -> bool {
-    const LITTLE: u64 = 256 << 10;
+    lacks_room(dir, 256 << 10)
+}
+
+/// Whether this folder's disk cannot take this many more bytes, or any more files.
+pub fn lacks_room(dir: &Path, bytes: u64) -> bool {
     let nearest = dir.ancestors().find_map(|dir| rustix::fs::statvfs(dir).ok());
     nearest.is_some_and(|disk| {
-        disk.f_bavail.saturating_mul(disk.f_frsize) < LITTLE
+        disk.f_bavail.saturating_mul(disk.f_frsize) < bytes
             || disk.f_files > 0 && disk.f_favail == 0
     })
 }

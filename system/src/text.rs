@@ -39,6 +39,22 @@ pub fn truncated(text: &str) -> String {
     text[..text.floor_char_boundary(MAX_SHORT_BYTES)].to_owned()
 }
 
+/// The last lines of a program's output, each cut to a length that a person or a model can read.
+pub fn last_lines(text: &str, most: usize) -> String {
+    let mut lines = Vec::from_iter(text.lines().rev().take(most).map(truncated));
+    lines.reverse();
+    printable(&lines.join("\n"))
+}
+
+/// Such as `a, b and 3 more`.
+pub fn some_of(names: &[String], most: usize) -> String {
+    let shown = Vec::from_iter(names.iter().take(most).map(|name| line(name))).join(", ");
+    match names.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
 /// As [`fit`], filled out with spaces.
 pub fn pad(text: &str, columns: usize) -> String {
     let text = fit(text, columns);

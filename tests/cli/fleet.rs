@@ -123,10 +123,7 @@ fn a_launch_passes_its_environment_unseen_and_a_failure_says_why() {
         b"",
     );
     assert!(output.code == 1 && output.err.contains("no option --modle"), "{output:?}");
-    assert_eq!(
-        bed.read("home/seen"),
-        format!("{secret}||{}", bed.text("home/shop/.worktrees/a/b"))
-    );
+    assert_eq!(bed.read("home/seen"), format!("{secret}||{}", bed.text("home/shop.worktrees/a-b")));
     until(|| tmux.run(&["list-panes", "-a"]), |panes| panes.lines().count() == 1);
     assert!(bed.fails(&["launch", "claude", "shop", "--worktree", "a..b"]).contains("no branch"));
 }

@@ -15,6 +15,7 @@ mod declared;
 mod dialogs;
 mod endurance;
 mod every_agent;
+mod finish;
 mod fleet;
 mod gemini;
 mod guards;

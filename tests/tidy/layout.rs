@@ -19,6 +19,7 @@ const DAEMON_ORDER: &[&str] = &[
     "places",
     "engine",
     "remote",
+    "worktrees",
     "observe",
     "time",
     "actions",

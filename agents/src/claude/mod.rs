@@ -69,6 +69,7 @@ impl Claude {
         resume_arguments: &["--resume"],
         resume_elsewhere: &["--resume", "{id}"],
         service_command: Some("claude agents"),
+        own_server_flag: None,
         traits: AgentTraits {
             has_service_viewers: true,
             activity_source: Some(Source::StatusFile),

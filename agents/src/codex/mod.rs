@@ -73,6 +73,7 @@ impl Codex {
         resume_arguments: &["resume"],
         resume_elsewhere: &["resume", "{id}", "--cd", "{folder}"],
         service_command: None,
+        own_server_flag: Some("--no-daemon"),
         traits: AgentTraits { activity_source: Some(Source::Title), ..AgentTraits::USUAL },
         tested_version: [0, 177, 3],
     };

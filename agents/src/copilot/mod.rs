@@ -65,6 +65,7 @@ impl Copilot {
         resume_arguments: &["--resume"],
         resume_elsewhere: &["--resume", "{id}"],
         service_command: None,
+        own_server_flag: None,
         traits: AgentTraits {
             runs_unseen: true,
             activity_source: Some(Source::StatusFile),

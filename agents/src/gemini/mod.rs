@@ -54,6 +54,7 @@ impl Gemini {
         resume_arguments: &["--resume"],
         resume_elsewhere: &["--session-file", "{log}"],
         service_command: None,
+        own_server_flag: None,
         traits: AgentTraits {
             fails_by_exiting: true,
             title_flickers: false,

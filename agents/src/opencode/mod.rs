@@ -63,6 +63,7 @@ impl OpenCode {
         resume_arguments: &["--session"],
         resume_elsewhere: &[],
         service_command: None,
+        own_server_flag: None,
         traits: AgentTraits { runs_unseen: true, log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
         tested_version: [1, 19, 5],
     };

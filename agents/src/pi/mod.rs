@@ -54,6 +54,7 @@ impl Pi {
         resume_arguments: &["--session"],
         resume_elsewhere: &["--fork", "{log}"],
         service_command: None,
+        own_server_flag: None,
         traits: AgentTraits { log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
         tested_version: [1, 10, 0],
     };

@@ -36,6 +36,8 @@ pub struct Profile {
     pub resume_elsewhere: &'static [&'static str],
     /// The command that opens a conversation which its background service runs, if it has one.
     pub service_command: Option<&'static str>,
+    /// Keeps it from a server that it shares, whose variables its commands would get.
+    pub own_server_flag: Option<&'static str>,
     pub traits: AgentTraits,
     /// The newest version that Beacon's tests have run against.
     pub tested_version: Version,

@@ -9,21 +9,24 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValue, TypedValueParser};
 
 use super::{TARGET, complete};
 
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct LaunchArgs {
-    /// A built-in agent, or one that config.toml declares
+    /// A built-in agent, or one that config.toml declares. Several, with commas between, each get a worktree
     #[arg(value_parser = AnyAgent)]
     pub agent: String,
     #[arg(default_value = ".")]
     pub dir: PathBuf,
     /// Stay where you are
-    #[arg(long)]
+    #[arg(long, short)]
     pub detach: bool,
     /// Start it in this branch's worktree, and make the branch and the worktree if need be
-    #[arg(long, value_name = "BRANCH")]
+    #[arg(long, short, value_name = "BRANCH")]
     pub worktree: Option<String>,
+    /// Start a new branch from this, in place of the main branch. If it is a branch, the work lands there
+    #[arg(long, value_name = "REF", requires = "worktree")]
+    pub base: Option<String>,
     /// Its first prompt
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
     /// Let the agent run the first prompt as a command, such as /init
     #[arg(long, requires = "prompt")]

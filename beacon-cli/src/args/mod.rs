@@ -6,6 +6,7 @@ mod help;
 mod scripting;
 mod settings;
 mod time;
+mod worktrees;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -17,6 +18,7 @@ pub use fleet::{AnswerArgs, LaunchArgs, SendArgs, StopArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use settings::{ConfigCommand, PhoneCommand};
 pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, MarkLoggedArgs, TimeArgs};
+pub use worktrees::{DiffArgs, FinishArgs, TrustArgs};
 
 const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
 
@@ -113,6 +115,14 @@ pub enum Command {
     },
     /// Start an agent in a new window
     Launch(LaunchArgs),
+    /// List every worktree, with how its branch stands
+    Worktrees,
+    /// Show a worktree's work, with what is uncommitted or new
+    Diff(DiffArgs),
+    /// Land or drop a worktree's work, and remove it with its agent and branch
+    Finish(FinishArgs),
+    /// Show the commands in a repository's .beacon.toml, and approve them
+    Trust(TrustArgs),
     /// Give a session a name, or take its name away
     Name {
         #[arg(add = complete::targets(), help = TARGET)]

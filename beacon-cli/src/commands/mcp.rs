@@ -16,13 +16,15 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, schemars, tool, tool_handler, 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{launch, read, send, stop, wait};
-use crate::args::{LaunchArgs, SendArgs, WaitArgs};
+use super::{diff, launch, read, send, stop, wait};
+use crate::args::{DiffArgs, LaunchArgs, SendArgs, WaitArgs};
 use crate::context::Context;
 use crate::error::{self, Error};
 use crate::output;
 
 const USUAL_WAIT_SECONDS: u64 = 600;
+/// An agent takes only so much from one call.
+const MAX_PATCH_BYTES: usize = 64 << 10;
 /// Well within the minute after which a client gives a silent call up.
 const PROGRESS_GAP: Duration = Duration::from_secs(10);
 
@@ -100,6 +102,17 @@ struct StopInput {
     quit: bool,
 }
 
+#[derive(Deserialize, schemars::JsonSchema)]
+struct DiffInput {
+    /// A session's id, name, label or branch.
+    target: String,
+    /// Another of the same repository, to compare with in place of the base.
+    other: Option<String>,
+    /// Only list the files, with their counts of lines.
+    #[serde(default)]
+    stat: bool,
+}
+
 #[tool_router]
 impl Server {
     #[tool(
@@ -132,8 +145,10 @@ impl Server {
             ..LaunchArgs::default()
         };
         let caller = caller(&call);
-        tell(call, async { Ok(launch::to_json(&launch::launch(&self.0, args, caller).await?)) })
-            .await
+        tell(call, async {
+            Ok(launch::to_json(&launch::launch(&self.0, args, None, caller).await?))
+        })
+        .await
     }
 
     #[tool(
@@ -150,8 +165,8 @@ impl Server {
         };
         let caller = caller(&call);
         tell(call, async {
-            let sent = send::submit(&self.0, args, caller).await?;
-            self.mark_read(sent.answer.as_ref().map(|_| &sent.session)).await;
+            let sent = send::submit(&self.0, args, caller.clone()).await?;
+            self.mark_read(sent.answer.as_ref().map(|_| &sent.session), &caller).await;
             Ok(sent.to_json())
         })
         .await
@@ -175,10 +190,29 @@ impl Server {
     async fn read(&self, Parameters(input): Parameters<ReadInput>, call: Call) -> Told {
         let caller = caller(&call);
         tell(call, async {
-            let read = read::last_answer(&self.0, &input.target, caller).await?;
+            let read = read::last_answer(&self.0, &input.target, caller.clone()).await?;
             read::check(&read)?;
-            self.mark_read(&read.session).await;
+            self.mark_read(&read.session, &caller).await;
             Ok(read::to_json(&read))
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Returns an agent's work as a diff against its base, with what is uncommitted or new. One that is long comes as a list of files, and its start.",
+        annotations(read_only_hint = true)
+    )]
+    async fn diff(&self, Parameters(input): Parameters<DiffInput>, call: Call) -> Told {
+        let args = DiffArgs { target: input.target, other: input.other, stat: input.stat };
+        let caller = caller(&call);
+        tell(call, async {
+            let got = diff::get(&self.0, &args, caller).await?;
+            let start = &got.patch[..got.patch.floor_char_boundary(MAX_PATCH_BYTES)];
+            Ok(Value::String(match start.len() < got.patch.len() {
+                _ if args.stat || start.is_empty() => diff::stat(&got.files),
+                true => format!("{}\n\n{start}\nThe rest is left out.", diff::stat(&got.files)),
+                false => got.patch,
+            }))
         })
         .await
     }
@@ -203,9 +237,9 @@ impl Server {
         };
         let caller = caller(&call);
         tell(call, async {
-            let waited = wait::wait(&self.0, &args, caller).await?;
+            let waited = wait::wait(&self.0, &args, caller.clone()).await?;
             let told = waited.to_json(&self.0).await?;
-            self.mark_read(waited.answered()).await;
+            self.mark_read(waited.answered(), &caller).await;
             Ok(told)
         })
         .await
@@ -214,12 +248,13 @@ impl Server {
 
 impl Server {
     /// A worker's answer that its parent has collected needs nobody else. Any other agent's is the person's.
-    async fn mark_read(&self, sessions: impl IntoIterator<Item = &Session>) {
+    async fn mark_read(&self, sessions: impl IntoIterator<Item = &Session>, caller: &Caller) {
         let is_workers = |it: &&Session| it.parent.is_some() && it.requests.is_empty();
         let ids = Vec::from_iter(sessions.into_iter().filter(is_workers).map(|it| it.id.clone()));
         for name in ids {
             let which = Some(Which::Target(Target { name }));
-            let request = AcknowledgeRequest { which, caller: None, if_in_view: false };
+            let request =
+                AcknowledgeRequest { which, caller: Some(caller.clone()), if_in_view: false };
             let _ = self.0.call(async |daemon| daemon.acknowledge(request).await).await;
         }
     }

@@ -7,9 +7,11 @@ mod config;
 mod conversations;
 pub mod daemon;
 mod demo;
+mod diff;
 mod doctor;
 mod explain;
 mod export;
+mod finish;
 mod focus;
 mod gui;
 mod health;
@@ -35,9 +37,11 @@ mod status;
 mod stop;
 mod test;
 mod tmux;
+mod trust;
 mod uninstall;
 mod wait;
 mod watch;
+mod worktrees;
 
 use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::{Shortcut, Target};
@@ -76,6 +80,10 @@ pub async fn run(cli: Cli) -> Result {
         }
         Command::Resume { target } => conversations::resume(context, target.join(" ")).await,
         Command::Launch(args) => launch::run(context, args).await,
+        Command::Worktrees => worktrees::run(context).await,
+        Command::Diff(args) => diff::run(context, args).await,
+        Command::Finish(args) => finish::run(context, &args).await,
+        Command::Trust(args) => trust::run(context, args).await,
         Command::Read { target } => read::run(context, &target).await,
         Command::Stop(args) => stop::run(context, args).await,
         Command::Send(args) => send::run(context, args).await,

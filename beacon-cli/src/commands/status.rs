@@ -1,6 +1,7 @@
 //! `beacon status`
 
 use beacon_client::words::{ChangesWords, ContextWords, GroupWords, MuteWords, SessionWords};
+use beacon_client::work::WorkWords;
 use beacon_proto::v1::{Finding, Group, ListSessionsRequest, ListSessionsResponse, Session, State};
 use beacon_proto::{json, time};
 use beacon_system::{duration, text};
@@ -203,7 +204,9 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let parts = [
         session.blind_mark(),
         session.snooze(),
+        session.work.as_ref().and_then(|work| work.mark()),
         changes,
+        session.work.as_ref().and_then(|work| work.counts()),
         parent,
         session.waiting_prompts(),
         session.need().or(session.doing()).or(session.title.clone()),

@@ -3,6 +3,7 @@
 use ansi_to_tui::IntoText;
 use beacon_client::offers::SessionOffers;
 use beacon_client::words::SessionWords;
+use beacon_client::work::WorkWords;
 use beacon_proto::v1::{AnswerRoute, Format, Request, RequestKind, Session};
 use beacon_system::text;
 use ratatui::Frame;
@@ -63,6 +64,8 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         session.label.as_str(),
         session.location().as_deref().unwrap_or("no pane")
     );
+    let counts = session.work.as_ref().and_then(|work| work.counts());
+    let title = title + &counts.map(|counts| format!(" · {counts}")).unwrap_or_default();
     let title = text::fit(&title, usize::from(area.width).saturating_sub(below.len() + 3));
     let block = Block::new().borders(Borders::TOP).border_type(if is_typing {
         BorderType::Double

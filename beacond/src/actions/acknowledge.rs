@@ -21,11 +21,16 @@ impl Actions {
             return Ok(Vec::new());
         }
         let is_named = target.is_some();
-        let sessions = if is_named {
+        let mut sessions = if is_named {
             vec![self.resolve(target, caller).await?]
         } else {
             self.list(false).await?
         };
+        if caller.is_restricted {
+            let own = self.calling_agent(caller).await.map(|agent| agent.first_id().0.clone());
+            // The answers of all but its own workers are the person's.
+            sessions.retain(|session| own.is_some() && session.parent == own);
+        }
         // One that is named may be unread on a host that cannot be reached, which must be said.
         let unread = sessions
             .into_iter()

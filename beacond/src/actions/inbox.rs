@@ -19,6 +19,7 @@ const MAX_MATCHES: usize = 12;
 impl Actions {
     /// In the inbox's order.
     pub async fn list(&self, with_history: bool) -> Result<Vec<Session>> {
+        self.worktrees.glanced_at();
         tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
         let own = move |tracker: &Tracker| {
             tracker
@@ -35,26 +36,32 @@ impl Actions {
 
     pub async fn resolve(&self, target: Option<Target>, caller: &Caller) -> Result<Session> {
         let name = target.ok_or_else(|| invalid("a target is needed"))?.name;
-        tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
-        let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
-        let mut found = self.matches(&name, socket.clone()).await?;
-        let host = remote::split(&name).map(|(_, host)| host);
-        // The agent may be newer than the last listing.
-        if found.is_empty() && host.is_none() {
-            self.panes.list_now_briefly().await;
-            self.checkouts.read_briefly(None).await;
-            found = self.matches(&name, socket).await?;
-        }
-        // Only its owner knows a session that has left the inbox.
-        if found.is_empty() && host.is_some_and(|host| self.remotes.mirrors.has(host)) {
-            let request =
-                GetSessionRequest { target: Some(Target { name: name.clone() }), caller: None };
-            found.extend(self.remotes.forward(&request).await?.and_then(|far| far.session));
-        }
+        let mut found = self.sessions_named(&name, caller).await?;
         match found.len() {
             1 => Ok(found.remove(0)),
             _ => Err(no_single_match(&name, &found)),
         }
+    }
+
+    /// All that the name could mean.
+    pub(super) async fn sessions_named(&self, name: &str, caller: &Caller) -> Result<Vec<Session>> {
+        tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
+        let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
+        let mut found = self.matches(name, socket.clone()).await?;
+        let host = remote::split(name).map(|(_, host)| host);
+        // The agent may be newer than the last listing.
+        if found.is_empty() && host.is_none() {
+            self.panes.list_now_briefly().await;
+            self.checkouts.read_briefly(None).await;
+            found = self.matches(name, socket).await?;
+        }
+        // Only its owner knows a session that has left the inbox.
+        if found.is_empty() && host.is_some_and(|host| self.remotes.mirrors.has(host)) {
+            let request =
+                GetSessionRequest { target: Some(Target { name: name.to_owned() }), caller: None };
+            found.extend(self.remotes.forward(&request).await?.and_then(|far| far.session));
+        }
+        Ok(found)
     }
 
     /// One of this machine's.

@@ -13,6 +13,7 @@ mod conversations;
 pub mod demo;
 mod diff;
 mod explain;
+mod finish;
 mod inbox;
 mod input;
 mod jump;
@@ -29,7 +30,10 @@ mod resume;
 mod send;
 mod snooze;
 mod stop;
+mod trust;
 mod unread;
+mod worktree_targets;
+mod worktrees;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -41,6 +45,7 @@ use crate::git::Folders;
 use crate::observe::{Checkouts, Dialogs, FocusJudge, Panes, Screens, Sightings, Sources};
 use crate::places::{Client, Places};
 use crate::remote::Remotes;
+use crate::worktrees::Worktrees;
 
 pub use relaunch::Requester;
 pub use send::Prompt;
@@ -59,6 +64,7 @@ pub struct Actions {
     pub folders: Folders,
     pub remotes: Arc<Remotes>,
     pub mutes: Mutes,
+    pub worktrees: Arc<Worktrees>,
     pub database: PathBuf,
     pub memory: Memory,
 }
@@ -69,6 +75,7 @@ pub struct Memory {
     send: send::Memory,
     answer: answer::Memory,
     channels: channels::Memory,
+    finish: finish::Memory,
     /// Where each client, by its pid, was before each of its jumps.
     jumps: Mutex<HashMap<u32, Vec<Client>>>,
     /// Two restores at once would each open every agent.

@@ -32,6 +32,8 @@ pub struct Conversation {
 pub struct Requester {
     pub search_path: String,
     pub environment: Environment,
+    /// Its client stays where it is.
+    pub is_detached: bool,
 }
 
 pub struct Relaunch {
@@ -89,7 +91,7 @@ impl Actions {
                 beacon_agents::label(name),
                 gone.cwd
             );
-            let hint = "make that worktree again with `git worktree add`";
+            let hint = "bring it back with `beacon finish --undo`, or make it again with `git worktree add`";
             return Err(ApiError::new(Reason::NoResume, message, hint));
         }
         let mut line =
@@ -112,7 +114,8 @@ impl Actions {
             let usual = profile.usual_home(&std::env::home_dir().unwrap_or_default());
             (profile, conversation.home.or(start.home).unwrap_or(usual))
         };
-        let launch = Launch {
+        let ports = self.worktrees.port_variables(folder.cwd.as_ref());
+        let mut launch = Launch {
             program,
             folder,
             home: beacon_agents::profile(name).map(home),
@@ -122,8 +125,9 @@ impl Actions {
             unset: variables.unset,
             notice: (!missing.is_empty()).then(|| notice(name, &missing)),
             name: conversation.window_name,
-            is_detached: false,
+            is_detached: requester.is_detached,
         };
+        launch.add_ports(ports);
         Ok(Relaunch { launch, missing, substitute_folder })
     }
 

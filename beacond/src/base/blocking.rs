@@ -68,3 +68,10 @@ pub async fn patiently<T: Send + 'static>(
         Err(_) => Err(touch::no_answer(path)),
     }
 }
+
+/// For work on a whole tree of files, which has no deadline and must not be left half done.
+pub async fn at_length<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?
+}

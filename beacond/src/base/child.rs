@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use crate::base::{blocking, lock};
 
-const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+pub const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const MAX_COMPLAINT_BYTES: usize = 4096;
 /// How long the last of a failed program's words get to arrive.
 const COMPLAINT_DEADLINE: Duration = Duration::from_millis(250);
@@ -73,7 +73,8 @@ pub async fn start(command: &mut Command) -> io::Result<Child> {
     {
         return Err(error);
     }
-    if let Some(answering) = search_path_without_silent_folders() {
+    let has_own_path = command.as_std().get_envs().any(|(name, _)| name == "PATH");
+    if let Some(answering) = search_path_without_silent_folders().filter(|_| !has_own_path) {
         command.env("PATH", answering);
     }
     blocking::patiently(&program, move || command.spawn()).await
@@ -102,12 +103,12 @@ impl Drop for Group {
 
 /// Runs it for its output.
 pub async fn output(command: &mut Command, deadline: Duration) -> Result<String, Error> {
-    Ok(String::from_utf8_lossy(&run(command, deadline).await?.stdout).into_owned())
+    Ok(String::from_utf8_lossy(&exchange(command, &[], deadline).await?.stdout).into_owned())
 }
 
 /// Runs it for what it writes to standard error.
 pub async fn remarks(command: &mut Command, deadline: Duration) -> Result<String, Error> {
-    Ok(String::from_utf8_lossy(&run(command, deadline).await?.stderr).into_owned())
+    Ok(String::from_utf8_lossy(&exchange(command, &[], deadline).await?.stderr).into_owned())
 }
 
 /// Runs it with `input`. Only its exit is waited for, so it may leave something running behind it.
@@ -143,21 +144,73 @@ async fn keep_last(pipe: Option<ChildStderr>, kept: Arc<Mutex<Vec<u8>>>) {
     }
 }
 
-async fn run(command: &mut Command, deadline: Duration) -> Result<Output, Error> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+/// Runs it with `input`, for all that it writes.
+pub async fn exchange(
+    command: &mut Command,
+    input: &[u8],
+    deadline: Duration,
+) -> Result<Output, Error> {
+    command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let Group(child) = &mut Group::spawn(command).await?;
-    let finished = async {
-        let (stdout, stderr) = tokio::join!(read(child.stdout.take()), read(child.stderr.take()));
-        io::Result::Ok(Output { status: child.wait().await?, stdout, stderr })
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let stdin = child.stdin.take();
+    let writing = async move {
+        if let Some(mut stdin) = stdin {
+            let _ = stdin.write_all(input).await;
+        }
     };
-    let output = timeout(deadline, finished).await.map_err(|_| Error::TimedOut(deadline))??;
+    let finished = async {
+        tokio::join!(
+            writing,
+            read(child.stdout.take(), &mut stdout),
+            read(child.stderr.take(), &mut stderr)
+        );
+        child.wait().await
+    };
+    let status = timeout(deadline, finished).await.map_err(|_| Error::TimedOut(deadline))??;
+    checked(Output { status, stdout, stderr })
+}
+
+/// For a program that would leave damage if it were killed. It runs on if the daemon stops, and
+/// at the deadline it is asked to end.
+pub async fn run_through(command: &mut Command, deadline: Duration) -> Result<Output, Error> {
+    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = start(command).await?;
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let pipes = (child.stdout.take(), child.stderr.take());
+    let listening =
+        async { tokio::join!(read(pipes.0, &mut stdout), read(pipes.1, &mut stderr)).0 };
+    let Ok(status) = until_exit(timeout(deadline, child.wait()), listening).await else {
+        if let Some(leader) = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed())) {
+            let _ = kill_process_group(leader, Signal::TERM);
+        }
+        return Err(Error::TimedOut(deadline));
+    };
+    checked(Output { status: status?, stdout, stderr })
+}
+
+/// Listens to a program until just after its exit. What it leaves running may keep its pipes open.
+pub async fn until_exit<T>(
+    exit: impl Future<Output = T>,
+    listening: impl Future<Output = ()>,
+) -> T {
+    tokio::pin!(exit, listening);
+    tokio::select! {
+        () = &mut listening => exit.await,
+        status = &mut exit => {
+            let _ = timeout(COMPLAINT_DEADLINE, listening).await;
+            status
+        }
+    }
+}
+
+fn checked(output: Output) -> Result<Output, Error> {
     if output.status.success() { Ok(output) } else { Err(Error::Failed(output)) }
 }
 
-async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
-    let mut bytes = Vec::new();
+async fn read(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) {
     if let Some(pipe) = pipe {
-        let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await;
+        let _ = pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await;
     }
-    bytes
 }

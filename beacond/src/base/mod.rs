@@ -4,7 +4,9 @@ pub mod api_error;
 pub mod blocking;
 pub mod child;
 pub mod file_changes;
+pub mod hang_up;
 pub mod health;
+pub mod shell;
 pub mod supervisor;
 pub mod terminal_writes;
 

@@ -6,6 +6,7 @@ mod edit;
 mod keys;
 mod parse;
 mod phone;
+pub mod recipe;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use beacon_privacy::Previews;
 use beacon_proto::{time, v1};
 use beacon_system::duration;
 use beacon_system::files::Style;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use super::declared::Declared;
@@ -33,6 +34,39 @@ pub struct Config {
     projects: BTreeMap<PathBuf, String>,
     pub clockify: Clockify,
     pub phone: Phone,
+    pub worktrees: Worktrees,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Worktrees {
+    /// It holds a folder for each project. Without it, they lie beside each repository.
+    folder: Option<PathBuf>,
+    #[serde(deserialize_with = "age")]
+    pub keep_removed: Duration,
+    #[serde(deserialize_with = "length")]
+    pub check_timeout: Duration,
+}
+
+impl Default for Worktrees {
+    fn default() -> Self {
+        Worktrees {
+            folder: None,
+            keep_removed: Duration::from_hours(72),
+            check_timeout: Duration::from_mins(20),
+        }
+    }
+}
+
+impl Worktrees {
+    pub fn folder(&self, home: &Path) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| from_home(folder, home))
+    }
+}
+
+/// `~` and a relative path are taken from `home`.
+fn from_home(folder: &Path, home: &Path) -> PathBuf {
+    home.join(folder.strip_prefix("~").unwrap_or(folder))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -251,21 +285,21 @@ fn host<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
     Remote::check_host(&name).map(|()| name).map_err(serde::de::Error::custom)
 }
 
+/// The error gives the line and the key.
+pub fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let (_, text) = Style::split(text);
+    toml_edit::de::from_str(&text).map_err(|error| {
+        let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+        let number = text[..offset].matches('\n').count();
+        let line = text.lines().nth(number).unwrap_or_default();
+        let key = beacon_system::text::fit(line.split('=').next().unwrap_or_default(), 40);
+        format!("line {}, at `{key}`: {}", number + 1, beacon_system::text::line(error.message()))
+    })
+}
+
 impl Config {
-    /// The error gives the line and the key.
     pub fn parse(text: &str) -> Result<Config, String> {
-        let (_, text) = Style::split(text);
-        let config: Config = toml_edit::de::from_str(&text).map_err(|error| {
-            let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
-            let number = text[..offset].matches('\n').count();
-            let line = text.lines().nth(number).unwrap_or_default();
-            let key = beacon_system::text::fit(line.split('=').next().unwrap_or_default(), 40);
-            format!(
-                "line {}, at `{key}`: {}",
-                number + 1,
-                beacon_system::text::line(error.message())
-            )
-        })?;
+        let config: Config = from_toml(text)?;
         if config.escalation.command_after.is_some() == config.escalation.command.is_empty() {
             return Err(
                 r#"under [escalation], set both `command` and `command_after`, or neither, as in `beacon config set escalation.command_after 15m escalation.command '["PROGRAM"]'`"#.to_owned()
@@ -311,7 +345,7 @@ impl Config {
         let mut homes = Homes::default();
         for (AgentName(agent), folders) in &self.agents {
             for folder in folders {
-                homes.insert(agent, home.join(folder.strip_prefix("~").unwrap_or(folder)));
+                homes.insert(agent, from_home(folder, home));
             }
         }
         homes
@@ -319,9 +353,8 @@ impl Config {
 
     /// The folders that have been given a project's name, with `~` and relative paths taken from `home`.
     pub fn named_folders(&self, home: &Path) -> Vec<(PathBuf, String)> {
-        let named = |(folder, name): (&PathBuf, &String)| {
-            (home.join(folder.strip_prefix("~").unwrap_or(folder)), name.trim().to_owned())
-        };
+        let named =
+            |(folder, name): (&PathBuf, &String)| (from_home(folder, home), name.trim().to_owned());
         self.projects.iter().map(named).collect()
     }
 

@@ -4,3 +4,4 @@ pub mod blindness;
 pub mod events;
 pub mod needs;
 pub mod view;
+pub mod work;

@@ -93,6 +93,7 @@ pub fn session(session: &Session) -> v1::Session {
             .clone()
             .map(|it| v1::ToolUse { tool: it.tool, argument: it.argument }),
         blind: blindness::cause(session),
+        work: details.work.as_ref().map(super::work::work),
         cut_off: details.cut_off.map(|it| v1::CutOff {
             time: stamp(it.at),
             mid_turn: it.was_in_turn,

@@ -13,6 +13,7 @@ use super::watchers::{Full, Reach, Stream};
 use crate::base::api_error::ApiError;
 use crate::store;
 use crate::store::follow_up::FollowUp;
+use crate::store::ledger;
 
 const QUEUE: usize = 1024;
 
@@ -41,6 +42,7 @@ pub enum Command {
     Until(Condition),
     Watch(Reach, Reply<Result<Stream, Full>>),
     Mute(MuteChange, Reply<Result<(), Error>>),
+    Enter(ledger::Entry, Reply<Result<(), Error>>),
     Mirrored(RemoteChanges, Reply<Result<(), Error>>),
     /// It was sent at this time or, with none, its need is over.
     FollowUp(FollowUp, Option<Moment>),
@@ -157,6 +159,11 @@ impl Handle {
 
     pub async fn change_mutes(&self, change: MuteChange) -> Result<(), Error> {
         self.ask(|done| Command::Mute(change, done)).await?
+    }
+
+    /// Changes the ledger, and returns once that is committed.
+    pub async fn enter(&self, entry: impl Into<ledger::Entry>) -> Result<(), Error> {
+        self.ask(|done| Command::Enter(entry.into(), done)).await?
     }
 
     /// Commits and publishes what `take_changes` gives.

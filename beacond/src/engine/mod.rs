@@ -20,13 +20,14 @@ use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker
 use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
 use crate::base::health::Health;
 use crate::base::now;
 use crate::config::{self, Config};
 use crate::git::Folders;
+use crate::store::ledger::Ledger;
 use crate::store::{Batch, Store, Stored, TrustedClock};
 use handle::Command;
 
@@ -44,6 +45,8 @@ pub trait Effects: Send {
     /// The settings or the warnings have changed.
     fn status_changed(&self);
     fn woke_from_sleep(&self);
+    /// What is kept for a time may go. `aged` is now, less any step of the clock that is in doubt.
+    fn swept(&self, aged: Moment);
 }
 
 /// What one batch changed.
@@ -55,6 +58,12 @@ pub struct Committed {
     pub alerts: Vec<Alert>,
 }
 
+/// What the engine alone changes, and the rest of the daemon has views of.
+pub struct Lists {
+    pub mutes: MuteList,
+    pub ledger: watch::Sender<Ledger>,
+}
+
 pub struct Engine {
     tracker: Tracker,
     store: Store,
@@ -62,6 +71,7 @@ pub struct Engine {
     health: Health,
     folders: Folders,
     mutes: MuteList,
+    ledger: watch::Sender<Ledger>,
     /// What has come from other hosts in this batch.
     remote_changes: RemoteChanges,
     settings: config::Current,
@@ -84,7 +94,7 @@ impl Engine {
         store: Store,
         stored: Stored,
         mut settings: config::Current,
-        mutes: MuteList,
+        Lists { mutes, ledger }: Lists,
         health: Health,
         folders: Folders,
         effects: Box<dyn Effects>,
@@ -113,6 +123,7 @@ impl Engine {
             health,
             folders,
             mutes,
+            ledger,
             remote_changes: RemoteChanges::new(),
             settings,
             config,
@@ -216,6 +227,11 @@ impl Engine {
                     self.mutes.apply(change);
                     waiting.push((done, false));
                 }
+                Command::Enter(entry, done) => {
+                    self.uncommitted.ledger.push(entry.clone());
+                    self.ledger.send_modify(|ledger| ledger.apply(entry));
+                    waiting.push((done, false));
+                }
                 Command::Mirrored(changes, done) => {
                     self.remote_changes.extend(changes);
                     waiting.push((done, false));
@@ -243,6 +259,7 @@ impl Engine {
             self.refusal = None;
             self.tracker.apply(Input::Sweep, self.clocks.aged(now()));
             self.begin_sweep();
+            self.effects.swept(self.clocks.aged(now()));
             beacon_system::memory::give_back();
         }
         let committed = self.commit_and_publish(ids).await;

@@ -106,6 +106,7 @@ impl Engine {
                 self.uncommitted.add_turn(session, turn.clone(), backdated, &self.folders);
             }
         }
+        self.uncommitted.ledger.extend(self.ledger.borrow().entries());
         self.uncommitted.new_boot = true;
         self.uncommitted.mutes = Some(self.mutes.current());
         self.uncommitted.clock = Some(self.trusted_clock);

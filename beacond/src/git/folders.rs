@@ -12,7 +12,7 @@ use beacon_core::Folder;
 use beacon_system::{duration, touch};
 use tokio::sync::Notify;
 
-use super::locate::{Repository, locate};
+use super::locate::{Location, locate};
 use crate::base::{blocking, lock};
 use crate::config::{self, Config};
 
@@ -85,6 +85,10 @@ impl Folders {
 
     pub(crate) fn remember_worktrees(&self, stored: Vec<(String, PathBuf)>) {
         lock(&self.0.state).worktrees.extend(stored);
+    }
+
+    pub(crate) fn roots_of_worktrees(&self) -> HashSet<PathBuf> {
+        lock(&self.0.state).worktrees.values().cloned().collect()
     }
 
     pub(crate) fn take_new_worktrees(&self) -> Vec<(String, PathBuf)> {
@@ -209,7 +213,7 @@ impl Folders {
 }
 
 fn project_root(cwd: &Path) -> io::Result<PathBuf> {
-    let repository = locate(cwd)?.filter(Repository::is_project);
+    let repository = locate(cwd)?.filter(Location::is_project);
     Ok(repository.map_or_else(|| cwd.to_owned(), |it| it.main_folder()))
 }
 

@@ -1,4 +1,4 @@
-//! Which branch a folder is on. It reads two small files, so it can be asked often.
+//! Which branch a folder is on. It reads a few small files, so it can be asked often.
 
 use std::io;
 use std::path::Path;
@@ -7,7 +7,7 @@ use beacon_core::Checkout;
 use beacon_system::text;
 
 use super::command::Git;
-use super::locate::{Repository, after, locate};
+use super::locate::{Location, after, locate, rebased_branch};
 use crate::base::blocking;
 
 pub const MAIN_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
@@ -30,7 +30,7 @@ pub async fn checkout(folder: &str) -> io::Result<Checkout> {
     };
     if head.branch.as_deref() == Some(IN_TABLES) {
         head.branch =
-            Git::with_filters(folder).line(&["symbolic-ref", "--short", "-q", "HEAD"]).await;
+            Git::quiet(folder.as_ref()).run(&["symbolic-ref", "--short", "-q", "HEAD"]).await.ok();
     }
     let branch = head.branch.as_deref().map(text::truncated);
     let is_main = |branch: &String| match &head.main {
@@ -42,13 +42,13 @@ pub async fn checkout(folder: &str) -> io::Result<Checkout> {
 }
 
 fn head(folder: &Path) -> io::Result<Option<Head>> {
-    let Some(Repository { top, private, common }) = locate(folder)?.filter(Repository::is_project)
+    let Some(Location { top, private, common }) = locate(folder)?.filter(Location::is_project)
     else {
         return Ok(None);
     };
     let origin = common.as_ref().unwrap_or(&private).join("refs/remotes/origin/HEAD");
     Ok(Some(Head {
-        branch: after(&private.join("HEAD"), "ref: refs/heads/")?,
+        branch: after(&private.join("HEAD"), "ref: refs/heads/")?.or(rebased_branch(&private)?),
         main: after(&origin, "ref: refs/remotes/origin/")?,
         worktree: common.and(top.file_name()).map(|name| name.to_string_lossy().into_owned()),
     }))

@@ -8,7 +8,7 @@ use beacon_system::touch::{self, touch};
 
 const MAX_LINE_BYTES: u64 = 8 << 10;
 
-pub struct Repository {
+pub struct Location {
     /// The top of the worktree.
     pub top: PathBuf,
     /// Where git keeps that worktree's `HEAD`.
@@ -18,7 +18,7 @@ pub struct Repository {
 }
 
 /// It fails only if something on the way does not answer.
-pub fn locate(folder: &Path) -> io::Result<Option<Repository>> {
+pub fn locate(folder: &Path) -> io::Result<Option<Location>> {
     unless_absent(touch::descend(folder))?;
     for top in folder.ancestors() {
         let git = top.join(".git");
@@ -34,12 +34,12 @@ pub fn locate(folder: &Path) -> io::Result<Option<Repository>> {
             Some(common) => unless_absent(touch(&common, || common.canonicalize()))?,
             None => None,
         };
-        return Ok(Some(Repository { top: top.to_owned(), private, common }));
+        return Ok(Some(Location { top: top.to_owned(), private, common }));
     }
     Ok(None)
 }
 
-impl Repository {
+impl Location {
     /// For a linked worktree, the top of the main one, or the bare repository.
     pub fn main_folder(&self) -> PathBuf {
         let Some(common) = &self.common else { return self.top.clone() };
@@ -54,6 +54,12 @@ impl Repository {
         !std::env::home_dir()
             .is_some_and(|home| holds(&home) || home.canonicalize().is_ok_and(|it| holds(&it)))
     }
+}
+
+/// The branch that a rebase has left for the time being. `private` is the worktree's git folder.
+pub fn rebased_branch(private: &Path) -> io::Result<Option<String>> {
+    let named_in = |folder: &str| after(&private.join(folder).join("head-name"), "refs/heads/");
+    Ok(named_in("rebase-merge")?.or(named_in("rebase-apply")?))
 }
 
 /// What one of git's files of a single line has after this start.

@@ -1,13 +1,26 @@
-//! Reads the person's git repositories, and makes a worktree when asked.
+//! Reads the person's git repositories, and changes them when they ask.
 
 mod changes;
 mod command;
+mod error;
 mod folders;
 mod head;
+pub mod include;
+pub mod landing;
 mod locate;
-mod worktree;
+pub mod making;
+mod refs;
+pub mod removal;
+mod repository;
+mod shadow;
+mod snapshot;
+mod standing;
 
-pub use changes::{patch, size};
+pub use command::{Git, Oid};
+pub use error::{Error, Result};
 pub use folders::{Folders, plain_name};
 pub use head::checkout;
-pub use worktree::worktree;
+pub use refs::{Base, Refs};
+pub use repository::{Repository, Worktree};
+pub use shadow::Shadow;
+pub use standing::Standing;

@@ -13,6 +13,7 @@ use tokio::time::{Instant, timeout};
 use crate::base::lock;
 use crate::engine::Handle;
 use crate::git;
+use crate::worktrees::Worktrees;
 
 /// For a branch that is changed while nothing happens and nobody asks.
 const INTERVAL: Duration = Duration::from_secs(300);
@@ -23,6 +24,7 @@ const MAX_LOOKS: usize = 4;
 
 pub struct Checkouts {
     engine: Handle,
+    worktrees: Arc<Worktrees>,
     state: Mutex<State>,
     branches_due: Notify,
     sizes_due: Notify,
@@ -38,9 +40,10 @@ struct State {
 }
 
 impl Checkouts {
-    pub fn new(engine: Handle) -> Checkouts {
+    pub fn new(engine: Handle, worktrees: Arc<Worktrees>) -> Checkouts {
         Checkouts {
             engine,
+            worktrees,
             state: Mutex::default(),
             branches_due: Notify::new(),
             sizes_due: Notify::new(),
@@ -65,7 +68,7 @@ impl Checkouts {
             }
             state.branches.insert(id.clone());
             self.branches_due.notify_one();
-            if turn.is_some_and(|(_, is_open)| !is_open) {
+            if turn.is_none_or(|(_, is_open)| !is_open) {
                 state.sizes.insert(id.clone());
                 self.sizes_due.notify_one();
             }
@@ -85,13 +88,8 @@ impl Checkouts {
         loop {
             self.sizes_due.notified().await;
             let ids = std::mem::take(&mut lock(&self.state).sizes);
-            for (folder, sessions) in self.folders(Some(ids)).await {
-                let size = git::size(&folder).await;
-                let changed = sessions.into_iter().filter(|it| it.details.changes != size);
-                self.tell(
-                    changed.map(|it| Input::Remarked(it.id, Remark::Changed(size))).collect(),
-                )
-                .await;
+            for folder in self.folders(Some(ids)).await.into_keys() {
+                self.worktrees.measure(folder.as_ref()).await;
             }
         }
     }

@@ -14,8 +14,8 @@ pub use caller::Caller;
 pub use discovery::is_running;
 pub use layout::{Client, Indicators, Layout, PaneRow};
 pub use place::{
-    Console, Environment, InboxStatus, InputTarget, NewWindow, PaneScreen, Place, Reopening,
-    Result, Spot, Windows,
+    Console, Environment, InboxStatus, InputTarget, NewWindow, PaneScreen, Place, Program,
+    Reopening, Result, Spot, Windows,
 };
 pub use refusal::{Obstacle, Refusal};
 pub use tmux::set_up_alone;

@@ -127,6 +127,11 @@ pub trait Windows: Sync {
     /// Starts a program where one ran before its server went down, and gives its pane.
     async fn reopen(&self, server: &Server, reopening: Reopening<'_>) -> Result<PaneId>;
 
+    /// Starts another program in a held pane, in the place of the one that has ended.
+    async fn start_in(&self, pane: &Pane, program: Program<'_>) -> Result;
+
+    async fn close(&self, pane: &Pane) -> Result;
+
     /// The variables that a new pane would get, in this workspace if there is one.
     async fn environment(&self, server: &Server, workspace: Option<&str>) -> Result<Environment>;
 
@@ -140,10 +145,7 @@ pub trait Windows: Sync {
 pub struct Reopening<'a> {
     pub point: &'a RestorePoint,
     pub spot: Spot,
-    pub folder: &'a str,
-    /// As for a new window, and so is `environment`.
-    pub command: &'a [String],
-    pub environment: &'a [(String, String)],
+    pub program: Program<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -156,15 +158,20 @@ pub enum Spot {
     In(PaneId),
 }
 
-pub struct NewWindow<'a> {
-    /// `None` leaves the choice to the server.
-    pub workspace_id: Option<&'a str>,
-    pub name: &'a str,
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
     pub folder: Option<&'a str>,
     /// A program and at least one argument. No shell reads them.
     pub command: &'a [String],
     /// No value of these may show in a list of processes.
     pub environment: &'a [(String, String)],
+}
+
+pub struct NewWindow<'a> {
+    /// `None` leaves the choice to the server.
+    pub workspace_id: Option<&'a str>,
+    pub name: &'a str,
+    pub program: Program<'a>,
     /// The pane stays after its program has ended, until it is released.
     pub is_held: bool,
 }

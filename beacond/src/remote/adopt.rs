@@ -1,6 +1,6 @@
 //! Takes in what another host sends. It is less trusted, so all of it is bounded and named as its.
 
-use beacon_proto::v1::{Place, Session, TimeEntry};
+use beacon_proto::v1::{Place, Session, TimeEntry, Work, Worktree};
 use beacon_system::text::truncated;
 
 const MAX_REQUESTS: usize = 64;
@@ -42,6 +42,7 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     ids.extend(session.parent.iter_mut().chain(&mut session.first_id));
     texts.extend(session.branch.iter_mut().chain(&mut session.model));
     texts.extend(session.place.iter_mut().map(|place| &mut place.description));
+    texts.extend(session.work.iter_mut().flat_map(texts_of));
     session.quotas.truncate(MAX_QUOTAS);
     let mut room = MAX_BODY_BYTES;
     texts.extend(
@@ -95,6 +96,22 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
         unreachable_time: None,
         ..session
     })
+}
+
+fn texts_of(work: &mut Work) -> impl Iterator<Item = &mut String> {
+    let url = work.pull_request.iter_mut().map(|request| &mut request.url);
+    url.chain([&mut work.base]).chain(&mut work.group)
+}
+
+pub fn adopt_worktree(worktree: &mut Worktree, host: &str) {
+    let names =
+        [&mut worktree.project, &mut worktree.folder].into_iter().chain(&mut worktree.branch);
+    for text in names.chain(worktree.work.iter_mut().flat_map(texts_of)) {
+        *text = beacon_system::text::printable(&truncated(text));
+    }
+    worktree.sessions.retain(|id| is_plain(id));
+    worktree.sessions.iter_mut().for_each(|id| *id = qualify(id, host));
+    worktree.host = Some(host.to_owned());
 }
 
 pub fn adopt_entry(mut entry: TimeEntry, host: &str) -> Option<TimeEntry> {

@@ -5,6 +5,7 @@ use beacon_proto::v1::acknowledge_request::Which;
 use beacon_proto::v1::*;
 use futures_util::future::BoxFuture;
 
+use super::adopt::adopt_worktree;
 use super::{Remotes, adopt, qualify, split, within};
 use crate::base::api_error::Result;
 
@@ -89,10 +90,23 @@ forwarded! {
     snooze_session(SnoozeSessionRequest) -> SnoozeSessionResponse, true, target, session by session;
     get_diff(GetDiffRequest) -> GetDiffResponse, true, target;
     launch_agent(LaunchAgentRequest) -> LaunchAgentResponse, true, host, pane by ids, session by ids;
+    list_worktrees(ListWorktreesRequest) -> ListWorktreesResponse, false, shell, worktrees by worktrees, warnings by warnings;
+    trust_repository(TrustRepositoryRequest) -> TrustRepositoryResponse, true, host;
+    finish_worktree(FinishWorktreeRequest) -> FinishWorktreeResponse, true, target, worktree by worktrees, siblings by worktrees;
+    hand_back(HandBackRequest) -> HandBackResponse, true, target, session by session;
+    restore_worktree(RestoreWorktreeRequest) -> RestoreWorktreeResponse, true, target, worktree by worktrees;
 }
 
 fn session(session: &mut Option<Session>, host: &str) {
     *session = session.take().and_then(|session| adopt(session, host));
+}
+
+fn worktrees<'a>(worktrees: impl IntoIterator<Item = &'a mut Worktree>, host: &str) {
+    worktrees.into_iter().for_each(|worktree| adopt_worktree(worktree, host));
+}
+
+fn warnings(warnings: &mut [String], host: &str) {
+    warnings.iter_mut().for_each(|warning| warning.insert_str(0, &format!("{host}: ")));
 }
 
 fn turns(records: &mut [TurnRecord], host: &str) {
@@ -127,6 +141,12 @@ impl<T: HasId> HasId for Option<T> {
 impl HasId for Target {
     fn id(&mut self) -> Option<&mut String> {
         Some(&mut self.name)
+    }
+}
+
+impl HasId for Shell {
+    fn id(&mut self) -> Option<&mut String> {
+        None
     }
 }
 

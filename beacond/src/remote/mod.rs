@@ -31,6 +31,8 @@ pub use mirrors::Mirrors;
 
 /// Longer than anything that the far daemon waits for, and shorter than a client's patience.
 const CALL_DEADLINE: Duration = Duration::from_secs(8);
+/// Enough for the output of a command that failed there.
+const MAX_MESSAGE_LINES: usize = 50;
 const MAX_HOSTS: usize = 100;
 
 pub struct Remotes {
@@ -189,7 +191,8 @@ pub async fn within<T>(
                     "on {host}: {}",
                     text::fit(&client::hint(&error).unwrap_or_default(), 200)
                 );
-                ApiError::new(reason, format!("{host}: {}", text::fit(error.message(), 300)), &hint)
+                let message = text::last_lines(error.message(), MAX_MESSAGE_LINES);
+                ApiError::new(reason, format!("{host}: {message}"), &hint)
             }
             None if error.code() == Code::Unimplemented => ApiError::new(
                 Reason::VersionGap,

@@ -26,7 +26,13 @@ impl Service {
         request: ResumeConversationRequest,
     ) -> Reply<ResumeConversationResponse> {
         let ResumeConversationRequest { target, caller, search_path, environment } = request;
-        self.actions.resume(&target, Requester { search_path, environment }, caller.into()).await
+        self.actions
+            .resume(
+                &target,
+                Requester { search_path, environment, is_detached: false },
+                caller.into(),
+            )
+            .await
     }
 
     pub async fn restore_agents(
@@ -34,7 +40,13 @@ impl Service {
         request: RestoreAgentsRequest,
     ) -> Reply<RestoreAgentsResponse> {
         let RestoreAgentsRequest { caller, search_path, dry_run, environment } = request;
-        self.actions.restore(Requester { search_path, environment }, caller.into(), dry_run).await
+        self.actions
+            .restore(
+                Requester { search_path, environment, is_detached: false },
+                caller.into(),
+                dry_run,
+            )
+            .await
     }
 
     pub async fn list_conversations(
@@ -162,13 +174,6 @@ impl Service {
         let snoozed =
             self.actions.snooze(&SessionId(session.id), time::duration(request.duration)).await?;
         Ok(SnoozeSessionResponse { session: Some(snoozed) })
-    }
-
-    pub async fn get_diff(&self, mut request: GetDiffRequest) -> Reply<GetDiffResponse> {
-        let (session, _) = self.address(&mut request.target, &mut request.caller).await?;
-        forward!(self, request);
-        let (patch, cut) = self.actions.diff(&SessionId(session.id)).await?;
-        Ok(GetDiffResponse { patch, cut })
     }
 
     /// Finds the session that a request means, and leaves the request fit for another host.

@@ -19,6 +19,7 @@ mod requests;
 mod sessions;
 mod time;
 mod watch;
+mod worktrees;
 
 use std::sync::Arc;
 
@@ -119,6 +120,11 @@ handlers! {
     resume_conversation(ResumeConversationRequest) -> ResumeConversationResponse;
     restore_agents(RestoreAgentsRequest) -> RestoreAgentsResponse;
     launch_agent(LaunchAgentRequest) -> LaunchAgentResponse;
+    list_worktrees(ListWorktreesRequest) -> ListWorktreesResponse;
+    trust_repository(TrustRepositoryRequest) -> TrustRepositoryResponse;
+    finish_worktree(FinishWorktreeRequest) -> FinishWorktreeResponse;
+    hand_back(HandBackRequest) -> HandBackResponse;
+    restore_worktree(RestoreWorktreeRequest) -> RestoreWorktreeResponse;
     get_settings(GetSettingsRequest) -> GetSettingsResponse;
     update_settings(UpdateSettingsRequest) -> UpdateSettingsResponse;
     send_test_alert(SendTestAlertRequest) -> SendTestAlertResponse;

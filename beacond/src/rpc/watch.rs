@@ -17,6 +17,7 @@ pub type Responses = BoxStream<'static, tonic::Result<WatchResponse>>;
 impl Service {
     pub async fn watch(&self, request: WatchRequest) -> Result<Responses, ApiError> {
         self.actions.panes.list_soon();
+        self.actions.worktrees.glanced_at();
         let stream = self
             .engine
             .watch(if request.mirror { Reach::ThisHost } else { Reach::Everywhere })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beacon_core::{SessionId, Tracker};
+use beacon_core::{Moment, SessionId, Tracker};
 use beacon_proto::v1::{Session, State};
 
 use crate::alerts::Alerts;
@@ -13,6 +13,7 @@ use crate::observe::{
     Checkouts, Dialogs, FocusJudge, Meters, Panes, Processes, Screens, Sightings,
 };
 use crate::remote::Mirrors;
+use crate::worktrees::Worktrees;
 
 pub struct Parts {
     pub sources: Sources,
@@ -26,6 +27,7 @@ pub struct Parts {
     pub checkouts: Arc<Checkouts>,
     pub meters: Arc<Meters>,
     pub mirrors: Mirrors,
+    pub worktrees: Arc<Worktrees>,
 }
 
 impl Effects for Parts {
@@ -69,6 +71,10 @@ impl Effects for Parts {
 
     fn status_changed(&self) {
         self.panes.list_soon();
+    }
+
+    fn swept(&self, aged: Moment) {
+        self.worktrees.expire(aged);
     }
 
     fn woke_from_sleep(&self) {

@@ -15,7 +15,7 @@ use crate::base::health::Health;
 use crate::base::supervisor::{self, keep_running};
 use crate::base::{file_changes, now};
 use crate::config::ConfigFile;
-use crate::engine::{self, Engine, MuteList};
+use crate::engine::{self, Engine, Lists, MuteList};
 use crate::git::Folders;
 use crate::observe::sources::{self, Sources};
 use crate::observe::{
@@ -27,6 +27,7 @@ use crate::remote::{Mirrors, Remotes};
 use crate::run::startup::Error;
 use crate::store::Store;
 use crate::store::follow_up::{FollowUp, Stage};
+use crate::worktrees::Worktrees;
 use crate::{alerts, rpc};
 
 /// How long alerts that are on their way get to arrive once the daemon is told to stop.
@@ -96,7 +97,18 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     let processes = Arc::new(Processes::new(handle.clone()));
     let intake = Arc::new(Intake::new(folders.clone(), panes.clone(), health.clone()));
     let remotes = Arc::new(Remotes::new(mirrors.clone(), handle.clone(), config.clone(), paths));
-    let checkouts = Arc::new(Checkouts::new(handle.clone()));
+    let ledger = tokio::sync::watch::Sender::new(take(&mut stored.ledger));
+    let worktrees = Arc::new(Worktrees {
+        engine: handle.clone(),
+        config: config.clone(),
+        places: places.clone(),
+        folders: folders.clone(),
+        ledger: ledger.subscribe(),
+        data: paths.data.clone(),
+        memory: Default::default(),
+    });
+    worktrees.clear_temporary_files().await;
+    let checkouts = Arc::new(Checkouts::new(handle.clone(), worktrees.clone()));
     let mutes = MuteList::new(take(&mut stored.mutes));
     let actions = Arc::new(Actions {
         engine: handle.clone(),
@@ -112,6 +124,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         folders: folders.clone(),
         remotes: remotes.clone(),
         mutes: mutes.view(),
+        worktrees: worktrees.clone(),
         database: paths.database(),
         memory: Default::default(),
     });
@@ -149,13 +162,14 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         sightings: sightings.clone(),
         focus: focus.clone(),
         alerts: alerts.clone(),
+        worktrees: worktrees.clone(),
         mirrors,
     };
     let mut engine = Engine::new(
         store,
         stored,
         config.subscribe(),
-        mutes,
+        Lists { mutes, ledger },
         health.clone(),
         folders.clone(),
         Box::new(effects),
@@ -204,6 +218,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         |(folders, settings)| folders.follow_names(settings),
     );
     keep_running("measures changes", &health, checkouts, Checkouts::follow_sizes);
+    keep_running("reads worktrees", &health, worktrees, Worktrees::follow);
     keep_running("notices what is watched", &health, focus, FocusJudge::follow_visits);
     sources.restore_titles().await;
     tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");

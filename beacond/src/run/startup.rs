@@ -64,6 +64,7 @@ pub fn detach() {
 /// Takes the database and the socket. They are this process's until the files are dropped.
 pub fn claim(paths: &Paths) -> Result<[File; 2], Error> {
     paths.check_socket_length()?;
+    std::sync::LazyLock::force(&crate::base::shell::FIRST_UMASK);
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
     let mut limit = getrlimit(Resource::Nofile);
     limit.current =

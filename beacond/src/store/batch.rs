@@ -11,7 +11,7 @@ use beacon_core::{
 use beacon_privacy::{Previews, Screened};
 use beacon_proto::v1;
 
-use super::TrustedClock;
+use super::{TrustedClock, ledger};
 use crate::base::now;
 use crate::git::Folders;
 use crate::store::follow_up::FollowUp;
@@ -47,6 +47,8 @@ pub struct Batch {
     /// To be added to what is stored, in millionths of a US dollar.
     pub costs: BTreeMap<TurnId, u64>,
     pub worktrees: Vec<(String, PathBuf)>,
+    /// In the order that they were made.
+    pub ledger: Vec<ledger::Entry>,
     pub corrected_projects: Vec<CorrectedProject>,
     pub alerts: Vec<Alert>,
     pub delivered: Vec<AlertId>,
@@ -143,6 +145,7 @@ impl Batch {
             && self.turns.is_empty()
             && self.usage.is_empty()
             && self.costs.is_empty()
+            && self.ledger.is_empty()
             && self.corrected_projects.is_empty()
             && self.alerts.is_empty()
             && self.delivered.is_empty()

@@ -7,6 +7,7 @@ use beacon_core::{Agent, Moment, Session};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection, query, query_as, query_scalar};
 
+use super::ledger::{self, Ledger};
 use super::{Error, Stored, TrustedClock, rows};
 use crate::base::now;
 
@@ -32,7 +33,12 @@ pub async fn load(db: &mut SqliteConnection) -> Result<Stored, Error> {
     let heard = loader.all("SELECT name, heard_at FROM agents", named_moment).await?;
     let boots = loader.all("SELECT id, 0 FROM boot", named_moment).await?;
     let boot_id = beacon_system::process::boot_id();
+    let records = loader.all_if_migrated("SELECT * FROM worktree_records", ledger::record).await?;
+    let approvals = loader.all_if_migrated("SELECT * FROM approvals", ledger::approval).await?;
+    let mut ledger = Ledger::default();
+    records.into_iter().chain(approvals).for_each(|entry| ledger.apply(entry));
     Ok(Stored {
+        ledger,
         sessions: loader.sessions().await?,
         undelivered: loader.all(alerts, rows::alert).await?,
         mutes: loader.all("SELECT scope, name, ends_at FROM mutes", rows::mute).await?,

@@ -6,12 +6,13 @@ use sqlx::{SqlSafeStr, SqliteConnection};
 
 use super::Error;
 
-const MIGRATIONS: [(&str, &str); 5] = [
+const MIGRATIONS: [(&str, &str); 6] = [
     ("initial", include_str!("../../migrations/0001_initial.sql")),
     ("records", include_str!("../../migrations/0002_records.sql")),
     ("details", include_str!("../../migrations/0003_details.sql")),
     ("history", include_str!("../../migrations/0004_history.sql")),
     ("starts", include_str!("../../migrations/0005_starts.sql")),
+    ("worktrees", include_str!("../../migrations/0006_worktrees.sql")),
 ];
 
 pub const NEWEST_VERSION: i64 = MIGRATIONS.len() as i64;

@@ -6,6 +6,7 @@ mod copies;
 mod error;
 mod flush;
 pub mod follow_up;
+pub mod ledger;
 mod load;
 mod migrations;
 mod open;
@@ -65,6 +66,7 @@ pub struct Stored {
     pub heard: Vec<(Agent, Moment)>,
     pub mutes: Vec<v1::Mute>,
     pub worktrees: Vec<(String, PathBuf)>,
+    pub ledger: ledger::Ledger,
     pub mirrored: Vec<v1::Session>,
     pub sent_follow_ups: Vec<(FollowUp, Moment)>,
     /// The machine has restarted since, so every stored process is gone.

@@ -8,7 +8,7 @@ use beacon_proto::v1::mute::Scope;
 use sqlx::{Connection, SqliteConnection, query};
 
 use super::sessions::{self, has_children};
-use super::{Batch, Error, Expired, Sessions, Store, private_text};
+use super::{Batch, Error, Expired, Sessions, Store, ledger, private_text};
 use crate::base::now;
 use crate::store::follow_up::FollowUp;
 
@@ -182,6 +182,9 @@ async fn write_surroundings(db: &mut SqliteConnection, batch: &Batch) -> Result<
             .bind(MAX_WORKTREES)
             .execute(&mut *db)
             .await?;
+    }
+    for entry in &batch.ledger {
+        ledger::write(db, entry).await?;
     }
     if let Some(clock) = &batch.clock {
         query("REPLACE INTO trusted_clock (id, counted_at, trial_ms, least_lead_ms) VALUES (1, ?, ?, ?)")

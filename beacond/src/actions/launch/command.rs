@@ -54,6 +54,17 @@ impl Launch {
 
     /// The line, with the variables that it needs under this server.
     pub fn command(&self, server: &Server) -> Vec<String> {
+        match &self.notice {
+            Some(notice) => self.running(
+                server,
+                NOTICE_THEN_A_SHELL.into_iter().chain([&**notice]).map(str::to_owned),
+            ),
+            None => self.running(server, self.line()),
+        }
+    }
+
+    /// These words, with the variables that the agent gets.
+    pub fn running(&self, server: &Server, words: impl IntoIterator<Item = String>) -> Vec<String> {
         let mut command = vec!["/usr/bin/env".to_owned()];
         command.extend(self.unset.iter().flat_map(|name| ["-u".to_owned(), name.clone()]));
         if let Some((agent, home)) = &self.home {
@@ -61,12 +72,24 @@ impl Launch {
         }
         // The server would put its client's own in the place of one among the variables.
         command.push(format!("PATH={}", self.search_path));
-        match &self.notice {
-            Some(notice) => command
-                .extend(NOTICE_THEN_A_SHELL.into_iter().chain([&**notice]).map(str::to_owned)),
-            None => command.extend(self.line()),
-        }
+        command.extend(words);
         command
+    }
+
+    pub fn passed_on(&self) -> Vec<(String, String)> {
+        self.environment.iter().filter(|(name, _)| is_passed_on(name)).cloned().collect()
+    }
+
+    /// Gives it the ports of its worktree.
+    pub fn add_ports(&mut self, ports: Vec<(String, String)>) {
+        let flag = beacon_agents::profile(&self.program).and_then(|it| it.own_server_flag);
+        if let Some(flag) =
+            flag.filter(|flag| !ports.is_empty() && !self.arguments.iter().any(|it| it == flag))
+        {
+            self.arguments.insert(0, flag.to_owned());
+        }
+        self.environment.retain(|(name, _)| !ports.iter().any(|(own, _)| own == name));
+        self.environment.extend(ports);
     }
 
     /// The line as a person types it. Their shell's start-up files may set any variable again.
@@ -102,7 +125,7 @@ pub async fn check(program: &str, cwd: &str, search_path: &str) -> Result<(), Re
     Ok(())
 }
 
-pub fn is_passed_on(variable: &str) -> bool {
+fn is_passed_on(variable: &str) -> bool {
     variable != "_"
         && !variable.contains('=')
         && !is_among(variable, &OF_THE_CALLER)

@@ -1,7 +1,9 @@
 //! Starts an agent on any host, with its worktree, name, parent and first prompt.
 
 mod command;
+mod setup;
 mod window;
+mod worktree;
 
 pub use command::Launch;
 pub use window::Destination;
@@ -15,8 +17,8 @@ use beacon_system::process;
 use super::name::checked_name;
 use crate::actions::{Actions, Prompt};
 use crate::base::api_error::{Result, invalid};
+use crate::base::hang_up::outlast_caller;
 use crate::config::Declared;
-use crate::git;
 use crate::places::{Caller, Refusal};
 
 impl Actions {
@@ -44,16 +46,22 @@ impl Actions {
             caller.pane = Some(pane.id);
         }
         request.detach |= caller.is_agent || parent.is_some();
-        let launch = Launch { name: name.clone(), ..self.prepare(request, &caller).await? };
-        let pane = self.open_agent(&launch, &caller).await?;
+        let launch = Launch { name: name.clone(), ..self.prepare(&request, &caller).await? };
         let parent = parent.map(|parent| Remark::LaunchedBy(parent.first_id().clone()));
         let remarks = name.map(Some).map(Remark::Named).into_iter().chain(parent).collect();
-        let response = self.introduce(&pane, remarks, prompt, &caller).await?;
-        Ok(LaunchAgentResponse {
-            pane: pane.id.to_string(),
-            directory: launch.folder.cwd,
-            ..response
+        if request.worktree.is_none() {
+            let pane = self.open_agent(&launch, &caller).await?;
+            let response = self.introduce(&pane, remarks, prompt, &caller).await?;
+            return Ok(LaunchAgentResponse { directory: launch.folder.cwd, ..response });
+        }
+        let actions = self.clone();
+        outlast_caller(async move |hang_up| {
+            let (pane, made) = actions.open_in_worktree(launch, request, &caller, hang_up).await?;
+            let response = actions.introduce(&pane, remarks, prompt, &caller).await?;
+            let LaunchAgentResponse { directory, notes, start, ports, .. } = made;
+            Ok(LaunchAgentResponse { directory, notes, start, ports, ..response })
         })
+        .await
     }
 
     /// It has that host's environment.
@@ -68,18 +76,51 @@ impl Actions {
             environment: Default::default(),
             search_path: String::new(),
             agent_home: None,
+            umask: None,
             detach: true,
             ..request
         };
         self.remotes.forward_to(host, request).await
     }
 
-    /// Makes the worktree, once nothing else is sure to fail.
-    async fn prepare(&self, mut request: LaunchAgentRequest, caller: &Caller) -> Result<Launch> {
+    /// Refuses what is sure to fail, before anything is made for it.
+    async fn prepare(&self, request: &LaunchAgentRequest, caller: &Caller) -> Result<Launch> {
+        let program = self.program_of(&request.agent, request)?;
+        if request.base.is_some() && request.worktree.is_none() {
+            return Err(invalid("a base is for a worktree"));
+        }
+        let mut search_path = request.search_path.clone();
+        if search_path.is_empty() {
+            let server = self.places.server_of(caller).await?;
+            search_path = process::variable(server.process.pid, "PATH").unwrap_or_default();
+        }
+        for agent in request.siblings.iter().flat_map(|it| &it.agents).chain([&request.agent]) {
+            command::check(&self.program_of(agent, request)?, &request.directory, &search_path)
+                .await?;
+        }
         let profile = beacon_agents::profile(beacon_agents::named(&request.agent).name());
+        let mut launch = Launch {
+            program,
+            folder: self.folders.get_soon(&request.directory).await,
+            home: profile.zip(request.agent_home.clone().map(Into::into)),
+            arguments: request.arguments.clone(),
+            search_path,
+            environment: request.environment.clone().into_iter().collect(),
+            unset: Vec::new(),
+            notice: None,
+            name: None,
+            is_detached: request.detach,
+        };
+        if request.worktree.is_none() {
+            launch.add_ports(self.worktrees.port_variables(request.directory.as_ref()));
+        }
+        Ok(launch)
+    }
+
+    fn program_of(&self, agent: &str, request: &LaunchAgentRequest) -> Result<String> {
+        let profile = beacon_agents::profile(beacon_agents::named(agent).name());
         let config = self.config.get();
-        let is_it =
-            |it: &&Declared| it.name().to_lowercase() == request.agent.trim().to_lowercase();
+        let is_it = |it: &&Declared| it.name().to_lowercase() == agent.trim().to_lowercase();
         let declared = config.custom_agents.iter().find(is_it).map(Declared::program);
         let program = profile.map(|profile| profile.name).or(declared);
         let Some(program) = program.filter(|_| request.directory.starts_with('/')) else {
@@ -91,39 +132,18 @@ impl Actions {
         if request.prompt.is_some() && profile.is_none() {
             return Err(invalid("only a built-in agent can be given a prompt"));
         }
-        if request.search_path.is_empty() {
-            let server = self.places.server_of(caller).await?;
-            request.search_path = process::variable(server.process.pid, "PATH").unwrap_or_default();
-        }
-        if let Some(branch) = &request.worktree {
-            command::check(program, &request.directory, &request.search_path).await?;
-            self.places.server_of(caller).await?;
-            request.directory =
-                git::worktree(&request.directory, branch).await.map_err(Refusal::CannotLaunch)?;
-        }
-        Ok(Launch {
-            program: program.to_owned(),
-            folder: self.folders.get_soon(&request.directory).await,
-            home: profile.zip(request.agent_home.map(Into::into)),
-            arguments: request.arguments,
-            search_path: request.search_path,
-            environment: request.environment.into_iter().collect(),
-            unset: Vec::new(),
-            notice: None,
-            name: None,
-            is_detached: request.detach,
-        })
+        Ok(program.to_owned())
     }
 
     /// Gives the session in a new pane its name, its parent and its first prompt.
-    async fn introduce(
+    pub(super) async fn introduce(
         self: &Arc<Self>,
         pane: &Pane,
         remarks: Vec<Remark>,
         prompt: Option<Prompt>,
         caller: &Caller,
     ) -> Result<LaunchAgentResponse> {
-        let mut response = LaunchAgentResponse::default();
+        let mut response = LaunchAgentResponse { pane: pane.id.to_string(), ..Default::default() };
         let own = pane.clone();
         let Some(id) = self
             .engine

@@ -9,12 +9,12 @@ use beacon_proto::v1::send_input_request::Input;
 use beacon_system::recognise::Role;
 use tokio::time::Instant;
 
-use super::command::{Launch, is_passed_on};
+use super::command::Launch;
 use crate::actions::Actions;
 use crate::actions::readiness::Ready;
 use crate::git;
 use crate::observe::starts;
-use crate::places::{Caller, Environment, NewWindow, PaneRow, Places, Refusal};
+use crate::places::{Caller, Environment, NewWindow, PaneRow, Places, Program, Refusal};
 
 /// How long a shell may take to show its prompt.
 const SHELL_DEADLINE: Duration = Duration::from_secs(3);
@@ -36,15 +36,25 @@ impl Actions {
         launch: &Launch,
         caller: &Caller,
     ) -> Result<Pane, Refusal> {
-        let cwd = &launch.folder.cwd;
         launch.check().await?;
         let server = self.places.server_of(caller).await?;
+        let held = self.open_pane(launch, &launch.command(&server), server, caller).await?;
+        self.until_started(held, launch).await
+    }
+
+    /// Opens the launch's window with this command in it.
+    pub(super) async fn open_pane(
+        &self,
+        launch: &Launch,
+        command: &[String],
+        server: Server,
+        caller: &Caller,
+    ) -> Result<HeldPane, Refusal> {
+        let cwd = &launch.folder.cwd;
         let before = self.places.layout(&server).await?;
         let client = caller.own_client(&before).or(before.clients.first());
         let own_row = before.panes.iter().find(|row| Some(row.id) == caller.pane);
         let own_workspace = own_row.filter(|_| launch.is_detached).map(|row| &row.workspace_id);
-        let line = launch.line();
-        let command = launch.command(&server);
         let suffix = git::checkout(cwd).await.unwrap_or_default().suffix;
         let label = [Some(launch.folder.project.clone()), suffix].into_iter().flatten();
         let window = NewWindow {
@@ -52,18 +62,11 @@ impl Actions {
                 .or(client.map(|client| &client.workspace_id))
                 .map(String::as_str),
             name: &launch.name.clone().unwrap_or_else(|| Vec::from_iter(label).join("/")),
-            folder: Some(cwd),
-            command: &command,
-            environment: &Vec::from_iter(
-                launch.environment.iter().filter(|(name, _)| is_passed_on(name)).cloned(),
-            ),
+            program: Program { folder: Some(cwd), command, environment: &launch.passed_on() },
             is_held: true,
         };
         let pane = Pane { id: self.places.windows(&server)?.open(&server, window).await?, server };
-        let role = beacon_agents::recognise_command(Path::new(&launch.program), &line)
-            .map(|found| found.role);
-        // It goes on if the caller hangs up, or the pane would outlast its agent.
-        let release = Release(self.places.clone(), pane.clone());
+        let held = HeldPane { places: self.places.clone(), pane: pane.clone() };
         if let Some(client) = client.filter(|_| !launch.is_detached) {
             let after = self.places.layout(&pane.server).await?;
             // The agent has been started, so a failure here must not make a script start another.
@@ -71,13 +74,21 @@ impl Actions {
                 self.remember_jump(client, pane.id);
             }
         }
+        Ok(held)
+    }
+
+    pub(super) async fn until_started(
+        &self,
+        held: HeldPane,
+        launch: &Launch,
+    ) -> Result<Pane, Refusal> {
+        let found = beacon_agents::recognise_command(Path::new(&launch.program), &launch.line());
         if launch.notice.is_some() {
-            self.offer(&pane, launch).await?;
-        } else if role.is_none_or(|role| role == Role::Conversation) {
-            self.until_ready(&pane, Ready::Started(&launch.program)).await?;
+            self.offer(&held.pane, launch).await?;
+        } else if found.is_none_or(|found| found.role == Role::Conversation) {
+            self.until_ready(&held.pane, Ready::Started(&launch.program)).await?;
         }
-        drop(release);
-        Ok(pane)
+        Ok(held.pane.clone())
     }
 
     /// Runs a program in a new window of the caller's workspace, or of the one that was used last.
@@ -97,9 +108,7 @@ impl Actions {
         let window = NewWindow {
             workspace_id: Some(&client.workspace_id),
             name,
-            folder: None,
-            command,
-            environment: &[],
+            program: Program { folder: None, command, environment: &[] },
             is_held: false,
         };
         self.places.windows(server)?.open(server, window).await.map(|_| true)
@@ -146,11 +155,15 @@ impl Actions {
     }
 }
 
-struct Release(Arc<Places>, Pane);
+/// It is released even if the caller hangs up, or the pane would outlast its agent.
+pub(super) struct HeldPane {
+    places: Arc<Places>,
+    pub pane: Pane,
+}
 
-impl Drop for Release {
+impl Drop for HeldPane {
     fn drop(&mut self) {
-        let (places, pane) = (self.0.clone(), self.1.clone());
+        let (places, pane) = (self.places.clone(), self.pane.clone());
         tokio::spawn(async move { places.windows(&pane.server)?.release(&pane).await });
     }
 }

@@ -14,7 +14,8 @@ use crate::base::api_error::Result;
 use crate::base::now;
 use crate::convert::view;
 use crate::places::Caller;
-use reopener::{Reopener, idle_in};
+use reopener::Reopener;
+pub(super) use reopener::idle_in;
 
 const FALSE_START_LOOKS: [Duration; 2] = [Duration::from_secs(3), Duration::from_secs(7)];
 

@@ -9,7 +9,7 @@ use beacon_system::process;
 use crate::actions::Actions;
 use crate::actions::launch::{Destination, Launch};
 use crate::observe::starts;
-use crate::places::{Caller, Obstacle, PaneRow, Reopening, Result, Spot};
+use crate::places::{Caller, Obstacle, PaneRow, Program, Reopening, Result, Spot};
 
 /// The pane outlasts its agent, as one that the person opened does, and keeps any last words.
 const THEN_A_SHELL: [&str; 4] =
@@ -94,13 +94,9 @@ impl<'a> Reopener<'a> {
         if launch.notice.is_none() {
             command.splice(..0, THEN_A_SHELL.map(str::to_owned));
         }
-        let reopening = Reopening {
-            point,
-            spot,
-            folder: &launch.folder.cwd,
-            command: &command,
-            environment: &launch.environment,
-        };
+        let folder = Some(launch.folder.cwd.as_str());
+        let program = Program { folder, command: &command, environment: &launch.environment };
+        let reopening = Reopening { point, spot, program };
         let pane =
             self.actions.places.windows(&target.server)?.reopen(&target.server, reopening).await?;
         target.opened.insert(window, pane);

@@ -5,7 +5,7 @@ use beacon_system::places::tmux;
 
 use super::{Tmux, command};
 use crate::places::Environment;
-use crate::places::place::{NewWindow, Reopening, Result, Spot, Windows};
+use crate::places::place::{NewWindow, Program, Reopening, Result, Spot, Windows};
 use crate::places::refusal::Refusal;
 
 /// Marks a held pane whose pipe is Beacon's.
@@ -30,18 +30,21 @@ impl Windows for Tmux {
         );
         let drain = ["if-shell", "-F", "-t", &target, "#{?pane_pipe,0,1}", &pipe];
         let first: &[&[&str]] = if window.is_held { &[&hold, &drain] } else { &[] };
-        let program = Program {
-            folder: window.folder,
-            command: window.command,
-            environment: window.environment,
-        };
-        program.start(server, id, first).await
+        window.program.start(server, id, first).await
     }
 
     async fn reopen(&self, server: &Server, reopening: Reopening<'_>) -> Result<PaneId> {
-        let Reopening { point, spot, folder, command, environment } = reopening;
-        let pane = make_pane(server, point, spot).await?;
-        Program { folder: Some(folder), command, environment }.start(server, pane, &[]).await
+        let pane = make_pane(server, reopening.point, reopening.spot).await?;
+        reopening.program.start(server, pane, &[]).await
+    }
+
+    async fn start_in(&self, pane: &Pane, program: Program<'_>) -> Result {
+        program.start(&pane.server, pane.id, &[]).await.map(drop)
+    }
+
+    async fn close(&self, pane: &Pane) -> Result {
+        command::run(&pane.server, &[&["kill-pane", "-t", &pane.id.to_string()]]).await?;
+        Ok(())
     }
 
     async fn environment(&self, server: &Server, workspace: Option<&str>) -> Result<Environment> {
@@ -87,12 +90,6 @@ impl Windows for Tmux {
         command::run(&pane.server, &[&unset, &close]).await?;
         Ok(())
     }
-}
-
-struct Program<'a> {
-    folder: Option<&'a str>,
-    command: &'a [String],
-    environment: &'a [(String, String)],
 }
 
 impl Program<'_> {

@@ -1,0 +1,96 @@
+//! Says what finishing a worktree would do.
+
+use beacon_proto::v1::{FinishResult, FinishWorktreeResponse};
+use beacon_system::{duration, text};
+
+use super::{Aim, Finish};
+use crate::base::api_error::Result;
+use crate::git::landing::Method;
+
+const MAX_NAMES: usize = 8;
+
+impl Finish<'_> {
+    pub(super) async fn plan(&self) -> Result<FinishWorktreeResponse> {
+        let mut steps = match self.aim {
+            Aim::Land(_) | Aim::PullRequest => self.steps_to_land(),
+            Aim::Discard => vec![self.what_is_dropped()],
+            Aim::Remove => {
+                vec![format!("Land nothing, since {} has all of its work", self.base.name)]
+            }
+        };
+        if self.aim != Aim::PullRequest {
+            steps.extend(self.steps_to_remove().await?);
+        }
+        let conflicts = self.standing.conflicts.as_ref().filter(|_| self.aim != Aim::Discard);
+        let conflict = |files: &Vec<String>| {
+            format!("It conflicts with {} in {}", self.base.name, text::some_of(files, MAX_NAMES))
+        };
+        let warnings = Vec::from_iter(conflicts.filter(|_| self.aim != Aim::Remove).map(conflict));
+        let result = FinishResult::Planned.into();
+        Ok(FinishWorktreeResponse { result, steps, warnings, ..self.response().await? })
+    }
+
+    fn steps_to_land(&self) -> Vec<String> {
+        let (base, files) = (&self.base.name, &self.standing.snapshot.uncommitted);
+        let commits = text::count(self.standing.ahead + u32::from(!files.is_empty()), "commit");
+        let commit = format!(
+            "Commit {}: {}",
+            text::count(files.len(), "file"),
+            text::some_of(files, MAX_NAMES)
+        );
+        let combine = match self.aim {
+            Aim::Land(Method::Rebase) => format!("Rebase {commits} onto {base}"),
+            Aim::Land(Method::Squash) => format!("Squash {commits} onto {base}"),
+            Aim::Land(Method::Merge) => format!("Merge {commits} into {base}"),
+            _ => format!("Try {commits} together with {base}"),
+        };
+        let check = |check: &String| {
+            format!("Run `{}` on the result, in a scratch worktree", text::line(check))
+        };
+        let last = match self.aim {
+            Aim::PullRequest => format!("Push {}, and open a pull request for {base}", self.name()),
+            _ => format!("Move {base} to the result"),
+        };
+        let steps = [
+            (!files.is_empty()).then_some(commit),
+            Some(combine),
+            self.recipe.check.as_ref().map(check),
+            Some(last),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+
+    fn what_is_dropped(&self) -> String {
+        let files = self.standing.snapshot.uncommitted.len();
+        format!(
+            "Drop {} and {}",
+            text::count(self.standing.ahead, "commit"),
+            text::count(files, "uncommitted file")
+        )
+    }
+
+    async fn steps_to_remove(&self) -> Result<Vec<String>> {
+        let mut steps = Vec::new();
+        for session in
+            self.sessions().await?.iter().filter(|it| it.is_live() && !it.is_only_reported())
+        {
+            let pane = session.pane().map(|pane| format!(", and close pane {}", pane.id));
+            steps.push(format!(
+                "End {}{}",
+                beacon_agents::label(session.agent.name()),
+                pane.unwrap_or_default()
+            ));
+        }
+        let teardown = self.recipe.teardown.as_ref().filter(|_| !self.request.skip_teardown);
+        steps.extend(teardown.map(|teardown| format!("Run `{}`", text::line(teardown))));
+        let branch =
+            self.worktree.branch.as_ref().map(|branch| format!(" and the branch {branch}"));
+        let kept = duration::exact(self.actions.config.get().worktrees.keep_removed);
+        let folder = self.worktree.folder.display();
+        steps.push(format!(
+            "Remove {folder}{}, with {kept} to undo that",
+            branch.unwrap_or_default()
+        ));
+        Ok(steps)
+    }
+}

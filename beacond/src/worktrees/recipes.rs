@@ -1,0 +1,57 @@
+//! The one gate for a repository's commands.
+
+use std::path::PathBuf;
+
+use beacon_proto::Reason;
+use beacon_system::files;
+
+use super::{Overview, Worktrees};
+use crate::base::api_error::{ApiError, Result};
+use crate::base::blocking;
+use crate::config::recipe::{self, Recipe};
+
+const MAX_BYTES: u64 = 64 << 10;
+
+impl Overview {
+    pub fn recipe_file(&self) -> PathBuf {
+        self.main_checkout().join(recipe::FILE)
+    }
+
+    /// To be shown. Only what [`Worktrees::approved_recipe`] gives may be run.
+    pub async fn unapproved_recipe(&self) -> Result<Recipe> {
+        let file = self.recipe_file();
+        let read = blocking::look(&file, |file| match file.metadata() {
+            Ok(it) if !it.is_file() || it.len() > MAX_BYTES => {
+                Err(std::io::Error::other("it must be a file of at most 64 KiB"))
+            }
+            _ => files::read_optional(file),
+        });
+        let text = read.await.map_err(|error| error.to_string());
+        text.and_then(|text| Recipe::parse(&text.unwrap_or_default())).map_err(|error| {
+            let message = format!("{}: {error}", file.display());
+            ApiError::new(Reason::BadRepositoryFile, message, "mend that file")
+        })
+    }
+}
+
+impl Worktrees {
+    pub fn is_approved(&self, overview: &Overview, recipe: &Recipe) -> bool {
+        let approved = self.ledger.borrow().approvals.get(&overview.repository.root).cloned();
+        !recipe.has_commands() || approved == Some(recipe.digest())
+    }
+
+    /// The file is read once, so what is run is the very text that was approved.
+    pub async fn approved_recipe(&self, overview: &Overview) -> Result<Recipe> {
+        let recipe = overview.unapproved_recipe().await?;
+        if self.is_approved(overview, &recipe) {
+            return Ok(recipe);
+        }
+        let message =
+            format!("the commands in {} are new or have changed", overview.recipe_file().display());
+        Err(ApiError::new(
+            Reason::Untrusted,
+            message,
+            "read and approve them with `beacon trust` in that folder",
+        ))
+    }
+}
