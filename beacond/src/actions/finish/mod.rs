@@ -79,7 +79,15 @@ impl Actions {
         };
         let shell = self.worktrees.shell(given, &caller).await;
         if request.dry_run {
-            return self.finish_found(found, &request, &shell, None).await;
+            let plan = self.finish_found(found, &request, &shell, None).await;
+            if !plan.as_ref().is_err_and(|error| error.reason == Reason::GitFailed) {
+                return plan;
+            }
+            // Another finish may have been taking it away.
+            let _landing = self.worktrees.lock_landing(&repository).await;
+            return self
+                .finish_found(self.worktree_at(&folder).await?, &request, &shell, None)
+                .await;
         }
         let actions = self.clone();
         outlast_caller(async move |hang_up| {
