@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use beacon_client::follow::{FollowEvent, Follower, Loss, Starter};
-use beacon_client::{Calls, restore};
+use beacon_client::{Calls, restore, work};
 use beacon_proto::client::{Client, ConnectError};
 use beacon_proto::v1::*;
 use beacon_system::Paths;
 use tokio::sync::{mpsc, watch};
 
 use crate::model::{Effect, Message};
+use crate::review::SCOPES;
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const AGENT_DEADLINE: Duration = Duration::from_secs(90);
@@ -17,12 +18,15 @@ const AGENT_DEADLINE: Duration = Duration::from_secs(90);
 /// A burst of changes can end the stream, and a new one then opens well within this.
 const RECONNECT_GRACE: Duration = Duration::from_millis(500);
 
+const CLOSE_GRACE: Duration = Duration::from_secs(2);
+
 type Messages = mpsc::UnboundedSender<Message>;
 
 pub struct Daemon {
     connection: Connection,
-    /// Keys must arrive in the order that they were typed.
+    /// Keys and comments must arrive in the order that they were typed.
     typed: mpsc::UnboundedSender<Effect>,
+    typing: tokio::task::JoinHandle<()>,
     search: Option<tokio::task::JoinHandle<()>>,
 }
 
@@ -40,16 +44,23 @@ impl Daemon {
         let connection = Connection { client, caller, messages };
         let (typed, mut keys) = mpsc::unbounded_channel();
         let key_connection = connection.clone();
-        tokio::spawn(async move {
+        let typing = tokio::spawn(async move {
             while let Some(effect) = keys.recv().await {
                 key_connection.clone().perform(effect).await;
             }
         });
-        Daemon { connection, typed, search: None }
+        Daemon { connection, typed, typing, search: None }
+    }
+
+    /// Lets what has been typed arrive.
+    pub async fn close(self) {
+        drop(self.typed);
+        let _ = tokio::time::timeout(CLOSE_GRACE, self.typing).await;
     }
 
     pub fn perform(&mut self, effect: Effect) {
-        if matches!(effect, Effect::Send(..)) {
+        if matches!(effect, Effect::Send(..) | Effect::KeepComments(..) | Effect::SendComments(..))
+        {
             let _ = self.typed.send(effect);
         } else if matches!(effect, Effect::Search(_)) {
             let search = tokio::spawn(self.connection.clone().perform(effect));
@@ -95,6 +106,8 @@ impl Connection {
         let waits_on_agent = matches!(
             effect,
             Effect::Reply(..)
+                | Effect::SendComments(..)
+                | Effect::LoadReview(_)
                 | Effect::Answer(..)
                 | Effect::Stop(_)
                 | Effect::Launch { .. }
@@ -158,6 +171,26 @@ impl Connection {
                 calls.reply(session.clone(), text).await?.then_some(Message::ReplyQueued(session))
             }
             Effect::LoadDiff(session) => Some(Message::Patch(calls.diff(session).await?)),
+            Effect::LoadReview(session) => {
+                // The look at all of it comes last, since after that nothing is new.
+                let mut load = async |scope: usize| {
+                    let diff = calls.diff_of(session.clone(), SCOPES[scope].0, scope == 0).await;
+                    diff.map_err(|status| status.message().to_owned())
+                };
+                let (new, turn, all) = (load(2).await, load(1).await, load(0).await);
+                Some(Message::Diffs(session, Box::new([all, turn, new])))
+            }
+            Effect::KeepComments(session, comments) => {
+                calls.keep_comments(session, comments).await.map(done)?
+            }
+            Effect::SendComments(session, comments) => {
+                calls.reply(session.clone(), work::review_prompt(&comments)).await?;
+                calls.keep_comments(session, Vec::new()).await?;
+                Some(Message::CommentsSent(comments.len()))
+            }
+            Effect::LoadCheckOutput(session) => {
+                Some(Message::CheckOutput(calls.check_output(session).await?))
+            }
             Effect::LoadHistory => Some(Message::History(calls.history().await?)),
             Effect::LoadToday => Some(Message::Today(Some(calls.today().await?))),
             Effect::LoadConversations => {

@@ -6,6 +6,7 @@ mod model;
 mod pager;
 mod reading;
 mod requests;
+mod review;
 mod rows;
 mod search;
 #[cfg(test)]
@@ -70,12 +71,16 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
         };
         for effect in update::update(&mut model, message, time::now_ms()) {
             match effect {
-                Effect::Quit => return Ok(()),
+                Effect::Quit => {
+                    daemon.close().await;
+                    return Ok(());
+                }
                 Effect::Lend(errand) => {
                     let _keyboard = keyboard.lock().await;
                     drop(restore.take());
                     let run = move || match errand {
                         Errand::Page(patch) => pager::show(&patch),
+                        Errand::PagePlain(text) => pager::show_plain(&text),
                         Errand::Finish(session) => finishing::run(&session),
                     };
                     let ran = tokio::task::spawn_blocking(run).await?;

@@ -10,12 +10,13 @@ use beacon_proto::time;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
-    Answer, AnswerRoute, CapturePaneResponse, Conversation, Request, RequestKind, Session, Stats,
-    WatchResponse,
+    Answer, AnswerRoute, CapturePaneResponse, Comment, Conversation, Request, RequestKind, Session,
+    Stats, WatchResponse,
 };
 use ratatui::crossterm::event::Event;
 use ratatui::layout::Rect;
 
+use crate::review::{self, Review};
 use crate::rows::Rows;
 use crate::today::Today;
 
@@ -81,6 +82,7 @@ pub enum Mode {
     },
     Help,
     Warnings,
+    Review(Box<Review>),
     /// Choosing an agent to start, or a conversation to resume.
     Open {
         conversations: Vec<Conversation>,
@@ -109,6 +111,8 @@ pub struct Drawn {
     pub targets: Vec<(Rect, Action)>,
     pub detail: Rect,
     pub max_scroll: usize,
+    /// The first row of the review that is in view.
+    pub review_top: usize,
 }
 
 /// What a key or a click means.
@@ -132,6 +136,10 @@ pub enum Action {
     Stop,
     Diff,
     Finish,
+    Review,
+    InReview(review::Action),
+    CheckOutput,
+    TellOfCollisions,
     Dismiss,
     OtherRequest(isize),
     TogglePane,
@@ -160,6 +168,11 @@ pub enum Message {
     /// The session, the text and the reason.
     ReplyRefused(String, String, String),
     Patch(String),
+    /// The session, and a diff for each of the review's scopes.
+    Diffs(String, Box<[review::Loaded; 3]>),
+    /// How many.
+    CommentsSent(usize),
+    CheckOutput(String),
     History(Vec<Session>),
     Conversations(Vec<Conversation>),
     /// The words, and the conversations that hold them.
@@ -190,6 +203,10 @@ pub enum Effect {
     /// `None` ends the snooze.
     Snooze(String, Option<Duration>),
     LoadDiff(String),
+    LoadReview(String),
+    KeepComments(String, Vec<Comment>),
+    SendComments(String, Vec<Comment>),
+    LoadCheckOutput(String),
     Lend(Errand),
     LoadHistory,
     LoadConversations,
@@ -208,6 +225,7 @@ pub enum Effect {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Errand {
     Page(String),
+    PagePlain(String),
     /// The session's id.
     Finish(String),
 }

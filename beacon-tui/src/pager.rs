@@ -13,20 +13,24 @@ eval "$pager""#;
 
 /// Returns once the person has closed it. git's own default would close a short diff at once.
 pub fn show(patch: &str) -> io::Result<()> {
-    page(patch, "-+F")
+    page(patch, "-+F", has_colour())
 }
 
 /// A diff that fits on the screen is only printed.
 pub fn page_if_long(patch: &str) -> io::Result<()> {
-    page(patch, "-FX")
+    page(patch, "-FX", has_colour())
+}
+
+/// For a command's output, whose end matters most.
+pub fn show_plain(text: &str) -> io::Result<()> {
+    page(text, "-+F +G", false)
 }
 
 pub fn has_colour() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-fn page(patch: &str, less_flags: &str) -> io::Result<()> {
-    let has_colour = has_colour();
+fn page(patch: &str, less_flags: &str, has_colour: bool) -> io::Result<()> {
     let mut pager =
         Command::new("/bin/sh").args(["-c", PAGE, less_flags]).stdin(Stdio::piped()).spawn()?;
     let paint = |line: &str| {

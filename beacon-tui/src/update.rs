@@ -2,6 +2,7 @@
 
 use beacon_client::markdown;
 use beacon_client::offers::SessionOffers;
+use beacon_client::work::SessionWork;
 use beacon_proto::v1::Session;
 use beacon_proto::v1::send_input_request::Input;
 use beacon_system::{duration, text};
@@ -10,6 +11,7 @@ use ratatui::crossterm::event::{
 };
 
 use crate::model::{Action, Effect, Errand, Message, Mode, Model};
+use crate::review::{self, Review};
 use crate::{reading, requests, typing};
 
 const USUAL_SNOOZE: &str = "1h";
@@ -35,7 +37,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             effect = send(model, Input::Paste(text));
         }
         Message::Terminal(Event::Paste(text)) => {
-            let is_reply = matches!(model.mode, Mode::Reply { .. });
+            let is_reply = matches!(model.mode, Mode::Reply { .. } | Mode::Review(_));
             let lines = text.replace("\r\n", "\n").replace('\r', "\n");
             if let Some(typed) = typed_text(model) {
                 typed.push_str(&if is_reply { lines } else { text::line(&text) });
@@ -81,6 +83,20 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             model.notice = Some("It has changed nothing.".to_owned())
         }
         Message::Patch(patch) => effect = Some(Effect::Lend(Errand::Page(patch))),
+        Message::Diffs(session, diffs) => {
+            model.notice = diffs[0].as_ref().err().cloned();
+            if model.notice.is_none() && matches!(model.mode, Mode::Browse) {
+                model.drawn.review_top = 0;
+                model.mode = Mode::Review(Box::new(Review::new(session, *diffs)));
+            }
+        }
+        Message::CommentsSent(number) => {
+            model.notice = Some(format!("Sent {}.", text::count(number, "comment")));
+            if matches!(model.mode, Mode::Review(_)) {
+                model.mode = Mode::Browse;
+            }
+        }
+        Message::CheckOutput(output) => effect = Some(Effect::Lend(Errand::PagePlain(output))),
         Message::History(sessions) => {
             model.history =
                 Some(sessions.into_iter().map(|past| (past.id.clone(), past)).collect());
@@ -96,6 +112,9 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         Message::Today(stats) => model.today.loaded(stats),
         Message::Failed(why) => {
             model.notice = Some(why);
+            if let Mode::Review(review) = &mut model.mode {
+                review.is_sending = false;
+            }
             model.is_opening = false;
         }
         Message::Opened => {
@@ -120,8 +139,14 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
         _ => "",
     };
     let search = model.search.follow(words, now).map(Effect::Search);
-    effect
+    // A comment that is being typed is kept if the popup closes.
+    let unsent = match (&mut model.mode, &effect) {
+        (Mode::Review(review), Some(Effect::Quit)) => review.end_comment(),
+        _ => None,
+    };
+    unsent
         .into_iter()
+        .chain(effect)
         .chain(search)
         .chain(today)
         .chain(capture)
@@ -182,6 +207,7 @@ fn typed_text(model: &mut Model) -> Option<&mut String> {
             *index = 0;
             Some(filter)
         }
+        Mode::Review(review) => review.draft.as_mut().map(|(draft, _)| &mut draft.text),
         _ => None,
     }
 }
@@ -196,7 +222,7 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
             return Some(Effect::Quit);
         }
-        (Mode::Reply { .. }, KeyCode::Enter | KeyCode::Char('j'))
+        (Mode::Reply { .. } | Mode::Review(_), KeyCode::Enter | KeyCode::Char('j'))
             if key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
         {
             typed_text(model)?.push('\n');
@@ -207,6 +233,18 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             return None;
         }
         _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => return None,
+        (Mode::Review(review), KeyCode::Enter | KeyCode::Esc) if review.draft.is_some() => {
+            Action::InReview(review::Action::Comment)
+        }
+        (Mode::Review(review), KeyCode::Esc | KeyCode::Char('q')) if review.draft.is_none() => {
+            Action::Close
+        }
+        (Mode::Review(review), code) if review.draft.is_none() => {
+            Action::InReview(review.action_of(code, page)?)
+        }
+        (Mode::Review(_), code) if !matches!(code, KeyCode::Char(_) | KeyCode::Backspace) => {
+            return None;
+        }
         (Mode::Help | Mode::Warnings, _) | (_, KeyCode::Esc) => Action::Close,
         (_, KeyCode::Up) | (Mode::Browse, KeyCode::Char('k')) => Action::Move(-1),
         (_, KeyCode::Down) | (Mode::Browse, KeyCode::Char('j')) => Action::Move(1),
@@ -239,6 +277,9 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             'S' => Action::Stop,
             'd' => Action::Diff,
             'f' => Action::Finish,
+            'v' => Action::Review,
+            'c' => Action::CheckOutput,
+            't' => Action::TellOfCollisions,
             ' ' => Action::Scroll(page),
             'x' => Action::Dismiss,
             '/' => Action::Filter,
@@ -305,6 +346,9 @@ fn on_mouse(model: &mut Model, mouse: MouseEvent) -> Option<Effect> {
         }
         _ => return None,
     };
+    if matches!(model.mode, Mode::Review(_)) {
+        return act(model, Action::InReview(review::Action::Move(step * 3)));
+    }
     let is_typing = matches!(model.mode, Mode::TypingInPane);
     if is_typing && model.preview.as_ref().is_some_and(|(_, capture)| capture.takes_mouse) {
         return send(model, Input::WheelUp(step < 0));
@@ -408,6 +452,26 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         }
         Action::Diff => return model.selected.clone().map(Effect::LoadDiff),
         Action::Finish => return Some(Effect::Lend(Errand::Finish(model.selected.clone()?))),
+        Action::Review => {
+            model.notice = Some("Reading its work…".to_owned());
+            return model.selected.clone().map(Effect::LoadReview);
+        }
+        Action::InReview(action) => {
+            let Mode::Review(review) = &mut model.mode else { return None };
+            let effect = review.act(action);
+            if matches!(effect, Some(Effect::Lend(Errand::Finish(_)))) {
+                model.mode = Mode::Browse;
+            }
+            return effect;
+        }
+        Action::CheckOutput => return model.selected.clone().map(Effect::LoadCheckOutput),
+        Action::TellOfCollisions => {
+            let prompt = model.session()?.collision_prompt();
+            model.notice = Some(
+                if prompt.is_some() { "Telling it…" } else { "It has no collision." }.to_owned(),
+            );
+            return Some(Effect::Reply(model.selected.clone()?, prompt?));
+        }
         Action::OtherRequest(by) => {
             let queue = model.queue();
             let index =

@@ -1,4 +1,4 @@
--- Worktrees that Beacon has made or removed, and the commands that the person has approved.
+-- Worktrees that Beacon has made or removed, the commands that the person has approved, and checks.
 -- None of it is private text.
 
 CREATE TABLE worktree_records (
@@ -13,5 +13,8 @@ CREATE TABLE approvals (
     -- SHA-256 of the commands.
     digest TEXT NOT NULL
 ) STRICT;
+
+-- JSON: an answer that waits for its check, the last result, and the retries so far.
+ALTER TABLE sessions ADD COLUMN checks TEXT;
 
 PRAGMA user_version = 6;

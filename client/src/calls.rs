@@ -9,6 +9,8 @@ use beacon_proto::v1::jump_request::Destination;
 use beacon_proto::v1::*;
 use tonic::Result;
 
+use crate::work::CheckWords;
+
 /// How long a reply waits for an agent that is starting.
 const REPLY_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -86,10 +88,41 @@ impl Calls {
     }
 
     pub async fn diff(&mut self, session: String) -> Result<String> {
-        let request =
-            GetDiffRequest { target: target(session), caller: self.caller(), ..Default::default() };
-        let diff = self.daemon.get_diff(request).await?.into_inner();
+        let diff = self.diff_of(session, DiffScope::Unspecified, true).await?;
         Ok(diff.patch + if diff.cut { "\nThe rest is too long to show.\n" } else { "" })
+    }
+
+    /// Only a look that `is_seen` moves the line between what is old and what is new.
+    pub async fn diff_of(
+        &mut self,
+        session: String,
+        scope: DiffScope,
+        is_seen: bool,
+    ) -> Result<GetDiffResponse> {
+        let (target, caller, scope) = (target(session), self.caller(), scope.into());
+        let request =
+            GetDiffRequest { target, caller, scope, unseen: !is_seen, ..Default::default() };
+        Ok(self.daemon.get_diff(request).await?.into_inner())
+    }
+
+    pub async fn keep_comments(&mut self, session: String, comments: Vec<Comment>) -> Result<()> {
+        let request =
+            KeepCommentsRequest { target: target(session), caller: self.caller(), comments };
+        self.daemon.keep_comments(request).await.map(drop)
+    }
+
+    /// The result of its last check in a line, and then the end of its output.
+    pub async fn check_output(&mut self, session: String) -> Result<String> {
+        let request = RunCheckRequest {
+            target: target(session),
+            caller: self.caller(),
+            shell: None,
+            last: true,
+        };
+        let last = self.daemon.run_check(request).await?.into_inner();
+        let result = last.check.map(|check| check.in_full());
+        let output = last.output.unwrap_or("Its output was not kept through a restart.".to_owned());
+        Ok(format!("{}.\n\n{output}\n", result.unwrap_or_default()))
     }
 
     /// The inbox's sessions too.

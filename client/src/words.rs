@@ -45,6 +45,7 @@ pub impl Session {
     fn state_word(&self) -> String {
         match self.shown_state() {
             State::Ended if self.cut_off.is_some() => "cut off".to_owned(),
+            State::Ready if self.is_check_running() => "checking".to_owned(),
             State::Failed if self.limited_until().is_some() => "limited".to_owned(),
             state => state.word(),
         }

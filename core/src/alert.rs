@@ -59,6 +59,7 @@ pub enum Verdict {
     Snoozed,
     Supervised,
     PromptWaits,
+    Held,
 }
 
 words!(Verdict {
@@ -74,6 +75,7 @@ words!(Verdict {
     Snoozed => "not raised: the session is snoozed",
     Supervised => "not raised: another agent waits for this answer",
     PromptWaits => "not raised: another prompt waits for this turn's end",
+    Held => "not raised yet: its work is being checked or compared",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,6 +87,8 @@ pub struct Policy {
     pub history: Duration,
     /// Beacon prompts an agent once its usage limit is over, so the person need not be told.
     pub continues_after_limit: bool,
+    /// Some repository has an approved check, so each answer waits to hear whether its own has.
+    pub has_checks: bool,
 }
 
 impl Default for Policy {
@@ -93,6 +97,7 @@ impl Default for Policy {
             alerts: [AlertKind::Attention, AlertKind::Ready, AlertKind::Failed].into(),
             shell_hold: Duration::from_secs(30),
             continues_after_limit: false,
+            has_checks: false,
             history: Duration::from_secs(7 * 24 * 3600),
         }
     }

@@ -1,7 +1,8 @@
 //! What tells a session from its neighbours, and what the person has said about it.
 
 use crate::{
-    Blindness, CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId, Start, Work,
+    Blindness, Check, Checks, CutOff, Gauges, Limit, Moment, ProcessId, RestorePoint, SessionId,
+    Start, Surroundings, TurnId,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,8 +12,8 @@ pub struct Details {
     pub work_folder: Option<String>,
     pub checkout: Checkout,
     pub changes: Option<DiffSize>,
-    /// It is read from git, and never stored.
-    pub work: Option<Work>,
+    pub surroundings: Surroundings,
+    pub checks: Checks,
     pub snoozed_until: Option<Moment>,
     pub gauges: Gauges,
     /// In tokens, as the agent's hooks gave it.
@@ -111,6 +112,19 @@ pub enum Remark {
     PromptTyped,
     /// This many of the prompts that were held will never be sent.
     PromptsLost(u32),
+    Checked(Option<Check>),
+    /// Beacon is about to send it its failed check.
+    Retrying,
+    /// The answer of this turn waits no longer.
+    Released(TurnId, Release),
     /// Another agent waits for its answer until then, so the person need not be told of it.
     SupervisedUntil(Moment),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    Ready,
+    CheckFailed,
+    /// The person is finishing its worktree, and so needs no alert.
+    Unannounced,
 }

@@ -106,6 +106,8 @@ pub(crate) struct Evidence {
     pub supervised_until: Option<Moment>,
     /// An answer that is no news unless the prompt that waits behind it is kept out.
     pub withheld_answer: Option<Unread>,
+    /// Another agent waited for the answer that is held for its check.
+    pub was_supervised: bool,
     pub is_queue_stalled: bool,
 }
 

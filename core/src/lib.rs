@@ -9,6 +9,7 @@ mod alert;
 mod binding;
 mod blindness;
 mod call;
+mod checks;
 mod details;
 mod evidence;
 mod folder;
@@ -45,8 +46,9 @@ pub use alert::{Alert, AlertKind, Policy, Verdict};
 pub use binding::{Binding, NoPane, Proof};
 pub use blindness::{Blindness, LostSource};
 pub use call::Call;
+pub use checks::{Check, CheckState, Checks, Collision, HeldAnswer, Surroundings};
 pub use details::{
-    Checkout, Details, DiffSize, Identity, LostPrompts, PlainTerminal, Remark, ToolUse,
+    Checkout, Details, DiffSize, Identity, LostPrompts, PlainTerminal, Release, Remark, ToolUse,
 };
 pub use folder::Folder;
 pub use gauges::{Gauges, Limit, Quota};

@@ -104,6 +104,7 @@ impl Session {
             (State::Attention, _) | (_, Some(Outcome::Failed)) => Group::NeedsAttention,
             (_, Some(_)) => Group::Ready,
             (State::Working | State::Background, None) => Group::Running,
+            _ if self.held_answer().is_some() => Group::Running,
             _ if self.is_live() && self.limited_until().is_some() => Group::Running,
             _ => Group::Recent,
         }
@@ -155,13 +156,30 @@ impl Session {
         self.details.cut_off.is_some_and(|cut_off| !cut_off.seen)
     }
 
+    /// One that a later turn has overtaken does not count.
+    pub fn held_answer(&self) -> Option<&crate::HeldAnswer> {
+        let held = self.details.checks.held.as_ref()?;
+        self.last_turn().is_some_and(|turn| turn.id == held.turn && !turn.is_open()).then_some(held)
+    }
+
+    /// A turn counts until its answer is announced.
+    pub fn is_at_work(&self) -> bool {
+        self.is_in_turn() || self.held_answer().is_some()
+    }
+
+    /// From the end of a turn until its last check, through any retries.
+    pub fn is_being_checked(&self) -> bool {
+        self.held_answer().is_some() || self.is_live() && self.details.checks.is_retry_sent
+    }
+
     pub fn limited_until(&self) -> Option<Moment> {
         self.details.limit.filter(|limit| !limit.is_over).map(|limit| limit.until)
     }
 
     /// Whether the inbox shows it. The rest is history.
     pub fn is_listed(&self) -> bool {
-        self.hosting != Hosting::Nested && (self.is_live() || self.is_unread())
+        self.hosting != Hosting::Nested
+            && (self.is_live() || self.is_unread() || self.held_answer().is_some())
     }
 
     /// A tool that reports for itself has neither a process nor a log, and may share its pane.

@@ -42,6 +42,21 @@ pub struct Session<'a> {
     blind: Option<&'a str>,
     activity: Option<ToolUse<'a>>,
     work: Option<Work<'a>>,
+    check: Option<Check>,
+    collisions: Vec<Collision<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    state: String,
+    tries: u32,
+}
+
+#[derive(Debug, Serialize)]
+struct Collision<'a> {
+    session: &'a str,
+    label: &'a str,
+    files: &'a [String],
 }
 
 #[derive(Debug, Serialize)]
@@ -54,6 +69,7 @@ pub struct Worktree<'a> {
     work: Work<'a>,
     ports: BTreeMap<&'a str, u32>,
     sessions: &'a [String],
+    check: Option<Check>,
     missing: bool,
     read_at: Option<String>,
 }
@@ -216,6 +232,10 @@ impl<'a> From<&'a v1::Session> for Session<'a> {
                 .map(|it| ToolUse { tool: &it.tool, argument: it.argument.as_deref() }),
             blind: session.blind.as_deref(),
             work: session.work.as_ref().map(Work::from),
+            check: session.check.map(Check::from),
+            collisions: (session.collisions.iter())
+                .map(|it| Collision { session: &it.session, label: &it.label, files: &it.files })
+                .collect(),
             limited_until: session.limited_until().map(time::iso),
             cut_off: session
                 .cut_off
@@ -234,9 +254,16 @@ impl<'a> From<&'a v1::Worktree> for Worktree<'a> {
             work: worktree.work.as_ref().map(Work::from).unwrap_or_default(),
             ports: worktree.ports.iter().map(|(name, port)| (name.as_str(), *port)).collect(),
             sessions: &worktree.sessions,
+            check: worktree.check.map(Check::from),
             missing: worktree.missing,
             read_at: worktree.read_time.map(time::iso),
         }
+    }
+}
+
+impl From<v1::Check> for Check {
+    fn from(check: v1::Check) -> Self {
+        Check { state: check.state().word(), tries: check.tries }
     }
 }
 

@@ -68,6 +68,8 @@ reasons! {
     NoRepository "NO_REPOSITORY" FailedPrecondition "The session's folder is in no repository";
     Untrusted "UNTRUSTED" FailedPrecondition "The repository's commands have not been approved";
     BadRepositoryFile "BAD_REPOSITORY_FILE" FailedPrecondition "The repository's `.beacon.toml` has a mistake";
+    NoCheck "NO_CHECK" FailedPrecondition "The repository has no `check`, or it has not run there";
+    NoSnapshot "NO_SNAPSHOT" FailedPrecondition "No snapshot of that time is kept";
     SetupFailed "SETUP_FAILED" FailedPrecondition "The repository's `setup` failed, so the agent was not started";
     AtWork "AT_WORK" FailedPrecondition "An agent or a set-up is at work in the worktree";
     CannotFinish "CANNOT_FINISH" FailedPrecondition "The worktree cannot be landed, removed or brought back as it stands";

@@ -4,8 +4,8 @@ use beacon_privacy::Previews;
 
 use crate::v1::mute::Scope;
 use crate::v1::{
-    AlertKind, Ci, Finding, FinishResult, Group, Mute, Outcome, PullRequestState, Question,
-    Request, RequestKind, Session, Severity, State, WorkState, Worktree,
+    AlertKind, CheckState, Ci, Finding, FinishResult, Group, Mute, Outcome, PullRequestState,
+    Question, Request, RequestKind, Session, Severity, State, WorkState, Worktree,
 };
 
 macro_rules! words {
@@ -20,7 +20,7 @@ macro_rules! words {
 
 words!(
     State => "STATE_", Group => "GROUP_", Outcome => "OUTCOME_", RequestKind => "REQUEST_KIND_",
-    AlertKind => "ALERT_KIND_", Severity => "SEVERITY_", WorkState => "WORK_STATE_", Ci => "CI_",
+    AlertKind => "ALERT_KIND_", Severity => "SEVERITY_", WorkState => "WORK_STATE_", Ci => "CI_", CheckState => "CHECK_STATE_",
     PullRequestState => "PULL_REQUEST_STATE_", FinishResult => "FINISH_RESULT_"
 );
 
@@ -73,6 +73,16 @@ impl Request {
 impl Session {
     pub fn is_worker_of(&self, other: &Session) -> bool {
         self.parent.as_ref() == Some(other.first_id.as_ref().unwrap_or(&other.id))
+    }
+
+    /// Its answer waits for that.
+    pub fn is_check_running(&self) -> bool {
+        self.checking && self.check.is_some_and(|check| check.state() == CheckState::Running)
+    }
+
+    /// Its last check failed, even if the files have changed since.
+    pub fn has_failed_check(&self) -> bool {
+        self.check.is_some_and(|check| !check.passed && check.state() != CheckState::Running)
     }
 
     pub fn limited_until(&self) -> Option<prost_types::Timestamp> {

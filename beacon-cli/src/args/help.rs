@@ -8,7 +8,7 @@ const GROUPS: [(&str, &str); 9] = [
     ("See what needs you", "status tui gui next jump jump-last back"),
     ("Read and reply", "read send stop answer approve deny ack unread snooze name"),
     ("Start and bring back agents", "launch restore conversations resume"),
-    ("From a worktree to a merged branch", "worktrees diff finish trust"),
+    ("From a worktree to a merged branch", "worktrees diff check finish trust"),
     ("Alerts", "mute unmute notifications phone away test"),
     ("Time and billing", "stats export mark-logged clockify"),
     ("Scripting", "wait watch run report mcp socket"),

@@ -18,7 +18,7 @@ pub use fleet::{AnswerArgs, LaunchArgs, SendArgs, StopArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
 pub use settings::{ConfigCommand, PhoneCommand};
 pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, MarkLoggedArgs, TimeArgs};
-pub use worktrees::{DiffArgs, FinishArgs, TrustArgs};
+pub use worktrees::{CheckArgs, DiffArgs, FinishArgs, TrustArgs};
 
 const TARGET: &str = "A Beacon id or its prefix, an agent's session id, a pane such as %3, a label, a branch or a project name. Add @HOST for a remote one";
 
@@ -119,6 +119,8 @@ pub enum Command {
     Worktrees,
     /// Show a worktree's work, with what is uncommitted or new
     Diff(DiffArgs),
+    /// Run the repository's check in a worktree. It exits with 0 only if that passes
+    Check(CheckArgs),
     /// Land or drop a worktree's work, and remove it with its agent and branch
     Finish(FinishArgs),
     /// Show the commands in a repository's .beacon.toml, and approve them
@@ -199,7 +201,7 @@ pub enum Command {
     },
     /// Wait until a turn has its outcome or needs you
     #[command(
-        after_help = "Exit status: 0 ready, or the --until state; 10 needs attention; 11 failed; 12 interrupted;\n13 the agent has gone; 124 timed out. Of several, the first that is not 0."
+        after_help = "Exit status: 0 ready, or the --until state; 10 needs attention; 11 failed, or with --checked its check did; 12 interrupted;\n13 the agent has gone; 124 timed out. Of several, the first that is not 0."
     )]
     Wait(WaitArgs),
     /// Print the inbox, and then a line for each change

@@ -75,6 +75,9 @@ pub struct WaitArgs {
     /// Wait for a turn that has not begun yet
     #[arg(long)]
     pub next: bool,
+    /// Wait through its check and any retries too, and fail if the last one fails
+    #[arg(long, conflicts_with = "until")]
+    pub checked: bool,
     /// Wait for this state and no other
     #[arg(long, value_name = "STATE", ignore_case = true, value_parser = state())]
     pub until: Option<State>,

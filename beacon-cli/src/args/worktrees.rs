@@ -1,4 +1,4 @@
-//! The arguments of the commands that compare, approve and finish worktrees.
+//! The arguments of the commands that compare, check, approve and finish worktrees.
 
 use std::path::PathBuf;
 
@@ -19,6 +19,21 @@ pub struct DiffArgs {
     /// Only list the files, with their counts of lines
     #[arg(long)]
     pub stat: bool,
+    /// Only what the last turn changed
+    #[arg(long, conflicts_with_all = ["other", "new"])]
+    pub turn: bool,
+    /// Only what has changed since you last looked at its diff
+    #[arg(long, conflicts_with = "other")]
+    pub new: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    #[arg(add = complete::targets(), help = WORKTREE)]
+    pub target: String,
+    /// Show the last run, and run nothing
+    #[arg(long)]
+    pub last: bool,
 }
 
 #[derive(Debug, Args)]

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use beacon_proto::client;
-use beacon_proto::v1::{Caller, ChangedFile, GetDiffRequest, GetDiffResponse, Target};
+use beacon_proto::v1::{Caller, ChangedFile, DiffScope, GetDiffRequest, GetDiffResponse, Target};
 use beacon_system::text;
 use serde_json::{Value, json};
 
@@ -33,7 +33,14 @@ pub async fn run(context: &Context, args: DiffArgs) -> Result {
 }
 
 pub async fn get(context: &Context, args: &DiffArgs, caller: Caller) -> Result<GetDiffResponse> {
+    let scope = match (args.turn, args.new) {
+        (true, _) => DiffScope::Turn,
+        (_, true) => DiffScope::New,
+        _ => DiffScope::Unspecified,
+    };
     let request = GetDiffRequest {
+        scope: scope.into(),
+        unseen: args.stat,
         target: Some(Target { name: args.target.clone() }),
         caller: Some(caller),
         other: args.other.clone().map(|name| Target { name }),

@@ -111,6 +111,9 @@ struct DiffInput {
     /// Only list the files, with their counts of lines.
     #[serde(default)]
     stat: bool,
+    /// Only what its last turn changed.
+    #[serde(default)]
+    turn: bool,
 }
 
 #[tool_router]
@@ -203,7 +206,13 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     async fn diff(&self, Parameters(input): Parameters<DiffInput>, call: Call) -> Told {
-        let args = DiffArgs { target: input.target, other: input.other, stat: input.stat };
+        let args = DiffArgs {
+            target: input.target,
+            other: input.other,
+            stat: input.stat,
+            turn: input.turn,
+            new: false,
+        };
         let caller = caller(&call);
         tell(call, async {
             let got = diff::get(&self.0, &args, caller).await?;
@@ -218,7 +227,7 @@ impl Server {
     }
 
     #[tool(
-        description = "Waits until agents have finished their turns, and returns their answers. The result `attention` means that only the person can go on.",
+        description = "Waits until agents have finished their turns, and returns their answers. Where the repository has a check, it waits for that too, and the result is `failed` if that fails. The result `attention` means that only the person can go on.",
         annotations(read_only_hint = true)
     )]
     async fn wait(&self, Parameters(input): Parameters<WaitInput>, call: Call) -> Told {
@@ -232,6 +241,7 @@ impl Server {
             through_requests: input.through_requests,
             any: input.any,
             next: false,
+            checked: true,
             until: None,
             timeout: limit(input.timeout_seconds),
         };

@@ -2,6 +2,7 @@
 
 mod ack;
 mod answer;
+mod check;
 mod clockify;
 mod config;
 mod conversations;
@@ -82,6 +83,7 @@ pub async fn run(cli: Cli) -> Result {
         Command::Launch(args) => launch::run(context, args).await,
         Command::Worktrees => worktrees::run(context).await,
         Command::Diff(args) => diff::run(context, args).await,
+        Command::Check(args) => check::run(context, args).await,
         Command::Finish(args) => finish::run(context, &args).await,
         Command::Trust(args) => trust::run(context, args).await,
         Command::Read { target } => read::run(context, &target).await,

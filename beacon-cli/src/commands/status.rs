@@ -1,7 +1,7 @@
 //! `beacon status`
 
 use beacon_client::words::{ChangesWords, ContextWords, GroupWords, MuteWords, SessionWords};
-use beacon_client::work::WorkWords;
+use beacon_client::work::{SessionWork, WorkWords};
 use beacon_proto::v1::{Finding, Group, ListSessionsRequest, ListSessionsResponse, Session, State};
 use beacon_proto::{json, time};
 use beacon_system::{duration, text};
@@ -204,7 +204,7 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let parts = [
         session.blind_mark(),
         session.snooze(),
-        session.work.as_ref().and_then(|work| work.mark()),
+        Some(session.work_marks().join(" · ")).filter(|marks| !marks.is_empty()),
         changes,
         session.work.as_ref().and_then(|work| work.counts()),
         parent,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use beacon_client::follow::{FollowEvent, Follower, Starter};
 use beacon_client::words::SessionWords;
+use beacon_client::work::CheckWords;
 use beacon_proto::v1::watch_response::Update;
 use beacon_proto::v1::{
     Caller, GetSessionRequest, ListTurnsRequest, Outcome, Session, State, SuperviseRequest, Target,
@@ -59,6 +60,9 @@ pub async fn run(context: &Context, args: &WaitArgs) -> Result {
                 result.word(),
                 text::line(session.label.as_str())
             ));
+            if let Some(check) = session.check.filter(|_| args.checked) {
+                output::complain(&format!("{}: {}", session.id, check.brief()));
+            }
             if let Some(loss) = session.loss() {
                 output::complain(&format!("{}: {loss}", session.id));
             }
@@ -141,7 +145,7 @@ impl Waited {
             let answer = done.answer(context).await?;
             let session = json::Session::from(&done.session);
             results
-                .push(json!({"result": done.result.word(), "answer": answer, "session": session}));
+                .push(json!({"result": done.result.word(), "answer": answer, "check": done.session.check.map(json::Check::from), "session": session}));
         }
         let pending = Vec::from_iter(self.pending.iter().map(json::Session::from));
         Ok(json!({"timed_out": self.timed_out, "results": results, "pending": pending}))
@@ -151,7 +155,9 @@ impl Waited {
 impl Done {
     /// `None` once another turn has begun, whose answer this result says nothing of.
     async fn answer(&self, context: &Context) -> Result<Option<String>> {
-        if self.result != State::Ready {
+        if self.result != State::Ready
+            && !(self.result == State::Failed && self.session.has_failed_check())
+        {
             return Ok(None);
         }
         let read = last_answer(context, &self.session.id, Caller::default()).await?;
@@ -240,11 +246,23 @@ impl Wait {
 
     async fn judge(&mut self, context: &Context, args: &WaitArgs) {
         self.find_result(context, args).await;
+        if args.checked && self.result != Some(State::Attention) {
+            self.judge_check();
+        }
         self.result.take_if(|result| args.through_requests && *result == State::Attention);
         // An agent that has had no turn would hold up a wait for its whole project.
         let is_idle = self.session.state() == State::Idle && self.session.queued() == 0;
         if args.project.is_some() && !args.next && args.until.is_none() && is_idle {
             self.result.get_or_insert(State::Idle);
+        }
+    }
+
+    fn judge_check(&mut self) {
+        if self.session.checking {
+            // The outcome that counts is that of the last retry.
+            (self.awaited, self.result) = (None, None);
+        } else if self.result == Some(State::Ready) && self.session.has_failed_check() {
+            self.result = Some(State::Failed);
         }
     }
 

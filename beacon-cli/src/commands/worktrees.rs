@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use beacon_client::work::{PullRequestWords, WorkWords};
+use beacon_client::work::{CheckWords, PullRequestWords, WorkWords};
 use beacon_proto::v1::{ListSessionsRequest, ListWorktreesRequest, Session, WorkState, Worktree};
 use beacon_proto::{client, json, time};
 use beacon_system::{duration, text};
@@ -87,6 +87,7 @@ fn about(worktree: &Worktree, sessions: &[Session]) -> String {
         worktree.missing.then(|| "folder deleted".to_owned()),
         worktree.branch.is_none().then(|| "no branch".to_owned()),
         work.and_then(|work| work.counts()),
+        worktree.check.map(|check| check.brief()),
         work.and_then(|work| work.pull_request.as_ref()).map(|request| request.brief()),
     ];
     Vec::from_iter(parts.into_iter().flatten().chain(agents).chain(ports)).join(" · ")

@@ -82,7 +82,8 @@ fn answer_buttons(model: &Model) -> Vec<Button> {
     let all = [
         ("r", "Reply", Action::Write),
         other,
-        ("d", "Diff", Action::Diff),
+        ("v", "Review", Action::Review),
+        ("f", "Finish", Action::Finish),
         ("s", "Snooze", Action::Snooze),
         ("u", "Unread", Action::MarkUnread),
     ];
@@ -245,7 +246,7 @@ fn pane_lines(model: &Model, session: &Session) -> Vec<Line<'static>> {
 }
 
 /// A pane is often wider than the popup. Its text goes on in another row, and its rules are cut.
-fn fold(line: &Line, width: usize) -> Vec<Line<'static>> {
+pub fn fold(line: &Line, width: usize) -> Vec<Line<'static>> {
     let mut rows = Vec::new();
     let mut row = Line::default();
     let mut used = 0;

@@ -1,7 +1,7 @@
 //! The sessions, by group.
 
 use beacon_client::words::{ContextWords, GroupWords, SessionWords};
-use beacon_client::work::WorkWords;
+use beacon_client::work::SessionWork;
 use beacon_proto::v1::{Group, State};
 use beacon_system::{duration, text};
 use ratatui::Frame;
@@ -94,7 +94,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
             session.blind_mark(),
             session.snooze(),
             is_muted.then(|| "muted".to_owned()),
-            session.work.as_ref().and_then(|work| work.mark()),
+            Some(session.work_marks().join(" · ")).filter(|marks| !marks.is_empty()),
             session.waiting_prompts(),
             session.need().or(session.doing()).or(session.title.clone()),
         ];

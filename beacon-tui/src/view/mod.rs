@@ -4,6 +4,7 @@ mod answer;
 mod detail;
 mod list;
 mod pages;
+mod review;
 
 use beacon_agents::seam::Colour;
 use beacon_client::words::StatsWords;
@@ -36,6 +37,29 @@ const BROWSING: [Button; 8] = [
 
 pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
     let mut drawn = Drawn::default();
+    match &model.mode {
+        Mode::Review(open) if model.offline.is_none() => {
+            let typed = open
+                .draft
+                .as_ref()
+                .map(|(draft, _)| reply_lines(&draft.text, frame.area().width).len());
+            let bar = Constraint::Length(typed.unwrap_or(0) as u16 + 1);
+            let [above, bottom] = Layout::vertical([Constraint::Fill(1), bar]).areas(frame.area());
+            review::draw(frame, above, model, open, &mut drawn);
+            footer(frame, bottom, model, &mut drawn);
+        }
+        _ => inbox(frame, model, &mut drawn),
+    }
+    if !model.colour {
+        for cell in &mut frame.buffer_mut().content {
+            cell.fg = Color::Reset;
+            cell.bg = Color::Reset;
+        }
+    }
+    drawn
+}
+
+fn inbox(frame: &mut Frame, model: &Model, drawn: &mut Drawn) {
     let bar = Constraint::Length(match model.mode {
         Mode::Help => 1,
         Mode::Reply { ref text, .. } => reply_lines(text, frame.area().width).len() as u16 + 1,
@@ -53,13 +77,13 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
         frame.render_widget(format!(" {line}").red(), under_top);
         drawn.targets.push((under_top, Action::Warnings));
     }
-    header(frame, top, model, &mut drawn);
+    header(frame, top, model, drawn);
     let rows = Vec::from_iter(model.rows.shown());
     match &model.mode {
         _ if model.offline.is_some() => pages::offline(frame, middle, model),
         Mode::Help => pages::help(frame, middle),
         Mode::Warnings => pages::warnings(frame, middle, model),
-        Mode::Open { index, .. } => pages::open(frame, middle, model, *index, &mut drawn),
+        Mode::Open { index, .. } => pages::open(frame, middle, model, *index, drawn),
         _ if rows.is_empty() => pages::empty(frame, middle, model),
         mode => {
             let height = if matches!(mode, Mode::TypingInPane) {
@@ -77,18 +101,11 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
             };
             let [above, below] =
                 Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(middle);
-            list::draw(frame, above, model, &rows, &mut drawn);
-            detail::draw(frame, below, model, &mut drawn);
+            list::draw(frame, above, model, &rows, drawn);
+            detail::draw(frame, below, model, drawn);
         }
     }
-    footer(frame, bottom, model, &mut drawn);
-    if !model.colour {
-        for cell in &mut frame.buffer_mut().content {
-            cell.fg = Color::Reset;
-            cell.bg = Color::Reset;
-        }
-    }
-    drawn
+    footer(frame, bottom, model, drawn);
 }
 
 fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
@@ -186,6 +203,18 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             let hint = "  Enter send · Alt-Enter new line · Esc later";
             let heading = Line::from(vec![format!(" Reply to {label}").bold(), hint.dim()]);
             let lines = [vec![heading], reply_lines(text, area.width)].concat();
+            return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);
+        }
+        (_, Mode::Review(open)) => {
+            let Some((draft, _)) = &open.draft else {
+                return buttons(frame, area, &review::buttons(open), drawn);
+            };
+            let place = review::tail(&review::place_of(draft), 36);
+            let heading = Line::from(vec![
+                format!(" Comment on {place}").bold(),
+                "  Enter keep · Ctrl-J new line".dim(),
+            ]);
+            let lines = [vec![heading], reply_lines(&draft.text, area.width)].concat();
             return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);
         }
         (_, Mode::Open { filter, .. }) => {

@@ -19,8 +19,11 @@ const MAX_MATCHES: usize = 12;
 impl Actions {
     /// In the inbox's order.
     pub async fn list(&self, with_history: bool) -> Result<Vec<Session>> {
-        self.worktrees.glanced_at();
-        tokio::join!(self.panes.list_if_stale(), self.checkouts.read_if_stale());
+        tokio::join!(
+            self.panes.list_if_stale(),
+            self.checkouts.read_if_stale(),
+            self.worktrees.glance()
+        );
         let own = move |tracker: &Tracker| {
             tracker
                 .sessions()

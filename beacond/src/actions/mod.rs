@@ -7,6 +7,7 @@ mod acknowledge;
 mod answer;
 mod caller;
 mod channels;
+mod check;
 mod configure;
 mod continue_after_limit;
 mod conversations;
@@ -14,6 +15,7 @@ pub mod demo;
 mod diff;
 mod explain;
 mod finish;
+mod held_answers;
 mod inbox;
 mod input;
 mod jump;
@@ -76,6 +78,8 @@ pub struct Memory {
     answer: answer::Memory,
     channels: channels::Memory,
     finish: finish::Memory,
+    diff: diff::Memory,
+    held_answers: held_answers::Memory,
     /// Where each client, by its pid, was before each of its jumps.
     jumps: Mutex<HashMap<u32, Vec<Client>>>,
     /// Two restores at once would each open every agent.

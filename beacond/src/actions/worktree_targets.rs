@@ -177,3 +177,8 @@ fn unknown(name: &str) -> ApiError {
     let message = format!("no session or worktree matches `{}`", text::fit(name, 200));
     ApiError::new(Reason::TargetNotFound, message, "list them with `beacon worktrees`")
 }
+
+pub(super) fn removed() -> ApiError {
+    let hint = "`beacon finish --undo` brings it back";
+    ApiError::new(Reason::NoRepository, "that worktree has been removed", hint)
+}

@@ -14,7 +14,7 @@ use crate::base::shell::Shell;
 use crate::convert::{view, work};
 use crate::git::Worktree;
 use crate::places::Caller;
-use crate::worktrees::Overview;
+use crate::worktrees::{Depth, Overview};
 
 /// Looking at files costs about as much as the index has bytes, and this much for each worktree.
 const COST_OF_A_LOOK: u64 = 200 << 10;
@@ -83,15 +83,16 @@ impl Actions {
         }
         let (worktrees, own, shell) = (self.worktrees.clone(), overview.clone(), shell.clone());
         let asking = tokio::spawn(async move {
-            worktrees.ask_for_pull_requests(&own, Some(shell), PULL_REQUEST_AGE).await;
-            worktrees.tell_rows(&own).await;
+            if worktrees.ask_for_pull_requests(&own, Some(shell), PULL_REQUEST_AGE).await {
+                worktrees.refresh_soon(&own.repository, Depth::None);
+            }
         });
         self.worktrees.refresh(overview, linked.clone(), is_thorough).await;
         if is_thorough {
             let _ = timeout(PULL_REQUEST_WAIT, asking).await;
             self.worktrees.tell_rows(overview).await;
         } else {
-            self.worktrees.refresh_soon(&overview.repository, true);
+            self.worktrees.refresh_soon(&overview.repository, Depth::All);
         }
         let rows = self.worktrees.rows_in(overview).await;
         let describe = |worktree: &Worktree| {
@@ -108,7 +109,10 @@ impl Actions {
         sessions: impl IntoIterator<Item = &'a Session>,
     ) -> v1::Worktree {
         let ports = self.worktrees.record_of(&worktree.folder).into_iter().flat_map(|it| it.ports);
+        let sessions = Vec::from_iter(sessions);
+        let stored = sessions.iter().find_map(|session| session.details.checks.last.as_ref());
         v1::Worktree {
+            check: self.worktrees.check_in(worktree, stored).as_ref().map(work::check),
             project: overview.project.clone(),
             branch: worktree.branch.clone(),
             folder: worktree.folder.to_string_lossy().into_owned(),

@@ -1,6 +1,7 @@
 //! What an alert says.
 
 use beacon_client::words::SessionWords;
+use beacon_client::work::{CheckWords, SessionWork};
 use beacon_core::{Alert, AlertKind};
 use beacon_privacy::Screened;
 use beacon_proto::{json, v1};
@@ -22,12 +23,17 @@ pub struct Message {
 
 impl Message {
     pub fn new(alert: &Alert, session: Screened<v1::Session>, stage: Stage) -> Message {
+        let has_answered =
+            session.turn.as_ref().and_then(v1::Turn::result) == Some(v1::State::Ready);
+        let is_passed = session.check.is_some_and(|check| check.state() == v1::CheckState::Passed);
         let state = match alert.kind {
             AlertKind::Start => "working",
             AlertKind::Attention => "needs attention",
             AlertKind::Ready if session.limit.is_some() => "can go on",
             AlertKind::Failed if session.lost_prompts.is_some() => "prompt not sent",
             AlertKind::Failed if session.limited_until().is_some() => "limited",
+            AlertKind::Failed if session.has_failed_check() && has_answered => "check failed",
+            AlertKind::Ready if is_passed => "ready, check passed",
             AlertKind::Ready => "ready",
             AlertKind::Failed => "failed",
             AlertKind::Background => "waiting on background work",
@@ -53,6 +59,8 @@ impl Message {
             Some(agent.collect::<Vec<_>>().join(" · ")),
             session.location(),
             about.need(),
+            session.check.map(|check| check.in_full()).filter(|_| has_answered && !is_passed),
+            session.collision_mark().filter(|_| alert.kind != AlertKind::Start),
             session.title.clone(),
         ];
         let body = lines

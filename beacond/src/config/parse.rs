@@ -21,6 +21,7 @@ pub const FOREVER: &str = "forever";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    snapshots: Option<bool>,
     previews: bool,
     pub answering: bool,
     pub continue_after_limit: bool,
@@ -319,6 +320,10 @@ impl Config {
         self.custom_agents.iter().find(|declared| declared.name() == agent.name())
     }
 
+    pub fn keeps_snapshots(&self) -> bool {
+        self.snapshots.unwrap_or(true)
+    }
+
     pub fn previews(&self) -> Previews {
         self.previews.into()
     }
@@ -337,6 +342,7 @@ impl Config {
             shell_hold: alerts.background_hold,
             history: self.retention.history,
             continues_after_limit: self.continue_after_limit,
+            has_checks: false,
         }
     }
 

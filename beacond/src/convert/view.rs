@@ -7,7 +7,7 @@ use beacon_core::{
 use beacon_proto::{time, v1};
 use beacon_system::text;
 
-use super::blindness;
+use super::{blindness, work};
 
 pub fn session(session: &Session) -> v1::Session {
     let (pane, code, description) = match &session.binding {
@@ -93,7 +93,10 @@ pub fn session(session: &Session) -> v1::Session {
             .clone()
             .map(|it| v1::ToolUse { tool: it.tool, argument: it.argument }),
         blind: blindness::cause(session),
-        work: details.work.as_ref().map(super::work::work),
+        work: details.surroundings.work.as_ref().map(work::work),
+        check: details.checks.last.as_ref().map(work::check),
+        checking: session.is_being_checked(),
+        collisions: details.surroundings.collisions.iter().map(work::collision).collect(),
         cut_off: details.cut_off.map(|it| v1::CutOff {
             time: stamp(it.at),
             mid_turn: it.was_in_turn,

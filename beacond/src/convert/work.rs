@@ -1,6 +1,8 @@
-//! A branch's standing as the API shows it.
+//! A branch's standing, its check and its collisions, as the API shows them.
 
-use beacon_core::{Ci, PullRequest, PullRequestState, Work, WorkState};
+use beacon_core::{
+    Check, CheckState, Ci, Collision, PullRequest, PullRequestState, Work, WorkState,
+};
 use beacon_proto::v1;
 
 pub fn work(work: &Work) -> v1::Work {
@@ -20,6 +22,21 @@ pub fn work(work: &Work) -> v1::Work {
         pull_request: work.pull_request.as_ref().map(pull_request),
         group: work.group.clone(),
     }
+}
+
+pub fn check(check: &Check) -> v1::Check {
+    let state = match check.state {
+        CheckState::Running => v1::CheckState::Running,
+        _ if check.is_stale => v1::CheckState::Stale,
+        CheckState::Passed => v1::CheckState::Passed,
+        CheckState::Failed => v1::CheckState::Failed,
+    };
+    v1::Check { state: state.into(), tries: check.tries, passed: check.state == CheckState::Passed }
+}
+
+pub fn collision(collision: &Collision) -> v1::Collision {
+    let Collision { session, label, files } = collision.clone();
+    v1::Collision { session: session.0, label, files }
 }
 
 fn pull_request(request: &PullRequest) -> v1::PullRequest {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, SessionId, Tracker};
+use beacon_core::{Agent, Alert, Changes, Fact, Input, Moment, Policy, SessionId, Tracker};
 use beacon_privacy::Previews;
 use beacon_proto::v1::Warnings;
 use beacon_proto::v1::watch_response::Update;
@@ -102,7 +102,7 @@ impl Engine {
         let config = settings.borrow_and_update().clone();
         let uncommitted = storing::first_batch(&stored, config.previews());
         let mut tracker = Tracker::new(
-            config.policy(),
+            policy(&config, &ledger.borrow()),
             beacon_agents::traits(),
             fastrand::u64(..),
             stored.sessions,
@@ -230,6 +230,7 @@ impl Engine {
                 Command::Enter(entry, done) => {
                     self.uncommitted.ledger.push(entry.clone());
                     self.ledger.send_modify(|ledger| ledger.apply(entry));
+                    self.tracker.set_policy(policy(&self.config, &self.ledger.borrow()), now());
                     waiting.push((done, false));
                 }
                 Command::Mirrored(changes, done) => {
@@ -359,7 +360,7 @@ impl Engine {
 
     async fn reconfigure(&mut self) {
         let last = std::mem::replace(&mut self.config, self.settings.borrow_and_update().clone());
-        self.tracker.set_policy(self.config.policy(), now());
+        self.tracker.set_policy(policy(&self.config, &self.ledger.borrow()), now());
         self.watchers.publish(|| Update::Settings(self.config.settings()));
         self.effects.status_changed();
         self.upkeep.settings_changed();
@@ -367,4 +368,8 @@ impl Engine {
             self.store_everything();
         }
     }
+}
+
+fn policy(config: &Config, ledger: &Ledger) -> Policy {
+    Policy { has_checks: !ledger.approvals.is_empty(), ..config.policy() }
 }

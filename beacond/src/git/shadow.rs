@@ -60,7 +60,7 @@ impl Shadow {
         let work_folder = if worktree.is_missing { folder.path() } else { &worktree.folder };
         Ok(Shadow {
             objects: folder.path().join("objects"),
-            borrowed: vec![repository.common.join("objects")],
+            borrowed: Vec::new(),
             common: repository.common.clone(),
             work_folder: work_folder.to_owned(),
             folder,
@@ -72,13 +72,27 @@ impl Shadow {
         self.borrowed.push(other.objects.clone());
     }
 
+    /// Has it write to a folder that outlasts it.
+    pub fn keep_in(&mut self, objects: PathBuf) {
+        self.objects = objects;
+    }
+
+    /// Lets it read these folders of objects.
+    pub fn borrow(&mut self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.borrowed.extend(folders);
+    }
+
     /// For files that go with it.
     pub(super) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
     pub(super) fn git(&self) -> Git {
+        let own = self.common.join("objects");
+        let borrowed =
+            Vec::from_iter([&own].into_iter().chain(&self.borrowed).map(|it| quoted(it)));
         let git = self.writing_here(Git::quiet(&self.work_folder));
+        let git = git.variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed.join(":"));
         let git = NOBODY.into_iter().fold(git, |git, (name, value)| git.variable(name, value));
         git.variable("GIT_DIR", self.folder.path())
             .variable("GIT_WORK_TREE", &self.work_folder)
@@ -88,11 +102,11 @@ impl Shadow {
             .setting("core.quotePath", "false")
     }
 
-    /// The same git, with its new objects kept out of the repository.
+    /// The same git, with its new objects kept out of the repository. It reads nothing that is
+    /// borrowed from elsewhere, so what it writes outlasts that.
     pub(super) fn writing_here(&self, git: Git) -> Git {
-        let borrowed = Vec::from_iter(self.borrowed.iter().map(|path| quoted(path))).join(":");
         git.variable("GIT_OBJECT_DIRECTORY", &self.objects)
-            .variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed)
+            .variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&self.common.join("objects")))
     }
 
     pub async fn commit(&self, tree: &str, parent: &str) -> Result<Oid> {

@@ -184,7 +184,13 @@ impl Shadow {
         let write = move || stubs.iter().try_for_each(|(path, text)| fs::write(path, text));
         blocking::patiently(&self.path(""), write).await?;
         let words = ["hash-object", "-w", "--no-filters", "--stdin-paths"];
-        Ok(self.git().feed(&words, paths.as_bytes()).await?.lines().map(str::to_owned).collect())
+        Ok(self
+            .writing_here(self.git())
+            .feed(&words, paths.as_bytes())
+            .await?
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 }
 

@@ -1,5 +1,7 @@
 //! How a worktree stands against its base: what it adds, and whether that conflicts or has landed.
 
+use std::collections::BTreeSet;
+
 use beacon_core::DiffSize;
 
 use super::command::{Git, Oid};
@@ -21,6 +23,8 @@ pub struct Standing {
     pub fork: Oid,
     pub tree: Oid,
     pub size: DiffSize,
+    /// The files of the work, with both names of one that is renamed.
+    pub touched: BTreeSet<String>,
     pub ahead: u32,
     pub behind: u32,
     pub conflicts: Option<Vec<String>>,
@@ -52,7 +56,7 @@ impl Shadow {
             Some(tip) => self.fork(tip, base).await?,
             None => self.tree_or_nothing(None).await?,
         };
-        standing.size = self.size(&standing).await?;
+        self.measure(&mut standing).await?;
         if let Some((tip, base_tip)) = tip.as_ref().zip(base.tip()) {
             standing.ahead = self.count(&[tip], &base.tips()).await?;
             standing.behind = self.count(&[base_tip], &[tip]).await?;
@@ -80,15 +84,15 @@ impl Shadow {
         Ok(self.git().run(&words).await?.parse().unwrap_or(u32::MAX))
     }
 
-    async fn size(&self, standing: &Standing) -> Result<DiffSize> {
-        let mut size = DiffSize::default();
-        let files = self.changed_files(&standing.fork, &standing.tree).await?;
-        for file in files.iter().filter(|file| !standing.snapshot.in_doubt.contains(&file.path)) {
-            size.files += 1;
+    async fn measure(&self, standing: &mut Standing) -> Result {
+        let Standing { size, touched, snapshot, fork, tree, .. } = standing;
+        for file in self.changed_files(fork, tree).await? {
+            size.files += u32::from(!snapshot.in_doubt.contains(&file.path));
             size.added = size.added.saturating_add(file.added);
             size.removed = size.removed.saturating_add(file.removed);
+            touched.extend(file.old_path.into_iter().chain([file.path]));
         }
-        Ok(size)
+        Ok(())
     }
 
     /// A git before 2.38, or a partial clone that lacks a file, leaves it open.
@@ -99,7 +103,8 @@ impl Shadow {
                 _ => self.is_copied(standing, tip, base).await.unwrap_or(false),
             };
         }
-        let may_conflict = !standing.is_merged && standing.behind > 0 && standing.size.files > 0;
+        let may_conflict =
+            !standing.is_merged && standing.behind > 0 && !standing.touched.is_empty();
         if let Some(base_tip) = base.tip().filter(|_| may_conflict && standing.conflicts.is_none())
             && let Ok(work) = self.commit(&standing.tree, tip).await
             && let Ok(Merge::Conflicts(files)) = self.merge(base_tip, &work).await

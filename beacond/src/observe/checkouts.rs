@@ -1,4 +1,4 @@
-//! Keeps each session's branch, and the size of its changes, up to date.
+//! Keeps each session's branch up to date, and has its worktree read at each edge of a turn.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use crate::base::lock;
 use crate::engine::Handle;
 use crate::git;
-use crate::worktrees::Worktrees;
+use crate::worktrees::{Depth, Worktrees};
 
 /// For a branch that is changed while nothing happens and nobody asks.
 const INTERVAL: Duration = Duration::from_secs(300);
@@ -27,16 +27,28 @@ pub struct Checkouts {
     worktrees: Arc<Worktrees>,
     state: Mutex<State>,
     branches_due: Notify,
-    sizes_due: Notify,
+    turns_due: Notify,
 }
 
 #[derive(Default)]
 struct State {
-    /// Each live session's folder and the start and end of its turn, when it was last looked at.
-    seen: HashMap<SessionId, (String, Option<(Moment, bool)>)>,
+    seen: HashMap<SessionId, Seen>,
     branches: BTreeSet<SessionId>,
-    sizes: BTreeSet<SessionId>,
+    turns: BTreeSet<SessionId>,
+    /// Those of sessions that have left the inbox.
+    left_folders: BTreeSet<String>,
     read_at: Option<Instant>,
+}
+
+/// A session as it was when it was last looked at.
+#[derive(Clone, PartialEq)]
+struct Seen {
+    folder: String,
+    /// Its start, and whether it is open.
+    turn: Option<(Moment, bool)>,
+    is_live: bool,
+    is_at_work: bool,
+    label: String,
 }
 
 impl Checkouts {
@@ -46,7 +58,7 @@ impl Checkouts {
             worktrees,
             state: Mutex::default(),
             branches_due: Notify::new(),
-            sizes_due: Notify::new(),
+            turns_due: Notify::new(),
         }
     }
 
@@ -58,20 +70,26 @@ impl Checkouts {
                 tracker.get(id).filter(|session| session.is_listed() && !session.is_demo());
             let Some((session, folder)) = session.and_then(|it| Some((it, it.work_folder()?)))
             else {
-                state.seen.remove(id);
+                if let Some(last) = state.seen.remove(id) {
+                    state.left_folders.insert(last.folder);
+                    self.turns_due.notify_one();
+                }
                 continue;
             };
-            let turn = session.turn.as_ref().map(|turn| (turn.started_at, turn.is_open()));
-            let now = (folder.to_owned(), turn);
+            let now = Seen {
+                folder: folder.to_owned(),
+                turn: session.turn.as_ref().map(|turn| (turn.started_at, turn.is_open())),
+                is_live: session.is_live(),
+                is_at_work: session.is_at_work(),
+                label: session.label(),
+            };
             if state.seen.insert(id.clone(), now.clone()) == Some(now) {
                 continue;
             }
             state.branches.insert(id.clone());
             self.branches_due.notify_one();
-            if turn.is_none_or(|(_, is_open)| !is_open) {
-                state.sizes.insert(id.clone());
-                self.sizes_due.notify_one();
-            }
+            state.turns.insert(id.clone());
+            self.turns_due.notify_one();
         }
     }
 
@@ -83,13 +101,35 @@ impl Checkouts {
         }
     }
 
-    /// One folder at a time, since a large repository keeps git busy.
-    pub async fn follow_sizes(self: Arc<Self>) {
+    /// Has each turn's edges marked, and the rows told. It begins with the turns that it has missed.
+    pub async fn follow_turns(self: Arc<Self>) {
+        let mut folders = self.folders(None).await;
         loop {
-            self.sizes_due.notified().await;
-            let ids = std::mem::take(&mut lock(&self.state).sizes);
-            for folder in self.folders(Some(ids)).await.into_keys() {
-                self.worktrees.measure(folder.as_ref()).await;
+            let follow = async |(folder, sessions): (String, Vec<Session>)| {
+                let Ok((overview, Some(worktree))) =
+                    self.worktrees.overview_around(folder.as_ref()).await
+                else {
+                    return;
+                };
+                for session in sessions.iter().filter(|session| !session.is_command()) {
+                    let _ =
+                        self.worktrees.mark_turn(&overview, &worktree, session.last_turn()).await;
+                }
+                self.worktrees.tell_rows(&overview).await;
+                if overview.worktrees.len() > 1 {
+                    // It may have pushed, or have moved the others' base.
+                    self.worktrees.refresh_soon(&overview.repository, Depth::None);
+                }
+            };
+            stream::iter(folders).for_each_concurrent(MAX_LOOKS, follow).await;
+            self.turns_due.notified().await;
+            let (ids, left) = {
+                let mut state = lock(&self.state);
+                (std::mem::take(&mut state.turns), std::mem::take(&mut state.left_folders))
+            };
+            folders = self.folders(Some(ids)).await;
+            for folder in left {
+                folders.entry(folder).or_default();
             }
         }
     }

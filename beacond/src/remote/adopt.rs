@@ -7,6 +7,8 @@ const MAX_REQUESTS: usize = 64;
 /// For the bodies of one session's requests together.
 const MAX_BODY_BYTES: usize = 512 << 10;
 const MAX_SLEEPS: usize = 1000;
+/// And as many files in each.
+const MAX_COLLISIONS: usize = 100;
 const MAX_QUOTAS: usize = 4;
 
 /// An id as it is known here.
@@ -43,6 +45,12 @@ pub fn adopt(mut session: Session, host: &str) -> Option<Session> {
     texts.extend(session.branch.iter_mut().chain(&mut session.model));
     texts.extend(session.place.iter_mut().map(|place| &mut place.description));
     texts.extend(session.work.iter_mut().flat_map(texts_of));
+    session.collisions.truncate(MAX_COLLISIONS);
+    for collision in &mut session.collisions {
+        collision.files.truncate(MAX_COLLISIONS);
+        ids.push(&mut collision.session);
+        texts.extend(collision.files.iter_mut().chain([&mut collision.label]));
+    }
     session.quotas.truncate(MAX_QUOTAS);
     let mut room = MAX_BODY_BYTES;
     texts.extend(

@@ -93,6 +93,8 @@ forwarded! {
     list_worktrees(ListWorktreesRequest) -> ListWorktreesResponse, false, shell, worktrees by worktrees, warnings by warnings;
     trust_repository(TrustRepositoryRequest) -> TrustRepositoryResponse, true, host;
     finish_worktree(FinishWorktreeRequest) -> FinishWorktreeResponse, true, target, worktree by worktrees, siblings by worktrees;
+    run_check(RunCheckRequest) -> RunCheckResponse, true, target;
+    keep_comments(KeepCommentsRequest) -> KeepCommentsResponse, false, target;
     hand_back(HandBackRequest) -> HandBackResponse, true, target, session by session;
     restore_worktree(RestoreWorktreeRequest) -> RestoreWorktreeResponse, true, target, worktree by worktrees;
 }

@@ -121,6 +121,7 @@ Finding::fault("limits", message, "stop what makes them; `beacon status` lists t
                 titles,
                 blind,
                 channels,
+                self.actions.worktrees.recipe_findings().await,
                 limits,
             ]
             .concat(),

@@ -123,6 +123,8 @@ handlers! {
     list_worktrees(ListWorktreesRequest) -> ListWorktreesResponse;
     trust_repository(TrustRepositoryRequest) -> TrustRepositoryResponse;
     finish_worktree(FinishWorktreeRequest) -> FinishWorktreeResponse;
+    run_check(RunCheckRequest) -> RunCheckResponse;
+    keep_comments(KeepCommentsRequest) -> KeepCommentsResponse;
     hand_back(HandBackRequest) -> HandBackResponse;
     restore_worktree(RestoreWorktreeRequest) -> RestoreWorktreeResponse;
     get_settings(GetSettingsRequest) -> GetSettingsResponse;

@@ -33,6 +33,7 @@ impl Service {
 
     pub async fn capture_pane(&self, request: CapturePaneRequest) -> Reply<CapturePaneResponse> {
         forward!(self, request);
+        self.actions.worktrees.glanced_at();
         Ok(self.actions.capture(&SessionId(request.session)).await?)
     }
 

@@ -1,4 +1,4 @@
-//! Listing, comparing and finishing worktrees. Each action finds the host that has its worktree.
+//! Listing, comparing, checking and finishing worktrees. Each action finds the host that has its worktree.
 
 use beacon_proto::v1::*;
 
@@ -31,6 +31,19 @@ impl Service {
     ) -> Reply<FinishWorktreeResponse> {
         let caller = request.caller.take().into();
         self.actions.finish(request, caller).await
+    }
+
+    pub async fn run_check(&self, mut request: RunCheckRequest) -> Reply<RunCheckResponse> {
+        let caller = request.caller.take().into();
+        self.actions.check(request, &caller).await
+    }
+
+    pub async fn keep_comments(
+        &self,
+        mut request: KeepCommentsRequest,
+    ) -> Reply<KeepCommentsResponse> {
+        let caller = request.caller.take().into();
+        self.actions.keep_comments(request, &caller).await
     }
 
     pub async fn hand_back(&self, mut request: HandBackRequest) -> Reply<HandBackResponse> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use beacon_core::{Moment, SessionId, Tracker};
 use beacon_proto::v1::{Session, State};
 
+use crate::actions::Actions;
 use crate::alerts::Alerts;
 use crate::convert::view;
 use crate::engine::{Committed, Effects};
@@ -13,7 +14,6 @@ use crate::observe::{
     Checkouts, Dialogs, FocusJudge, Meters, Panes, Processes, Screens, Sightings,
 };
 use crate::remote::Mirrors;
-use crate::worktrees::Worktrees;
 
 pub struct Parts {
     pub sources: Sources,
@@ -27,7 +27,7 @@ pub struct Parts {
     pub checkouts: Arc<Checkouts>,
     pub meters: Arc<Meters>,
     pub mirrors: Mirrors,
-    pub worktrees: Arc<Worktrees>,
+    pub actions: Arc<Actions>,
 }
 
 impl Effects for Parts {
@@ -54,6 +54,7 @@ impl Effects for Parts {
             }
         }
         self.checkouts.sessions_changed(tracker, &sessions);
+        self.actions.check_held_answers(sessions.iter().filter_map(|id| tracker.get(id)));
         self.processes.sessions_changed(tracker, &sessions);
         self.meters.sessions_changed(tracker, &sessions);
         // A conversation's files are followed until the last session that holds it has ended.
@@ -74,7 +75,8 @@ impl Effects for Parts {
     }
 
     fn swept(&self, aged: Moment) {
-        self.worktrees.expire(aged);
+        self.actions.worktrees.expire(aged);
+        self.actions.worktrees.trim_snapshots(aged);
     }
 
     fn woke_from_sleep(&self) {

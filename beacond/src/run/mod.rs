@@ -162,7 +162,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         sightings: sightings.clone(),
         focus: focus.clone(),
         alerts: alerts.clone(),
-        worktrees: worktrees.clone(),
+        actions: actions.clone(),
         mirrors,
     };
     let mut engine = Engine::new(
@@ -217,7 +217,8 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         (folders, config.subscribe()),
         |(folders, settings)| folders.follow_names(settings),
     );
-    keep_running("measures changes", &health, checkouts, Checkouts::follow_sizes);
+    keep_running("marks turns", &health, checkouts, Checkouts::follow_turns);
+    tokio::spawn(actions.clone().check_stored_answers());
     keep_running("reads worktrees", &health, worktrees, Worktrees::follow);
     keep_running("notices what is watched", &health, focus, FocusJudge::follow_visits);
     sources.restore_titles().await;

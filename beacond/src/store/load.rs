@@ -121,6 +121,10 @@ impl Loader<'_> {
                 details.blindness = later.blindness;
             }
         }
+        let sql = "SELECT id, checks FROM sessions WHERE checks IS NOT NULL";
+        for (id, checks) in self.all_if_migrated(sql, super::checks::decode).await? {
+            sessions.entry(id).and_modify(|session| session.details.checks = checks);
+        }
         let sql = "SELECT turns.* FROM sessions JOIN turns ON turns.id = last_turn";
         for record in self.all_if_migrated(sql, rows::turn_record).await? {
             let restore = |it: &mut Session| it.turn_before_housekeeping = Some(record.turn);

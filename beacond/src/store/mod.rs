@@ -1,6 +1,7 @@
 //! SQLite. No other module speaks SQL.
 
 mod batch;
+mod checks;
 mod connect;
 mod copies;
 mod error;

@@ -39,7 +39,7 @@ pub async fn write(
             person_title, agent_title, first_prompt, name, parent, first_id, work_folder, branch,
             label_suffix, changed_files, added_lines, removed_lines, snoozed_until,
             context_size, limit_ends_at, limit_is_over, restore,
-            start, queued, lost_prompts, prompts_lost_at, blindness, last_turn) ",
+            start, queued, lost_prompts, prompts_lost_at, blindness, last_turn, checks) ",
         " ON CONFLICT DO UPDATE SET session_id = excluded.session_id, cwd = excluded.cwd,
             project = excluded.project, log_path = excluded.log_path, hosting = excluded.hosting,
             process_pid = excluded.process_pid, process_stamp = excluded.process_stamp,
@@ -60,7 +60,7 @@ pub async fn write(
             limit_is_over = excluded.limit_is_over, restore = excluded.restore,
             start = excluded.start, queued = excluded.queued,
             lost_prompts = excluded.lost_prompts, prompts_lost_at = excluded.prompts_lost_at,
-            blindness = excluded.blindness, last_turn = excluded.last_turn",
+            blindness = excluded.blindness, last_turn = excluded.last_turn, checks = excluded.checks",
     ];
     let pid = |process: Option<ProcessId>| process.map(|process| process.pid);
     let stamp = |process: Option<ProcessId>| process.map(|process| process.stamp as i64);
@@ -120,7 +120,8 @@ pub async fn write(
             .push_bind(details.lost_prompts.map(|lost| lost.count))
             .push_bind(details.lost_prompts.map(|lost| lost.at.0))
             .push_bind(Some(lost_sources.join(" ")).filter(|words| !words.is_empty()))
-            .push_bind(last_turn.map(|turn| &turn.id.0));
+            .push_bind(last_turn.map(|turn| &turn.id.0))
+            .push_bind(super::checks::encode(&details.checks));
     })
     .await
 }

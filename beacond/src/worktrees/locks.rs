@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -26,6 +26,9 @@ enum Key {
     Landing(PathBuf),
     Branch(PathBuf, String),
     Record(String),
+    Marks(PathBuf),
+    Check(PathBuf),
+    Rows(PathBuf),
     Ports,
 }
 
@@ -63,6 +66,18 @@ impl Worktrees {
 
     pub(super) async fn lock_record(&self, id: &str) -> Held {
         self.memory.locks.of(Key::Record(id.to_owned())).lock_owned().await
+    }
+
+    pub(super) async fn lock_marks(&self, folder: &Path) -> Held {
+        self.memory.locks.of(Key::Marks(folder.to_owned())).lock_owned().await
+    }
+
+    pub(super) async fn lock_check(&self, folder: &Path) -> Held {
+        self.memory.locks.of(Key::Check(folder.to_owned())).lock_owned().await
+    }
+
+    pub(super) async fn lock_rows(&self, repository: &Repository) -> Held {
+        self.memory.locks.of(Key::Rows(repository.common.clone())).lock_owned().await
     }
 
     pub(super) async fn lock_ports(&self) -> Held {

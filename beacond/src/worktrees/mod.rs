@@ -1,6 +1,8 @@
 //! Worktrees as records of their own: their repositories' commands, their ports, how they stand,
-//! and what is kept of those that have been removed.
+//! their snapshots, checks and collisions, and what is kept of those that have been removed.
 
+mod checks;
+mod collisions;
 mod locks;
 mod overview;
 mod ports;
@@ -8,6 +10,8 @@ mod pull_requests;
 mod readings;
 mod recipes;
 mod removals;
+mod rows;
+mod snapshots;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,6 +30,8 @@ use crate::store::ledger::{Ledger, Record};
 pub use locks::Changing;
 pub use overview::Overview;
 pub use pull_requests::gh;
+pub use rows::Depth;
+pub use snapshots::Marks;
 
 pub struct Worktrees {
     pub engine: Handle,
@@ -42,6 +48,10 @@ pub struct Worktrees {
 pub struct Memory {
     locks: locks::Memory,
     readings: readings::Memory,
+    rows: rows::Memory,
+    checks: checks::Memory,
+    collisions: collisions::Memory,
+    snapshots: snapshots::Memory,
     pull_requests: pull_requests::Memory,
 }
 

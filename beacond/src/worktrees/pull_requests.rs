@@ -67,19 +67,20 @@ pub async fn gh(shell: &Shell, folder: &Path, arguments: &[&str]) -> git::Result
 impl Worktrees {
     /// Asks again if something has been pushed, or the last answer is older than this. With no
     /// shell it is on Beacon's own account, and asks only if a worktree's branch has been pushed.
+    /// Gives whether it has asked.
     pub async fn ask_for_pull_requests(
         &self,
         overview: &Overview,
         shell: Option<Shell>,
         max_age: Duration,
-    ) {
+    ) -> bool {
         let Overview { repository, refs, .. } = overview;
         let branches =
             Vec::from_iter(self.linked(overview).into_iter().filter_map(|it| it.branch.as_deref()));
         let copies = branches.iter().flat_map(|branch| refs.on_remotes(branch));
         let pushed = Vec::from_iter(copies.map(|(_, id)| id.clone()));
         if branches.is_empty() || shell.is_none() && pushed.is_empty() {
-            return;
+            return false;
         }
         let last_shell =
             || Some(lock(&self.memory.pull_requests.0).get(&repository.common)?.shell.clone());
@@ -91,7 +92,7 @@ impl Worktrees {
             || !blocking::is_on_path("gh", shell.search_path()).await
             || repository.git().run(&["remote"]).await.unwrap_or_default().is_empty()
         {
-            return;
+            return false;
         }
         let pushed = branches.into_iter().filter(|branch| !refs.on_remotes(branch).is_empty());
         let listed = list(&shell, &repository.root, pushed.collect()).await;
@@ -101,6 +102,7 @@ impl Worktrees {
                 None => known.listed.iter_mut().for_each(|it| it.status_check_rollup = None),
             }
         }
+        true
     }
 
     fn take_turn(

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use beacon_proto::Reason;
+use beacon_proto::v1::Finding;
 use beacon_system::files;
 
 use super::{Overview, Worktrees};
 use crate::base::api_error::{ApiError, Result};
 use crate::base::blocking;
 use crate::config::recipe::{self, Recipe};
+
+use crate::git::Repository;
 
 const MAX_BYTES: u64 = 64 << 10;
 
@@ -38,6 +41,25 @@ impl Worktrees {
     pub fn is_approved(&self, overview: &Overview, recipe: &Recipe) -> bool {
         let approved = self.ledger.borrow().approvals.get(&overview.repository.root).cloned();
         !recipe.has_commands() || approved == Some(recipe.digest())
+    }
+
+    /// Checks stop when their file changes, which must not go unsaid.
+    pub async fn recipe_findings(&self) -> Vec<Finding> {
+        let roots = Vec::from_iter(self.ledger.borrow().approvals.keys().cloned());
+        let mut findings = Vec::new();
+        for root in roots {
+            if let Ok((overview, _)) = self.overview_around(&root).await
+                && let Err(error) = self.approved_recipe(&overview).await
+            {
+                let message = format!("no check runs, because {}", error.message);
+                findings.push(Finding::notice("checks", message).with_fix(error.hint));
+            }
+        }
+        findings
+    }
+
+    pub fn has_approval(&self, repository: &Repository) -> bool {
+        self.ledger.borrow().approvals.contains_key(&repository.root)
     }
 
     /// The file is read once, so what is run is the very text that was approved.

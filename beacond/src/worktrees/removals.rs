@@ -55,7 +55,7 @@ impl Worktrees {
         }
         record.phase = Phase::Removed(Removal { at: now().0, ..removal });
         self.save(&record).await?;
-        self.forget_reading(&record.folder);
+        self.forget(&record.folder).await;
         self.tidy_parent(&record).await;
         Ok(record)
     }
@@ -67,7 +67,7 @@ impl Worktrees {
         let folders = Vec::from_iter([record.folder.clone()].into_iter().chain(private));
         let delete = move || folders.iter().try_for_each(|folder| removal::delete_folder(folder));
         blocking::at_length(delete).await.map_err(crate::git::Error::Io)?;
-        self.forget_reading(&record.folder);
+        self.forget(&record.folder).await;
         self.tidy_parent(record).await;
         // A full disk may refuse it for now, and the engine then tries again.
         let _ = self.engine.enter(Entry::Forgotten(record.id.clone())).await;

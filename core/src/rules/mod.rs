@@ -5,6 +5,7 @@
 
 mod blindness;
 mod calls;
+mod checks;
 mod confirmation;
 mod declarations;
 mod endings;

@@ -75,10 +75,12 @@ impl Rules<'_> {
     }
 
     pub(super) fn announce_outcome(&mut self) {
-        let Some(turn) = &self.session.turn else { return };
-        let Some(end) = turn.end() else { return };
+        let turn = self.session.turn.clone().filter(|turn| turn.kind != TurnKind::Housekeeping);
+        let Some((turn, end)) = turn.as_ref().and_then(|turn| Some((turn, turn.end()?))) else {
+            return;
+        };
+        let (was_held, is_retry) = self.take_hold(&turn.id);
         let kind = match end.outcome {
-            _ if turn.kind == TurnKind::Housekeeping => return,
             Outcome::Ready => AlertKind::Ready,
             Outcome::Failed => AlertKind::Failed,
             _ => return,
@@ -89,13 +91,14 @@ impl Rules<'_> {
             _ if self.evidence.turn.read_from_history && self.is_old(end.at) => {
                 Some(Verdict::History)
             }
-            TurnKind::Injected if kind == AlertKind::Ready => Some(Verdict::Injected),
+            TurnKind::Injected if kind == AlertKind::Ready && !was_held => Some(Verdict::Injected),
             _ => None,
         };
         match silenced {
             Some(verdict) => {
                 self.journal.write(self.now, Source::Timer, Note::Alert(kind, verdict))
             }
+            None if kind == AlertKind::Ready && self.hold_answer(is_retry) => {}
             None => {
                 self.session.unread = Some(Unread { outcome: end.outcome, at: end.at });
                 self.evidence.to_announce.push(kind);
@@ -111,6 +114,7 @@ impl Rules<'_> {
             Some(Phase::Held { since }) => End::stated(Outcome::Ready, *since),
             Some(Phase::Done(_)) | None => return,
         };
+        self.session.details.checks.is_retry_sent = false;
         self.close(end);
     }
 

@@ -47,6 +47,12 @@ impl Rules<'_> {
                 details.restore_point = None;
                 self.evidence.run.is_quitting = true;
             }
+            Remark::Checked(check) => details.checks.last = check,
+            Remark::Retrying => {
+                details.checks.retries += 1;
+                details.checks.is_retry_sent = true;
+            }
+            Remark::Released(turn, release) => self.release(&turn, release),
             Remark::LimitLifted => details.limit = None,
             Remark::PromptTyped => self.prompt_typed(),
             Remark::QueueStalled => {
@@ -79,7 +85,9 @@ impl Rules<'_> {
         let is_latest = |answer: &Unread| {
             self.session.turn.as_ref().is_some_and(|it| it.started_at <= answer.at)
         };
-        if let Some(answer) = withheld.filter(is_latest) {
+        if let Some(answer) = withheld.filter(is_latest)
+            && !self.hold_answer(false)
+        {
             self.session.unread.get_or_insert(answer);
             self.evidence.to_announce.push(AlertKind::Ready);
         }

@@ -1,10 +1,10 @@
-//! Changes to a session's gauges, activity and work, which are published and cause no commit.
+//! Changes to a session's gauges, activity and surroundings, which are published and cause no commit.
 
 use std::collections::BTreeSet;
 
 use super::Tracker;
 use crate::evidence::Tracked;
-use crate::{Details, Gauges, Quota, Session, SessionId, Work};
+use crate::{Details, Gauges, Quota, Session, SessionId, Surroundings};
 
 impl Tracker {
     /// An agent whose files hold no quota may have told of it in another way.
@@ -22,8 +22,8 @@ impl Tracker {
         self.publish(id, |details| details.gauges.quotas = quotas.to_vec());
     }
 
-    pub(super) fn work_read(&mut self, id: &SessionId, work: Option<&Work>) {
-        self.publish(id, |details| details.work = work.cloned());
+    pub(super) fn surveyed(&mut self, id: &SessionId, surroundings: &Surroundings) {
+        self.publish(id, |details| details.surroundings.clone_from(surroundings));
     }
 
     pub(super) fn follow_activity(&mut self, id: &SessionId) {

@@ -94,7 +94,7 @@ pub enum Input {
     Terms(RequestId, Vec<String>),
     Remarked(SessionId, crate::Remark),
     Gauged(SessionId, crate::Gauges),
-    WorkRead(SessionId, Option<crate::Work>),
+    Surveyed(SessionId, crate::Surroundings),
     /// The restore points of a server's agents. They count from its next listing.
     PointsListed(Server, Vec<crate::ListedPoint>),
 }
@@ -243,7 +243,7 @@ impl Tracker {
             Input::Terms(request, terms) => self.terms_read(&request, &terms),
             Input::Remarked(id, remark) => self.remarked(&id, remark),
             Input::Gauged(id, gauges) => self.gauged(&id, gauges),
-            Input::WorkRead(id, work) => self.work_read(&id, work.as_ref()),
+            Input::Surveyed(id, surroundings) => self.surveyed(&id, &surroundings),
             Input::PointsListed(server, points) => self.points_listed(&server, points),
         }
     }

@@ -11,7 +11,7 @@ mod undo;
 use std::path::Path;
 use std::sync::Arc;
 
-use beacon_core::WorkState;
+use beacon_core::{Input, Release, Remark, Session, WorkState};
 use beacon_proto::Reason;
 use beacon_proto::v1::{FinishMethod, FinishResult, FinishWorktreeRequest, FinishWorktreeResponse};
 
@@ -25,7 +25,7 @@ use crate::git::landing::Method;
 use crate::git::{Base, Standing, Worktree};
 use crate::places::Caller;
 use crate::store::ledger::Phase;
-use crate::worktrees::Overview;
+use crate::worktrees::{Depth, Overview};
 pub(super) use hand_back::Memory;
 
 /// One worktree on its way to its end.
@@ -99,7 +99,7 @@ impl Actions {
             // Another may have landed or removed it meanwhile.
             let found = actions.worktree_at(&folder).await?;
             let finished = actions.finish_found(found, &request, &shell, Some(&hang_up)).await;
-            actions.worktrees.refresh_soon(&repository, false);
+            actions.worktrees.refresh_soon(&repository, Depth::None);
             finished
         })
         .await
@@ -259,6 +259,15 @@ impl<'a> Finish<'a> {
         let branch = self.worktree.branch.as_deref();
         let name = branch.map_or(self.worktree.folder.to_string_lossy(), Into::into);
         let _held = worktrees.lock_branch(&self.overview.repository, &name).await;
+        // Its own check would only repeat the one to come, and a retry would set the agent to work.
+        let release = |it: &Session| {
+            Some(Input::Remarked(
+                it.id.clone(),
+                Remark::Released(it.held_answer()?.turn.clone(), Release::Unannounced),
+            ))
+        };
+        let releases = self.sessions().await?.iter().filter_map(release).collect();
+        self.actions.engine.apply(releases).await?;
         let mut response = self.response().await?;
         let obstacle = match self.aim {
             Aim::Land(method) => self.land(method, hang_up).await?,
@@ -308,14 +317,14 @@ impl<'a> Finish<'a> {
         })
     }
 
-    async fn sessions(&self) -> Result<Vec<beacon_core::Session>> {
+    async fn sessions(&self) -> Result<Vec<Session>> {
         self.actions.worktrees.sessions_in(&self.overview, &self.worktree).await
     }
 
     /// A dialog at its start is no work.
     async fn check_rest(&self) -> Result {
         self.actions.panes.list_if_stale().await;
-        let is_busy = |it: &beacon_core::Session| {
+        let is_busy = |it: &Session| {
             let has_prompt = it.details.queued > 0 && it.requests.is_empty();
             it.is_live() && (has_prompt || it.turn.is_some() && !it.is_at_rest())
         };

@@ -1,5 +1,6 @@
 //! Says what finishing a worktree would do.
 
+use beacon_core::Collision;
 use beacon_proto::v1::{FinishResult, FinishWorktreeResponse};
 use beacon_system::{duration, text};
 
@@ -25,7 +26,17 @@ impl Finish<'_> {
         let conflict = |files: &Vec<String>| {
             format!("It conflicts with {} in {}", self.base.name, text::some_of(files, MAX_NAMES))
         };
-        let warnings = Vec::from_iter(conflicts.filter(|_| self.aim != Aim::Remove).map(conflict));
+        let mut warnings =
+            Vec::from_iter(conflicts.filter(|_| self.aim != Aim::Remove).map(conflict));
+        for session in self.sessions().await?.iter().filter(|_| self.aim != Aim::Discard) {
+            for Collision { label, files, .. } in &session.details.surroundings.collisions {
+                let files = text::some_of(files, MAX_NAMES);
+                warnings.extend(
+                    (!files.is_empty()).then(|| format!("It collides with {label} in {files}")),
+                );
+            }
+        }
+        warnings.dedup();
         let result = FinishResult::Planned.into();
         Ok(FinishWorktreeResponse { result, steps, warnings, ..self.response().await? })
     }

@@ -44,6 +44,7 @@ impl Finish<'_> {
         let record =
             worktrees.remove(&changing.git, &overview, worktree, branch, has_landed).await?;
         actions.memory.finish.forget(&worktree.folder);
+        actions.memory.diff.forget(&worktree.folder);
         // Nothing of them needs the person any more, and there is nowhere to restore them to.
         let settle = |it: &Session| {
             [Input::Acknowledged(it.id.clone()), Input::Remarked(it.id.clone(), Remark::Restored)]

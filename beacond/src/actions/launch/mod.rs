@@ -71,6 +71,10 @@ impl Actions {
         request: LaunchAgentRequest,
         caller: &Caller,
     ) -> Result<LaunchAgentResponse> {
+        // An earlier release would pass over it, and start from another commit.
+        if request.base.is_some() {
+            self.check_knows_worktrees(host).await?;
+        }
         let request = LaunchAgentRequest {
             caller: self.far_caller(caller).await,
             environment: Default::default(),
