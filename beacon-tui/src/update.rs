@@ -11,7 +11,7 @@ use ratatui::crossterm::event::{
 };
 
 use crate::model::{Action, Effect, Errand, Message, Mode, Model};
-use crate::review::{self, Review};
+use crate::review::{self, Review, Want};
 use crate::{reading, requests, typing};
 
 const USUAL_SNOOZE: &str = "1h";
@@ -141,7 +141,9 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
     let search = model.search.follow(words, now).map(Effect::Search);
     // A comment that is being typed is kept if the popup closes.
     let unsent = match (&mut model.mode, &effect) {
-        (Mode::Review(review), Some(Effect::Quit)) => review.end_comment(),
+        (Mode::Review(review), Some(Effect::Quit)) => {
+            review.end_comment().map(|want| effect_of(review, want))
+        }
         _ => None,
     };
     unsent
@@ -377,6 +379,16 @@ fn go(model: &mut Model, id: String) -> Option<Effect> {
     (!std::mem::replace(&mut model.is_opening, true)).then_some(Effect::Resume(id))
 }
 
+fn effect_of(review: &Review, want: Want) -> Effect {
+    let (session, comments) = (review.session.clone(), review.comments.clone());
+    match want {
+        Want::Keep => Effect::KeepComments(session, comments),
+        Want::Send => Effect::SendComments(session, comments),
+        Want::Page(patch) => Effect::Lend(Errand::Page(patch)),
+        Want::Finish => Effect::Lend(Errand::Finish(session)),
+    }
+}
+
 fn act(model: &mut Model, action: Action) -> Option<Effect> {
     let step = |index: usize, by: isize, length: usize| {
         index.saturating_add_signed(by).min(length.saturating_sub(1))
@@ -458,7 +470,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         }
         Action::InReview(action) => {
             let Mode::Review(review) = &mut model.mode else { return None };
-            let effect = review.act(action);
+            let effect = review.act(action).map(|want| effect_of(review, want));
             if matches!(effect, Some(Effect::Lend(Errand::Finish(_)))) {
                 model.mode = Mode::Browse;
             }

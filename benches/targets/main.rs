@@ -37,7 +37,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 20] = [
+    let parts: [(&str, fn()); 21] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -56,6 +56,7 @@ fn main() {
         ("search", past::search),
         ("restore", past::restore),
         ("worktrees", worktrees::start_list_and_land),
+        ("snapshots", worktrees::snapshots_and_collisions),
         ("soak", scale::soak),
         ("remote", resident::remote),
     ];

@@ -1,4 +1,6 @@
-//! Starting, listing and landing worktrees in a repository of 20,000 files, against plain git.
+//! Worktrees and their snapshots in a repository of 20,000 files, against plain git.
+
+use std::time::Duration;
 
 use crate::bed::Bed;
 use crate::measure::{interleaved, percentile, plain_bed, ratio, run_time, timed, under};
@@ -60,4 +62,46 @@ pub fn start_list_and_land() {
     println!("  the first listing of 50, ms: {:.0}", list());
     let times = Vec::from_iter((0..21).map(|_| list()));
     under("listing 50, ms", percentile(&times, 50), 100.0);
+}
+
+pub fn snapshots_and_collisions() {
+    let bed = large_repository();
+    bed.sh("echo > shop/.beacon.toml; cd shop; git commit -qam none
+        for n in $(seq 20); do git worktree add -qb task$n ../task$n; echo $n > ../task$n/src/1/$n.rs; done; sleep 1; for n in $(seq 20); do git -C ../task$n status; done");
+    bed.sh("beacon diff ./task1");
+    let [snapshot, status] = interleaved(21, || {
+        bed.sh("for n in 1 2 3 4 5; do date +%N >> task1/src/2/$n.rs; done; sync");
+        let snapshot = run_time(bed.command("beacon").args(["diff", "./task1", "--new", "--stat"]));
+        [
+            snapshot,
+            run_time(bed.command("git").args(["--no-optional-locks", "-C", "task1", "status"])),
+        ]
+    });
+    ratio("`diff --new`, which takes a snapshot, ms", snapshot, ("git status", status), 3.0);
+
+    bed.script("git", r#"echo "$3" >> ~/git-runs; exec /usr/bin/git "$@""#);
+    let tmux = bed.tmux("default");
+    let agents =
+        Vec::from_iter((1..=20).map(|number| tmux.agent("claude", &format!("task{number}"))));
+    agents.iter().for_each(|agent| agent.turn("a"));
+    let git_runs = |name: &str| {
+        bed.read("home/git-runs").lines().filter(|line| line.contains(name)).count() as f64
+    };
+    let until_quiet = || loop {
+        let before = git_runs("");
+        std::thread::sleep(Duration::from_secs(3));
+        if git_runs("") == before {
+            break;
+        }
+    };
+    until_quiet();
+    agents[0].prompt("b");
+    until_quiet();
+    bed.sh("echo more >> task1/src/1/1.rs; : > git-runs");
+    agents[0].stop("b");
+    until_quiet();
+    under("comparisons at a turn's end, with 20 agents", git_runs("merge-tree"), 19.0);
+    bed.sh(": > git-runs");
+    std::thread::sleep(Duration::from_secs(65));
+    under("runs of git in a minute at rest", git_runs(""), 0.0);
 }

@@ -4,6 +4,7 @@ mod answers;
 #[cfg(target_os = "linux")]
 mod blind;
 mod channels;
+mod checks;
 mod claude;
 mod codex;
 mod codex_inline;

@@ -113,7 +113,7 @@ fn what_changes_during_the_check_is_checked_again_or_refused() {
     trust(&bed, "check = 'ls >> ~/checked; sh ~/meanwhile; : > ~/meanwhile'");
     task(&bed, "fix", "touch fix");
     bed.write("home/meanwhile", "touch ~/fix/late");
-    assert!(bed.fails(&["finish", "fix", "--yes"]).contains("changed since they were checked"));
+    assert!(bed.fails(&["finish", "fix", "--yes"]).contains("has changed late since"));
     bed.write("home/meanwhile", "cd ~/shop; touch theirs; git add theirs; git commit -qm theirs");
     bed.ok(&["finish", "fix", "--yes"]);
     assert_eq!(subjects(&bed), "Finish fix, theirs, start");
@@ -234,4 +234,41 @@ fn a_branch_of_two_repositories_is_named_by_its_project() {
     assert!(bed.fails(&["finish", "shop/fix", "typo", "--yes"]).contains("`typo`"));
     bed.ok(&["finish", "shop/fix", "--yes"]);
     assert!(bed.path("home/docs-fix").exists() && bed.path("home/shop/new").exists());
+}
+
+#[test]
+fn no_commit_of_another_branch_and_no_conflict_marker_lands_unasked() {
+    let bed = shop();
+    let _tmux = bed.tmux("default");
+    launch(&bed, "parent", &[]);
+    bed.sh(&format!("cd shop.worktrees/parent; touch rejected; {COMMIT} rejected"));
+    launch(&bed, "child", &["--base", "parent"]);
+    bed.sh("touch shop.worktrees/child/new");
+    assert!(bed.ok(&["finish", "parent", "--discard", "--yes"]).contains("started on it: child."));
+    assert!(
+        bed.fails(&["finish", "child", "--yes"])
+            .contains("commits of parent, which has been discarded")
+    );
+
+    task(&bed, "marked", "printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > b");
+    assert!(bed.fails(&["finish", "marked", "--yes"]).contains("conflict markers in b"));
+
+    bed.sh("cd shop; git switch -qc develop; git commit -qm unreleased --allow-empty; git worktree add -qb feature ../feature
+        cd ../feature; git sparse-checkout set src; mkdir docs; touch docs/new; git update-index --assume-unchanged b");
+    assert!(bed.fails(&["finish", "feature", "--yes"]).contains("--base develop"));
+    assert!(
+        bed.ok(&["finish", "feature", "--base", "develop", "--yes"]).contains("overlook, as in b.")
+    );
+    assert!(subjects(&bed) == "start" && bed.path("home/shop/docs/new").exists());
+}
+
+#[test]
+fn a_bare_repositorys_own_main_branch_has_its_check_and_undo_works_from_the_removed_folder() {
+    let bed = shop();
+    bed.sh("cd shop; git branch -m live; echo \"check = 'test ! -e bad'\" > .beacon.toml; git add -A; git commit -qm check
+        mkdir ../bare; cd ../bare; git clone -q --bare ../shop .bare; echo 'gitdir: ./.bare' > .git
+        git worktree add -q live; git worktree add -qb fix fix; touch fix/bad; beacon trust --yes");
+    assert_eq!(bed.json(&["finish", "bare/fix", "--yes"])["results"][0]["result"], "check_failed");
+    let said = bed.sh("cd bare/fix; beacon finish . --discard --yes; beacon finish --undo fix");
+    assert!(said.contains("so `cd` to another") && bed.path("home/bare/fix/bad").exists());
 }

@@ -1,5 +1,7 @@
 //! A worktree from its launch to its end, with real git and a shell as the agent.
 
+mod checks;
+mod collisions;
 mod faults;
 mod finish;
 mod launch;
@@ -7,10 +9,11 @@ mod listing;
 mod pull_requests;
 #[cfg(target_os = "linux")]
 mod remote;
+mod review;
 
 use serde_json::Value;
 
-use crate::bed::Bed;
+use crate::bed::{Bed, FakeAgent, Tmux, until};
 
 /// It notes its variables and shows its prompt, unless it is given a flag.
 const AGENT: &str = r#"[ $# = 0 ] || { echo "no option $1"; exit 2; }
@@ -77,4 +80,22 @@ pub fn state_of(bed: &Bed, folder: &str) -> String {
     bed.sh(&format!(
         "cd {folder}; git status -sb --ignored -uall; git log --format='%H %s'; git diff; git diff --cached; find . -type f ! -path './.git/*' -exec cksum {{}} + | sort"
     ))
+}
+
+/// An agent that Beacon has placed, in a new worktree of this name.
+pub fn agent_on<'a>(bed: &Bed, tmux: &Tmux<'a>, branch: &str) -> FakeAgent<'a> {
+    bed.sh(&format!("git -C shop worktree add -qb {branch} ../{branch} main"));
+    let agent = tmux.agent("claude", branch);
+    agent.hook("SessionStart", serde_json::json!({"source": "startup"}));
+    until(|| agent.session(), |session| session["work"].is_object() && session["pane"].is_object());
+    agent
+}
+
+/// A turn in which this script runs in the home folder. It returns once the answer is announced.
+pub fn turn_with(bed: &Bed, agent: &FakeAgent, script: &str) -> Value {
+    let turn = format!("{:x}", fastrand::u64(..));
+    agent.prompt(&turn);
+    bed.sh(script);
+    agent.stop(&turn);
+    until(|| agent.session(), |session| session["state"] == "ready" && session["unread"] == true)
 }

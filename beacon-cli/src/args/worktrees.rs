@@ -73,6 +73,9 @@ pub struct FinishArgs {
     /// Bring a removed worktree back, with its branch and its ignored files
     #[arg(long, group = "method", value_name = "BRANCH", conflicts_with_all = ["targets", "message"])]
     pub undo: Option<String>,
+    /// Land it on this branch, in place of the one that it was started from
+    #[arg(long, value_name = "BRANCH", conflicts_with_all = ["undo", "discard"])]
+    pub base: Option<String>,
     /// For the commits that Beacon makes, and for a pull request
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub message: Option<String>,

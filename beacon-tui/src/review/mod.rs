@@ -5,7 +5,6 @@ mod rows;
 use beacon_proto::v1::{Comment, DiffScope, GetDiffResponse};
 use ratatui::crossterm::event::KeyCode;
 
-use crate::model::{Effect, Errand};
 pub use rows::{Code, Kind, Row};
 
 /// In the order that Tab goes through them.
@@ -40,6 +39,15 @@ pub enum Action {
     Delete,
     Send,
     Page,
+    Finish,
+}
+
+/// What the review asks of the popup.
+pub enum Want {
+    /// Its comments have changed.
+    Keep,
+    Send,
+    Page(String),
     Finish,
 }
 
@@ -89,7 +97,7 @@ impl Review {
         })
     }
 
-    pub fn act(&mut self, action: Action) -> Option<Effect> {
+    pub fn act(&mut self, action: Action) -> Option<Want> {
         if self.draft.is_some() {
             return self.end_comment();
         }
@@ -125,16 +133,16 @@ impl Review {
             Action::Send if self.comments.is_empty() || self.is_sending => {}
             Action::Send => {
                 self.is_sending = true;
-                return Some(Effect::SendComments(self.session.clone(), self.comments.clone()));
+                return Some(Want::Send);
             }
-            Action::Page => return Some(Effect::Lend(Errand::Page(self.diff()?.patch.clone()))),
-            Action::Finish => return Some(Effect::Lend(Errand::Finish(self.session.clone()))),
+            Action::Page => return Some(Want::Page(self.diff()?.patch.clone())),
+            Action::Finish => return Some(Want::Finish),
         }
         None
     }
 
     /// What has been typed is kept, however the typing ends. With no text the comment goes.
-    pub fn end_comment(&mut self) -> Option<Effect> {
+    pub fn end_comment(&mut self) -> Option<Want> {
         let (mut comment, place) = self.draft.take()?;
         comment.text = comment.text.trim().to_owned();
         let place = place.map_or(self.comments.len()..self.comments.len(), |at| at..at + 1);
@@ -142,9 +150,9 @@ impl Review {
         self.comments_changed()
     }
 
-    fn comments_changed(&mut self) -> Option<Effect> {
+    fn comments_changed(&mut self) -> Option<Want> {
         self.comments.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         self.lay_out();
-        Some(Effect::KeepComments(self.session.clone(), self.comments.clone()))
+        Some(Want::Keep)
     }
 }

@@ -25,6 +25,7 @@ use crate::places::Caller;
 const COMPARISON_WAIT: Duration = Duration::from_secs(3);
 /// An agent that is not at rest by then has the person's prompt.
 const RETRY_PATIENCE: Duration = Duration::from_millis(500);
+const RETRY_START: Duration = Duration::from_secs(120);
 const MAX_LINES: usize = 60;
 
 /// The turns whose answers are being seen to.
@@ -54,7 +55,7 @@ impl Actions {
         let actions = self.clone();
         let mut judging = tokio::spawn(async move { actions.judge(&session, &held).await });
         let release = tokio::select! {
-            judged = &mut judging => judged.ok().map_or(Some(Release::Ready), |it| it.unwrap_or(Some(Release::Ready))),
+            judged = &mut judging => Some(judged.ok().and_then(Result::ok).unwrap_or(Release::Ready)),
             () = self.until_overtaken(&id, &turn) => None,
         };
         judging.abort();
@@ -85,21 +86,17 @@ impl Actions {
         let _ = self.engine.until(is_over).await;
     }
 
-    /// `None` if the failure has gone back to the agent.
-    async fn judge(
-        self: &Arc<Self>,
-        session: &Session,
-        held: &HeldAnswer,
-    ) -> Result<Option<Release>> {
+    /// A failure that goes back to the agent begins a turn, which cuts this short.
+    async fn judge(self: &Arc<Self>, session: &Session, held: &HeldAnswer) -> Result<Release> {
         let worktrees = &self.worktrees;
         let folder = Path::new(session.work_folder().unwrap_or("/"));
         let is_approved =
             Repository::around(folder).await?.is_some_and(|(it, _)| worktrees.has_approval(&it));
         if !is_approved && !session.details.surroundings.has_neighbours {
-            return Ok(Some(Release::Ready));
+            return Ok(Release::Ready);
         }
         let (overview, Some(worktree)) = worktrees.overview_around(folder).await? else {
-            return Ok(Some(Release::Ready));
+            return Ok(Release::Ready);
         };
         let (actions, own, turn) =
             (self.clone(), (overview.clone(), worktree.clone()), session.last_turn().cloned());
@@ -111,33 +108,37 @@ impl Actions {
         let Some(recipe) = recipe.filter(|recipe| recipe.check.is_some()) else {
             let _ = timeout(duration::patience(COMPARISON_WAIT), comparing).await;
             worktrees.change_marks(&worktree, |marks| marks.is_check_owed = false).await;
-            return Ok(Some(Release::Ready));
+            return Ok(Release::Ready);
         };
         comparing.await?;
         let checks = &session.details.checks;
         // The last daemon stopped as it sent the failure, so the agent may or may not have it.
         if checks.is_retry_sent {
-            return Ok(Some(Release::CheckFailed));
+            return Ok(Release::CheckFailed);
         }
         if !worktrees.marks(&worktree).await.is_check_owed {
             let has_failed =
                 checks.last.as_ref().is_some_and(|last| last.state == CheckState::Failed);
-            return Ok(Some(if held.is_retry && has_failed {
+            return Ok(if held.is_retry && has_failed {
                 Release::CheckFailed
             } else {
                 Release::Ready
-            }));
+            });
         }
         let shell = self.shell_of(session).await;
         let (check, output) = worktrees
             .run_check((&overview, &worktree), &recipe, &shell, checks.retries + 1)
             .await?;
         if check.state == CheckState::Passed {
-            return Ok(Some(Release::Ready));
+            return Ok(Release::Ready);
         }
         let is_sent =
             checks.retries < recipe.retries && self.send_back(session, &recipe, &output).await;
-        Ok((!is_sent).then_some(Release::CheckFailed))
+        if is_sent {
+            // A turn may look like housekeeping at first, and then does not yet overtake this one.
+            tokio::time::sleep(RETRY_START).await;
+        }
+        Ok(Release::CheckFailed)
     }
 
     /// That which the agent was started from, unless it is in a sandbox.

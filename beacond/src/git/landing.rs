@@ -50,11 +50,53 @@ pub async fn check_nested(git: &Git, uncommitted: &[String], checkout: &Path) ->
     Err(Error::Refused(message, "commit and push that work first, or move it out"))
 }
 
-pub async fn is_clean(git: &Git) -> Result<bool> {
-    Ok(git
-        .run(&["status", "--porcelain", "-unormal", "--ignore-submodules=none"])
-        .await?
-        .is_empty())
+/// As the person's own git sees it.
+pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
+    let words =
+        ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"];
+    Ok(split_names(&git.bytes(&words, &[]).await?)
+        .filter_map(|line| line.get(3..))
+        .map(name_as_text)
+        .collect())
+}
+
+/// The files that are there, and that git is told to take as unchanged.
+pub async fn overlooked(folder: &Path) -> Result<Vec<String>> {
+    let listed = Git::quiet(folder).bytes(&["ls-files", "-v", "-z"], &[]).await?;
+    let is_overlooked = |line: &&[u8]| line[0] == b'S' || line[0].is_ascii_lowercase();
+    let mut names = Vec::from_iter(
+        split_names(&listed).filter(is_overlooked).map(|line| name_as_text(&line[2..])),
+    );
+    let top = folder.to_owned();
+    let present = move || {
+        names.retain(|name| top.join(name).is_file());
+        Ok(names)
+    };
+    Ok(blocking::patiently(folder, present).await?)
+}
+
+/// The person has not seen what is in a commit of Beacon's, as they would with one of their own.
+async fn check_markers(git: &Git) -> Result {
+    let words =
+        ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=d", "-G^<<<<<<< ", "HEAD"];
+    let mut marked = Vec::new();
+    for name in split_names(&git.bytes(&words, &[]).await?).map(name_as_text) {
+        let text = git.run(&["cat-file", "blob", &format!(":0:{name}")]).await?;
+        let has = |marker: &str| text.lines().any(|line| line.starts_with(marker));
+        marked.extend((has("<<<<<<< ") && has(">>>>>>> ")).then_some(name));
+    }
+    let message = format!("there are conflict markers in {}", text::some_of(&marked, 5));
+    marked
+        .is_empty()
+        .then_some(())
+        .ok_or(Error::Refused(message, "resolve them, or commit them yourself"))
+}
+
+async fn commit(git: &Git, message: &str) -> Result {
+    let refused = |error: Error| {
+        Error::Refused(error.to_string(), "deal with that, or give another message with -m")
+    };
+    git.run(&["commit", "-q", "-m", message]).await.map(drop).map_err(refused)
 }
 
 pub async fn commit_all(git: &Git, tip: &str, message: &str) -> Result<Committed> {
@@ -65,11 +107,12 @@ pub async fn commit_all(git: &Git, tip: &str, message: &str) -> Result<Committed
         before: Some((tip.to_owned(), index)),
     };
     let committing = async {
-        git.run(&["add", "-A"]).await?;
+        git.run(&["add", "-A", "--sparse"]).await?;
         if git.run(&["write-tree"]).await? == undone.tree {
             return Ok(None);
         }
-        git.run(&["commit", "-q", "-m", message]).await?;
+        check_markers(git).await?;
+        commit(git, message).await?;
         git.run(&["rev-parse", "HEAD"]).await.map(Some)
     };
     match committing.await {
@@ -151,7 +194,7 @@ impl<'a> Combination<'a> {
                 (None, Some(Method::Merge)) => format!("Merge branch '{name}'"),
                 (None, _) => self.squash_message(git, name).await?,
             };
-            git.run(&["commit", "-q", "-m", &message]).await?;
+            commit(git, &message).await?;
         }
         git.run(&["rev-parse", "HEAD"]).await
     }

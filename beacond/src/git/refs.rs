@@ -57,11 +57,17 @@ impl Refs {
         Some(Base { name: name.to_owned(), local, remotes }).filter(|base| base.tip().is_some())
     }
 
-    /// The main branch is the one that a remote names, else one of a usual name, else `otherwise`.
-    pub fn main(&self, otherwise: Option<&str>) -> Option<Base> {
-        let named = self.remote_mains.iter().map(String::as_str);
+    /// The main branch is the one that a remote or the bare repository names, else one of a usual
+    /// name, else the one that is checked out.
+    pub fn main(&self, of_bare: Option<&str>, checked_out: Option<&str>) -> Option<Base> {
+        let named = self.remote_mains.iter().map(String::as_str).chain(of_bare);
         let usual = MAIN_BRANCHES.into_iter().filter(|name| self.local.contains_key(*name));
-        named.chain(usual).chain(MAIN_BRANCHES).chain(otherwise).find_map(|name| self.base(name))
+        named
+            .chain(usual)
+            .chain(MAIN_BRANCHES)
+            .chain(["develop"])
+            .chain(checked_out)
+            .find_map(|name| self.base(name))
     }
 }
 

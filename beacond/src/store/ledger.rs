@@ -64,6 +64,8 @@ pub struct Removal {
     /// The branch that goes with it, and its last commit.
     pub branch: Option<(String, Oid)>,
     pub has_landed: bool,
+    /// It had commits of its own, or got one as it landed.
+    pub had_work: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 
 use super::Worktrees;
 use crate::base::api_error::{ApiError, Result};
-use crate::git::{Base, Refs, Repository, Worktree};
+use crate::git::{Base, Git, Refs, Repository, Worktree};
 use crate::store::ledger::{Entry, Phase, Record};
 
 #[derive(Clone)]
@@ -18,6 +18,8 @@ pub struct Overview {
     pub project: String,
     pub worktrees: Vec<Worktree>,
     pub refs: Refs,
+    /// The branch that it calls its main one, if it has no main checkout.
+    bare_head: Option<String>,
 }
 
 impl Worktrees {
@@ -27,7 +29,14 @@ impl Worktrees {
         let (worktrees, refs, folder) =
             tokio::join!(repository.worktrees(), Refs::read(&git), self.folders.get_soon(&root));
         let (repository, project) = (repository.clone(), folder.project);
-        Ok(Overview { repository, project, worktrees: worktrees?, refs: refs? })
+        let worktrees = worktrees?;
+        let bare_head = match worktrees.iter().any(|worktree| worktree.is_main) {
+            true => None,
+            false => {
+                Git::quiet(&repository.common).run(&["symbolic-ref", "--short", "HEAD"]).await.ok()
+            }
+        };
+        Ok(Overview { repository, project, worktrees, refs: refs?, bare_head })
     }
 
     /// With the worktree that holds the folder. A bare repository's own folder is in none.
@@ -132,7 +141,7 @@ impl Overview {
     pub fn main_branch(&self) -> Option<Base> {
         let checked_out =
             self.worktrees.iter().find(|it| it.is_main).and_then(|it| it.branch.as_deref());
-        self.refs.main(checked_out)
+        self.refs.main(self.bare_head.as_deref(), checked_out)
     }
 
     /// A bare repository's is the worktree of its main branch.

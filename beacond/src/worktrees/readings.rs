@@ -40,7 +40,16 @@ impl Worktrees {
         overview: &Overview,
         worktree: &Worktree,
     ) -> git::Result<(Standing, Shadow)> {
-        let (at, base) = (now(), self.base_of(overview, worktree));
+        self.read_against(overview, worktree, self.base_of(overview, worktree)).await
+    }
+
+    pub async fn read_against(
+        &self,
+        overview: &Overview,
+        worktree: &Worktree,
+        base: Base,
+    ) -> git::Result<(Standing, Shadow)> {
+        let at = now();
         let shadow = self.shadow(overview, worktree).await?;
         let standing = shadow.standing(worktree, &overview.refs, &base).await;
         let mut readings = lock(&self.memory.readings.0);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beacon_core::Moment;
+use beacon_core::{Moment, WorkState};
 use beacon_proto::Reason;
 
 use super::{Overview, Worktrees};
@@ -37,6 +37,8 @@ impl Worktrees {
             private: worktree.private.clone(),
             branch: branch.map(str::to_owned).zip(tip.clone()),
             has_landed,
+            had_work: record.landing.is_some()
+                || self.work(overview, worktree).is_some_and(|it| it.state == WorkState::Merged),
         };
         let tips = Vec::from_iter(tip.iter().chain(&worktree.head).map(String::as_str));
         let base = self.base_of(overview, worktree);
@@ -116,7 +118,7 @@ impl Worktrees {
         if let Some((branch, tip)) = &removal.branch {
             let reference = format!("refs/heads/{branch}");
             // A branch that has landed is told from a new one by such an entry in its log.
-            let entry = if removal.has_landed { "commit: brought back" } else { "brought back" };
+            let entry = if removal.had_work { "commit: brought back" } else { "brought back" };
             changing.git.run(&["update-ref", "-m", entry, &reference, tip]).await?;
             remains.return_settings(&changing.git).await?;
         }

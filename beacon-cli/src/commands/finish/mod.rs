@@ -35,12 +35,15 @@ pub async fn run(context: &Context, args: &FinishArgs) -> Result {
             "add --yes to carry out the plan without a question",
         ));
     }
-    let mut finished = Vec::new();
+    let (mut finished, own_folder) = (Vec::new(), std::env::current_dir().ok());
     for worktree in plans.iter().filter_map(|plan| plan.worktree.as_ref()) {
         finished.extend(finisher.finish(worktree, args.method()).await);
     }
     finisher.offer_to_hand_back(&finished).await?;
     finisher.offer_to_discard_siblings(&finished).await?;
+    if own_folder.is_some_and(|folder| !crate::folder::exists(&folder)) {
+        finisher.report.note("Your shell's folder has gone with it, so `cd` to another.");
+    }
     finisher.report.end()
 }
 
@@ -58,6 +61,7 @@ impl Finisher<'_> {
             method: method.into(),
             message: self.args.message.clone(),
             dry_run,
+            base: self.args.base.clone().filter(|_| method != FinishMethod::Discard),
             skip_teardown: self.args.skip_teardown,
         };
         self.context.call_at_length(async |daemon| daemon.finish_worktree(request).await).await

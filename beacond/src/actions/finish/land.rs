@@ -1,6 +1,7 @@
 //! Commits a worktree's work, and moves its base once the two together have passed.
 
 use beacon_proto::Reason;
+use beacon_system::text;
 
 use super::{Finish, Obstacle, cannot, interrupted};
 use crate::base::api_error::{ApiError, Result};
@@ -110,12 +111,21 @@ impl Finish<'_> {
         let worktrees = &self.actions.worktrees;
         let changing = self.change().await?;
         self.check_rest().await?;
-        let is_clean = self.worktree.is_missing
-            || landing::is_clean(&changing.git.at(&self.worktree.folder)).await?;
+        let written = match self.worktree.is_missing {
+            true => Vec::new(),
+            false => landing::uncommitted(&changing.git.at(&self.worktree.folder)).await?,
+        };
         let overview = worktrees.overview(&self.overview.repository).await?;
-        let worktree = overview.at(&self.worktree.folder);
-        if !is_clean || worktree.and_then(|it| it.head.as_ref()) != Some(&work.commit) {
-            let message = "its files have changed since they were checked, so nothing has landed";
+        let head = overview.at(&self.worktree.folder).and_then(|it| it.head.as_ref());
+        if !written.is_empty() || head != Some(&work.commit) {
+            let what = if written.is_empty() {
+                "its branch".to_owned()
+            } else {
+                text::some_of(&written, 5)
+            };
+            let message = format!(
+                "nothing has landed, because a hook or someone else has changed {what} since the commit"
+            );
             return Err(ApiError::new(Reason::AtWork, message, "run it again"));
         }
         let gone = || cannot(format!("{} has gone", checked.name), "run it again");

@@ -1,5 +1,6 @@
 //! Takes a worktree's work to its end: landed, proposed or dropped.
 
+mod ancestry;
 mod hand_back;
 mod land;
 mod plan;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use beacon_core::{Input, Release, Remark, Session, WorkState};
 use beacon_proto::Reason;
 use beacon_proto::v1::{FinishMethod, FinishResult, FinishWorktreeRequest, FinishWorktreeResponse};
+use beacon_system::text;
 
 use super::worktree_targets::Found;
 use crate::actions::Actions;
@@ -148,7 +150,13 @@ impl<'a> Finish<'a> {
         recipe: Recipe,
     ) -> Result<Finish<'a>> {
         let worktrees = &actions.worktrees;
-        let base = worktrees.base_of(&overview, &worktree);
+        let unknown = |name: &str| {
+            cannot(format!("there is no branch `{}`", text::fit(name, 80)), "check --base")
+        };
+        let base = match &request.base {
+            Some(name) => overview.refs.base(name).ok_or_else(|| unknown(name))?,
+            None => worktrees.base_of(&overview, &worktree),
+        };
         let main = overview.main_branch().map(|main| main.name);
         let is_trunk = worktree
             .branch
@@ -164,7 +172,7 @@ impl<'a> Finish<'a> {
         }
         if worktree.is_locked && worktree.index.is_some() {
             return Err(cannot(
-                "git has that worktree locked",
+                format!("git has {} locked", worktree.folder.display()),
                 "run `git worktree unlock` on it first",
             ));
         }
@@ -190,7 +198,7 @@ impl<'a> Finish<'a> {
                 "wait for its launch, or interrupt that",
             ));
         }
-        let (standing, _) = worktrees.read(&overview, &worktree).await?;
+        let (standing, _) = worktrees.read_against(&overview, &worktree, base.clone()).await?;
         let aim = Aim::Discard;
         let mut finish =
             Finish { actions, request, shell, overview, worktree, recipe, base, standing, aim };
@@ -218,7 +226,7 @@ impl<'a> Finish<'a> {
         let unresolved = Some("merge").filter(|_| !self.standing.snapshot.unmerged.is_empty());
         if let Some(operation) = self.worktree.operation.map(|it| it.0).or(unresolved) {
             let hint = "have its agent complete that, or do so yourself";
-            return Err(cannot(format!("it is in the middle of a {operation}"), hint));
+            return Err(cannot(format!("{} is in the middle of a {operation}", self.name()), hint));
         }
         if self.worktree.index.is_none() || self.standing.tip.is_none() || self.base.tip().is_none()
         {
@@ -230,6 +238,7 @@ impl<'a> Finish<'a> {
         if self.standing.ahead == 0 && self.standing.snapshot.uncommitted.is_empty() {
             return Ok(Aim::Remove);
         }
+        self.check_ancestry().await?;
         Ok(match ending {
             Ending::Rebase => Aim::Land(Method::Rebase),
             Ending::Squash => Aim::Land(Method::Squash),
@@ -279,7 +288,11 @@ impl<'a> Finish<'a> {
         if let Some(obstacle) = obstacle {
             return self.tell_of(obstacle, response).await;
         }
+        let (git, base) =
+            (self.overview.repository.git(), format!("refs/heads/{}", self.base.name));
+        let has_moved = git.run(&["rev-parse", &base]).await.ok() != self.base.local;
         response.set_result(match self.aim {
+            Aim::Land(_) if !has_moved => FinishResult::Removed,
             Aim::Land(_) => FinishResult::Landed,
             Aim::PullRequest => FinishResult::PullRequest,
             Aim::Discard => FinishResult::Discarded,

@@ -6,7 +6,7 @@ use beacon_system::{duration, text};
 
 use super::{Aim, Finish};
 use crate::base::api_error::Result;
-use crate::git::landing::Method;
+use crate::git::landing::{self, Method};
 
 const MAX_NAMES: usize = 8;
 
@@ -22,23 +22,41 @@ impl Finish<'_> {
         if self.aim != Aim::PullRequest {
             steps.extend(self.steps_to_remove().await?);
         }
-        let conflicts = self.standing.conflicts.as_ref().filter(|_| self.aim != Aim::Discard);
-        let conflict = |files: &Vec<String>| {
-            format!("It conflicts with {} in {}", self.base.name, text::some_of(files, MAX_NAMES))
+        let (result, warnings) = (FinishResult::Planned.into(), self.warnings().await?);
+        Ok(FinishWorktreeResponse { result, steps, warnings, ..self.response().await? })
+    }
+
+    async fn warnings(&self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        let mut warn = |opening: &str, names: &[String]| {
+            let warning = format!("{opening} {}", text::some_of(names, MAX_NAMES));
+            if !names.is_empty() && !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
         };
-        let mut warnings =
-            Vec::from_iter(conflicts.filter(|_| self.aim != Aim::Remove).map(conflict));
-        for session in self.sessions().await?.iter().filter(|_| self.aim != Aim::Discard) {
-            for Collision { label, files, .. } in &session.details.surroundings.collisions {
-                let files = text::some_of(files, MAX_NAMES);
-                warnings.extend(
-                    (!files.is_empty()).then(|| format!("It collides with {label} in {files}")),
-                );
+        if matches!(self.aim, Aim::Land(_) | Aim::PullRequest) {
+            let conflicts = self.standing.conflicts.as_deref().unwrap_or_default();
+            warn(&format!("It conflicts with {} in", self.base.name), conflicts);
+            for session in self.sessions().await? {
+                for Collision { label, files, .. } in &session.details.surroundings.collisions {
+                    warn(&format!("It collides with {label} in"), files);
+                }
             }
         }
-        warnings.dedup();
-        let result = FinishResult::Planned.into();
-        Ok(FinishWorktreeResponse { result, steps, warnings, ..self.response().await? })
+        if self.aim == Aim::Discard {
+            warn("Its commits are also in what was started on it:", &self.stacked());
+        }
+        if self.worktree.is_missing {
+            let folder = [self.worktree.folder.display().to_string()];
+            warn(
+                "If you have moved it, run `git worktree repair` there first, since nothing is left in",
+                &folder,
+            );
+        } else if self.aim != Aim::Discard {
+            let overlooked = landing::overlooked(&self.worktree.folder).await?;
+            warn("No edit will land that git is told to overlook, as in", &overlooked);
+        }
+        Ok(warnings)
     }
 
     fn steps_to_land(&self) -> Vec<String> {
@@ -56,7 +74,12 @@ impl Finish<'_> {
             _ => format!("Try {commits} together with {base}"),
         };
         let check = |check: &String| {
-            format!("Run `{}` on the result, in a scratch worktree", text::line(check))
+            let setup = self.recipe.setup.as_deref().map(|setup| format!("{} and ", quoted(setup)));
+            format!(
+                "Run {}{} on the result, in a scratch worktree",
+                setup.unwrap_or_default(),
+                quoted(check)
+            )
         };
         let last = match self.aim {
             Aim::PullRequest => format!("Push {}, and open a pull request for {base}", self.name()),
@@ -93,7 +116,7 @@ impl Finish<'_> {
             ));
         }
         let teardown = self.recipe.teardown.as_ref().filter(|_| !self.request.skip_teardown);
-        steps.extend(teardown.map(|teardown| format!("Run `{}`", text::line(teardown))));
+        steps.extend(teardown.map(|teardown| format!("Run {}", quoted(teardown))));
         let branch =
             self.worktree.branch.as_ref().map(|branch| format!(" and the branch {branch}"));
         let kept = duration::exact(self.actions.config.get().worktrees.keep_removed);
@@ -104,4 +127,8 @@ impl Finish<'_> {
         ));
         Ok(steps)
     }
+}
+
+fn quoted(command: &str) -> String {
+    format!("`{}`", text::line(&command.trim().replace('\n', " ⏎ ")))
 }

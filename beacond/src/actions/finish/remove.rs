@@ -58,7 +58,7 @@ impl Finish<'_> {
         let changing = self.change().await?;
         let git = changing.git.at(&self.worktree.folder);
         landing::check_nested(&git, &[], self.overview.main_checkout()).await?;
-        let is_clean = landing::is_clean(&git).await?;
+        let is_clean = landing::uncommitted(&git).await?.is_empty();
         is_clean
             .then_some(())
             .ok_or_else(|| cannot("it has work that has not landed", "run `git status` there"))

@@ -36,7 +36,10 @@ impl Actions {
                 "add @HOST for one on another host",
             ));
         };
-        let own = Repository::around(given.directory.as_deref().unwrap_or("/").as_ref()).await?;
+        let own = Repository::around(given.directory.as_deref().unwrap_or("/").as_ref())
+            .await
+            .ok()
+            .flatten();
         removed.retain(|other| other.common != record.common);
         if !removed.is_empty() && own.is_none_or(|(own, _)| own.common != record.common) {
             let folders = removed.iter().chain([&record]).map(|it| it.folder.display().to_string());
