@@ -11,6 +11,7 @@ use tokio::sync::{mpsc, watch};
 
 use crate::model::{Effect, Message};
 use crate::review::SCOPES;
+use crate::task;
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const AGENT_DEADLINE: Duration = Duration::from_secs(90);
@@ -103,6 +104,10 @@ async fn next_after_end(follower: &mut Follower, messages: &Messages) -> FollowE
 
 impl Connection {
     async fn perform(self, effect: Effect) {
+        if let Effect::StartTask(task) = effect {
+            let result = task.launch().await;
+            return drop(self.messages.send(Message::TaskEnded(task, result)));
+        }
         let waits_on_agent = matches!(
             effect,
             Effect::Reply(..)
@@ -207,7 +212,8 @@ impl Connection {
                 calls.launch(agent, directory).await.map(|()| opened())?
             }
             Effect::Resume(target) => calls.resume(target).await.map(|()| opened())?,
-            Effect::Lend(_) | Effect::Quit => None,
+            Effect::LoadBranches(folder) => Some(Message::Branches(task::branches(&folder).await)),
+            Effect::StartTask(_) | Effect::Lend(_) | Effect::Quit => None,
         })
     }
 

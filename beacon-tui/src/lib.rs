@@ -1,4 +1,4 @@
-//! The popup. `update` does no I/O and `view` only draws; `daemon` does the talking.
+//! The popup, and in `sidebar` the sidebar. `update` does no I/O and `view` only draws; `daemon` does the talking.
 
 mod daemon;
 mod finishing;
@@ -9,6 +9,8 @@ mod requests;
 mod review;
 mod rows;
 mod search;
+pub mod sidebar;
+mod task;
 #[cfg(test)]
 mod tests;
 mod today;

@@ -1,6 +1,6 @@
 //! What the popup knows, what can happen to it, and what it can ask for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use beacon_client::offers::SessionOffers;
@@ -18,6 +18,7 @@ use ratatui::layout::Rect;
 
 use crate::review::{self, Review};
 use crate::rows::Rows;
+use crate::task::Task;
 use crate::today::Today;
 
 #[derive(Default)]
@@ -40,6 +41,8 @@ pub struct Model {
     pub choosing: Choosing,
     /// The replies that have been begun and not sent, by their sessions.
     pub drafts: BTreeMap<String, String>,
+    /// A task that has been begun and not started.
+    pub task: Option<Task>,
     pub is_capturing: bool,
     /// An agent is being started, so a second press must not start another.
     pub is_opening: bool,
@@ -80,6 +83,8 @@ pub enum Mode {
         session: String,
         text: String,
     },
+    /// Typing a new task.
+    Task,
     Help,
     Warnings,
     Review(Box<Review>),
@@ -147,6 +152,7 @@ pub enum Action {
     Filter,
     History,
     Open,
+    NewTask,
     Choose(usize),
     Restore,
     Help,
@@ -180,6 +186,9 @@ pub enum Message {
     Restored(String),
     Today(Option<Stats>),
     Opened,
+    Branches(BTreeSet<String>),
+    /// With why it did not start, if it did not.
+    TaskEnded(Task, Result<(), String>),
     Failed(String),
     /// The person has been taken somewhere else, or the terminal has gone.
     Leave,
@@ -218,6 +227,9 @@ pub enum Effect {
         directory: String,
     },
     Resume(String),
+    /// Of the repository that holds this folder.
+    LoadBranches(String),
+    StartTask(Task),
     Quit,
 }
 
@@ -317,14 +329,16 @@ impl Model {
             .then(|| request.answer_route())
     }
 
+    /// Where a new agent starts: by the selected one, or else where the popup was opened.
+    pub fn directory(&self) -> &String {
+        let local = self.session().filter(|session| !session.demo && session.host.is_none());
+        local.and_then(|session| session.cwd.as_ref()).unwrap_or(&self.cwd)
+    }
+
     /// What the open screen offers, each with what choosing it does.
     pub fn choices(&self) -> Vec<(Option<&Conversation>, Effect)> {
         let Mode::Open { conversations, filter, .. } = &self.mode else { return Vec::new() };
-        let directory = self
-            .session()
-            .filter(|session| !session.demo && session.host.is_none())
-            .and_then(|session| session.cwd.as_ref())
-            .unwrap_or(&self.cwd);
+        let directory = self.directory();
         let new = self.agents.iter().filter(|agent| matches(filter, &["new", agent]));
         let new = new.map(|agent| {
             (None, Effect::Launch { agent: agent.clone(), directory: directory.clone() })

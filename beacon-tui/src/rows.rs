@@ -1,7 +1,7 @@
 //! The rows of the list, kept in order, so that a change or a frame need not read every session.
 
 use beacon_client::words::{ChangesWords, SessionWords};
-use beacon_client::{family_order, inbox_order, search};
+use beacon_client::{Counts, family_order, inbox_order, search};
 use beacon_proto::v1::{Session, State};
 use beacon_system::text;
 
@@ -26,18 +26,12 @@ pub struct Row {
     pub counts: Counts,
     pub widths: Widths,
     pub has_quotas: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Counts {
-    pub agents: usize,
-    pub waiting: usize,
-    pub unread: usize,
-    pub cut_off: usize,
+    has_requests: bool,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Widths {
+    pub state: usize,
     pub agent: usize,
     pub label: usize,
     pub changes: usize,
@@ -111,7 +105,7 @@ impl Rows {
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Row> {
-        self.all.iter().filter(|row| row.counts.waiting > 0)
+        self.all.iter().filter(|row| row.has_requests)
     }
 
     pub fn with_quotas(&self) -> impl Iterator<Item = &Row> {
@@ -119,12 +113,7 @@ impl Rows {
     }
 
     pub fn counts(&self) -> Counts {
-        self.all.iter().fold(Counts::default(), |sum, row| Counts {
-            agents: sum.agents + row.counts.agents,
-            waiting: sum.waiting + row.counts.waiting,
-            unread: sum.unread + row.counts.unread,
-            cut_off: sum.cut_off + row.counts.cut_off,
-        })
+        self.all.iter().map(|row| row.counts).sum()
     }
 
     fn search(&self, session: &Session) -> Result<usize, usize> {
@@ -135,15 +124,10 @@ impl Rows {
 
 impl Row {
     fn new(session: &Session, is_in_inbox: bool, filter: &str) -> Row {
-        let counts = Counts {
-            agents: (!matches!(session.state(), State::Ended | State::Unreachable)).into(),
-            waiting: session.requests.iter().filter(|request| !request.dismissed).count(),
-            unread: session.unread.into(),
-            cut_off: (session.cut_off.is_some() && session.host.is_none()).into(),
-        };
         let widths = Widths {
+            state: session.state_word().len(),
             agent: text::width(&beacon_agents::label(&session.agent)),
-            label: text::width(&label(session)),
+            label: text::width(&session.label) + if session.parent.is_some() { 2 } else { 0 },
             changes: text::width(&changes(session)),
             context: session.context_in_use().len(),
             location: text::width(&location(session)),
@@ -156,10 +140,17 @@ impl Row {
                 session.first_id.clone().unwrap_or(session.id.clone()),
                 session.parent.clone(),
             ),
-            counts: if is_in_inbox { counts } else { Counts::default() },
+            counts: if is_in_inbox { Counts::of(session) } else { Counts::default() },
             widths,
             has_quotas: !session.quotas.is_empty(),
+            has_requests: is_in_inbox && !session.requests.is_empty(),
         }
+    }
+
+    /// Whether its parent is among the rows that are shown above it in its group.
+    pub fn hangs_below(&self, above: &[&Row]) -> bool {
+        let mut group = above.iter().rev().take_while(|row| row.group() == self.group());
+        self.family.1.as_ref().is_some_and(|parent| group.any(|row| row.family.0 == *parent))
     }
 
     pub fn group(&self) -> i32 {
@@ -171,14 +162,15 @@ impl Row {
     }
 }
 
-pub fn label(session: &Session) -> String {
-    format!("{}{}", if session.parent.is_some() { "└ " } else { "" }, session.label.as_str())
-}
-
 pub fn changes(session: &Session) -> String {
     session.changes.and_then(|changes| changes.brief()).unwrap_or_default()
 }
 
+/// Empty where it would only repeat the label, as a window that is named after its branch does.
 pub fn location(session: &Session) -> String {
+    let window = session.pane.as_ref().map(|pane| &pane.window).filter(|_| session.host.is_none());
+    if window.is_some_and(|window| session.label.ends_with(window)) {
+        return String::new();
+    }
     session.location().unwrap_or_else(|| if session.demo { "DEMO" } else { "no pane" }.to_owned())
 }

@@ -244,22 +244,18 @@ fn while_typing_buttons_answer_only_a_request_that_must_be_the_one_in_the_pane()
 }
 
 #[test]
-fn every_button_can_be_clicked_at_sixty_columns() {
+fn the_hints_take_one_line_and_can_be_clicked() {
     let mut model = inbox();
-    for (button, request) in [(1, "r-web"), (1, "r-api"), (-1, "r-web")] {
-        click(&mut model, Action::OtherRequest(button));
-        assert_eq!(model.shown_request().unwrap().id, request);
-    }
-    click(&mut model, Action::TogglePane);
-    assert!(model.shows_pane());
-    assert_eq!(click(&mut model, Action::History), [Effect::LoadHistory]);
+    click(&mut model, Action::Help);
+    assert!(matches!(model.mode, crate::model::Mode::Help));
+    click(&mut model, Action::Close);
+    assert_eq!(click(&mut model, Action::Jump), [Effect::Jump("api".into())]);
     update(
         &mut model,
         Message::History(vec![session("old", State::Ended, Group::Recent, None)]),
         0,
     );
     assert_eq!(model.rows.shown().last().unwrap().id, "old");
-    assert_eq!(click(&mut model, Action::Close), [Effect::Quit]);
 }
 
 #[test]
@@ -286,4 +282,23 @@ fn a_second_enter_starts_no_second_agent() {
     ));
     update(&mut model, Message::Failed("no".to_owned()), 0);
     assert_eq!(press(&mut model, "\n", 0).len(), 1);
+}
+
+#[test]
+fn a_small_popup_shows_twelve_agents_by_their_distinct_names_and_what_they_do_now() {
+    let worker = |number: usize| Session {
+        label: format!("shop/feat/SHOP-14{number:02}-checkout-retry"),
+        parent: (number == 3).then(|| "elsewhere".to_owned()),
+        activity: Some(ToolUse { tool: "Edit".to_owned(), argument: None }).filter(|_| number > 1),
+        ..session(&format!("w{number:02}"), State::Working, Group::Running, None)
+    };
+    let snapshot = Snapshot { sessions: (1..=15).map(worker).collect(), ..Snapshot::default() };
+    let mut model = Model::new(Vec::new(), String::new());
+    update(&mut model, watched(Update::Snapshot(snapshot)), 0);
+    for (columns, rows) in [(78, 22), (73, 19), (30, 19)] {
+        let shown = screen(&model, columns, rows).to_string();
+        assert!((1..=12).all(|number| shown.contains(&format!("14{number:02}"))), "{shown}");
+        assert!(!shown.contains("Fix the") && !shown.contains('└'), "{shown}");
+        assert_eq!(shown.contains("Edit"), columns > 30, "{shown}");
+    }
 }

@@ -12,6 +12,7 @@ use ratatui::crossterm::event::{
 
 use crate::model::{Action, Effect, Errand, Message, Mode, Model};
 use crate::review::{self, Review, Want};
+use crate::task::Task;
 use crate::{reading, requests, typing};
 
 const USUAL_SNOOZE: &str = "1h";
@@ -37,7 +38,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             effect = send(model, Input::Paste(text));
         }
         Message::Terminal(Event::Paste(text)) => {
-            let is_reply = matches!(model.mode, Mode::Reply { .. } | Mode::Review(_));
+            let is_reply = takes_lines(model);
             let lines = text.replace("\r\n", "\n").replace('\r', "\n");
             if let Some(typed) = typed_text(model) {
                 typed.push_str(&if is_reply { lines } else { text::line(&text) });
@@ -102,7 +103,26 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
                 Some(sessions.into_iter().map(|past| (past.id.clone(), past)).collect());
             model.rebuild_rows();
         }
+        Message::Branches(taken) => {
+            if let Some(task) = &mut model.task {
+                task.taken = taken;
+                effect = (!task.is_agent_settled).then_some(Effect::LoadConversations);
+            }
+        }
+        Message::TaskEnded(task, Ok(())) => {
+            model.notice = Some(format!("Started {}.", task.branch()));
+        }
+        Message::TaskEnded(task, Err(why)) => {
+            model.notice = Some(format!("Press + to get the task back. {why}"));
+            model.task.get_or_insert(task);
+        }
         Message::Conversations(loaded) => {
+            let last = loaded.iter().find(|past| model.agents.contains(&past.agent));
+            if let Some((task, last)) =
+                model.task.as_mut().filter(|it| !it.is_agent_settled).zip(last)
+            {
+                task.agent.clone_from(&last.agent);
+            }
             if let Mode::Open { conversations, .. } = &mut model.mode {
                 *conversations = loaded;
             }
@@ -199,8 +219,16 @@ fn show_request(model: &mut Model, id: Option<String>) {
     }
 }
 
+fn takes_lines(model: &Model) -> bool {
+    match model.mode {
+        Mode::Task => model.task.as_ref().is_some_and(|task| !task.is_on_branch),
+        _ => matches!(model.mode, Mode::Reply { .. } | Mode::Review(_)),
+    }
+}
+
 fn typed_text(model: &mut Model) -> Option<&mut String> {
     match &mut model.mode {
+        Mode::Task => model.task.as_mut().map(Task::typed),
         Mode::Filter => Some(&mut model.filter),
         Mode::Reason { text, .. } | Mode::Reply { text, .. } | Mode::Snooze { text, .. } => {
             Some(text)
@@ -224,8 +252,9 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         (_, KeyCode::Char('c')) if key.modifiers == KeyModifiers::CONTROL => {
             return Some(Effect::Quit);
         }
-        (Mode::Reply { .. } | Mode::Review(_), KeyCode::Enter | KeyCode::Char('j'))
-            if key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
+        (_, KeyCode::Enter | KeyCode::Char('j'))
+            if takes_lines(model)
+                && key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
         {
             typed_text(model)?.push('\n');
             return None;
@@ -248,6 +277,9 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             return None;
         }
         (Mode::Help | Mode::Warnings, _) | (_, KeyCode::Esc) => Action::Close,
+        (Mode::Task, code) if !matches!(code, KeyCode::Char(_) | KeyCode::Backspace) => {
+            return on_task_key(model, code);
+        }
         (_, KeyCode::Up) | (Mode::Browse, KeyCode::Char('k')) => Action::Move(-1),
         (_, KeyCode::Down) | (Mode::Browse, KeyCode::Char('j')) => Action::Move(1),
         (_, KeyCode::PageUp) => Action::Scroll(-page),
@@ -287,6 +319,7 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             '/' => Action::Filter,
             'h' => Action::History,
             'o' => Action::Open,
+            '+' => Action::NewTask,
             'R' => Action::Restore,
             '?' => Action::Help,
             'w' => Action::Warnings,
@@ -304,6 +337,22 @@ fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
         _ => return None,
     };
     act(model, action)
+}
+
+fn on_task_key(model: &mut Model, code: KeyCode) -> Option<Effect> {
+    let task = model.task.as_mut()?;
+    match code {
+        KeyCode::Tab | KeyCode::BackTab => task.is_on_branch = !task.is_on_branch,
+        KeyCode::Left => task.step_agent(&model.agents, -1),
+        KeyCode::Right => task.step_agent(&model.agents, 1),
+        KeyCode::Enter if !task.text.trim().is_empty() => {
+            model.notice = Some(format!("Starting {}…", task.branch()));
+            model.mode = Mode::Browse;
+            return model.task.take().map(Effect::StartTask);
+        }
+        _ => {}
+    }
+    None
 }
 
 /// Sends what has been typed in the footer.
@@ -408,7 +457,7 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
             let id = rows.get(step(index, by, rows.len())).map(|row| row.id.clone());
             match &mut model.mode {
                 Mode::Open { index, .. } => *index = step(*index, by, choices),
-                Mode::Reason { .. } | Mode::Reply { .. } | Mode::Snooze { .. } => {}
+                Mode::Reason { .. } | Mode::Reply { .. } | Mode::Snooze { .. } | Mode::Task => {}
                 _ => select(model, id),
             }
         }
@@ -523,6 +572,19 @@ fn act(model: &mut Model, action: Action) -> Option<Effect> {
         Action::Open => {
             model.mode = Mode::Open { conversations: Vec::new(), filter: String::new(), index: 0 };
             return Some(Effect::LoadConversations);
+        }
+        Action::NewTask if model.agents.is_empty() => {
+            model.notice = Some("No agent that Beacon knows is on PATH.".to_owned());
+        }
+        Action::NewTask => {
+            let directory = model.directory().clone();
+            let task = model
+                .task
+                .take()
+                .unwrap_or_else(|| Task::new(&model.inbox, &model.agents, String::new()));
+            model.task = Some(Task { directory: directory.clone(), ..task });
+            model.mode = Mode::Task;
+            return Some(Effect::LoadBranches(directory));
         }
         Action::Choose(index) => {
             let (_, effect) = model.choices().into_iter().nth(index)?;

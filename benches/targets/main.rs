@@ -26,6 +26,7 @@ mod real {
 mod resident;
 mod scale;
 mod send;
+mod sidebar;
 mod worktrees;
 
 #[cfg(not(target_os = "linux"))]
@@ -37,7 +38,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 21] = [
+    let parts: [(&str, fn()); 22] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -49,6 +50,7 @@ fn main() {
         ("blind", blind::by_screen),
         ("sessions", scale::sessions),
         ("popup", popup::crowded),
+        ("sidebar", sidebar::in_every_window),
         ("logs", scale::logs),
         ("read", scale::read),
         ("send", send::wait),

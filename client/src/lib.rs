@@ -2,9 +2,11 @@
 
 mod calls;
 mod choosing;
+mod counts;
 pub mod follow;
 mod inbox;
 pub mod markdown;
+pub mod names;
 pub mod offers;
 pub mod restore;
 pub mod search;
@@ -14,5 +16,6 @@ mod workers;
 
 pub use calls::Calls;
 pub use choosing::Choosing;
+pub use counts::Counts;
 pub use inbox::{Inbox, inbox_order};
 pub use workers::{family_order, under_parents};

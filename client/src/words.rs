@@ -95,6 +95,12 @@ pub impl Session {
         Some(text::line(&format!("{}{}", activity.tool, argument.unwrap_or_default())))
     }
 
+    /// What it needs, or else does now. Its title may be a first prompt, which says neither.
+    fn about(&self) -> Option<String> {
+        let title = self.title.clone().filter(|_| self.state() != State::Working);
+        self.need().or(self.doing()).or(title)
+    }
+
     /// Such as `2 queued`, unless its need says so.
     fn waiting_prompts(&self) -> Option<String> {
         (self.queued() > 0 && self.held_up().is_none()).then(|| format!("{} queued", self.queued()))
@@ -164,6 +170,18 @@ pub impl Host {
 
 #[ext(StatsWords)]
 pub impl Stats {
+    /// The daemon counts a wait only once its turn is over, so this adds those that go on.
+    fn with_open_waits<'a>(
+        &self,
+        sessions: impl Iterator<Item = &'a Session>,
+        now_ms: i64,
+    ) -> Stats {
+        let own = sessions.filter(|session| session.host.is_none() && !session.demo);
+        let asked = own.filter_map(|session| session.requests.first()?.ask_time);
+        let waits = asked.map(|at| time::elapsed(at, now_ms)).chain(time::duration(self.waited));
+        Stats { waited: time::span(waits.sum()), ..self.clone() }
+    }
+
     /// Such as `12 turns · 1h 05m of agent time · 4m 10s waiting for you`.
     fn summary(&self) -> String {
         let brief = |span| duration::hours(time::duration(span).unwrap_or_default());

@@ -102,6 +102,14 @@ pub fn brief(duration: Duration) -> String {
     }
 }
 
+/// The first unit of [`brief`], for a place that should seldom change.
+pub fn rough(duration: Duration) -> String {
+    match duration.as_secs() {
+        ..60 => "<1m".to_owned(),
+        _ => brief(duration).split(' ').take(1).collect(),
+    }
+}
+
 /// As [`brief`], and never in days, which nobody bills by.
 pub fn hours(duration: Duration) -> String {
     match duration.as_secs() {

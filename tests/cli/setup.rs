@@ -90,7 +90,7 @@ fn the_selftest_proves_a_click_and_an_acknowledgement() {
     until_asked("click it");
     let _cover = desktop.xterm("Cover", "cat");
     desktop.click();
-    until_asked("Acknowledge button");
+    until_asked("Mark read button");
     leave();
     desktop.choose_acknowledge();
     let report = until_asked("```");

@@ -55,6 +55,7 @@ with! { Copilot,
         agent.command("/clear");
         agent.goes("idle", "");
         assert_ne!(agent.session()["session_id"], old["session_id"]);
+        assert_eq!(agent.session()["cwd"], old["cwd"]);
         assert_eq!(rig.bed.sessions().len(), 1);
     }
 }

@@ -41,6 +41,7 @@ const TMUX_PATHS: &[&str] = &[
     // Its folder, its commands, and what both share.
     "beacond/src/places/tmux",
     "beacon-cli/src/commands/tmux.rs",
+    "beacon-tui/src/sidebar",
     "system/src/places",
     "proto/src/place.rs",
     "beacon-cli/src/install/tmux.rs",

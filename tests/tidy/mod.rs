@@ -128,9 +128,9 @@ fn the_command_reference_is_current() {
             .filter(|sub| sub.get_name() != "help" && !sub.is_hide_set())
             .for_each(|sub| describe(sub, page));
     }
-    let mut command = beacon_cli::Cli::grouped().term_width(100);
+    let mut command = beacon_cli::Cli::grouped(true).term_width(100);
     command.build();
-    let mut page = "# Commands\n\nThis page is generated from `beacon --help`.\n".to_owned();
+    let mut page = "# Commands\n\nThis page is generated from `beacon help --all`.\n".to_owned();
     describe(&mut command, &mut page);
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(root("docs/cli.md"), &page).unwrap();

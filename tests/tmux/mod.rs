@@ -6,3 +6,4 @@ mod hung;
 mod options;
 mod popup;
 mod setups;
+mod sidebar;

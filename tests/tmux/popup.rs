@@ -118,11 +118,11 @@ fn a_click_selects_and_the_wheel_moves_and_a_second_click_jumps() {
     agents.iter().for_each(|agent| agent.turn("a"));
     let terminal = open(&tmux);
     terminal.until_shown("Pane: Claude · api");
-    terminal.click("work › web");
+    terminal.click("Claude web");
     terminal.until_shown("Pane: Claude · web");
     terminal.keys(&["-l", "\x1b[<64;20;6M"]);
     terminal.until_shown("Pane: Claude · api");
-    terminal.click("work › api");
+    terminal.click("Claude api");
     until(|| tmux.view_of(&terminal), |view| view.ends_with(&agents[0].pane));
 }
 

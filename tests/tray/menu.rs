@@ -59,16 +59,16 @@ fn the_icon_follows_the_inbox_and_the_daemon() {
     tray.click("Start the daemon");
     expect("No agents are running", "All quiet");
     send("UserPromptSubmit", json!({"prompt_id": "a"}));
-    expect("Running (1)", "1 running");
+    expect("Running (1)", "1 working");
     send("Stop", json!({"prompt_id": "a"}));
-    expect("Ready (1)", "1 ready");
+    expect("Ready (1)", "1 unread");
     bed.kill_daemon();
     expect("Start the daemon", "Not connected to the daemon");
     bed.ok(&["daemon", "start"]);
-    expect("Ready (1)", "1 ready");
+    expect("Ready (1)", "1 unread");
     send("UserPromptSubmit", json!({"prompt_id": "b"}));
     send("PermissionRequest", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}));
-    expect("Needs attention (1)", "1 waiting for you");
+    expect("Needs attention (1)", "1 waiting, 1 unread");
     let firsts: Vec<_> =
         icons.iter().map(|icon| icons.iter().position(|i| i == icon).unwrap()).collect();
     assert_eq!(firsts, [0, 1, 2, 3, 0, 3, 6]);
@@ -106,7 +106,7 @@ fn mute_and_the_switches_reach_the_daemon_and_come_back() {
     tray.until("Muted: everything, until");
     bed.turn("s", "a");
     tray.until("Ready (1)");
-    assert_eq!(tray.property("ToolTip")[3], "1 ready, muted");
+    assert_eq!(tray.property("ToolTip")[3], "1 unread, muted");
     tray.click("Unmute all");
     until(|| tray.items(), |items| items.iter().any(|item| item.label == "Mute"));
     bed.turn("s", "b");
@@ -147,7 +147,7 @@ fn two_hundred_sessions_are_all_in_the_menu_under_their_own_names() {
         tray.items().iter().filter(|item| item.label.contains("my__repo & co")).count(),
         200
     );
-    tray.click("Acknowledge all");
+    tray.click("Mark all read");
     tray.until("Recent (200)");
 }
 
@@ -158,7 +158,7 @@ fn open_window_gives_a_window_that_outlives_the_tray() {
     let _manager = desktop.window_manager();
     let tray = Tray::start(&desktop);
     tray.until("No agents");
-    tray.click("Open window");
+    tray.click("Show the window");
     until_front(&desktop, "Beacon");
     let _other = desktop.xterm("other", "cat");
     let item = ["/StatusNotifierItem", "org.kde.StatusNotifierItem"];

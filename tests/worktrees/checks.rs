@@ -60,10 +60,11 @@ fn the_one_alert_waits_for_the_check_and_a_result_goes_stale_with_its_files() {
     bed.ok(&["wait", "fix", "--checked"]);
     bed.sh("touch fix/bad");
     until_check(&agent, "stale");
+    assert_eq!(bed.beacon(&["wait", "fix", "--checked"]).code, 11);
     assert_eq!(bed.beacon(&["check", "fix"]).code, 1);
     until_check(&agent, "failed");
     bed.ok(&["daemon", "restart"]);
-    assert_eq!((&agent.session()["check"]["state"], runs(&bed)), (&json!("failed"), 3));
+    assert_eq!((&agent.session()["check"]["state"], runs(&bed)), (&json!("failed"), 4));
     assert_eq!(bed.sh("grep -rl s3cret ../beacon ../alerts || :"), "");
 }
 
@@ -97,6 +98,22 @@ fn none_runs_after_a_failure_or_unapproved_and_a_request_or_a_prompt_does_not_wa
         (&json!("stale"), 2)
     );
     assert!(bed.beacon(&["health"]).out.contains("no check runs"));
+}
+
+#[test]
+fn a_stop_ends_a_check_and_so_its_retries() {
+    let bed = shop();
+    trust(&bed, "retries = 2\ncheck = 'echo $$ >> ~/runs; sleep 600'");
+    let tmux = bed.tmux("default");
+    let agent = agent_on(&bed, &tmux, "fix");
+    agent.prompt("a");
+    bed.sh("touch fix/new");
+    agent.stop("a");
+    let check = until(|| bed.read("home/runs"), |runs| runs.ends_with('\n'));
+    bed.ok(&["stop", "fix"]);
+    until(|| beacon_system::process::info(check.trim().parse().unwrap()), Option::is_none);
+    until(|| agent.session(), |now| now["check"].is_null() && now["unread"] == true);
+    assert_eq!(titles(&bed), [""; 0]);
 }
 
 #[test]

@@ -206,3 +206,23 @@ fn siblings_are_grouped_and_finishing_one_offers_to_discard_the_rest() {
         |left| *left == (0, 2),
     );
 }
+
+#[test]
+fn a_task_typed_in_the_popup_gets_a_new_branch_and_is_kept_if_it_cannot_start() {
+    let bed = shop();
+    bed.sh("git -C shop branch fix-login");
+    bed.write("home/shop/.beacon.toml", "setup = 'true'");
+    let tmux = bed.tmux("default");
+    let popup = tmux.window("work", "shop", "beacon tui");
+    tmux.until_shown(&popup, "No agents yet");
+    tmux.keys(&popup, &["+", "Fix the login"]);
+    tmux.until_shown(&popup, "fix-login-2");
+    tmux.keys(&popup, &["Enter"]);
+    tmux.until_shown(&popup, "Press + to get the task back");
+    bed.ok(&["trust", "shop", "--yes"]);
+    tmux.keys(&popup, &["+"]);
+    tmux.until_shown(&popup, "Fix the login");
+    tmux.keys(&popup, &["Tab", "x", "Enter"]);
+    until(|| bed.path("home/env-fix-login-2x").exists(), |has_started| *has_started);
+    assert!(listed(&bed, "fix-login-2x").is_object());
+}

@@ -60,8 +60,14 @@ pub enum Command {
     Next(ClientArg),
     /// Return to where you were before the last jump
     Back(ClientArg),
-    /// Show the popup's screen in this terminal
+    /// Read and reply from the inbox, as the popup does
     Tui(ClientArg),
+    /// Show or hide a list of the agents beside every tmux window
+    Sidebar {
+        /// Without it, the sidebar is toggled
+        #[arg(ignore_case = true)]
+        state: Option<Switch>,
+    },
     /// Open the inbox window, or bring it forward
     #[command(visible_alias = "open")]
     Gui {
@@ -409,6 +415,16 @@ pub enum TmuxCommand {
     /// What the bound keys run
     #[command(hide = true)]
     Key { key: Key, client: String },
+    /// What the sidebar's hooks run
+    #[command(hide = true)]
+    Sidebar { job: SidebarJob },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum SidebarJob {
+    Keep,
+    BeforeRestore,
+    AfterRestore,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -416,6 +432,7 @@ pub enum Key {
     Popup,
     Next,
     Back,
+    Sidebar,
 }
 
 #[derive(Debug, Subcommand)]

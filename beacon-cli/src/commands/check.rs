@@ -1,7 +1,7 @@
 //! `beacon check`
 
 use beacon_client::work::CheckWords;
-use beacon_proto::v1::{CheckState, RunCheckRequest, Target};
+use beacon_proto::v1::{Check, CheckState, RunCheckRequest, Target};
 use beacon_proto::{client, json};
 use beacon_system::text;
 
@@ -11,13 +11,7 @@ use crate::error::{Error, Result};
 use crate::output::{self, paint, say, styles};
 
 pub async fn run(context: &Context, args: CheckArgs) -> Result {
-    let target = Some(Target { name: args.target });
-    let request = RunCheckRequest {
-        target,
-        caller: Some(client::caller()),
-        shell: Some(client::shell()),
-        last: args.last,
-    };
+    let request = request(args.target, args.last);
     let ran = context.call_at_length(async |daemon| daemon.run_check(request).await).await?;
     // A run that has just ended may have written files of its own.
     let has_passed =
@@ -32,4 +26,21 @@ pub async fn run(context: &Context, args: CheckArgs) -> Result {
         say(paint(if has_passed { styles::GOOD } else { styles::FAULT }, &format!("{result}.")));
     }
     if has_passed { Ok(()) } else { Err(Error::silent(1)) }
+}
+
+/// The result for a session's files as they are now. A stale pass says nothing of those, so the check runs again.
+pub async fn current(context: &Context, session: &str) -> Result<Check> {
+    let ask = async |last| -> Result<Check> {
+        let request = request(session.to_owned(), last);
+        let ran = context.call_at_length(async |daemon| daemon.run_check(request).await).await?;
+        Ok(ran.check.unwrap_or_default())
+    };
+    let last = ask(true).await?;
+    let is_outdated = last.passed && last.state() == CheckState::Stale;
+    if is_outdated || last.state() == CheckState::Running { ask(false).await } else { Ok(last) }
+}
+
+fn request(name: String, last: bool) -> RunCheckRequest {
+    let (caller, shell) = (Some(client::caller()), Some(client::shell()));
+    RunCheckRequest { target: Some(Target { name }), caller, shell, last }
 }

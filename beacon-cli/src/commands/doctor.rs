@@ -15,6 +15,12 @@ use crate::install::{self, AgentCheck, Desktop, Service};
 use crate::output::{self, say};
 use crate::{folder, program};
 
+const OTHER_DOORS: &str = "
+If something else seems wrong:
+  beacon explain TARGET   says why an agent has its state and its pane
+  beacon focus-status     says why an alert was shown or held back
+  beacon selftest         tries an alert and a jump with you";
+
 pub async fn run(context: &Context) -> Result {
     let paths = &context.paths;
     // Not beside the others, since a wait for a folder would look like a silent daemon.
@@ -83,6 +89,7 @@ pub async fn run(context: &Context) -> Result {
                 faults => format!("\n{}.", count(faults, "fault")),
             },
         );
+        say(OTHER_DOORS);
     }
     verdict
 }

@@ -70,6 +70,7 @@ pub async fn run(cli: Cli) -> Result {
             jump::run(context, Destination::Shortcut(Shortcut::Back.into()), client).await
         }
         Command::Tui(client) => tmux::tui(context, client).await,
+        Command::Sidebar { state } => tmux::sidebar(context, state).await,
         Command::Gui { url } => gui::run(context, url).await,
         Command::Tmux(command) => tmux::run(context, command).await,
         Command::Approve { request } => answer::decide(context, request, true, None).await,

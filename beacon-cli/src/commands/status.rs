@@ -1,5 +1,6 @@
 //! `beacon status`
 
+use beacon_client::names;
 use beacon_client::words::{ChangesWords, ContextWords, GroupWords, MuteWords, SessionWords};
 use beacon_client::work::{SessionWork, WorkWords};
 use beacon_proto::v1::{Finding, Group, ListSessionsRequest, ListSessionsResponse, Session, State};
@@ -163,7 +164,9 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
             lines.push(String::new());
         }
         lines.push(paint(styles::STRONG, group[0].group().heading()));
-        for session in beacon_client::under_parents(group) {
+        let group = beacon_client::under_parents(group);
+        let labels = Vec::from_iter(group.iter().map(|session| session.label.as_str()));
+        for (session, label) in group.iter().zip(names::fit_distinct(&labels, label_width)) {
             let state = session.shown_state();
             let cells = [
                 format!(
@@ -172,7 +175,7 @@ fn table(sessions: &[Session], columns: usize, now: i64) -> String {
                     text::pad(&session.id, id_width)
                 ),
                 paint(state_style(state), &text::pad(&session.state_word(), 11)),
-                paint(styles::STRONG, &text::pad(session.label.as_str(), label_width)),
+                paint(styles::STRONG, &text::pad(&label, label_width)),
                 text::pad(&beacon_agents::label(&session.agent), agent_width),
                 text::pad(&location(session), location_width)
                     + &context_cell(session, context_width),
@@ -209,7 +212,7 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
         session.work.as_ref().and_then(|work| work.counts()),
         parent,
         session.waiting_prompts(),
-        session.need().or(session.doing()).or(session.title.clone()),
+        session.about(),
         more,
         took,
         gone,

@@ -1,6 +1,6 @@
-//! `beacon tmux`, `beacon tui` and `beacon attach`, and what other commands ask of tmux.
+//! `beacon tmux`, `beacon tui`, `beacon sidebar` and `beacon attach`, and what other commands ask of tmux.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -13,15 +13,18 @@ use beacon_proto::v1::{
 use beacon_proto::{Reason, client};
 use beacon_system::places::{self, own_environment, tmux};
 use beacon_system::{start, text};
+use beacon_tui::sidebar::{self, Switch};
 
 use super::{daemon, jump};
 use crate::agent::Agent;
-use crate::args::{ClientArg, Key, TmuxCommand};
+use crate::args::{self, ClientArg, Key, SidebarJob, TmuxCommand};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::install::program_path;
 use crate::{folder, program};
 
+/// On a terminal with fewer rows, the popup takes all of it.
+const SMALL_ROWS: u32 = 32;
 const OLDEST_VERSION: [u32; 3] = [3, 2, 0];
 
 pub async fn run(context: &Context, command: TmuxCommand) -> Result {
@@ -29,6 +32,7 @@ pub async fn run(context: &Context, command: TmuxCommand) -> Result {
     let action = match command {
         TmuxCommand::Popup(asker) => return popup(asker.client),
         TmuxCommand::Key { key, client } => return pressed(context, key, client).await,
+        TmuxCommand::Sidebar { job } => return sidebar_job(context, job).await,
         TmuxCommand::Init { undo: false, .. } => TmuxAction::Init,
         TmuxCommand::Init { undo: true, .. } => TmuxAction::Undo,
         TmuxCommand::EnableBadges => TmuxAction::EnableBadges,
@@ -69,6 +73,12 @@ async fn configure(
 }
 
 pub async fn init(context: &Context, with_status: bool) -> Result<ConfigureTmuxResponse> {
+    let done = bind_keys(context, with_status).await?;
+    sidebar_server(context)?.follow_restores()?;
+    Ok(done)
+}
+
+async fn bind_keys(context: &Context, with_status: bool) -> Result<ConfigureTmuxResponse> {
     match configure(context, TmuxAction::Init, with_status).await {
         Err(error) if error.reason() == Some(Reason::NoDaemon) => {}
         other => return other,
@@ -109,6 +119,64 @@ pub async fn tui(context: &Context, asker: ClientArg) -> Result {
         let _ = std::env::set_current_dir(&context.paths.home);
     }
     Ok(beacon_tui::run(&context.paths, caller, installed.collect()).await?)
+}
+
+pub async fn sidebar(context: &Context, state: Option<args::Switch>) -> Result {
+    let is_on = switch_sidebar(context, state).await?;
+    // From tmux.conf, any output would cover the first pane.
+    if context.json || std::io::stdout().is_terminal() {
+        let line = format!("The sidebar is {}.", if is_on { "on" } else { "off" });
+        context.print_result(serde_json::json!({"sidebar": is_on}), line);
+    }
+    Ok(())
+}
+
+async fn switch_sidebar(context: &Context, state: Option<args::Switch>) -> Result<bool> {
+    let is_on = sidebar_server(context)?.switch(match state {
+        Some(args::Switch::On) => Switch::On,
+        Some(args::Switch::Off) => Switch::Off,
+        None => Switch::Toggle,
+    })?;
+    // The sidebar itself says so if there is no daemon.
+    if is_on && start::is_allowed(&context.paths) {
+        let _ = daemon::start(&context.paths).await;
+    }
+    Ok(is_on)
+}
+
+async fn sidebar_job(context: &Context, job: SidebarJob) -> Result {
+    let server = sidebar_server(context)?;
+    Ok(match job {
+        SidebarJob::BeforeRestore => server.switch(Switch::BeforeRestore).map(drop),
+        SidebarJob::AfterRestore => server.switch(Switch::AfterRestore).map(drop),
+        SidebarJob::Keep => {
+            // It outlives the terminal that turned it on.
+            let _ = rustix::process::setsid();
+            let tell_starter = || drop(writeln!(std::io::stdout()));
+            sidebar::keep(&context.paths, server, tell_starter).await
+        }
+    }?)
+}
+
+fn sidebar_server(context: &Context) -> Result<sidebar::Server> {
+    let named = places::server_named_by(&own_environment);
+    let socket = named.as_ref().map_or_else(places::default_socket, |it| it.socket.clone().into());
+    let variable = format!("TMUX={},,", socket.display());
+    let command = own_command(variable, &["tmux", "sidebar"])?;
+    let pid = named.and_then(|server| server.server_pid);
+    sidebar::Server::at(&context.paths, socket, pid, command)
+        .map_err(|error| Error::new(format!("tmux failed: {error}"), "run this inside tmux"))
+}
+
+/// A shell line for tmux, whose own environment may not know where this Beacon is.
+fn own_command(variable: String, arguments: &[&str]) -> Result<String> {
+    let folders = start::all_path_variables().into_iter();
+    let folders = folders.map(|(name, path)| format!("{name}={}", path.display()));
+    let program = program_path("beacon")?.to_string_lossy().into_owned();
+    let start =
+        Vec::from_iter(["env".to_owned(), variable].into_iter().chain(folders).chain([program]));
+    let words = start.iter().map(String::as_str).chain(arguments.iter().copied());
+    Ok(shlex::try_join(words).unwrap_or_default())
 }
 
 pub async fn attach(context: &Context, name: String) -> Result {
@@ -197,36 +265,15 @@ fn popup(client: Option<String>) -> Result {
         Some(client) => client,
         None => run_tmux(&["display-message", "-p", "#{client_name}"])?.trim().to_owned(),
     };
-    // A popup gets the server's environment, which may not know where this Beacon is.
-    let variables = start::all_path_variables()
-        .into_iter()
-        .map(|(name, path)| format!("{name}={}", path.display()));
-    let program = [
-        program_path("beacon")?.to_string_lossy().into_owned(),
-        "tui".to_owned(),
-        "--client".to_owned(),
-        client.clone(),
-    ];
-    let words: Vec<_> = ["env".to_owned(), format!("PATH={}", client::search_path())]
-        .into_iter()
-        .chain(variables)
-        .chain(program)
-        .collect();
-    let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-    run_tmux(&[
-        "display-popup",
-        "-E",
-        "-c",
-        &client,
-        "-w",
-        "94%",
-        "-h",
-        "88%",
-        "-d",
-        "#{pane_current_path}",
-        &line,
-    ])
-    .map(drop)
+    let line =
+        own_command(format!("PATH={}", client::search_path()), &["tui", "--client", &client])?;
+    let sizes = run_tmux(&["list-clients", "-F", "#{client_name} #{client_height}"])?;
+    let rows =
+        sizes.lines().find_map(|line| line.strip_prefix(&format!("{client} "))?.parse().ok());
+    let is_small = rows.is_some_and(|rows: u32| rows < SMALL_ROWS);
+    let [width, height] = if is_small { ["100%", "100%"] } else { ["94%", "88%"] };
+    let place = ["-c", &client, "-w", width, "-h", height, "-d", "#{pane_current_path}"];
+    run_tmux(&[&["display-popup", "-E"], &place[..], &[&line]].concat()).map(drop)
 }
 
 /// A key has no terminal, so what goes wrong is shown in the status line.
@@ -243,6 +290,7 @@ async fn pressed(context: &Context, key: Key, client: String) -> Result {
         Key::Popup => popup(Some(client.clone())),
         Key::Next => go(Shortcut::Next).await,
         Key::Back => go(Shortcut::Back).await,
+        Key::Sidebar => switch_sidebar(context, None).await.map(drop),
     };
     result.or_else(|error| {
         let message = format!("Beacon: {}", tmux::escape_message(&error.message));

@@ -15,6 +15,7 @@ use beacon_proto::{Reason, client, json};
 use beacon_system::text;
 use serde_json::json;
 
+use super::check;
 use super::read::last_answer;
 use crate::args::WaitArgs;
 use crate::context::Context;
@@ -247,7 +248,7 @@ impl Wait {
     async fn judge(&mut self, context: &Context, args: &WaitArgs) {
         self.find_result(context, args).await;
         if args.checked && self.result != Some(State::Attention) {
-            self.judge_check();
+            self.judge_check(context).await;
         }
         self.result.take_if(|result| args.through_requests && *result == State::Attention);
         // An agent that has had no turn would hold up a wait for its whole project.
@@ -257,12 +258,15 @@ impl Wait {
         }
     }
 
-    fn judge_check(&mut self) {
+    async fn judge_check(&mut self, context: &Context) {
         if self.session.checking {
             // The outcome that counts is that of the last retry.
             (self.awaited, self.result) = (None, None);
-        } else if self.result == Some(State::Ready) && self.session.has_failed_check() {
-            self.result = Some(State::Failed);
+        } else if self.result == Some(State::Ready) && self.session.check.is_some() {
+            let current = check::current(context, &self.session.id).await;
+            let has_passed = current.as_ref().is_ok_and(|check| check.passed);
+            self.session.check = current.ok().or(self.session.check);
+            self.result = Some(if has_passed { State::Ready } else { State::Failed });
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use beacon_client::Inbox;
 use beacon_client::words::{GroupWords, MuteWords, SessionWords};
+use beacon_client::{Counts, Inbox};
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Group, Session};
 use beacon_system::text;
@@ -70,16 +70,14 @@ impl MenuModel {
             entries.extend([Entry::Text("No agents are running".to_owned()), Entry::Separator]);
         }
         entries.push(if sessions.iter().any(|session| session.unread) {
-            call("Acknowledge all", Call::AcknowledgeAll)
+            call("Mark all read", Call::AcknowledgeAll)
         } else {
-            Entry::Text("Acknowledge all".to_owned())
+            Entry::Text("Mark all read".to_owned())
         });
         entries.extend([mutes(inbox), switches(inbox)]);
         entries.extend(last_entries());
 
-        let counts = [(attention, "waiting for you"), (ready, "ready"), (running, "running")];
-        let counts = counts.iter().filter(|(count, _)| *count > 0);
-        let mut facts: Vec<_> = counts.map(|(count, what)| format!("{count} {what}")).collect();
+        let mut facts = sessions.iter().map(|it| Counts::of(it)).sum::<Counts>().words();
         facts.extend(facts.is_empty().then(|| "All quiet".to_owned()));
         facts.extend(is_all_muted(inbox).then(|| "muted".to_owned()));
         let glyph = match (attention, ready, running) {
@@ -172,7 +170,7 @@ fn switches(inbox: &Inbox) -> Entry {
 fn last_entries() -> [Entry; 4] {
     [
         Entry::Separator,
-        open("Open window", Page::Inbox),
+        open("Show the window", Page::Inbox),
         open("Settings…", Page::Settings),
         Entry::Button("Quit".to_owned(), Action::Quit),
     ]
@@ -214,9 +212,9 @@ mod tests {
         let mut sessions = Vec::new();
         for (state, glyph, count, tooltip) in [
             (State::Idle, Glyph::Quiet, 0, "All quiet"),
-            (State::Working, Glyph::Working, 0, "1 running"),
-            (State::Ready, Glyph::Unread, 1, "1 ready, 1 running"),
-            (State::Failed, Glyph::Attention, 2, "1 waiting for you, 1 ready, 1 running"),
+            (State::Working, Glyph::Working, 0, "1 working"),
+            (State::Ready, Glyph::Unread, 1, "1 unread, 1 working"),
+            (State::Failed, Glyph::Attention, 2, "2 unread, 1 working"),
         ] {
             sessions.push(session(&state.word(), state));
             let menu = menu(sessions.clone());

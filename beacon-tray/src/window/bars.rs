@@ -98,6 +98,8 @@ pub fn footer(ui: &mut Ui, model: &mut Model) {
     Panel::bottom("footer").exact_size(35.0).frame(bar(ui, 3)).show(ui, |ui| {
         ui.horizontal(|ui| {
             if let Some(today) = &model.today {
+                let today =
+                    today.with_open_waits(model.inbox.unordered(), beacon_proto::time::now_ms());
                 ui.label(widgets::faint(ui, format!("Today: {}", today.summary())));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -114,7 +116,7 @@ pub fn footer(ui: &mut Ui, model: &mut Model) {
                 } else if model.current().is_some() && ui.available_width() > 330.0 {
                     ui.label(widgets::faint(
                         ui,
-                        "Enter opens · R reads · A acknowledges · / searches",
+                        "Enter goes to it · r replies · a marks read · / searches",
                     ));
                 }
             });

@@ -81,7 +81,9 @@ pub fn handle(context: &Context, model: &mut Model) {
         // The row is about to move away, and the next one is wanted.
         model.step(1);
     }
-    if plain(Key::R)
+    // A capital R restores in the popup, so it must not reply here.
+    if !with(Modifiers::SHIFT, Key::R)
+        && plain(Key::R)
         && let Some(id) = model.current().map(|session| session.id.clone())
     {
         model.read(Some(id));

@@ -66,7 +66,7 @@ fn heading(ui: &mut Ui, model: &Model, members: &[&Session], offers_all: bool) -
         // With a search, "all" would reach rows that are not on the screen.
         if offers_all && model.search.is_empty() {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let all = Button::new(widgets::faint(ui, "Acknowledge all"));
+                let all = Button::new(widgets::faint(ui, "Mark all read"));
                 asked = ui
                     .add(all.frame_when_inactive(false))
                     .clicked()

@@ -64,7 +64,7 @@ pub fn show(
     name.paint(ui, pos2(left, rect.top() + 19.0), short);
 
     let mut about = Line::default();
-    let need = session.need();
+    let need = session.need().or(session.doing());
     let title = session.title.as_deref();
     match (&need, title) {
         (None, None) => about.add(
@@ -104,14 +104,15 @@ pub fn show(
 fn buttons(ui: &mut Ui, session: &Session) -> Option<Call> {
     let mut asked = None;
     ui.spacing_mut().item_spacing.x = 6.0;
-    let open = if session.unread { widgets::primary_button(ui, "Open") } else { ui.button("Open") };
+    let open =
+        if session.unread { widgets::primary_button(ui, "Go to") } else { ui.button("Go to") };
     if open.clicked() {
         asked = Some(Call::Jump(session.id.clone()));
     }
-    if session.unread && ui.button("Acknowledge").clicked() {
+    if session.unread && ui.button("Mark read").clicked() {
         asked = Some(Call::Acknowledge(session.id.clone()));
     }
-    if !session.demo && ui.button("Read").clicked() {
+    if !session.demo && ui.button("Reply").clicked() {
         asked = Some(Call::Read(session.id.clone()));
     }
     if let Some(call) = model::flip_logged(session) {

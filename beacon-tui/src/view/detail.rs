@@ -13,7 +13,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Borders, Paragraph};
 use unicode_width::UnicodeWidthChar;
 
-use super::{Button, buttons, height};
+use super::Button;
 use crate::model::{Action, Drawn, Mode, Model};
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
@@ -21,14 +21,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     let request = model.shown_request();
     let is_typing = matches!(model.mode, Mode::TypingInPane);
     let queue = model.queue();
-    let offered =
-        request.map_or_else(|| answer_buttons(model), |it| request_buttons(model, it, queue.len()));
-    let [rule, body, bar] = Layout::vertical([
-        Constraint::Length(1),
-        Constraint::Fill(1),
-        Constraint::Length(height(&offered, area.width)),
-    ])
-    .areas(area);
+    let [rule, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
     let width = usize::from(body.width).saturating_sub(2);
     let lines = match request.filter(|_| !model.shows_pane()) {
         Some(request) if model.shows_question() && model.answer_method().is_some() => {
@@ -74,7 +67,14 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     });
     let block = block.border_style(Style::new().dim()).title(format!(" {title} ").bold().not_dim());
     frame.render_widget(block.title(Line::from(below.bold().not_dim()).right_aligned()), rule);
-    buttons(frame, bar, &offered, drawn);
+}
+
+/// What can be done with the request or the answer on show.
+pub fn buttons(model: &Model) -> Vec<Button> {
+    model.shown_request().map_or_else(
+        || answer_buttons(model),
+        |request| request_buttons(model, request, model.queue().len()),
+    )
 }
 
 fn answer_buttons(model: &Model) -> Vec<Button> {

@@ -1,20 +1,22 @@
 //! The sessions, by group.
 
+use beacon_client::names;
 use beacon_client::words::{ContextWords, GroupWords, SessionWords};
 use beacon_client::work::SessionWork;
-use beacon_proto::v1::{Group, State};
+use beacon_proto::v1::Group;
 use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{agent_style, window};
+use super::columns::Columns;
+use super::{agent_style, state_style, window};
 use crate::model::{Action, Drawn, Model};
-use crate::rows::{Row, Widths, changes, label, location};
+use crate::rows::{Row, Widths, changes, location};
 
-/// The cursor, number, mark, state and clock, with every gap.
-const FIXED: usize = 6 + 12 + 8 + 4;
+/// A list that is cut to fewer rows than this has no headings, since each row tells its state.
+const ROWS_FOR_HEADINGS: u16 = 18;
 
 /// One line of the list.
 enum Item<'a> {
@@ -42,24 +44,19 @@ fn items<'a>(rows: &[&'a Row]) -> Vec<Item<'a>> {
 
 pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: &mut Drawn) {
     let widest = rows.iter().fold(Widths::default(), |widest, row| Widths {
+        state: widest.state.max(row.widths.state),
         agent: widest.agent.max(row.widths.agent),
         label: widest.label.max(row.widths.label),
         changes: widest.changes.max(row.widths.changes),
         context: widest.context.max(row.widths.context),
         location: widest.location.max(row.widths.location),
     });
-    let agent_width = widest.agent.min(8);
-    let context_width = if widest.context > 0 { widest.context + 1 } else { 0 };
-    let room = usize::from(area.width).saturating_sub(FIXED + agent_width + context_width);
-    let changes_width =
-        if widest.changes > 0 && room >= 36 { widest.changes.min(13) + 1 } else { 0 };
-    let room = room - changes_width;
-    let label_width = widest.label.min(room * 11 / 20);
-    // In a narrow popup the title matters more, and the heading below has the location.
-    let location_width = if room - label_width < 48 { 0 } else { widest.location.min(room / 4) };
-    let title_width = room - label_width - location_width;
+    let columns = Columns::share(area.width.into(), widest);
 
-    let items = items(rows);
+    let mut items = items(rows);
+    if items.len() > area.height.into() && area.height < ROWS_FOR_HEADINGS {
+        items.retain(|item| matches!(item, Item::Row(..)));
+    }
     let selected = items.iter().position(
         |item| matches!(item, Item::Row(_, row) if Some(&row.id) == model.selected.as_ref()),
     );
@@ -77,7 +74,9 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
             last,
         );
     }
-    for (item, place) in items[first..].iter().take(height).zip(area.rows()) {
+    let visible = &items[first..items.len().min(first + height)];
+    let labels = labels(model, rows, visible, columns.label.saturating_sub(1));
+    for ((item, label), place) in visible.iter().zip(labels).zip(area.rows()) {
         let (Item::Heading(row) | Item::Row(_, row)) = item;
         let Some(session) = model.find(&row.id) else { continue };
         let Item::Row(index, _) = *item else {
@@ -96,7 +95,7 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
             is_muted.then(|| "muted".to_owned()),
             Some(session.work_marks().join(" · ")).filter(|marks| !marks.is_empty()),
             session.waiting_prompts(),
-            session.need().or(session.doing()).or(session.title.clone()),
+            session.about(),
         ];
         let about = Vec::from_iter(about.into_iter().flatten()).join(" · ");
         let number = if index < 9 && !model.shows_question() {
@@ -108,23 +107,19 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
         let context_style =
             if is_nearly_full { Style::new().yellow().bold() } else { Style::new().dim() };
         let line = Line::from(vec![
-            format!(
-                "{} {number} {} ",
-                if is_selected { "›" } else { " " },
-                if session.unread { "●" } else { " " }
-            )
-            .into(),
-            Span::styled(text::pad(&session.state_word(), 12), state_style(state)),
+            format!("{} {number} ", if is_selected { "›" } else { " " }).into(),
+            Span::styled(if session.unread { "● " } else { "  " }, state_style(state)),
+            Span::styled(cell(&session.state_word(), columns.state), state_style(state)),
             Span::styled(
-                text::pad(&beacon_agents::label(&session.agent), agent_width) + " ",
+                cell(&beacon_agents::label(&session.agent), columns.agent),
                 agent_style(&session.agent),
             ),
-            (text::pad(&label(session), label_width) + " ").bold(),
-            text::pad(&changes(session), changes_width).dim(),
-            (text::pad(&about, title_width) + " ").into(),
-            text::pad(&location(session), location_width).dim(),
-            Span::styled(format!("{:>context_width$}", session.context_in_use()), context_style),
-            format!("{:>8} ", duration::brief(session.clock(model.now))).into(),
+            cell(&label, columns.label).bold(),
+            cell(&changes(session), columns.changes).dim(),
+            cell(&about, columns.about).into(),
+            cell(&location(session), columns.location).dim(),
+            Span::styled(right_cell(&session.context_in_use(), columns.context), context_style),
+            right_cell(&duration::brief(session.clock(model.now)), columns.clock).into(),
         ]);
         let plain = |line: Line<'static>| Line::from(line.to_string()).reversed();
         frame.render_widget(if is_selected { plain(line) } else { line }, place);
@@ -132,12 +127,26 @@ pub fn draw(frame: &mut Frame, area: Rect, model: &Model, rows: &[&Row], drawn: 
     }
 }
 
-fn state_style(state: State) -> Style {
-    match state {
-        State::Attention => Style::new().yellow().bold(),
-        State::Failed => Style::new().red().bold(),
-        State::Ready => Style::new().green(),
-        State::Working | State::Background => Style::new().light_blue(),
-        _ => Style::new().dim(),
-    }
+/// One for each item. They are cut so that those in view stay distinct.
+fn labels(model: &Model, rows: &[&Row], visible: &[Item], columns: usize) -> Vec<String> {
+    let whole = visible.iter().map(|item| match item {
+        Item::Row(_, row) => model.find(&row.id).map_or("", |session| &session.label),
+        Item::Heading(_) => "",
+    });
+    let whole = Vec::from_iter(whole);
+    let [plain, hanging] =
+        [0, 2].map(|less| names::fit_distinct(&whole, columns.saturating_sub(less)));
+    let label = |(at, item): (usize, &Item)| match item {
+        Item::Row(index, row) if row.hangs_below(&rows[..*index]) => format!("└ {}", hanging[at]),
+        _ => plain[at].clone(),
+    };
+    visible.iter().enumerate().map(label).collect()
+}
+
+fn cell(content: &str, columns: usize) -> String {
+    columns.checked_sub(1).map(|room| text::pad(content, room) + " ").unwrap_or_default()
+}
+
+fn right_cell(content: &str, columns: usize) -> String {
+    columns.checked_sub(1).map(|room| format!("{content:>room$} ")).unwrap_or_default()
 }

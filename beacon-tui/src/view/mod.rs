@@ -1,15 +1,16 @@
 //! Draws the model. It uses only the terminal's own colours, so it suits light and dark themes.
 
 mod answer;
+mod columns;
 mod detail;
 mod list;
 mod pages;
 mod review;
 
 use beacon_agents::seam::Colour;
+use beacon_client::Counts;
 use beacon_client::words::StatsWords;
-use beacon_proto::time;
-use beacon_proto::v1::{RequestKind, Stats};
+use beacon_proto::v1::{RequestKind, State};
 use beacon_system::text::{self, count};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -17,23 +18,27 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use crate::model::{Action, Drawn, Mode, Model};
-use crate::rows::Counts;
 
 /// A key, what it does, and the action that a click on it gives.
 type Button = (&'static str, &'static str, Action);
 
 const MAX_REPLY_LINES: usize = 5;
 
-const BROWSING: [Button; 8] = [
-    ("?", "Help", Action::Help),
-    ("Enter", "Go", Action::Jump),
+/// The list has this many rows if it needs them, however small the popup is.
+const LEAST_LIST_ROWS: u16 = 13;
+const LEAST_DETAIL_ROWS: u16 = 4;
+
+const GO: Button = ("Enter", "Go to", Action::Jump);
+const BROWSING: [Button; 7] = [
+    ("+", "New task", Action::NewTask),
+    ("a", "Mark read", Action::Acknowledge),
     ("Ctrl-]", "Type", Action::ToggleTyping),
-    ("a", "Read", Action::Acknowledge),
     ("/", "Filter", Action::Filter),
-    ("o", "Open", Action::Open),
+    ("o", "Start or resume", Action::Open),
     ("h", "History", Action::History),
     ("q", "Quit", Action::Close),
 ];
+const HELP: Button = ("?", "Help", Action::Help);
 
 pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
     let mut drawn = Drawn::default();
@@ -61,9 +66,8 @@ pub fn draw(frame: &mut Frame, model: &Model) -> Drawn {
 
 fn inbox(frame: &mut Frame, model: &Model, drawn: &mut Drawn) {
     let bar = Constraint::Length(match model.mode {
-        Mode::Help => 1,
         Mode::Reply { ref text, .. } => reply_lines(text, frame.area().width).len() as u16 + 1,
-        _ => height(&BROWSING, frame.area().width),
+        _ => 1,
     });
     let fault =
         model.inbox.warnings.first().filter(|_| !matches!(model.mode, Mode::Warnings | Mode::Help));
@@ -84,6 +88,7 @@ fn inbox(frame: &mut Frame, model: &Model, drawn: &mut Drawn) {
         Mode::Help => pages::help(frame, middle),
         Mode::Warnings => pages::warnings(frame, middle, model),
         Mode::Open { index, .. } => pages::open(frame, middle, model, *index, drawn),
+        Mode::Task => pages::task(frame, middle, model),
         _ if rows.is_empty() => pages::empty(frame, middle, model),
         mode => {
             let height = if matches!(mode, Mode::TypingInPane) {
@@ -92,10 +97,13 @@ fn inbox(frame: &mut Frame, model: &Model, drawn: &mut Drawn) {
                 // With no pane, request or answer to show, the list has the room.
                 let is_bare =
                     model.shows_pane() && model.session().is_some_and(|it| it.pane.is_none());
-                let most = if is_bare {
-                    middle.height.saturating_sub(3)
-                } else {
-                    middle.height * 45 / 100
+                let is_reading = model.scroll > 0 || !matches!(mode, Mode::Browse | Mode::Filter);
+                let share = middle.height * 45 / 100;
+                let most = match (is_bare, is_reading) {
+                    (true, _) => middle.height.saturating_sub(3),
+                    (_, true) => share,
+                    _ => share
+                        .max(LEAST_LIST_ROWS.min(middle.height.saturating_sub(LEAST_DETAIL_ROWS))),
                 };
                 list::height(&rows).min(most)
             };
@@ -109,11 +117,10 @@ fn inbox(frame: &mut Frame, model: &Model, drawn: &mut Drawn) {
 }
 
 fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
-    let Counts { agents, waiting, unread, cut_off } = model.rows.counts();
+    let counts @ Counts { agents, cut_off, .. } = model.rows.counts();
     let mut parts = vec![count(agents, "agent")];
     parts.extend((cut_off > 0).then(|| format!("{cut_off} cut off, R restores")));
-    parts.extend((waiting > 0).then(|| format!("{waiting} waiting")));
-    parts.extend((unread > 0).then(|| format!("{unread} unread")));
+    parts.extend(counts.words());
     parts.extend((!model.inbox.mutes.is_empty()).then(|| count(model.inbox.mutes.len(), "mute")));
     parts.extend(model.history.is_some().then(|| "with history".to_owned()));
     parts.extend((!model.filter.is_empty()).then(|| format!("/{}", model.filter)));
@@ -127,8 +134,9 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
     if model.inbox.warnings.is_empty() {
         let today =
             model.today.stats.as_ref().filter(|today| today.turns > 0 && model.offline.is_none());
+        let waiting = model.rows.waiting().filter_map(|row| model.inbox.get(&row.id));
         let mut today = today
-            .map(|today| format!("Today: {}", with_open_waits(today, model).summary()))
+            .map(|today| format!("Today: {}", today.with_open_waits(waiting, model.now).summary()))
             .unwrap_or_default();
         while text::width(&today) > room {
             today.truncate(today.rfind(" · ").unwrap_or(0));
@@ -142,19 +150,6 @@ fn header(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         frame.render_widget(label.red().reversed(), right);
         drawn.targets.push((right, Action::Warnings));
     }
-}
-
-/// The daemon counts a wait once its turn is over.
-fn with_open_waits(today: &Stats, model: &Model) -> Stats {
-    let own = model
-        .rows
-        .waiting()
-        .filter_map(|row| model.inbox.get(&row.id))
-        .filter(|it| it.host.is_none() && !it.demo);
-    let open = own
-        .filter_map(|session| session.requests.first()?.ask_time)
-        .map(|at| time::elapsed(at, model.now));
-    Stats { waited: time::span(open.chain(time::duration(today.waited)).sum()), ..today.clone() }
 }
 
 /// The end of a reply, with the cursor after it.
@@ -218,42 +213,45 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);
         }
         (_, Mode::Open { filter, .. }) => {
-            text_field("Open:", filter, "  type to search · Enter open · Esc back")
+            text_field("Find:", filter, "  type to search · Enter choose · Esc back")
+        }
+        (_, Mode::Task) => {
+            " Enter start · Tab branch · ← → agent · Ctrl-J new line · Esc later".dim().into()
         }
         (_, Mode::TypingInPane) => {
-            return buttons(
-                frame,
-                area,
-                &[("Ctrl-]", "Stop typing; other keys reach the agent", Action::ToggleTyping)],
-                drawn,
-            );
+            let stop = ("Ctrl-]", "Stop typing", Action::ToggleTyping);
+            return buttons(frame, area, &[detail::buttons(model), vec![stop]].concat(), drawn);
         }
         (_, Mode::Help | Mode::Warnings) => {
             return buttons(frame, area, &[("Esc", "Back", Action::Close)], drawn);
         }
-        (_, Mode::Browse) => return buttons(frame, area, &BROWSING, drawn),
+        (_, Mode::Browse) => {
+            let mut all = detail::buttons(model);
+            if model.shown_request().is_none() && model.session().is_some() {
+                all.insert(0, GO);
+            }
+            all.extend(BROWSING.into_iter().chain([HELP]));
+            return buttons(frame, area, &all, drawn);
+        }
     };
     frame.render_widget(line, area);
 }
 
-/// Where each button goes, in rows of this width.
-fn places(buttons: &[Button], room: u16) -> impl Iterator<Item = Rect> {
-    buttons.iter().scan(Rect::new(0, 0, 0, 1), move |last, (key, label, _)| {
-        let width = (text::width(key) + text::width(label) + 3) as u16;
-        let wraps = last.width > 0 && last.right() + width > room;
-        let (x, y) = if wraps { (0, last.y + 1) } else { (last.right(), last.y) };
-        *last = Rect::new(x, y, width, 1);
-        Some(*last)
-    })
+fn button_width((key, label, _): &Button) -> u16 {
+    (text::width(key) + text::width(label) + 3) as u16
 }
 
-fn height(buttons: &[Button], room: u16) -> u16 {
-    places(buttons, room).last().map_or(0, |last| last.bottom().min(2))
-}
-
+/// As many as fit in one line, from the first. The last is always there.
 fn buttons(frame: &mut Frame, area: Rect, buttons: &[Button], drawn: &mut Drawn) {
-    for (place, (key, label, action)) in places(buttons, area.width).zip(buttons) {
-        let place = Rect { x: area.x + place.x, y: area.y + place.y, ..place }.intersection(area);
+    let Some((last, others)) = buttons.split_last() else { return };
+    let mut room = area.width.saturating_sub(button_width(last));
+    let fitting = others.iter().take_while(|button| {
+        room.checked_sub(button_width(button)).map(|left| room = left).is_some()
+    });
+    let mut x = area.x;
+    for button @ (key, label, action) in fitting.chain([last]) {
+        let place = Rect { x, width: button_width(button), ..area }.intersection(area);
+        x = place.right();
         let line =
             Line::from(vec![Span::from(format!(" {key}")).bold(), format!(" {label} ").into()]);
         frame.render_widget(line, place);
@@ -276,4 +274,14 @@ fn agent_style(agent: &str) -> Style {
 /// The first of `height` lines to draw, so that the one at `index` shows.
 fn window(index: usize, length: usize, height: usize) -> usize {
     index.saturating_sub(height / 2).min(length.saturating_sub(height))
+}
+
+pub fn state_style(state: State) -> Style {
+    match state {
+        State::Attention => Style::new().yellow().bold(),
+        State::Failed => Style::new().red().bold(),
+        State::Ready => Style::new().green(),
+        State::Working | State::Background => Style::new().light_blue(),
+        _ => Style::new().dim(),
+    }
 }

@@ -4,7 +4,7 @@ use beacon_proto::time;
 use beacon_system::{duration, text};
 use ratatui::Frame;
 use ratatui::layout::{Margin, Rect};
-use ratatui::style::Stylize;
+use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
@@ -24,7 +24,7 @@ const KEYS: [(&str, &str); 14] = [
     ("Ctrl-]", "Type in the pane from here, and stop"),
     ("PgUp PgDn", "Scroll; so do Space and the wheel"),
     ("/  h", "Filter by typing; show history too"),
-    ("o  R", "Start or find an agent; restore all"),
+    ("+  o  R", "New task; start or resume an agent; restore all"),
     ("w  q  Esc", "Show Beacon's own warnings; quit"),
 ];
 
@@ -64,7 +64,7 @@ pub fn empty(frame: &mut Frame, area: Rect, model: &Model) {
     let (what, next) = match model.filter.is_empty() {
         true => (
             "No agents yet.",
-            format!("Run {commands} in any pane, or press o to start or resume one."),
+            format!("Run {commands} in any pane, or press + to give one a task."),
         ),
         false => ("Nothing matches.", "Esc clears the filter.".to_owned()),
     };
@@ -80,13 +80,41 @@ pub fn warnings(frame: &mut Frame, area: Rect, model: &Model) {
     page(frame, area, if lines.is_empty() { vec!["No warnings.".into()] } else { lines });
 }
 
+pub fn task(frame: &mut Frame, area: Rect, model: &Model) {
+    let Some(task) = &model.task else { return };
+    let cursor = |is_here: bool| if is_here { " ".reversed() } else { "".into() };
+    let field = |name: &str, value: &str| {
+        Line::from(vec![format!("{name:<8}").bold(), text::line(value).into()])
+    };
+    let mut branch = field("Branch", &task.branch());
+    branch.push_span(cursor(task.is_on_branch));
+    let mut lines = vec![
+        "New task, in a worktree of its own".bold().into(),
+        field("From", &task.directory),
+        field("Agent", &task.agent),
+        branch,
+        Line::default(),
+    ];
+    let width = usize::from(area.width).saturating_sub(7);
+    let typed =
+        task.text.split('\n').flat_map(|line| super::detail::wrap(line, width, Style::new()));
+    let mut typed = Vec::from_iter(typed);
+    typed.drain(..typed.len().saturating_sub(usize::from(area.height).saturating_sub(7).max(1)));
+    if let Some(last) = typed.last_mut() {
+        last.push_span(cursor(!task.is_on_branch));
+        last.push_span(if task.text.is_empty() { " What should it do?" } else { "" }.dim());
+    }
+    lines.extend(typed);
+    page(frame, area, lines);
+}
+
 pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn: &mut Drawn) {
     let choices = model.choices();
     if model.agents.is_empty() {
         let commands = beacon_agents::list(|profile| profile.name.to_owned(), "nor");
         return page(frame, area, vec![format!("Neither {commands} is on PATH.").bold().into()]);
     }
-    let room = usize::from(area.width).saturating_sub(27);
+    let room = usize::from(area.width).saturating_sub(28);
     let first = window(selected, choices.len(), area.height.into());
     for ((index, (past, effect)), row) in choices.iter().enumerate().skip(first).zip(area.rows()) {
         let (verb, agent, about, age) = match (past, effect) {
@@ -110,7 +138,7 @@ pub fn open(frame: &mut Frame, area: Rect, model: &Model, selected: usize, drawn
         };
         let line = Line::from(vec![
             format!("{} {verb:<7}", if index == selected { "›" } else { " " }).into(),
-            Span::styled(text::pad(agent, 8), agent_style(agent)),
+            Span::styled(text::pad(agent, 8) + " ", agent_style(agent)),
             text::pad(&about, room).into(),
             format!("{:>9} ", age.unwrap_or_default()).dim(),
         ]);

@@ -124,7 +124,10 @@ fn file_list(frame: &mut Frame, area: Rect, review: &Review, current: usize, dra
 
 fn file_line(file: &ChangedFile, review: &Review, width: usize) -> Line<'static> {
     let has_comment = review.comments.iter().any(|comment| comment.path == file.path);
-    let (added, removed) = (format!(" +{}", file.added), format!(" −{} ", file.removed));
+    let (added, removed) = match file.opaque {
+        true => (String::new(), " not text ".to_owned()),
+        false => (format!(" +{}", file.added), format!(" −{} ", file.removed)),
+    };
     let room = width.saturating_sub(text::width(&added) + text::width(&removed) + 5);
     let mark = if has_comment { "● " } else { "  " }.yellow();
     Line::from(vec![

@@ -175,7 +175,8 @@ impl Actions {
         let text = format!(
             "This is from Beacon: the check `{}` failed after your turn. Please mend that. Its output ended:\n\n{}",
             text::printable(recipe.check.as_deref().unwrap_or_default()),
-            text::last_lines(output, MAX_LINES)
+            // An agent would read the file that follows a bare `@`.
+            text::last_lines(output, MAX_LINES).replace('@', "\\@")
         );
         let patience = Some(RETRY_PATIENCE);
         let prompt = Prompt {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use beacon_agents::seam::{Composer, Order, Stopping};
 use beacon_agents::{PROMPTS, find};
-use beacon_core::{Hosting, Input, Remark, Session, SessionId, Sighting};
+use beacon_core::{Hosting, Input, Release, Remark, Session, SessionId, Sighting};
 use beacon_proto::Reason;
 use beacon_proto::v1::send_input_request;
 use beacon_system::{duration, process};
@@ -37,6 +37,11 @@ impl Actions {
     pub async fn stop(&self, id: &SessionId, quits: bool) -> Result<Stopped> {
         let dropped = self.cancel_prompts(id).await?;
         let session = self.latest(id).await?;
+        // A check that went on would send its failure back, and so begin another turn.
+        if let Some(held) = session.held_answer() {
+            let release = Remark::Released(held.turn.clone(), Release::Unannounced);
+            self.engine.apply(vec![Input::Remarked(session.id.clone(), release)]).await?;
+        }
         let was_in_turn = session.is_in_turn();
         let may_get_prompt_back =
             was_in_turn && self.returning_box(&session).await == Some(Composer::Empty);

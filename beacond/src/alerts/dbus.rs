@@ -19,7 +19,7 @@ use super::{Alerts, Click};
 
 const SERVER: &str = "org.freedesktop.Notifications";
 const SERVER_DEADLINE: Duration = Duration::from_secs(3);
-const ACTIONS: &[&str] = &["default", "Open", "acknowledge", "Acknowledge"];
+const ACTIONS: &[&str] = &["default", "Go to", "acknowledge", "Mark read"];
 
 pub struct Banners {
     alerts: Alerts,

@@ -18,10 +18,19 @@ use super::phone::Phone;
 
 pub const FOREVER: &str = "forever";
 
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct OnByDefault(bool);
+
+impl Default for OnByDefault {
+    fn default() -> Self {
+        OnByDefault(true)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    snapshots: Option<bool>,
+    snapshots: OnByDefault,
     previews: bool,
     pub answering: bool,
     pub continue_after_limit: bool,
@@ -321,7 +330,7 @@ impl Config {
     }
 
     pub fn keeps_snapshots(&self) -> bool {
-        self.snapshots.unwrap_or(true)
+        self.snapshots.0
     }
 
     pub fn previews(&self) -> Previews {

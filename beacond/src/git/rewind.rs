@@ -12,6 +12,9 @@ use super::error::Result;
 use super::shadow::Shadow;
 use crate::base::blocking;
 
+/// The kernel dates a file by a clock that is behind by up to this much.
+const CLOCK_STEP_MS: i64 = 4;
+
 impl Shadow {
     /// The tree `now`, with each file that has been written since `at` as it was in `earlier`.
     pub async fn rewind(&self, folder: &Path, now: &str, earlier: &str, at: Moment) -> Result<Oid> {
@@ -41,7 +44,9 @@ impl Shadow {
 /// For a file that has gone, the folder that held it tells.
 fn was_written(file: &Path, since: Moment) -> bool {
     let nearest = file.ancestors().find_map(|path| path.symlink_metadata().ok());
-    nearest.is_some_and(|it| it.ctime() * 1000 + it.ctime_nsec() / 1_000_000 >= since.0)
+    nearest.is_some_and(|it| {
+        it.ctime() * 1000 + it.ctime_nsec() / 1_000_000 + CLOCK_STEP_MS >= since.0
+    })
 }
 
 /// The line that puts it back in an index, from git's `:MODE MODE ID ID STATUS`.

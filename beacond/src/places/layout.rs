@@ -66,6 +66,7 @@ pub struct Indicators {
     pub pane: PaneId,
     pub window_id: String,
     pub status: String,
+    pub counts: String,
     pub pane_state: String,
     pub window_state: String,
     pub badge: String,

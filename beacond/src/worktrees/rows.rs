@@ -173,7 +173,9 @@ impl Worktrees {
                 remark(Remark::Changed(Some(size)));
             }
             let check = self.check_in(worktree, details.checks.last.as_ref());
-            if check != details.checks.last && !session.is_command() {
+            // One that has ended keeps the result that it was announced with.
+            let is_current = session.is_live() || session.held_answer().is_some();
+            if check != details.checks.last && is_current && !session.is_command() {
                 remark(Remark::Checked(check));
             }
             surroundings.work = self

@@ -26,6 +26,7 @@ const MAX_TOTAL_BYTES: u64 = 1 << 30;
 const MARKS: &str = "marks.json";
 /// Several agents may take turns in one checkout.
 const MAX_TURNS: usize = 16;
+const MAX_RECENT: usize = 4;
 /// The files tell nothing of a turn that ended longer ago than this, unless it was marked then.
 const MAX_LATENESS: Duration = Duration::from_secs(60);
 
@@ -41,7 +42,8 @@ pub struct Memory {
 #[serde(default)]
 pub struct Marks {
     folder: PathBuf,
-    latest: Option<Oid>,
+    /// The last few snapshots, oldest first, each with the millisecond at which it was complete.
+    recent: Vec<(i64, Oid)>,
     /// Oldest first.
     turns: Vec<TurnMarks>,
     /// When the person last looked at its diff.
@@ -163,8 +165,10 @@ impl Worktrees {
             let before = match known {
                 Some(at) => marks.turns.remove(at).before,
                 None => {
-                    before_turn(&shadow, worktree, &tree, marks.latest.as_deref(), turn.started_at)
-                        .await?
+                    // One that came late may hold this turn's first edits.
+                    let latest = marks.recent.iter().rfind(|(at, _)| *at <= turn.started_at.0);
+                    let latest = latest.map(|(_, tree)| tree.as_str());
+                    before_turn(&shadow, worktree, &tree, latest, turn.started_at).await?
                 }
             };
             let has_answered =
@@ -174,7 +178,8 @@ impl Worktrees {
             marks.turns.push(TurnMarks { id: turn.id.0.clone(), before, after });
             marks.turns.drain(..marks.turns.len().saturating_sub(MAX_TURNS));
         }
-        marks.latest = Some(tree);
+        marks.recent.push((now().0, tree));
+        marks.recent.drain(..marks.recent.len().saturating_sub(MAX_RECENT));
         self.save_marks(worktree, marks).await;
         Ok(())
     }
@@ -211,7 +216,7 @@ impl Worktrees {
     }
 }
 
-/// `latest` is the last snapshot before this one, whose objects may have gone.
+/// `latest` is the last snapshot before the turn, whose objects may have gone.
 async fn before_turn(
     shadow: &Shadow,
     worktree: &Worktree,

@@ -116,7 +116,8 @@ impl Rules<'_> {
         let meta = FactMeta::new(work.since, Source::Screen);
         self.journaled(meta, "at work, and nothing else tells of it", |rules| {
             rules.session.unread = None;
-            rules.session.details.snoozed_until = None;
+            let details = &mut rules.session.details;
+            details.snoozed_until.take_if(|_| !details.checks.is_retry_sent);
             rules.start(meta, TurnKind::Prompted);
             rules.evidence.turn.read_from_history = false;
             rules.evidence.turn.opened_by_screen = true;

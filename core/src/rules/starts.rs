@@ -111,7 +111,8 @@ impl Rules<'_> {
         let is_news = !self.is_old(meta.at) || meta.source == Source::Hook;
         let cleared = self.session.unread.take_if(|unread| is_news && unread.at <= meta.at);
         let Some(turn) = self.session.open_turn() else {
-            self.session.details.snoozed_until.take_if(|_| is_news);
+            let is_retry = self.session.details.checks.is_retry_sent;
+            self.session.details.snoozed_until.take_if(|_| is_news && !is_retry);
             // A prompt that Beacon held does not show that the person has been here.
             let is_persons = self.session.details.queued == 0;
             self.session.details.lost_prompts.take_if(|lost| is_persons && lost.at < meta.at);

@@ -32,6 +32,11 @@ impl Tracker {
         let last = self.identities.get(&pane).filter(|last| last.id != *id && last.agent == agent);
         let last = last.filter(|last| session.processes().any(|it| last.processes.contains(&it)));
         if let Some(last) = last.cloned() {
+            // An agent may name no folder until the new conversation's first prompt.
+            let folder = self.get(&last.id).and_then(|last| last.folder.clone());
+            if let Some(folder) = folder.filter(|_| session.folder.is_none()) {
+                self.offer_folder(id, &folder);
+            }
             self.update_session(id, |rules| {
                 let own = &mut rules.session.details.identity;
                 let first_id = last.identity.first_id.unwrap_or(last.id);

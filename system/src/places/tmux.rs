@@ -12,6 +12,28 @@ pub(crate) const FOLDER_VARIABLE: &str = "TMUX_TMPDIR";
 /// Homebrew's folders, which a service's `PATH` lacks.
 const USUAL_PROGRAMS: [&str; 2] = ["/opt/homebrew/bin/tmux", "/usr/local/bin/tmux"];
 
+/// The options by which the sidebar's process, the command and the daemon agree.
+pub mod sidebar {
+    /// `on`, `paused`, or not set.
+    pub const STATE: &str = "@beacon_sidebar_state";
+    /// A shell line that makes the process look at the server again.
+    pub const WAKE_LINE: &str = "@beacon_sidebar_wake";
+    pub const WAKE: [&str; 3] = ["run-shell", "-b", "#{@beacon_sidebar_wake}"];
+    /// Options of tmux-resurrect, each with what Beacon puts at its start.
+    pub const RESTORE_HOOKS: [(&str, &str); 2] = [
+        (
+            "@resurrect-hook-pre-restore-all",
+            "tmux run-shell '#{@beacon_sidebar_command} before-restore >/dev/null 2>&1 || true'; ",
+        ),
+        (
+            "@resurrect-hook-post-restore-all",
+            "tmux run-shell '#{@beacon_sidebar_command} after-restore >/dev/null 2>&1 || true'; ",
+        ),
+    ];
+    /// What those hooks read.
+    pub const RESTORE_OPTIONS: [&str; 2] = ["@beacon_sidebar_command", "@beacon_sidebar_folder"];
+}
+
 /// A new server, with a session that keeps it up until this is dropped.
 pub struct StartedServer(PathBuf);
 
@@ -109,6 +131,11 @@ pub(super) fn is_terminal(terminal: &str) -> bool {
 /// tmux passes on only what is wrapped for it.
 pub(super) fn pass_through(escape: &str) -> String {
     format!("\x1bPtmux;{}\x1b\\", escape.replace('\x1b', "\x1b\x1b"))
+}
+
+/// An argument of a command. tmux would take its final `;` as the command's end.
+pub fn whole_word(word: &str) -> String {
+    word.strip_suffix(';').map_or(word.to_owned(), |start| format!("{start}\\;"))
 }
 
 /// As [`text::line`], for formats and styles, where `#` starts both.

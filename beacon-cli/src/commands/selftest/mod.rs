@@ -99,7 +99,7 @@ async fn turns(context: &Context, report: &mut Report<'_>, is_attended: bool) ->
         }
         let acknowledge = async {
             trial.advance().await?;
-            trial.send_away("choose its Acknowledge button").await;
+            trial.send_away("choose its Mark read button").await;
             trial.advance().await?;
             trial.marked_read().await
         };

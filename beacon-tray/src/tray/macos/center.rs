@@ -44,7 +44,7 @@ impl Notifications {
                 UNNotificationActionOptions::empty(),
             )
         };
-        let actions = [action(OPEN, "Open"), action(ACKNOWLEDGE, "Acknowledge")];
+        let actions = [action(OPEN, "Go to"), action(ACKNOWLEDGE, "Mark read")];
         let category =
             UNNotificationCategory::categoryWithIdentifier_actions_intentIdentifiers_options(
                 &NSString::from_str(CATEGORY),

@@ -79,7 +79,7 @@ async fn output(server: &Server, commands: &[&[&str]]) -> Result<Output, Error> 
     let mut client = client(server)?;
     client.args(["display-message", "-p", &format!("#{{pid}} {}", escapes::PROBE)]);
     for command in commands {
-        client.arg(";").args(command.iter().map(|word| whole(word)));
+        client.arg(";").args(command.iter().map(|word| tmux::whole_word(word)));
     }
     let output = child::output(&mut client, duration::patience(COMMAND_DEADLINE)).await;
     let output = output.map_err(|error| Error::Failed(server.socket.clone(), error))?;
@@ -90,11 +90,6 @@ async fn output(server: &Server, commands: &[&[&str]]) -> Result<Output, Error> 
         }
         _ => Err(replaced()),
     }
-}
-
-/// tmux takes a final `;` as the end of a command.
-fn whole(word: &str) -> String {
-    word.strip_suffix(';').map_or(word.to_owned(), |start| format!("{start}\\;"))
 }
 
 pub fn program(server: &Server) -> PathBuf {

@@ -26,8 +26,9 @@ pub fn target(layout: &Layout, pane: PaneId, session_id: &str) -> Option<String>
 }
 
 pub async fn read(server: &Server) -> Result<Layout, Error> {
+    // A sidebar is listed with no id, and so is left out.
     let panes = Rows::new([
-        "pane_id",
+        "?@beacon_sidebar,,#{pane_id}",
         "pane_pid",
         "pane_tty",
         "session_id",
@@ -60,6 +61,7 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
         "pane_id",
         "window_id",
         "@beacon_status",
+        "@beacon_counts",
         "@beacon_pane_state",
         "@beacon_window_state",
         "@beacon_badge",
@@ -124,9 +126,9 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             };
             (!suspended).then_some(client)
         };
-    let indicators = |fields: [&str; 12]| {
-        let [pane, window, status, pane_state, window_state, badge, init, saved, border @ ..] =
-            fields;
+    let indicators = |fields: [&str; 13]| {
+        let [pane, window, status, counts, pane_state, window_state, badge, rest @ ..] = fields;
+        let [init, saved, border @ ..] = rest;
         let [format, position, saved_length, shows_status] = border;
         let [window_id, status, pane_state, window_state, badge] =
             [window, status, pane_state, window_state, badge].map(str::to_owned);
@@ -135,6 +137,7 @@ pub async fn read(server: &Server) -> Result<Layout, Error> {
             pane,
             window_id,
             status,
+            counts: counts.to_owned(),
             pane_state,
             window_state,
             badge,

@@ -23,7 +23,7 @@ pub const CLEAR: &str = "set -pqu -t #{pane_id} @beacon_status ; set -pqu -t #{p
     set -pqu -t #{pane_id} @beacon_badge ; set -wqu -t #{pane_id} @beacon_window_state";
 /// Waits for its input to close, which happens however the daemon ends.
 const CLEANER: &str = r#"trap '' TERM INT HUP; read _
-"$0" -N -S "$1" list-panes -a -F "$2" | "$0" -N -S "$1" source-file - \; set -g @beacon_status "$3""#;
+"$0" -N -S "$1" list-panes -a -F "$2" | "$0" -N -S "$1" source-file - \; set -g @beacon_status "$3" \; set -g @beacon_counts "$3""#;
 
 #[tonic::async_trait]
 impl StatusLine for Tmux {
@@ -86,10 +86,10 @@ impl Tmux {
 /// The commands that bring the options up to date.
 fn changes(current: &[Indicators], inbox: &InboxStatus) -> Vec<Vec<String>> {
     let clickable = current.iter().any(|row| row.clickable);
-    let status = |here| {
-        let text = segment::status(&inbox.sessions, here, inbox.warnings);
-        if clickable { format!("#[range=user|beacon]{text}#[norange]") } else { text }
-    };
+    let with_range =
+        |text| if clickable { format!("#[range=user|beacon]{text}#[norange]") } else { text };
+    let status = |here| with_range(segment::status(&inbox.sessions, here, inbox.warnings));
+    let counts = with_range(segment::counts(&inbox.sessions, inbox.warnings));
     let everywhere = status(None);
     let oldest = segment::oldest(&inbox.sessions, None).map(|session| &session.id);
     let marks: BTreeMap<_, _> = inbox
@@ -125,8 +125,11 @@ fn changes(current: &[Indicators], inbox: &InboxStatus) -> Vec<Vec<String>> {
             }
         }
     }
-    if !commands.is_empty() {
-        commands.insert(0, ["set", "-g", "@beacon_status", &everywhere].map(str::to_owned).into());
+    if !commands.is_empty() || current.iter().any(|row| row.counts != counts) {
+        let global = [("@beacon_status", &everywhere), ("@beacon_counts", &counts)];
+        let global =
+            global.map(|(name, value)| ["set", "-g", name, value].map(str::to_owned).into());
+        commands.splice(..0, global);
     }
     commands
 }

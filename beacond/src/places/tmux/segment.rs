@@ -1,52 +1,49 @@
 //! The texts that tmux shows: the status-line segment, a state word and a badge.
 
+use beacon_client::Counts;
 use beacon_client::words::SessionWords;
 use beacon_privacy::Screened;
 use beacon_proto::v1::{Session, State};
 use beacon_system::places::tmux::escape_format;
 use beacon_system::text::{self, count};
 
-pub const STOPPED: &str = "#[dim]Beacon stopped#[default]";
+// Nothing here is bold or dim: on tmux's own theme, terminals draw either as grey on green.
+pub const STOPPED: &str = "Beacon stopped";
+
+/// The counts that are not 0, the weightiest first. Those at work show when nothing else does.
+pub fn counts(sessions: &[Screened<Session>], warnings: usize) -> String {
+    let counts: Counts = sessions.iter().map(|session| Counts::of(session)).sum();
+    let mut parts = Vec::from_iter((counts.waiting > 0).then(|| waiting(sessions, counts)));
+    parts.extend((warnings > 0).then(|| count(warnings, "warning")));
+    parts.extend(Counts { waiting: 0, working: 0, ..counts }.words());
+    let calm = || counts.words().pop().unwrap_or_else(|| waiting(sessions, counts));
+    if parts.is_empty() { calm() } else { parts.join(" · ") }
+}
+
+fn waiting(sessions: &[Screened<Session>], Counts { waiting, agents, .. }: Counts) -> String {
+    match waiting {
+        _ if sessions.is_empty() => "no agents".to_owned(),
+        0 => format!("0/{agents} waiting"),
+        _ => format!("#[reverse] {waiting}/{agents} waiting #[default]"),
+    }
+}
 
 /// `here` is the session in the pane that the person is on, whose request needs no telling.
 pub fn status(sessions: &[Screened<Session>], here: Option<&str>, warnings: usize) -> String {
-    let number = |matches: &dyn Fn(&Session) -> bool| {
-        sessions.iter().filter(|session| matches(session)).count()
-    };
-    let agents = number(&|session| !matches!(session.state(), State::Ended | State::Unreachable));
-    let requests: usize =
-        sessions.iter().filter(|it| it.snooze_end_time.is_none()).map(|it| it.requests.len()).sum();
-    let unread = number(&|session| session.unread);
-    let working = number(&|session| matches!(session.state(), State::Working | State::Background));
-    let blind = number(&|session| session.blind.is_some());
-    let styled = |style: &str, text: String| format!("#[{style}]{text}#[default]");
-    let waiting = match requests {
-        _ if sessions.is_empty() => "no agents".to_owned(),
-        0 => format!("0/{agents} waiting"),
-        _ => styled("reverse", format!(" {requests}/{agents} waiting ")),
-    };
+    let counts: Counts = sessions.iter().map(|session| Counts::of(session)).sum();
     let oldest = oldest(sessions, here).map(|session| {
         let mut about = session.clone();
         about.requests.retain(|request| !request.dismissed);
         let label = text::fit(session.label.as_str(), 28);
         let need = text::fit(&about.need().unwrap_or_default(), 32);
-        styled(
-            "bold",
-            escape_format(&format!(
-                "{} {label}: {need}",
-                text::fit(&beacon_agents::label(&session.agent), 12)
-            )),
-        )
+        let agent = text::fit(&beacon_agents::label(&session.agent), 12);
+        escape_format(&format!("{agent} {label}: {need}"))
     });
-    let parts = [
-        Some(waiting),
-        (unread > 0).then(|| format!("{unread} unread")),
-        (working > 0).then(|| format!("{working} working")),
-        (blind > 0).then(|| format!("{blind} blind")),
-        (warnings > 0).then(|| styled("bold", count(warnings, "warning"))),
-        oldest,
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    let mut parts = vec![waiting(sessions, counts)];
+    parts.extend(Counts { waiting: 0, ..counts }.words());
+    parts.extend((warnings > 0).then(|| count(warnings, "warning")));
+    parts.extend(oldest);
+    parts.join(" · ")
 }
 
 /// The session with the oldest request in the queue, other than `here`.

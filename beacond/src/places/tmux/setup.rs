@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use beacon_core::Server;
 use beacon_proto::v1::{ConfigureTmuxRequest, ConfigureTmuxResponse, Finding, TmuxAction};
+use beacon_system::places::tmux::sidebar;
 use futures_util::future::join_all;
 
 use super::layout::CLICKABLE;
@@ -15,7 +16,7 @@ use crate::places::Places;
 use crate::places::place::Place;
 use crate::places::refusal::Refusal;
 
-const KEYS: [(&str, &str); 3] = [("popup", "b"), ("next", "N"), ("back", "B")];
+const KEYS: [(&str, &str); 4] = [("popup", "b"), ("next", "N"), ("back", "B"), ("sidebar", "S")];
 /// Every binding of Beacon's holds this.
 const OURS: &str = " tmux key ";
 /// A job that fails or prints would put the pane into view mode.
@@ -63,7 +64,8 @@ impl Places {
         if request.action() == TmuxAction::Init
             && option(server, "@beacon_status").await?.is_empty()
         {
-            set(server, &[("@beacon_status", &super::segment::status(&[], None, 0))]).await?;
+            let empty = super::segment::status(&[], None, 0);
+            set(server, &[("@beacon_status", &empty), ("@beacon_counts", &empty)]).await?;
         }
         Ok(ConfigureTmuxResponse {
             initialised: !option(server, "@beacon_init").await?.is_empty(),
@@ -83,6 +85,7 @@ impl Places {
         // No listing may set an option again in the middle of this.
         let _held = self.hold(server).await;
         self.tmux.stop_cleaner(server);
+        undo_sidebar(server).await?;
         if option(server, "@beacon_status").await?.is_empty()
             && option(server, "@beacon_saved_border").await?.is_empty()
         {
@@ -91,7 +94,8 @@ impl Places {
         badges::disable(server).await?;
         status::disable(server).await?;
         unbind(server).await?;
-        set(server, &[("@beacon_init", ""), ("@beacon_status", "")]).await?;
+        set(server, &[("@beacon_init", ""), ("@beacon_status", ""), ("@beacon_counts", "")])
+            .await?;
         for line in
             command::run(server, &[&["list-panes", "-a", "-F", publish::CLEAR]]).await?.lines()
         {
@@ -113,9 +117,22 @@ pub fn set_up_alone(
     runtime.block_on(async {
         let server = Tmux::default().server_at(socket).await.ok_or("no tmux server answers")?;
         let notes = init(&server, program, with_status).await?;
-        set(&server, &[("@beacon_status", super::segment::STOPPED)]).await?;
+        let stopped = super::segment::STOPPED;
+        set(&server, &[("@beacon_status", stopped), ("@beacon_counts", stopped)]).await?;
         Ok(notes)
     })
+}
+
+/// The sidebar's own process closes its panes, and takes its hooks away.
+async fn undo_sidebar(server: &Server) -> Done {
+    if option(server, sidebar::RESTORE_OPTIONS[0]).await?.is_empty() {
+        return Ok(());
+    }
+    command::run(server, &[&["set", "-gqu", sidebar::STATE], &sidebar::WAKE]).await?;
+    for (hook, ours) in sidebar::RESTORE_HOOKS {
+        set(server, &[(hook, &option(server, hook).await?.replace(ours, ""))]).await?;
+    }
+    set(server, &sidebar::RESTORE_OPTIONS.map(|name| (name, ""))).await
 }
 
 /// A theme may set its formats a moment after `tmux.conf` has been read.

@@ -1,0 +1,111 @@
+//! One look at a server's windows. No field of it is text that a program or a person has chosen.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use beacon_system::places::tmux::sidebar;
+use beacon_system::process;
+
+use super::server::{IS_IN_FOLDER, ON};
+use super::{Server, hooks};
+
+pub struct Listing {
+    pub is_on: bool,
+    pub has_hooks: bool,
+    /// By id.
+    pub windows: BTreeMap<String, Window>,
+}
+
+#[derive(Default)]
+pub struct Window {
+    pub layout: String,
+    pub columns: u32,
+    pub is_zoomed: bool,
+    /// A client shows it.
+    pub is_current: bool,
+    /// In tmux's order.
+    pub panes: Vec<Pane>,
+}
+
+pub struct Pane {
+    pub id: String,
+    pub pid: String,
+    pub tty: PathBuf,
+    pub size: [u16; 2],
+    pub is_active: bool,
+    pub was_active: bool,
+    /// An idle shell of full height in the sidebars' folder.
+    pub looks_restored: bool,
+}
+
+impl Window {
+    pub fn pane(&self, id: &str) -> Option<&Pane> {
+        self.panes.iter().find(|pane| pane.id == id)
+    }
+
+    pub fn active(&self) -> Option<&Pane> {
+        self.panes.iter().find(|pane| pane.is_active)
+    }
+}
+
+pub fn read(server: &Server, seeks_restored: bool) -> io::Result<Listing> {
+    let state = format!("#{{pid}} #{{==:#{{{}}},{ON}}} {}", sidebar::STATE, hooks::are_there());
+    let is_placed = "#{&&:#{pane_at_right},#{&&:#{pane_at_top},#{pane_at_bottom}}}";
+    let is_shell = "#{m:*sh,#{pane_current_command}}";
+    let looks_restored = match seeks_restored {
+        true => format!("#{{&&:{is_placed},#{{&&:{IS_IN_FOLDER},{is_shell}}}}}"),
+        false => "0".to_owned(),
+    };
+    let row = format!(
+        "#{{window_id}} #{{window_layout}} #{{window_width}} #{{window_zoomed_flag}} #{{window_active_clients}} \
+        #{{pane_id}} #{{pane_pid}} #{{pane_tty}} #{{pane_width}} #{{pane_height}} #{{pane_active}} #{{pane_last}} {looks_restored}"
+    );
+    let output =
+        server.run(&[&["display-message", "-p", &state], &["list-panes", "-a", "-F", &row]]);
+    let output = match output {
+        // As while tmux.conf is read, before the first session.
+        Err(error) if error.to_string().contains("no current target") => {
+            server.run(&[&["display-message", "-p", &state]])?
+        }
+        other => other?,
+    };
+    let mut lines = output.lines();
+    // Another server may have taken over the socket.
+    let state = lines.next().and_then(|line| line.strip_prefix(&format!("{} ", server.pid)));
+    let state = state.ok_or(io::ErrorKind::NotFound)?;
+    let mut windows = BTreeMap::new();
+    for line in lines {
+        add_row(&mut windows, line);
+    }
+    Ok(Listing { is_on: state.starts_with('1'), has_hooks: state.ends_with('1'), windows })
+}
+
+fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
+    let fields: [&str; 13] = Vec::from_iter(line.split(' ')).try_into().ok()?;
+    let [window, layout, columns, is_zoomed, clients, id, pid, tty, rest @ ..] = fields;
+    let [width, height, is_active, was_active, looks_restored] = rest;
+    let window = windows.entry(window.to_owned()).or_default();
+    window.layout = layout.to_owned();
+    window.columns = columns.parse().ok()?;
+    window.is_zoomed = is_zoomed == "1";
+    window.is_current = clients != "0";
+    // A window is listed once for each session that has it.
+    if window.pane(id).is_none() {
+        window.panes.push(Pane {
+            id: id.to_owned(),
+            pid: pid.to_owned(),
+            tty: tty.into(),
+            size: [width.parse().ok()?, height.parse().ok()?],
+            is_active: is_active == "1",
+            was_active: was_active == "1",
+            looks_restored: looks_restored == "1" && runs_only_shells(pid.parse().ok()?),
+        });
+    }
+    Some(())
+}
+
+fn runs_only_shells(pid: u32) -> bool {
+    let is_shell = process::executable(pid).is_some_and(|it| it.to_string_lossy().ends_with("sh"));
+    is_shell && process::children(pid).into_iter().all(runs_only_shells)
+}
