@@ -17,4 +17,6 @@ mod tidy;
 mod tmux;
 #[cfg(target_os = "linux")]
 mod tray;
+#[cfg(target_os = "linux")]
+mod web;
 mod worktrees;

@@ -66,6 +66,15 @@ pub fn columns() -> usize {
     size.map_or(80, |size| size.ws_col.into())
 }
 
+pub fn qr_code(text: &str) {
+    // A camera needs dark on light, whatever the terminal's theme.
+    let ink = anstyle::Ansi256Color(16).on(anstyle::Ansi256Color(231));
+    if let Ok(code) = qrcode::QrCode::new(text) {
+        let picture = code.render::<qrcode::render::unicode::Dense1x2>().build();
+        picture.lines().for_each(|line| say(paint(ink, line)));
+    }
+}
+
 pub fn findings(findings: &[Finding]) {
     for finding in findings {
         let style = match finding.severity() {

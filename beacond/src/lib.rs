@@ -15,6 +15,7 @@ mod run;
 mod store;
 mod terminals;
 mod time;
+mod web;
 mod worktrees;
 
 use std::process::ExitCode;

@@ -27,6 +27,8 @@ mod resident;
 mod scale;
 mod send;
 mod sidebar;
+#[cfg(target_os = "linux")]
+mod web;
 mod worktrees;
 
 #[cfg(not(target_os = "linux"))]
@@ -38,7 +40,7 @@ fn main() {
     if let Some(job) = words.first().and_then(|word| word.strip_prefix("--as-agent=")) {
         return hook::as_agent(job);
     }
-    let parts: [(&str, fn()); 22] = [
+    let parts: [(&str, fn()); 23] = [
         ("hook", hook::quiet),
         ("load", hook::under_load),
         ("clients", clients::status_and_popup),
@@ -51,6 +53,7 @@ fn main() {
         ("sessions", scale::sessions),
         ("popup", popup::crowded),
         ("sidebar", sidebar::in_every_window),
+        ("web", web::with_many_agents),
         ("logs", scale::logs),
         ("read", scale::read),
         ("send", send::wait),

@@ -41,6 +41,16 @@ pub impl Session {
         }
     }
 
+    /// As `shown_state`, for a place with one mark. An outcome that is unread outlasts a rest.
+    fn marked_state(&self) -> State {
+        match (self.shown_state(), self.group()) {
+            (State::Idle | State::Interrupted | State::Background, Group::Ready) => State::Ready,
+            (State::Idle | State::Interrupted, Group::NeedsAttention) => State::Failed,
+            (State::Background, _) if self.unread => State::Ready,
+            (state, _) => state,
+        }
+    }
+
     /// The word for its row.
     fn state_word(&self) -> String {
         match self.shown_state() {

@@ -19,7 +19,7 @@ pub use crate::sender::{caller, environment, shell};
 pub type Client = BeaconServiceClient<Channel>;
 
 /// Enough for the longest inbox that the limits allow.
-const MAX_RESPONSE_BYTES: usize = 256 << 20;
+pub const MAX_RESPONSE_BYTES: usize = 256 << 20;
 const PING_DEADLINE: Duration = Duration::from_secs(3);
 const START_DEADLINE: Duration = Duration::from_secs(15);
 

@@ -61,6 +61,7 @@ reasons! {
     Cancelled "CANCELLED" Aborted "The prompt was dropped before it was sent";
     NotStopped "NOT_STOPPED" FailedPrecondition "The agent did not come to rest, or did not end";
     PromptUnconfirmed "PROMPT_UNCONFIRMED" FailedPrecondition "Some of the prompt was typed, and it was not seen to arrive";
+    PageOff "PAGE_OFF" FailedPrecondition "The page for a phone is off, or cannot listen";
     AnsweringOff "ANSWERING_OFF" FailedPrecondition "The setting `answering` is off";
     AnswerInPane "ANSWER_IN_PANE" FailedPrecondition "The request can be answered only in its pane";
     NoReason "NO_REASON" FailedPrecondition "The dialog takes no reason";

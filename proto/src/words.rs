@@ -4,8 +4,9 @@ use beacon_privacy::Previews;
 
 use crate::v1::mute::Scope;
 use crate::v1::{
-    AlertKind, CheckState, Ci, Finding, FinishResult, Group, Mute, Outcome, PullRequestState,
-    Question, Request, RequestKind, Session, Severity, State, WorkState, Worktree,
+    AlertKind, CheckState, Ci, Finding, FinishResult, Format, Group, Mute, Outcome,
+    PullRequestState, Question, Request, RequestKind, Session, Severity, State, WorkState,
+    Worktree,
 };
 
 macro_rules! words {
@@ -19,7 +20,7 @@ macro_rules! words {
 }
 
 words!(
-    State => "STATE_", Group => "GROUP_", Outcome => "OUTCOME_", RequestKind => "REQUEST_KIND_",
+    Format => "FORMAT_", State => "STATE_", Group => "GROUP_", Outcome => "OUTCOME_", RequestKind => "REQUEST_KIND_",
     AlertKind => "ALERT_KIND_", Severity => "SEVERITY_", WorkState => "WORK_STATE_", Ci => "CI_", CheckState => "CHECK_STATE_",
     PullRequestState => "PULL_REQUEST_STATE_", FinishResult => "FINISH_RESULT_"
 );

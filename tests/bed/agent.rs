@@ -112,6 +112,17 @@ impl<'a> FakeAgent<'a> {
         );
     }
 
+    pub fn ask_and_hold(&self, command: &str) {
+        self.ask_and_hold_for(json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+    }
+
+    /// Asks as Claude does: the hook runs on beside its dialog, and its output goes to a file.
+    pub fn ask_and_hold_for(&self, request: Value) {
+        let hook = self.hook_line("PermissionRequest", request);
+        self.shell(&format!("({hook} > ~/{}.answer; echo over >> ~/{0}.answer) &", self.key));
+        until(|| self.session(), |session| session["state"] == "attention");
+    }
+
     pub fn session(&self) -> Value {
         self.bed.session(&self.key)
     }

@@ -2,6 +2,8 @@
 
 mod agent;
 #[cfg(target_os = "linux")]
+mod browser;
+#[cfg(target_os = "linux")]
 mod desktop;
 mod events;
 pub mod namespace;

@@ -8,7 +8,7 @@ mod follow;
 mod hook;
 mod lifecycle;
 #[cfg(target_os = "linux")]
-mod phone;
+pub mod phone;
 mod rollouts;
 mod settings;
 mod sources;

@@ -9,7 +9,7 @@ use crate::bed::{Bed, Running, isolated, run, until};
 const SERVER: &str = "http://127.0.0.1:8090";
 const TOKEN: &str = "tk_0123456789abcdefghijklmnopqrs";
 
-fn serve(bed: &Bed) -> Running {
+pub fn serve(bed: &Bed) -> Running {
     serve_with(bed, &["--visitor-request-limit-exempt-hosts", "127.0.0.1"])
 }
 
@@ -32,6 +32,21 @@ fn serve_with(bed: &Bed, flags: &[&str]) -> Running {
 fn get(bed: &Bed, url: &str) -> String {
     run(bed.command("curl").args(["-s", "-H", &format!("Authorization: Bearer {TOKEN}"), url]), b"")
         .out
+}
+
+/// Gives the topic.
+pub fn add(bed: &Bed) -> String {
+    bed.write("home/token", TOKEN);
+    let added = bed.json(&["phone", "add", SERVER, "--token-file", "token"]);
+    added["ntfy"].as_str().unwrap().to_owned()
+}
+
+/// Where the pushes lead. None of them may have a button.
+pub fn links(bed: &Bed, topic: &str) -> Vec<String> {
+    let all = get(bed, &format!("{topic}/json?poll=1&since=all"));
+    assert!(!all.contains("actions"), "{all}");
+    let all = all.lines().flat_map(serde_json::from_str::<Value>);
+    all.filter_map(|push| Some(push["click"].as_str()?.to_owned())).collect()
 }
 
 /// Each as its title and its text, less the samples.

@@ -30,6 +30,8 @@ mod model;
 mod opencode;
 #[cfg(target_os = "linux")]
 mod paused;
+#[cfg(target_os = "linux")]
+mod phone;
 mod pi;
 mod questions;
 mod quiet;

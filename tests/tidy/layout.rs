@@ -24,6 +24,7 @@ const DAEMON_ORDER: &[&str] = &[
     "time",
     "actions",
     "alerts",
+    "web",
     "rpc",
     "run",
 ];

@@ -17,16 +17,6 @@ fn open<'a>(tmux: &Tmux<'a>) -> Terminal<'a> {
     terminal
 }
 
-/// Asks as Claude does: the hook runs on beside its dialog, and its output goes to a file.
-fn ask_and_hold(agent: &FakeAgent, command: &str) {
-    let hook = agent.hook_line(
-        "PermissionRequest",
-        json!({"tool_name": "Bash", "tool_input": {"command": command}}),
-    );
-    agent.shell(&format!("({hook} > ~/{}.answer; echo over >> ~/{0}.answer) &", agent.key));
-    until(|| agent.session(), |session| session["state"] == "attention");
-}
-
 #[test]
 fn keys_filter_preview_acknowledge_and_jump() {
     let bed = Bed::new().at_noon();
@@ -64,7 +54,7 @@ fn a_batch_of_requests_is_answered_in_order_by_keys_and_mouse() {
     let agents = ["one", "two", "three", "four", "five"].map(|name| tmux.agent("claude", name));
     for agent in &agents {
         agent.prompt("a");
-        ask_and_hold(agent, &format!("make {}", agent.key));
+        agent.ask_and_hold(&format!("make {}", agent.key));
     }
     let terminal = open(&tmux);
     let answer = |agent: &FakeAgent| {

@@ -18,7 +18,7 @@ const ALL: Groups = &[
     ("Read and reply", "read send stop answer approve deny ack unread snooze name"),
     ("From a task to a merged branch", "launch worktrees diff check finish trust"),
     ("Bring agents back", "restore conversations resume"),
-    ("Alerts", "mute unmute notifications phone away test"),
+    ("Alerts", "mute unmute notifications phone web away test"),
     ("Time and billing", "stats export mark-logged clockify"),
     ("Scripting", "wait watch run report mcp socket"),
     ("Set-up", "install uninstall config tmux remote daemon demo clear-demo"),

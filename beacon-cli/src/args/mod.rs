@@ -16,7 +16,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 pub use fleet::{AnswerArgs, LaunchArgs, SendArgs, StopArgs};
 pub use scripting::{ReportArgs, Reported, RunArgs, SessionFilter, WaitArgs};
-pub use settings::{ConfigCommand, PhoneCommand};
+pub use settings::{ConfigCommand, PhoneCommand, WebCommand};
 pub use time::{By, ClockifyCommand, ConversationArgs, ExportFormat, MarkLoggedArgs, TimeArgs};
 pub use worktrees::{CheckArgs, DiffArgs, FinishArgs, TrustArgs};
 
@@ -68,6 +68,9 @@ pub enum Command {
         #[arg(ignore_case = true)]
         state: Option<Switch>,
     },
+    /// Read, reply and answer from a phone, on a page that only paired devices can use
+    #[command(subcommand)]
+    Web(WebCommand),
     /// Open the inbox window, or bring it forward
     #[command(visible_alias = "open")]
     Gui {

@@ -41,3 +41,27 @@ pub enum PhoneCommand {
     /// Stop sending alerts to the phone
     Remove,
 }
+
+#[derive(Debug, Subcommand)]
+pub enum WebCommand {
+    /// Serve the page on this machine's loopback address
+    On {
+        /// In place of 7433, or of the one that you gave last
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        /// The address by which the phone reaches it, such as https://desk.example.ts.net
+        #[arg(long)]
+        url: Option<String>,
+    },
+    /// Close its port
+    Off,
+    /// Show a QR code that lets one device in
+    Pair,
+    /// List the paired devices
+    Devices,
+    /// Cut a device off at once
+    Revoke {
+        /// Its id or its name
+        device: String,
+    },
+}

@@ -42,6 +42,7 @@ mod trust;
 mod uninstall;
 mod wait;
 mod watch;
+mod web;
 mod worktrees;
 
 use beacon_proto::v1::jump_request::Destination;
@@ -71,6 +72,7 @@ pub async fn run(cli: Cli) -> Result {
         }
         Command::Tui(client) => tmux::tui(context, client).await,
         Command::Sidebar { state } => tmux::sidebar(context, state).await,
+        Command::Web(command) => web::run(context, command).await,
         Command::Gui { url } => gui::run(context, url).await,
         Command::Tmux(command) => tmux::run(context, command).await,
         Command::Approve { request } => answer::decide(context, request, true, None).await,

@@ -3,11 +3,8 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use anstyle::{Ansi256Color, Style};
 use beacon_proto::v1::{AlertKind, SendTestAlertRequest, SetAwayRequest};
 use beacon_system::text;
-use qrcode::QrCode;
-use qrcode::render::unicode::Dense1x2;
 use reqwest::Url;
 use serde_json::json;
 
@@ -16,13 +13,10 @@ use crate::args::{PhoneCommand, Switch};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::folder;
-use crate::output::{self, paint, say};
+use crate::output::{self, say};
 
 const USUAL_SERVER: &str = "https://ntfy.sh";
 const KEYS: [&str; 2] = ["phone.ntfy", "phone.token_file"];
-/// A camera needs dark on light, whatever the terminal's theme.
-const INK: Style =
-    Ansi256Color(16).on_default().bg_color(Some(anstyle::Color::Ansi256(Ansi256Color(231))));
 
 pub async fn run(context: &Context, command: PhoneCommand) -> Result {
     match command {
@@ -85,9 +79,7 @@ async fn add(context: &Context, url: Option<String>, token_file: Option<PathBuf>
     let mut shown = topic.clone();
     let _ = (shown.set_username(""), shown.set_password(None));
     shown.set_query(None);
-    if let Ok(code) = QrCode::new(shown.as_str()) {
-        code.render::<Dense1x2>().build().lines().for_each(|line| say(paint(INK, line)));
-    }
+    output::qr_code(shown.as_str());
     let after = config::read(context, "phone.away_after").await?;
     say(format!(
         "\nInstall the ntfy app, and subscribe to this topic. A test is waiting there.\n\n  {shown}\n"

@@ -177,11 +177,11 @@ fn agent(session: &Session, name: String, is_in_view: bool, now: i64) -> Line<'s
 
 /// Each state has a shape of its own, for those who do not see the colour.
 fn state_mark(session: &Session) -> Span<'static> {
-    let state = session.shown_state();
+    let state = session.marked_state();
     let mark = match state {
         State::Attention => "!",
         State::Failed => "✗",
-        State::Ready | State::Background if session.unread => "●",
+        State::Ready if session.unread => "●",
         State::Working | State::Background => "»",
         _ if session.is_check_running() => "»",
         State::Ended | State::Unreachable => "-",

@@ -45,7 +45,7 @@ pub(super) async fn run(parts: Parts, screen: Screen, queue: &mut mpsc::Receiver
                 Job::Raise(Alert { session, .. }, ..) | Job::Withdraw(session, _) => {
                     held.get_mut(session)
                 }
-                Job::Clicked(..) | Job::Finish => None,
+                Job::Announce(..) | Job::Clicked(..) | Job::Finish => None,
             };
             match (job, behind) {
                 (job, Some(behind)) => behind.push(job),
@@ -61,6 +61,7 @@ pub(super) async fn run(parts: Parts, screen: Screen, queue: &mut mpsc::Receiver
                     routes.send(alert, *session, receipt).await
                 }
                 (Job::Withdraw(session, state), _) => routes.screen.withdraw(session, state),
+                (Job::Announce(title, body), _) => routes.announce(title, body),
                 (Job::Clicked(banner, click), _) => routes.screen.clicked(banner, click),
                 (Job::Finish, _) => is_finishing = true,
             }
@@ -78,6 +79,15 @@ struct Routes {
 }
 
 impl Routes {
+    fn announce(&mut self, title: String, body: String) {
+        let id = format!("a{:016x}", fastrand::u64(..));
+        let nobody = v1::Session { id: id.clone(), ..v1::Session::default() };
+        let session = self.parts.mirrors.screen(nobody, self.parts.config.borrow().previews());
+        let (kind, stage) = (AlertKind::Attention, Stage::First);
+        let shown = self.screen.show(Message { id, kind, stage, title, body, session });
+        self.delivering.spawn(async { drop(shown.await) });
+    }
+
     async fn send(&mut self, alert: Alert, session: v1::Session, receipt: Receipt) {
         let Routes { parts, screen, commands, delivering } = self;
         while delivering.try_join_next().is_some() {}

@@ -67,6 +67,8 @@ enum Receipt {
 enum Job {
     Raise(Alert, Box<v1::Session>, Receipt),
     Withdraw(SessionId, v1::State),
+    /// A title and a body, about no session.
+    Announce(String, String),
     Clicked(String, Click),
     Finish,
 }
@@ -100,6 +102,11 @@ impl Alerts {
     /// Tells of a session that needs nobody, and the state that it is in.
     pub fn withdraw(&self, session: &SessionId, state: v1::State) {
         let _ = self.jobs.try_send(Job::Withdraw(session.clone(), state));
+    }
+
+    /// Shows news of Beacon's own at the desk, whatever is muted.
+    pub fn announce(&self, title: String, body: String) {
+        let _ = self.jobs.try_send(Job::Announce(title, body));
     }
 
     pub fn clicked(&self, banner: String, click: Click) {

@@ -6,6 +6,7 @@ pub mod child;
 pub mod file_changes;
 pub mod hang_up;
 pub mod health;
+pub mod http;
 pub mod shell;
 pub mod supervisor;
 pub mod terminal_writes;

@@ -7,6 +7,7 @@ mod keys;
 mod parse;
 mod phone;
 pub mod recipe;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use crate::base::health::Health;
 pub use declared::Declared;
 pub use parse::{Config, Escape, Remote};
 pub use phone::Phone;
+pub use web::Web;
 
 /// An editor may empty the file before it writes it.
 const SAVE_TIME: Duration = Duration::from_millis(50);

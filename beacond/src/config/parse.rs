@@ -15,6 +15,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::declared::Declared;
 use super::phone::Phone;
+use super::web::Web;
 
 pub const FOREVER: &str = "forever";
 
@@ -44,6 +45,7 @@ pub struct Config {
     projects: BTreeMap<PathBuf, String>,
     pub clockify: Clockify,
     pub phone: Phone,
+    pub web: Web,
     pub worktrees: Worktrees,
 }
 

@@ -93,7 +93,8 @@ impl Service {
         }
         let config = self.config.get();
         self.actions.panes.list_now().await;
-        let (routes, keys, terminals, sources) = tokio::join!(
+        let (page, routes, keys, terminals, sources) = tokio::join!(
+            self.web.findings(),
             alerts::probe(&self.delivery, &config),
             self.actions.places.key_findings(),
             self.actions.focus.terminal_findings(),
@@ -116,6 +117,7 @@ Finding::fault("limits", message, "stop what makes them; `beacon status` lists t
                 self.health.findings(),
                 keys,
                 routes,
+                page,
                 terminals,
                 sources,
                 titles,

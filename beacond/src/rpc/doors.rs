@@ -1,5 +1,6 @@
-//! Lets in the daemon's own user, and sends a peer in a sandbox to a door that only takes reports.
+//! Lets in the daemon's own user. A peer in a sandbox and the page each have a narrower door.
 
+use std::any::Any;
 use std::io;
 use std::sync::Arc;
 
@@ -10,37 +11,50 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::server::UdsConnectInfo;
 
-use super::Service;
+use super::{Service, device_rights};
 use crate::base::api_error::ApiError;
 use crate::observe::guests;
 
-/// The handlers that a guest may call, besides the one for reports.
-const OPEN_TO_GUESTS: [&str; 2] = ["ping", "await_answer"];
+const OPEN_TO_GUESTS: [&str; 3] = ["report_event", "ping", "await_answer"];
+
+pub type Peers = mpsc::UnboundedReceiver<io::Result<UnixStream>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visitor {
+    Owner,
+    Guest,
+    Device,
+}
 
 pub struct Door {
     pub service: Arc<Service>,
-    is_for_guests: bool,
+    visitor: Visitor,
 }
 
 impl Door {
-    pub fn admit(&self, handler: &str) -> Result<(), ApiError> {
-        if !self.is_for_guests || OPEN_TO_GUESTS.contains(&handler) {
-            return Ok(());
-        }
-        let message =
-            "a program in a sandbox may only report, since all else would be a way out of it";
-        Err(ApiError::new(Reason::NotPermitted, message, "run this outside the sandbox"))
+    pub fn admit(&self, handler: &str, request: &dyn Any) -> Result<(), ApiError> {
+        let (message, hint) = match self.visitor {
+            Visitor::Guest if !OPEN_TO_GUESTS.contains(&handler) => (
+                "a program in a sandbox may only report, since all else would be a way out of it",
+                "run this outside the sandbox",
+            ),
+            Visitor::Device if !device_rights::allow(request) => {
+                ("a paired device may not do that", "do it at your desk")
+            }
+            _ => return Ok(()),
+        };
+        Err(ApiError::new(Reason::NotPermitted, message, hint))
     }
 
     /// The pid of the sender, if it is a guest. It is 0, which no process has, if it is not known.
     pub fn guest<T>(&self, request: &tonic::Request<T>) -> Option<u32> {
         let peer = request.extensions().get::<UdsConnectInfo>().and_then(|it| it.peer_cred?.pid());
-        self.is_for_guests.then(|| peer.unwrap_or_default().unsigned_abs())
+        (self.visitor == Visitor::Guest).then(|| peer.unwrap_or_default().unsigned_abs())
     }
 }
 
 /// Returns only if serving fails.
-pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
+pub async fn serve(listener: UnixListener, devices: Peers, service: Service) -> io::Error {
     let service = Arc::new(service);
     let (to_own, own) = mpsc::unbounded_channel();
     let (to_guests, guests) = mpsc::unbounded_channel();
@@ -68,21 +82,19 @@ pub async fn serve(listener: UnixListener, service: Service) -> io::Error {
             }
         }
     };
-    let door = |is_for_guests| Door { service: service.clone(), is_for_guests };
+    let door = |visitor| Door { service: service.clone(), visitor };
     let served = tokio::select! {
-        served = open(door(false), own) => served,
-        served = open(door(true), guests) => served,
+        served = open(door(Visitor::Owner), own) => served,
+        served = open(door(Visitor::Guest), guests) => served,
+        served = open(door(Visitor::Device), devices) => served,
         served = sorting => served,
     };
     served.err().unwrap_or_else(|| io::Error::other("the socket closed"))
 }
 
-async fn open(
-    door: Door,
-    peers: mpsc::UnboundedReceiver<io::Result<UnixStream>>,
-) -> io::Result<()> {
+async fn open(door: Door, peers: Peers) -> io::Result<()> {
     let mut routes = tonic::service::Routes::builder();
-    if !door.is_for_guests {
+    if door.visitor == Visitor::Owner {
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(beacon_proto::DESCRIPTORS)

@@ -12,6 +12,7 @@ macro_rules! forward {
 
 mod alerts;
 mod daemon;
+mod device_rights;
 mod doors;
 mod fleet;
 mod hosts;
@@ -19,6 +20,7 @@ mod requests;
 mod sessions;
 mod time;
 mod watch;
+mod web;
 mod worktrees;
 
 use std::sync::Arc;
@@ -52,6 +54,7 @@ pub struct Service {
     pub remotes: Arc<Remotes>,
     pub alerts: Alerts,
     pub delivery: crate::alerts::Parts,
+    pub web: Arc<crate::web::Web>,
     pub health: Health,
     pub started: Moment,
 }
@@ -75,7 +78,7 @@ macro_rules! handlers {
             type ExportTimeStream = Stream<ExportTimeResponse>;
 
             $(async fn $rpc(&self, request: tonic::Request<$request>) -> tonic::Result<Response<$response>> {
-                self.admit(stringify!($rpc))?;
+                self.admit(stringify!($rpc), request.get_ref())?;
                 Ok(Response::new(self.service.$rpc(request.into_inner()).await?))
             })+
 
@@ -83,6 +86,7 @@ macro_rules! handlers {
                 &self,
                 request: tonic::Request<ReportEventRequest>,
             ) -> tonic::Result<Response<ReportEventResponse>> {
+                self.admit("report_event", request.get_ref())?;
                 let guest = self.guest(&request);
                 Ok(Response::new(self.service.report_event(request.into_inner(), guest).await?))
             }
@@ -145,6 +149,9 @@ handlers! {
     list_hosts(ListHostsRequest) -> ListHostsResponse;
     remove_host(RemoveHostRequest) -> RemoveHostResponse;
     mark_clients(MarkClientsRequest) -> MarkClientsResponse;
+    get_page(GetPageRequest) -> GetPageResponse;
+    pair_device(PairDeviceRequest) -> PairDeviceResponse;
+    revoke_device(RevokeDeviceRequest) -> RevokeDeviceResponse;
     create_demo(CreateDemoRequest) -> CreateDemoResponse;
     clear_demo(ClearDemoRequest) -> ClearDemoResponse;
     ping(PingRequest) -> PingResponse;

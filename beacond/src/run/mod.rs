@@ -27,6 +27,7 @@ use crate::remote::{Mirrors, Remotes};
 use crate::run::startup::Error;
 use crate::store::Store;
 use crate::store::follow_up::{FollowUp, Stage};
+use crate::web::Web;
 use crate::worktrees::Worktrees;
 use crate::{alerts, rpc};
 
@@ -224,7 +225,18 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
     sources.restore_titles().await;
     tracing::info!(version = beacon_proto::VERSION, socket = %paths.socket.display(), "started");
 
+    let (door, devices) = tokio::sync::mpsc::unbounded_channel();
+    let web = Arc::new(Web {
+        devices: Arc::new(beacon_web::Devices::load(paths.data.join("devices.json"))),
+        config: config.subscribe(),
+        alerts: alerts.clone(),
+        health: health.clone(),
+        door,
+        applied: Default::default(),
+    });
+    keep_running("serves the page", &health, web.clone(), Web::follow);
     let service = rpc::Service {
+        web,
         actions,
         engine: handle.clone(),
         intake,
@@ -239,7 +251,7 @@ async fn serve(paths: &Paths) -> Result<(), Error> {
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
         () = file_changes::deleted(&paths.socket) => Err(Error::SocketDeleted(paths.socket.clone())),
-        error = rpc::serve(listener, service) => Err(error.into()),
+        error = rpc::serve(listener, devices, service) => Err(error.into()),
         _ = &mut engine => return Err(std::io::Error::other("the engine stopped").into()),
     };
     files::remove_optional(&paths.socket)?;

@@ -124,6 +124,9 @@ impl Windows {
                 Some(sidebar) if sidebar.can_stay(window) => {
                     has_changed |= sidebar.mend(&self.server, id, window);
                 }
+                Some(sidebar) if sidebar.was_swapped(window) => {
+                    has_changed |= sidebar.swap_back(&self.server, window).is_ok();
+                }
                 Some(sidebar) => {
                     let _ = sidebar.close(&self.server, id, window);
                     has_changed = true;

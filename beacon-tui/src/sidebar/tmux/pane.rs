@@ -70,6 +70,25 @@ impl Sidebar {
         is_last && window.panes.len() > 1 && window.columns >= LEAST_WINDOW_COLUMNS && fits
     }
 
+    /// It has the cell of one of the person's panes, which closing it would take from them.
+    pub fn was_swapped(&self, window: &Window) -> bool {
+        let is_last = window.panes.last().is_some_and(|last| last.id == self.pane);
+        !is_last && window.panes.len() == self.seen.0
+    }
+
+    /// Moves it to the last cell, and leaves the others in their new order.
+    pub fn swap_back(&self, server: &Server, window: &Window) -> io::Result<()> {
+        let later = Vec::from_iter(window.panes.iter().skip_while(|it| it.id != self.pane).skip(1));
+        let swaps = Vec::from_iter(
+            later.iter().map(|it| ["swap-pane", "-d", "-s", &self.pane, "-t", &it.id]),
+        );
+        let active = window.active().filter(|it| it.id != self.pane).or(later.first().copied());
+        let select = active.map(|active| ["select-pane", "-t", &active.id]);
+        let commands =
+            swaps.iter().map(|words| &words[..]).chain(select.as_ref().map(|words| &words[..]));
+        keeping_zoom(server, window, &Vec::from_iter(commands)).map(drop)
+    }
+
     /// The pane that the person is on, or was on before the sidebar.
     pub fn neighbour<'a>(&self, window: &'a Window) -> Option<&'a str> {
         let others = window.panes.iter().rev().filter(|pane| pane.id != self.pane);

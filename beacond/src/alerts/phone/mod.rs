@@ -150,7 +150,7 @@ async fn push(
         due.iter().map(|(session, need)| message(parts, config, session, need.kind, need.request)),
     );
     if let Err(failure) =
-        ntfy::publish(topic, &config.phone, &merged(digest::of(&keys), &messages)).await
+        ntfy::publish(topic, &config.phone, &merged(config, digest::of(&keys), &messages)).await
     {
         tracing::warn!("cannot push to the phone: {}", failure.why);
         parts
@@ -212,11 +212,13 @@ fn message(
     Message { body: message.body.replace('\n', " · "), ..message }
 }
 
-fn merged(id: String, messages: &[Message]) -> Push {
+fn merged(config: &Config, id: String, messages: &[Message]) -> Push {
     let is_urgent =
         messages.iter().any(|it| matches!(it.kind, AlertKind::Attention | AlertKind::Failed));
+    let page = config.web.addresses().into_iter().next();
     if let [only] = messages {
-        return Push { id, title: only.title.clone(), body: only.body.clone(), is_urgent };
+        let link = page.map(|page| beacon_web::link_to(&page, &only.session.id));
+        return Push { id, title: only.title.clone(), body: only.body.clone(), is_urgent, link };
     }
     let mut lines = Vec::from_iter(
         messages
@@ -227,13 +229,20 @@ fn merged(id: String, messages: &[Message]) -> Push {
     lines.extend(
         (messages.len() > MAX_LINES).then(|| format!("and {} more", messages.len() - MAX_LINES)),
     );
-    Push { id, title: super::bursts::merged(messages).title, body: lines.join("\n"), is_urgent }
+    Push {
+        id,
+        title: super::bursts::merged(messages).title,
+        body: lines.join("\n"),
+        is_urgent,
+        link: page,
+    }
 }
 
 /// Pushes a sample, also while the person is at the desk. `None` if there is no phone.
 pub async fn try_out(parts: &Parts, kind: AlertKind, session: &Session) -> Option<Delivery> {
     let config = parts.config.borrow().clone();
     let push = merged(
+        &config,
         format!("{:016x}", fastrand::u64(..)),
         &[message(parts, &config, session, kind, None)],
     );

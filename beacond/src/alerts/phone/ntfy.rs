@@ -5,13 +5,13 @@ use std::time::Duration;
 use beacon_system::files::Style;
 use beacon_system::text;
 use reqwest::header::RETRY_AFTER;
-use reqwest::{Client, RequestBuilder, StatusCode, Url};
+use reqwest::{RequestBuilder, StatusCode, Url};
 use serde_json::Value;
 
 use crate::base::blocking;
+use crate::base::http::{cause, client};
 use crate::config::Phone;
 
-const DEADLINE: Duration = Duration::from_secs(10);
 /// The server turns a message of over 4,096 bytes into a file.
 const MAX_BODY_BYTES: usize = 4000;
 
@@ -31,6 +31,8 @@ pub struct Push {
     pub title: String,
     pub body: String,
     pub is_urgent: bool,
+    /// Where a tap on it leads.
+    pub link: Option<Url>,
 }
 
 pub struct Failure {
@@ -54,6 +56,7 @@ pub async fn publish(topic: &Url, settings: &Phone, push: &Push) -> Result<(), F
         ("priority", priority),
         ("sid", &push.id),
     ]);
+    let request = request.query(&Vec::from_iter(push.link.iter().map(|it| ("click", it.as_str()))));
     send(request.body(body), settings).await.map(drop)
 }
 
@@ -73,21 +76,6 @@ pub async fn quota(topic: &Url, settings: &Phone) -> Option<Quota> {
     let account = send(request, settings).await.ok()?;
     let limit = account["limits"]["messages"].as_u64().filter(|limit| *limit > 0)?;
     Some(Quota { limit, left: account["stats"]["messages_remaining"].as_u64()? })
-}
-
-/// Each push has its own, so that the certificates take no memory in between.
-async fn client() -> Result<Client, String> {
-    let build = || {
-        #[allow(deprecated, reason = "the other provider takes minutes to compile")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A redirect would turn the request into one that publishes nothing, and succeeds.
-        Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .timeout(DEADLINE)
-            .build()
-            .map_err(cause)
-    };
-    tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?
 }
 
 async fn send(mut request: RequestBuilder, settings: &Phone) -> Result<Value, Failure> {
@@ -122,11 +110,4 @@ async fn send(mut request: RequestBuilder, settings: &Phone) -> Result<Value, Fa
         retry_after: seconds.map(Duration::from_secs),
         code: answer["code"].as_u64(),
     })
-}
-
-/// Without the address, since whoever knows the topic can read it.
-fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-    text::fit(&causes.last().unwrap_or(&error).to_string(), 200)
 }

@@ -73,8 +73,7 @@ pub const MARKS: [(State, &str); 4] = [
 
 /// The session's place in [`MARKS`].
 pub fn mark(session: &Session) -> Option<usize> {
-    let state = match session.shown_state() {
-        State::Background if session.unread => State::Ready,
+    let state = match session.marked_state() {
         State::Working | State::Background => State::Working,
         state if session.unread => state,
         _ => return None,
