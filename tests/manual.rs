@@ -13,11 +13,11 @@ fn with_tools_the_api_examples_work() {
         bed.link(program, tool(&format!("bin/{program}")).as_ref());
     }
     for (language, program, expected) in [
-        ("sh", "sh", "\"state\": \"STATE_READY\""),
+        ("shell", "sh", "\"state\": \"STATE_READY\""),
         ("python", "python", "api needs you"),
         ("js", "node", "1 marked as read"),
     ] {
-        bed.write("home/example", &examples("docs/api.md", language)[0]);
+        bed.write("home/example", &examples("docs/scripting.md", language)[0]);
         let output = bed.sh(&format!("{program} example"));
         assert!(output.contains(expected), "{output}");
     }

@@ -1,4 +1,4 @@
-//! Measures release builds against the targets in `docs/performance.md`. It reads Linux's `/proc`.
+//! Measures release builds against the targets in `docs/quality.md`. It reads Linux's `/proc`.
 //!
 //! `cargo bench` runs every part, and `cargo bench -- hook rest` runs those two.
 

@@ -1,4 +1,4 @@
-//! Tries to break each promise in `docs/reliability.md`. `BEACON_TEST_LONG=1` tries for longer.
+//! Tries to break each promise in `docs/quality.md`. `BEACON_TEST_LONG=1` tries for longer.
 
 mod fuzz;
 #[cfg(target_os = "linux")]

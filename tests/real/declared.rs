@@ -8,7 +8,7 @@ use super::rig::{Agent, Rig, run_with};
 use crate::bed::{Bed, examples, until};
 
 fn declare(bed: &mut Bed, model: &Model) {
-    bed.configure(&examples("docs/custom-agents.md", "toml")[0], "");
+    bed.configure(&examples("docs/agents.md", "toml")[0], "");
     let url = format!("{}/v1", model.url);
     bed.env.extend([("OPENAI_API_KEY", "dummy".to_owned()), ("OPENAI_BASE_URL", url)]);
 }

@@ -48,7 +48,7 @@ real! {
         let project = "projects.\"~/project\"";
         rig.bed.ok(&["config", "set", "phone.ntfy", &topic, "clockify.url", &url, project, "api"]);
 
-        let blocks = examples("docs/tasks.md", "sh").concat();
+        let blocks = examples("docs/getting-started.md", "bash").concat();
         rig.bed.write("home/tasks.sh", blocks);
         let shell = rig.shell();
         shell.keys(&["CLOCKIFY_API_KEY=s3cret sh -e ~/tasks.sh > ~/said 2>&1; echo status $? >> ~/said", "Enter"]);

@@ -16,7 +16,7 @@ const LOSSES: [Loss; 6] = [
     Loss::AllButScreen,
 ];
 
-/// For each loss: the stretches that stay right, which `docs/accuracy.md` publishes, and how many
+/// For each loss: the stretches that stay right, which `docs/quality.md` publishes, and how many
 /// alerts are missed and needless. No pane may be wrong.
 fn figures(agent: &str, more: &[Loss]) -> String {
     let traces = trace::in_folder(&Agent::named(agent), agent);

@@ -1,4 +1,4 @@
-//! Replays the recordings of the real agents. `--nocapture` shows the figures in `docs/states.md`.
+//! Replays the recordings of the real agents. `--nocapture` shows the figures in `docs/quality.md`.
 
 mod feed;
 mod fuzz;

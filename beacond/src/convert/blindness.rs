@@ -35,7 +35,7 @@ pub fn cure(session: &Session) -> String {
         LostSource::Hooks | LostSource::Screen => {
             let own = find(HOOKS, name).map_or("", |hooks| hooks.fix());
             format!(
-                "if it was started before `beacon install`, restart it. {own}. In a sandbox, give it a guest folder, as docs/sandboxes.md shows"
+                "if it was started before `beacon install`, restart it. {own}. In a sandbox, give it a guest folder, as docs/remote.md shows"
             )
         }
         LostSource::Log => format!(
