@@ -37,6 +37,7 @@ jobs:
         run: |
           plutil -lint "$HOME"/Library/LaunchAgents/dev.beacon.*.plist
           codesign --verify --strict /Applications/Beacon.app
+          codesign -dvv "$(command -v beacond)"
       - name: launchd brings a killed daemon back
         env:
           BEACON_NO_AUTOSTART: "1"

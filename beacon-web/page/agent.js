@@ -85,6 +85,7 @@ function answerPlace(parent) {
  */
 export function openAgent(main, id) {
   let session = id;
+  let work = "";
   const deed = (/** @type {string} */ label, /** @type {string} */ is) => button(label, () => act({ is, session }).then(tell));
   const back = make("a", "back", "‹ Inbox");
   back.href = "#";
@@ -108,6 +109,11 @@ export function openAgent(main, id) {
       return;
     }
     session = row.id;
+    // What these two have loaded is of an earlier turn or check.
+    const latest = JSON.stringify([row.answered_at, row.marks]);
+    check.open &&= latest === work;
+    changes.open &&= latest === work;
+    work = latest;
     title.textContent = row.label;
     showRequests(row.requests);
     showAnswer(row);

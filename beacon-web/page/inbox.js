@@ -9,7 +9,8 @@ import { make } from "./dom.js";
  * @returns {HTMLElement}
  */
 export function stateLine(row) {
-  return make("p", "faint", make("span", row.state, row.state_word), ` · ${[row.agent, ...row.marks].join(" · ")}`);
+  const marks = row.marks.flatMap((mark) => [" · ", make("span", "strong", mark)]);
+  return make("p", "faint", make("span", row.state, row.state_word), ` · ${row.agent}`, ...marks);
 }
 
 /**

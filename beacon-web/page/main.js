@@ -69,7 +69,7 @@ async function connect() {
     await follow(connection, take).catch(() => {});
     connection.abort();
     if (isPaired()) {
-      offline.textContent ||= "Cut off from Beacon, and trying again. What you see may be old.";
+      offline.textContent ||= "Cut off from Beacon, and reconnecting. What you see may be old.";
       await new Promise((done) => setTimeout(done, RETRY_MS));
     }
   }

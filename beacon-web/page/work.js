@@ -56,7 +56,7 @@ function file(patch) {
 
 /**
  * @param {() => string} session
- * @returns {{check: HTMLElement, changes: HTMLElement}}
+ * @returns {{check: HTMLDetailsElement, changes: HTMLDetailsElement}}
  */
 export function workCards(session) {
   const check = folded("Check output", async () => [make("pre", "", (await look("check", session())).text ?? "")]);

@@ -66,6 +66,11 @@ pub fn for_markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
+/// One spelling for a name with accents, which Finder stores apart from their letters.
+pub fn composed(name: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(name).collect()
+}
+
 pub fn width(text: &str) -> usize {
     line(text).width()
 }

@@ -101,7 +101,9 @@ fn a_launched_agent_or_marked_wrapper_is_idle_until_it_is_prompted_or_killed() {
     let bed = Bed::started();
     let tmux = bed.tmux("default");
     tmux.window("work", "bystander", "cat");
-    tmux.window("work", "wrapped", "BEACON_AGENT=Codex exec cat");
+    // macOS hides the variables of its own programs, and kills a copy unless it is signed again.
+    bed.sh("cp /bin/cat copy; [ \"$(uname)\" != Darwin ] || codesign -f -s - copy");
+    tmux.window("work", "wrapped", "BEACON_AGENT=Codex exec ~/copy");
     let claude = tmux.agent("claude", "api");
     let row = |session: &Value| {
         format!(

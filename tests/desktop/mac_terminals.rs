@@ -9,6 +9,10 @@ use crate::bed::{Bed, FakeAgent, Running, Tmux, run, until};
 
 /// Attaches a client under a program at this path. What the terminal is sent goes to `tmp/screen`.
 fn attach(tmux: &Tmux, path: &str) -> (Running, String) {
+    attach_by(tmux, path, "tmux attach")
+}
+
+fn attach_by(tmux: &Tmux, path: &str, command: &str) -> (Running, String) {
     let (bed, program) = (tmux.bed, tmux.bed.text(path));
     run(
         bed.command("sh").args(["-c", "mkdir -p \"${0%/*}\"; cp /usr/bin/script \"$0\"", &program]),
@@ -16,7 +20,7 @@ fn attach(tmux: &Tmux, path: &str) -> (Running, String) {
     );
     let mut terminal = bed.command(&program);
     terminal
-        .args(["-qf", "-c", "stty cols 80 rows 24; tmux attach", &bed.text("tmp/screen")])
+        .args(["-qf", "-c", &format!("stty cols 80 rows 24; {command}"), &bed.text("tmp/screen")])
         .env("WEZTERM_UNIX_SOCKET", "/gui");
     let terminal = Running(
         terminal.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
@@ -137,10 +141,15 @@ fn iterm_is_opened_by_its_id_while_macos_waits_for_consent() {
     let bed = bed();
     let tmux = bed.tmux("default");
     let (agent, _terminal) = (tmux.agent("claude", "api"), attach(&tmux, "iTerm2/iTermServer-3.5"));
-    record(&bed, "while [ -d ~ ] && [ ! -e ~/allowed ]; do sleep 0.05; done; touch ~/answered");
+    record(
+        &bed,
+        "echo >> ~/asked; while [ -d ~ ] && [ ! -e ~/allowed ]; do sleep 0.05; done; touch ~/answered",
+    );
     let (jumped, calls) = jump(&bed, &agent);
     assert_eq!(calls, "open -b com.googlecode.iterm2\n");
     assert!(jumped["note"].to_string().contains("if macOS asks"), "{jumped}");
+    assert!(jump(&bed, &agent).0["note"].to_string().contains("if macOS asks"));
+    assert_eq!(bed.read("home/asked"), "\n", "no second script joins the one that waits");
     bed.write("home/allowed", "");
     until(|| bed.path("home/answered").exists(), |answered| *answered);
 }
@@ -166,4 +175,94 @@ fn a_spinner_in_the_title_does_not_hide_an_older_ghosttys_tab() {
     let marks = || bed.read("tmp/screen").matches("\x1b[22;2t").count();
     let before = marks();
     assert!(bed.ok(&["focus-status"]).contains("has that tab in front") && marks() == before);
+}
+
+#[test]
+fn a_finished_tab_with_the_same_device_is_passed_over() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let path = "Terminal.app/Contents/MacOS/Terminal";
+    let (agent, (_terminal, tty)) = (tmux.agent("claude", "api"), attach(&tmux, path));
+    let finished = format!("case $2 in *'processes of t)'*) ;; *) row done {tty} true done;; esac");
+    record(&bed, &format!("{finished}; row ours {tty} $front zsh"));
+    assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.apple.Terminal\"\n");
+}
+
+#[test]
+fn a_pane_that_iterm_draws_itself_is_selected_there() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "api");
+    let _terminal = attach_by(&tmux, "iTerm.app/Contents/MacOS/iTerm2", "tmux -CC attach");
+    record(&bed, &format!("row other %0 false sh; row ours {} $front sh", agent.pane));
+    let (jumped, calls) = jump(&bed, &agent);
+    assert_eq!(
+        (&jumped["raised"], &*calls),
+        (&json!(true), "focus ours in \"com.googlecode.iterm2\"\n")
+    );
+}
+
+#[test]
+fn a_shell_that_kiro_wraps_still_has_its_tab_and_its_agent_is_restored() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    bed.sh("cp /usr/bin/script 'zsh (kiro-cli-term)'");
+    let wrap = |command: &str| format!("~/'zsh (kiro-cli-term)' -qc '{command}' /dev/null");
+    let agent =
+        FakeAgent::start(&bed, "claude", "api", |obey| tmux.window("work", "api", &wrap(obey)));
+    let wrapped = format!("tty > ~/outer; {}", wrap("tmux attach"));
+    let _terminal = attach_by(&tmux, "iTerm.app/Contents/MacOS/iTerm2", &wrapped);
+    record(&bed, &format!("row ours {} $front zsh", bed.read("home/outer").trim()));
+    assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.googlecode.iterm2\"\n");
+    until(
+        || bed.sql("SELECT id FROM sessions WHERE restore_point IS NOT NULL"),
+        |kept| kept.len() == 1,
+    );
+}
+
+#[test]
+fn an_agent_that_an_application_runs_with_no_terminal_opens_that_application() {
+    let bed = bed();
+    record(&bed, ":");
+    let mut application = None;
+    let agent = FakeAgent::start(&bed, "claude", "api", |obey| {
+        let mut shell = bed.command("setsid");
+        shell.args(["sh", "-c", &format!("exec {}", obey.trim_end_matches("; exec sh"))]);
+        shell.env("__CFBundleIdentifier", "com.example.desk").stdin(Stdio::null());
+        application = Some(Running(shell.spawn().unwrap()));
+        String::new()
+    });
+    agent.turn("a");
+    bed.ok(&["jump", "api"]);
+    assert_eq!(bed.read("tmp/calls"), "open -b com.example.desk\n");
+}
+
+/// It lets a minute pass, so it is left to the long run.
+#[test]
+fn the_terminal_is_not_asked_once_the_person_has_left() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let path = "iTerm.app/Contents/MacOS/iTerm2";
+    let (agent, (_terminal, tty)) = (tmux.agent("claude", "api"), attach(&tmux, path));
+    tmux.run(&["select-window", "-t", &agent.pane]);
+    record(&bed, &format!("echo >> ~/asked; row ours {tty} false zsh"));
+    agent.turn("a");
+    until(|| bed.read("home/asked"), |asked| !asked.is_empty());
+    std::thread::sleep(std::time::Duration::from_secs(65));
+    let before = bed.read("home/asked");
+    std::thread::sleep(std::time::Duration::from_secs(10));
+    assert_eq!((bed.read("home/asked"), &agent.session()["unread"]), (before, &json!(true)));
+}
+
+#[test]
+fn a_name_is_found_however_its_accents_are_stored() {
+    let bed = bed();
+    let tmux = bed.tmux("default");
+    let agent = tmux.agent("claude", "cafe\u{301}");
+    agent.turn("a");
+    assert_eq!(agent.session()["project"], "caf\u{e9}");
+    for typed in ["caf\u{e9}", "cafe\u{301}"] {
+        bed.ok(&["explain", typed]);
+        assert_eq!(bed.turns(&["--project", typed]).len(), 1);
+    }
 }

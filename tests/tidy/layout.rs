@@ -60,6 +60,8 @@ const TMUX_PATHS: &[&str] = &[
     "beacon-cli/src/commands/selftest/mod.rs",
     "beacon-cli/src/commands/report.rs",
     "beacon-cli/src/commands/uninstall.rs",
+    // It reads a variable of iTerm2's that has the name.
+    "beacond/src/terminals/iterm.rs",
     // Stored words.
     "core/src/binding.rs",
     "core/src/source.rs",

@@ -26,6 +26,7 @@ const STRANGERS: &[(&str, &[&str])] = &[
     ),
     ("beacon-tray", &["sqlx", "beacon-core", "beacond"]),
     ("beacon-tui", &["sqlx", "beacon-core", "beacond"]),
+    ("beacon-web", &["sqlx", "beacon-core", "beacond"]),
     ("beacon-cli", &["sqlx", "beacon-core", "beacond"]),
     ("client", &["sqlx", "beacon-core", "beacond", "ratatui", "eframe", "clap"]),
     ("beacond", &["beacon-cli", "beacon-tray", "beacon-tui"]),
@@ -96,14 +97,14 @@ fn the_manual_has_every_error_reason() {
             it.meaning()
         )
     };
-    let page = read(&root("docs/api.md"));
+    let page = read(&root("docs/scripting.md"));
     let wanted = page.split(HEAD).next().unwrap().to_owned()
         + HEAD
         + &String::from_iter(beacon_proto::Reason::ALL.iter().map(row));
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(root("docs/api.md"), &wanted).unwrap();
+        std::fs::write(root("docs/scripting.md"), &wanted).unwrap();
     }
-    assert!(read(&root("docs/api.md")) == wanted, "run `UPDATE_DOCS=1 tests/run tidy`");
+    assert!(read(&root("docs/scripting.md")) == wanted, "run `UPDATE_DOCS=1 tests/run tidy`");
 }
 
 #[test]

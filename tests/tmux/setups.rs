@@ -62,8 +62,9 @@ fn a_client_in_control_mode_takes_the_jump() {
     until(shown, |pane| pane == "%0");
     bed.ok(&["jump", "api"]);
     assert_eq!(shown(), agent.pane);
-    client.kill().unwrap();
-    client.wait().unwrap();
+    drop(client.stdin.take());
+    let told = String::from_utf8(client.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(told.matches("%session-changed").count(), 1, "only as it attaches: {told}");
 }
 
 #[test]

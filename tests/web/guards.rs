@@ -138,7 +138,7 @@ fn a_device_answers_only_the_request_that_it_saw_and_does_nothing_wider() {
     let bed = &Bed::started();
     let tmux = bed.tmux("default");
     let (agent, terminal) = (tmux.agent("claude", "api"), tmux.attach("work"));
-    bed.ok(&["web", "on"]);
+    bed.ok(&["config", "set", "alerts.terminal", "auto", "web.on", "true"]);
     let token = pair(bed, code(bed));
     terminal.until_shown("A new device was paired");
     agent.prompt("a");
@@ -161,6 +161,7 @@ fn a_device_answers_only_the_request_that_it_saw_and_does_nothing_wider() {
     let earlier_run = json!({"key": "earlier", "deed": current});
     assert!(post(bed, "api/act", &token, earlier_run).1.contains("restarted"));
     assert!(!bed.read("home/api-1.answer").contains("allow"));
+    dbg!(act("3", current.clone()), agent.session());
     assert_eq!(
         [act("3", current.clone()).0, act("3", current.clone()).0, act("4", current).0],
         [200, 200, 409]

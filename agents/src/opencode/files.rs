@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use beacon_core::{Agent, Fact, Moment, Observation, ParsedTitle, Source, TitleRank};
 use beacon_proto::v1::Finding;
+use beacon_system::files::writes_are_told_at_close;
 use beacon_system::process;
 
 use super::database::{self, Conversation};
@@ -77,6 +78,8 @@ struct OpenCodeReader {
     /// The sessions whose name and last turn are to be read once, though their plugin runs.
     due: BTreeSet<String>,
     has_changed: bool,
+    /// An OpenCode with no plugin is running.
+    has_strays: bool,
     looked_at: Moment,
     wants_listing: bool,
     is_unreadable: bool,
@@ -130,6 +133,17 @@ impl OpenCodeReader {
                 Ok(())
             });
         }
+    }
+
+    fn has_news(&self) -> bool {
+        self.has_changed
+            || !self.due.is_empty()
+            || self.unhooked.keys().any(|key| self.held.is_in_turn(key))
+    }
+
+    /// It keeps its write-ahead log open, and macOS tells of no write to such a file.
+    fn lacks_events(&self) -> bool {
+        writes_are_told_at_close() && (self.has_strays || !self.unhooked.is_empty())
     }
 
     fn notice_unheld(&mut self, now: Moment) {
@@ -195,7 +209,12 @@ impl Reader for OpenCodeReader {
     }
 
     fn poll(&mut self, context: &mut ReadContext) {
-        if self.needs_polling() {
+        if self.lacks_events() {
+            let logs =
+                Vec::from_iter(self.databases.keys().map(|it| format!("{}-wal", it.display())));
+            logs.iter().for_each(|log| self.changed(log.as_ref(), context));
+        }
+        if self.has_news() {
             self.read_sessions(context);
         }
         if std::mem::take(&mut self.has_changed) {
@@ -209,6 +228,7 @@ impl Reader for OpenCodeReader {
     }
 
     fn adopt(&mut self, strays: &[&Stray], context: &mut ReadContext) {
+        self.has_strays = !strays.is_empty();
         for stray in strays {
             let pid = stray.process.id.pid;
             self.add_place(paths::moved_database(&|name| process::variable(pid, name)));
@@ -256,9 +276,7 @@ impl Reader for OpenCodeReader {
     }
 
     fn needs_polling(&self) -> bool {
-        self.has_changed
-            || !self.due.is_empty()
-            || self.unhooked.keys().any(|key| self.held.is_in_turn(key))
+        self.has_news() || self.lacks_events()
     }
 
     fn watched_folders(&self) -> Vec<PathBuf> {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
@@ -15,6 +16,8 @@ use tokio::net::unix::pipe::Receiver;
 
 use super::board::{Place, Press};
 
+const WRITE_DEADLINE: Duration = Duration::from_millis(200);
+const WRITE_PAUSE: Duration = Duration::from_millis(1);
 /// Takes the second screen, hides the cursor, stops wrapping, asks for clicks, and clears.
 const FRESH_START: &[u8] = b"\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1006h\x1b[m\x1b[2J";
 
@@ -53,14 +56,18 @@ impl Screen {
         self.drawn = is_written.then_some((frame, layout_mark));
     }
 
-    /// A terminal may take less than a frame at a time, so this waits briefly for room.
+    /// macOS takes about a kilobyte at a time, and cannot poll a terminal, so this pauses for room.
     fn write(&self, mut bytes: &[u8]) -> io::Result<()> {
-        let patience = rustix::event::Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
-        let mut tty = &self.tty;
+        let deadline = Instant::now() + WRITE_DEADLINE;
         while !bytes.is_empty() {
-            let mut room = [rustix::event::PollFd::new(tty, rustix::event::PollFlags::OUT)];
-            rustix::event::poll(&mut room, Some(&patience))?;
-            bytes = &bytes[tty.write(bytes)?..];
+            match (&self.tty).write(bytes) {
+                Err(error)
+                    if error.kind() == io::ErrorKind::WouldBlock && Instant::now() < deadline =>
+                {
+                    std::thread::sleep(WRITE_PAUSE)
+                }
+                written => bytes = &bytes[written?..],
+            }
         }
         Ok(())
     }

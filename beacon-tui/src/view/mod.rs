@@ -195,7 +195,7 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
         }
         (_, Mode::Reply { session, text }) => {
             let label = text::fit(model.find(session).map_or("", |it| it.label.as_str()), 30);
-            let hint = "  Enter send · Alt-Enter new line · Esc later";
+            let hint = "  Enter send · Ctrl-J new line · Esc later";
             let heading = Line::from(vec![format!(" Reply to {label}").bold(), hint.dim()]);
             let lines = [vec![heading], reply_lines(text, area.width)].concat();
             return frame.render_widget(ratatui::widgets::Paragraph::new(lines), area);

@@ -110,7 +110,12 @@ impl Actions {
             let aliases =
                 |id: &str| by_id.get(id).map(|session| aliases(session)).unwrap_or_default();
             let remote = Vec::from_iter(remote.iter().map(names));
-            match tracker.resolve(&name, socket.as_deref(), &remote, aliases) {
+            match tracker.resolve(
+                &beacon_system::text::composed(&name),
+                socket.as_deref(),
+                &remote,
+                aliases,
+            ) {
                 Ok(id) => Vec::from_iter(view(&id)),
                 Err(TargetError::Ambiguous(ids)) => ids.iter().filter_map(view).collect(),
                 Err(TargetError::NotFound) => Vec::new(),

@@ -214,13 +214,19 @@ impl Folders {
 
 fn project_root(cwd: &Path) -> io::Result<PathBuf> {
     let repository = locate(cwd)?.filter(Location::is_project);
-    Ok(repository.map_or_else(|| cwd.to_owned(), |it| it.main_folder()))
+    let root = repository.map_or_else(|| cwd.to_owned(), |it| it.main_folder());
+    // Only there do both spellings lead to one folder.
+    let composed =
+        root.to_str().filter(|_| cfg!(target_os = "macos")).map(beacon_system::text::composed);
+    Ok(composed.map_or(root, PathBuf::from))
 }
 
 /// What a project is called if the settings do not name it.
 pub fn plain_name(root: &Path) -> String {
     let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
-    name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(&name).to_owned()
+    beacon_system::text::composed(
+        name.strip_suffix(".git").filter(|name| !name.is_empty()).unwrap_or(&name),
+    )
 }
 
 #[cfg(test)]

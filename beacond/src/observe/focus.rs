@@ -45,7 +45,9 @@ impl FocusJudge {
             (Some(terminal), _) => terminals::focus(&terminal).await,
             (None, Some(sought))
                 if terminals::is_titled_in_front(
-                    &ClientProcess::of_desktop(sought.server).await,
+                    &self
+                        .with_known_terminals(ClientProcess::of_desktop(sought.server).await)
+                        .await,
                     |title| sought.is_named_by(title),
                 )
                 .await =>
@@ -126,12 +128,20 @@ impl FocusJudge {
         );
     }
 
+    pub async fn with_known_terminals(&self, desktop: ClientProcess) -> Vec<ClientProcess> {
+        [vec![desktop], self.known_terminals().await].concat()
+    }
+
     pub async fn terminal_findings(&self) -> Vec<Finding> {
+        join_all(self.known_terminals().await.iter().map(terminals::probe)).await
+    }
+
+    async fn known_terminals(&self) -> Vec<ClientProcess> {
         let mut clients = whereabouts::plain_terminals(&self.engine).await;
         clients.extend(
             self.places.outermost_clients().await.iter().map(|(_, client)| client.process()),
         );
-        join_all(clients.iter().map(terminals::probe)).await
+        clients
     }
 
     /// When the person last used a known terminal or a desktop, and whether a desktop has told.

@@ -238,7 +238,8 @@ fn search_inside(
     });
     let mut found = on_terminals.take(MAX_PROCESSES).filter_map(|info| {
         let inner = search(info, declared, inner_terminals)?;
-        Some(Match { has_keyboard: inner.has_keyboard && runs(info.parent, &RELAYS), ..inner })
+        let is_relayed = runs(info.parent, &RELAYS) || process::wraps_a_shell(info.parent);
+        Some(Match { has_keyboard: inner.has_keyboard && is_relayed, ..inner })
     });
     found.next().filter(|_| found.next().is_none())
 }

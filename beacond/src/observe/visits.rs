@@ -90,6 +90,12 @@ impl FocusJudge {
 
     /// A key pressed since the outcome shows that the person is there, where focus cannot be proved.
     async fn is_visited(&self, pane: &Pane, layout: &Layout, outcome_at: Moment) -> bool {
+        // Asking a terminal may cost a process, and whoever has left the desk has read nothing.
+        let is_recent =
+            |client: &Client| now().since(Moment(client.activity as i64 * 1000)) < MAX_IDLE;
+        if !layout.clients.iter().any(|client| client.pane == pane.id && is_recent(client)) {
+            return false;
+        }
         let is_in_use = |client: &&Client| {
             client.pane == pane.id && client.focused && client.activity as i64 * 1000 > outcome_at.0
         };

@@ -25,10 +25,13 @@ pub async fn pane_of(engine: &Handle, id: &SessionId) -> Result<Pane> {
     engine.read(find).await?
 }
 
-pub async fn plain_terminal(engine: &Handle, id: &SessionId) -> Option<ClientProcess> {
+pub async fn process_outside_panes(engine: &Handle, id: &SessionId) -> Option<ProcessId> {
     let id = id.clone();
-    let process = engine.read(move |tracker| tracker.get(&id)?.process_outside_panes());
-    Some(client(&terminal_of(process.await.ok()??)?))
+    engine.read(move |tracker| tracker.get(&id)?.process_outside_panes()).await.ok()?
+}
+
+pub async fn plain_terminal(engine: &Handle, id: &SessionId) -> Option<ClientProcess> {
+    Some(client(&terminal_of(process_outside_panes(engine, id).await?)?))
 }
 
 pub async fn plain_terminals(engine: &Handle) -> Vec<ClientProcess> {

@@ -83,7 +83,8 @@ impl Client {
     }
 
     pub fn process(&self) -> ClientProcess {
-        ClientProcess::of_client(self.pid, &self.tty)
+        let drawn_pane = (!self.has_terminal()).then(|| self.pane.to_string());
+        ClientProcess::of_client(self.pid, &self.tty).drawing(drawn_pane)
     }
 }
 

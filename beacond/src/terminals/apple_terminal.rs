@@ -1,31 +1,34 @@
-//! Terminal.app.
+//! Terminal.app. A tab that has finished still gives its tty, which a newer tab may have.
 
 use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.apple.Terminal";
 const LIST: &str = r#"set frontTty to ""
 try
-  if frontmost then set frontTty to tty of selected tab of front window
+  set frontTab to selected tab of front window
+  if frontmost and (count of (get processes of frontTab)) > 0 then set frontTty to tty of frontTab
 end try
 repeat with w in windows
   -- The settings window has no tabs.
   try
     repeat with t in tabs of w
-      set found to found & my row(tty of t, tty of t, (tty of t) is frontTty, custom title of t)
+      if (count of (get processes of t)) > 0 then
+        set found to found & my row(tty of t, tty of t, (tty of t) is frontTty, custom title of t)
+      end if
     end repeat
   end try
 end repeat"#;
 const FOCUS: &str = "repeat with w in windows
   try
     repeat with t in tabs of w
-      if (tty of t) is wanted then
+      if (tty of t) is wanted and (count of (get processes of t)) > 0 then
         -- A change of order changes what `w` stands for, so the id is taken first.
-                set theId to id of w
-                set selected of t to true
-                set miniaturized of window id theId to false
-                set index of window id theId to 1
-                set frontmost of window id theId to true
-                activate
+        set theId to id of w
+        set selected of t to true
+        set miniaturized of window id theId to false
+        set index of window id theId to 1
+        set frontmost of window id theId to true
+        activate
         return
       end if
     end repeat

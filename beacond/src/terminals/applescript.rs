@@ -30,7 +30,7 @@ pub async fn surfaces(
         [id, tty, focused, title] => Some(Surface {
             id: id.to_owned(),
             title: title.to_owned(),
-            tty: tty.starts_with('/').then(|| tty.to_owned()),
+            tty: tty.starts_with(['/', '%']).then(|| tty.to_owned()),
             pid: None,
             focused: Some(focused == "true"),
         }),

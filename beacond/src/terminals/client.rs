@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use beacon_system::process;
 use tokio::process::Command;
+use tokio::task::AbortHandle;
 
 use super::Attempt;
-use crate::base::child;
+use crate::base::{child, lock};
 
 const COMMAND_DEADLINE: Duration = Duration::from_secs(3);
 /// How long macOS lets a question about Automation stand.
@@ -28,9 +30,11 @@ const VARIABLES: [&str; 8] = [
 /// Beyond one of these, ancestors and variables are no longer about the client's terminal.
 const RELAYS: [&str; 5] = ["sshd", "mosh-server", "dropbear", "screen", "zellij"];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ClientProcess {
     pub tty: String,
+    /// For a client whose terminal draws the panes itself, the one that it is on.
+    pub(super) drawn_pane: Option<String>,
     /// The client, and its ancestors up to its terminal's program.
     pub(super) pids: Vec<u32>,
     /// The terminal's program, or the relay's.
@@ -40,7 +44,7 @@ pub struct ClientProcess {
 
 impl ClientProcess {
     pub fn of_client(pid: u32, tty: &str) -> ClientProcess {
-        let own = process::info(pid).and_then(|info| info.tty);
+        let mut own = process::info(pid).and_then(|info| info.tty);
         let lineage = std::iter::successors(Some(pid), |pid| {
             process::parent(*pid).filter(|parent| *parent > 1)
         });
@@ -48,10 +52,16 @@ impl ClientProcess {
         for ancestor in lineage.take(MAX_ANCESTORS) {
             client.pids.push(ancestor);
             // The first one that is not on the client's terminal provides it. macOS hides `login`.
-            if process::info(ancestor).is_some_and(|info| info.tty != own) {
+            let Some(info) = process::info(ancestor).filter(|info| info.tty != own) else {
+                continue;
+            };
+            let outer = process::terminal_path(&info).filter(|_| process::wraps_a_shell(ancestor));
+            let Some(outer) = outer else {
                 client.program = process::executable(ancestor).unwrap_or_default();
                 break;
-            }
+            };
+            own = info.tty;
+            client.tty = if tty.is_empty() { String::new() } else { outer };
         }
         if !client.is_relayed() {
             client.variables = VARIABLES
@@ -60,6 +70,14 @@ impl ClientProcess {
                 .collect();
         }
         client
+    }
+
+    pub(super) fn with_tty(&self, tty: String) -> ClientProcess {
+        ClientProcess { tty, ..self.clone() }
+    }
+
+    pub fn drawing(self, drawn_pane: Option<String>) -> ClientProcess {
+        ClientProcess { drawn_pane, ..self }
     }
 
     /// The desktop that the daemon itself belongs to.
@@ -111,15 +129,21 @@ impl ClientProcess {
 
     /// As [`ClientProcess::run`], but a slow one is left running: to end it could close macOS's question.
     pub(super) async fn ask(&self, terminal: &str, mut command: Command) -> Attempt<String> {
-        command.envs(&self.variables);
-        let asking =
-            tokio::spawn(async move { child::output(&mut command, CONSENT_DEADLINE).await });
-        match tokio::time::timeout(COMMAND_DEADLINE, asking).await {
-            Ok(Ok(output)) => output.map_err(|error| error.detail()),
-            _ => Err(format!(
-                "{terminal} does not answer yet; if macOS asks, let beacond control it"
-            )),
+        /// The last one of each terminal that was left running. No other joins it.
+        static OVERDUE: Mutex<BTreeMap<String, AbortHandle>> = Mutex::new(BTreeMap::new());
+        let silent =
+            || format!("{terminal} does not answer yet; if macOS asks, let beacond control it");
+        if lock(&OVERDUE).get(terminal).is_some_and(|asking| !asking.is_finished()) {
+            return Err(silent());
         }
+        command.envs(&self.variables);
+        let mut asking =
+            tokio::spawn(async move { child::output(&mut command, CONSENT_DEADLINE).await });
+        if let Ok(Ok(output)) = tokio::time::timeout(COMMAND_DEADLINE, &mut asking).await {
+            return output.map_err(|error| error.detail());
+        }
+        lock(&OVERDUE).insert(terminal.to_owned(), asking.abort_handle());
+        Err(silent())
     }
 
     /// Whether its terminal is a pane.

@@ -17,6 +17,7 @@ mod kitty;
 #[cfg(target_os = "linux")]
 mod kwin;
 mod locate;
+mod opening;
 mod registry;
 mod sway;
 pub mod tty;
@@ -26,15 +27,13 @@ mod wezterm;
 #[cfg(target_os = "linux")]
 pub mod x11;
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use beacon_proto::v1::Finding;
-use beacon_system::places;
-use tokio::process::Command;
 
 pub use client::ClientProcess;
 use locate::Located;
+pub use opening::{can_open, open, open_application};
 
 /// A click on a banner activates the program that showed it, and on macOS that can come late.
 const FOCUS_DELAY: Duration =
@@ -82,17 +81,15 @@ pub async fn raise(client: &ClientProcess) -> Raised {
     let mut in_front = false;
     let mut only_application = false;
     let mut misses = Vec::new();
-    // A program that draws the panes itself has moved to the tab already.
-    let draws_panes = client.tty.is_empty();
-    if let Some(tabs) = client.tabs().filter(|_| !draws_panes) {
-        match raise_in(tabs, client).await {
+    if let Some(tabs) = client.tabs() {
+        let tty = client.drawn_pane.clone().unwrap_or(client.tty.clone());
+        match raise_in(tabs, &client.with_tty(tty)).await {
             Ok(confirmed) => in_front = confirmed,
             Err(why) => misses.push(format!("no tab was selected: {why}")),
         }
     }
     if !in_front {
         let tab_comes_too = match client.tabs() {
-            Some(_) if draws_panes => true,
             Some(tabs) if misses.is_empty() && client.windows().is_none() => {
                 tabs.opens_on_focus(client).await
             }
@@ -148,34 +145,43 @@ async fn focus_until_in_front(
     Err(format!("{} did not bring it to the front", terminal.name()))
 }
 
-/// Raises the one surface on this desktop whose title `matches`, and gives that title.
+/// Raises the one surface whose title `matches`, and gives that title. It looks on the desktop of the
+/// first of `clients`, and then in the terminals of the others.
 pub async fn raise_titled(
-    client: &ClientProcess,
+    clients: &[ClientProcess],
     matches: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    let (terminal, surface) = titled(client, matches).await?;
-    let _ = focus_until_in_front(terminal, client, &surface).await;
+    let (terminal, client, surface) = titled(clients, matches).await?;
+    let is_confirmed = focus_until_in_front(terminal, client, &surface).await.unwrap_or(false);
+    if let Some(mut open) = client.opener(None).filter(|_| !is_confirmed) {
+        let _ = client.run(&mut open).await;
+    }
     Some(surface.title)
 }
 
 /// Whether the one surface whose title `matches` has the keyboard.
-pub async fn is_titled_in_front(client: &ClientProcess, matches: impl Fn(&str) -> bool) -> bool {
-    titled(client, matches).await.is_some_and(|(_, surface)| surface.focused == Some(true))
+pub async fn is_titled_in_front(clients: &[ClientProcess], matches: impl Fn(&str) -> bool) -> bool {
+    titled(clients, matches).await.is_some_and(|(.., surface)| surface.focused == Some(true))
 }
 
 async fn titled(
-    client: &ClientProcess,
+    clients: &[ClientProcess],
     matches: impl Fn(&str) -> bool,
-) -> Option<(&'static dyn Terminal, Surface)> {
-    let mut terminals = Vec::from_iter(client.windows());
+) -> Option<(&'static dyn Terminal, &ClientProcess, Surface)> {
+    let (desktop, others) = clients.split_first()?;
+    let mut terminals = Vec::from_iter(desktop.windows().map(|windows| (windows, desktop)));
     if cfg!(target_os = "macos") {
-        terminals.extend(registry::running_on_macos(client).await);
+        let running = registry::running_on_macos(desktop).await;
+        terminals.extend(running.into_iter().map(|terminal| (terminal, desktop)));
     }
-    for terminal in terminals {
+    // These are reached only through a socket that a client's variables name.
+    let with_socket = others.iter().filter(|client| client.has_control_socket());
+    terminals.extend(with_socket.filter_map(|client| Some((client.tabs()?, client))));
+    for (terminal, client) in terminals {
         let mut surfaces = terminal.surfaces(client).await.unwrap_or_default();
         surfaces.retain(|surface| matches(&surface.title));
         if let [surface] = &surfaces[..] {
-            return Some((terminal, surface.clone()));
+            return Some((terminal, client, surface.clone()));
         }
     }
     None
@@ -243,21 +249,4 @@ pub async fn probe(client: &ClientProcess) -> Finding {
         ),
     };
     Finding { fix: no_tabs, ..finding }
-}
-
-/// Starts the user's terminal, with `words` as the program to run in it. `stated` has the
-/// variables of the caller's desktop, if it gave any.
-pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> Attempt {
-    let (program, arguments) =
-        terminal.split_first().ok_or(r#"no terminal is set; name yours as in `beacon config set terminal.command '["xterm", "-e"]'`"#)?;
-    let mut command = Command::new(program);
-    command.args(arguments).args(words).envs(desktop::find(stated).await).process_group(0);
-    for variable in places::PANE_VARIABLES {
-        command.env_remove(variable);
-    }
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    crate::base::child::start(&mut command)
-        .await
-        .map(drop)
-        .map_err(|error| format!("the terminal `{program}` could not be started: {error}"))
 }

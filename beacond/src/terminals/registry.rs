@@ -62,6 +62,10 @@ impl ClientProcess {
         None
     }
 
+    pub(super) fn has_control_socket(&self) -> bool {
+        ["KITTY_LISTEN_ON", "WEZTERM_UNIX_SOCKET"].iter().any(|name| self.variable(name).is_some())
+    }
+
     pub fn has_desktop(&self) -> bool {
         self.windows().is_some()
     }

@@ -181,5 +181,6 @@ fn whole_name(project: &str, branch: Option<&str>) -> String {
 }
 
 fn is_same(one: &str, other: &str) -> bool {
-    one.trim().to_lowercase() == other.trim().to_lowercase()
+    let plain = |name: &str| beacon_system::text::composed(name.trim()).to_lowercase();
+    plain(one) == plain(other)
 }

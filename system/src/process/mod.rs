@@ -63,6 +63,15 @@ fn strings(bytes: &[u8]) -> impl Iterator<Item = String> {
     bytes.split(|byte| *byte == 0).map(|part| String::from_utf8_lossy(part).into_owned())
 }
 
+/// Kiro CLI and Amazon Q run each shell on a second terminal, under a name such as `zsh (qterm)`.
+pub fn wraps_a_shell(pid: u32) -> bool {
+    let file = executable(pid).map(|path| path.to_string_lossy().into_owned());
+    let mut names = file.into_iter().chain(arguments(pid).into_iter().take(1));
+    names.any(|name| {
+        ["(kiro-cli-term)", "(qterm)", "(figterm)"].iter().any(|end| name.ends_with(end))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

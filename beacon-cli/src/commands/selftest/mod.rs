@@ -52,6 +52,14 @@ pub async fn run(context: &Context, unattended: bool) -> Result {
     report.finish()
 }
 
+/// For what no program can see.
+fn witnessed(question: &str) -> Outcome {
+    match crate::ask::agrees(question)? {
+        true => Ok(format!("{question} Yes.")),
+        false => Err(Miss::Failed(format!("{question} No."))),
+    }
+}
+
 async fn daemon(context: &Context) -> Outcome {
     let daemon = context.call(async |daemon| daemon.ping(PingRequest {}).await).await?;
     match install::is_outdated(&daemon) {
@@ -96,6 +104,10 @@ async fn turns(context: &Context, report: &mut Report<'_>, is_attended: bool) ->
     if is_attended {
         if report.add("click", trial.marked_read().await) {
             report.add("in front", trial.in_front().await);
+        }
+        if cfg!(target_os = "macos") {
+            report.add("sound", witnessed("Did that banner come with a sound?"));
+            report.add("no window", witnessed("Did Beacon's own window stay closed at the click?"));
         }
         let acknowledge = async {
             trial.advance().await?;

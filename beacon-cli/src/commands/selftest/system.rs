@@ -23,6 +23,7 @@ pub async fn describe() -> String {
     parts.extend(
         ["TERM", "TERM_PROGRAM", "XDG_CURRENT_DESKTOP"].into_iter().flat_map(std::env::var),
     );
+    parts.extend(program::run("git", &["--version"]).await.map(|git| git.trim().to_owned()));
     let version = async |agent: Agent| {
         Some(format!(
             "{} {}",

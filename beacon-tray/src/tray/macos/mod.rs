@@ -139,14 +139,7 @@ define_class!(
             yield_activation(self.mtm());
         }
 
-        /// The notch or the menu bar's settings may hide the icon, so opening the app shows the inbox.
-        #[unsafe(method(applicationShouldHandleReopen:hasVisibleWindows:))]
-        fn reopened(&self, _: &NSApplication, _: bool) -> bool {
-            if let Ok(link) = Link::parse("beacon://inbox") {
-                let _ = self.ivars().send(Event::Clicked(Action::Follow(link)));
-            }
-            false
-        }
+        // It takes no "reopen" event, which macOS also sends for a click on a banner and on waking.
 
         #[unsafe(method(applicationDidHide:))]
         fn hidden(&self, _: &NSNotification) {

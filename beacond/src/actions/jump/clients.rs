@@ -36,7 +36,7 @@ impl Actions {
             // The jump has landed even if the popup has just closed by itself.
             let _ = place.detach(&pane.server, popup).await;
         }
-        Ok(client.clone())
+        Ok(Client { pane: pane.id, ..client.clone() })
     }
 
     /// Raises a client's terminal. If that is a pane of another server, that pane is shown first.
@@ -45,7 +45,8 @@ impl Actions {
         for _ in 0..MAX_NESTING {
             let Some(server) = self.places.outer_server(&client) else { break };
             let layout = self.places.layout(&server).await.unwrap_or_default();
-            let Some(row) = layout.panes.iter().find(|row| row.tty == client.tty) else { break };
+            let tty = client.process().tty;
+            let Some(row) = layout.panes.iter().find(|row| row.tty == tty) else { break };
             let Ok(outer) = self.show(&Pane { server, id: row.id }, &Caller::default()).await
             else {
                 break;

@@ -66,10 +66,8 @@ impl Actions {
         if let Some(found) = panes.min() {
             return Some(found);
         }
-        let title = terminals::raise_titled(&ClientProcess::of_daemon().await, |title| {
-            number(title).is_some()
-        })
-        .await?;
+        let clients = self.focus.with_known_terminals(ClientProcess::of_daemon().await).await;
+        let title = terminals::raise_titled(&clients, |title| number(title).is_some()).await?;
         Some((number(&title)?, None))
     }
 

@@ -56,6 +56,12 @@ impl Actions {
         if let Some(jumped) = self.jump_by_title(id).await {
             return Ok(jumped);
         }
+        if let Some(pid) =
+            whereabouts::process_outside_panes(&self.engine, id).await.map(|it| it.pid)
+            && let Some(opened) = terminals::open_application(pid).await
+        {
+            return Ok(self.arrived(id, String::new(), opened.map_err(Refusal::NotRaised)?).await);
+        }
         if let Some(gap) = self.panes.title_gap_of(id).await {
             return Err(Refusal::NoTitle(gap));
         }
@@ -64,7 +70,7 @@ impl Actions {
             Err(refusal)
                 if refusal.is_for_lack_of_a_client()
                     && caller.desktop
-                    && !self.config.get().terminal.command.is_empty() =>
+                    && terminals::can_open(&self.config.get().terminal.command) =>
             {
                 self.open_terminal(&pane, caller).await?
             }
@@ -121,7 +127,8 @@ impl Actions {
     async fn jump_by_title(&self, id: &SessionId) -> Option<JumpResponse> {
         let sought = whereabouts::sought(&self.engine, id).await?;
         let desktop = ClientProcess::of_desktop(sought.server).await;
-        terminals::raise_titled(&desktop, |title| sought.is_named_by(title)).await?;
+        let clients = self.focus.with_known_terminals(desktop).await;
+        terminals::raise_titled(&clients, |title| sought.is_named_by(title)).await?;
         Some(self.arrived(id, String::new(), Raised { in_front: true, ..Raised::default() }).await)
     }
 

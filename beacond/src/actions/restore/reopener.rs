@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use beacon_core::{Pane, PaneId, RestorePoint, Server};
 use beacon_system::process;
+use beacon_system::text::composed;
 
 use crate::actions::Actions;
 use crate::actions::launch::{Destination, Launch};
@@ -122,8 +123,9 @@ impl Target {
                 && (row.window_index == point.window_index
                     || Some(&row.names.window) == point.window_name.as_ref())
         };
-        let fitting =
-            self.idle_shells.iter().filter(|(row, cwd)| is_in_window(row) && cwd == folder);
+        let fitting = self.idle_shells.iter().filter(|(row, cwd)| {
+            is_in_window(row) && composed(&cwd.to_string_lossy()) == composed(folder)
+        });
         let distance = |row: &&PaneRow| {
             (row.window_index != point.window_index, row.pane_index != point.pane_index)
         };

@@ -80,6 +80,12 @@ impl Place for Tmux {
     ) -> Result {
         let target =
             layout::target(layout, pane.id, workspace_id).ok_or(Refusal::NoPane(NoPane::Gone))?;
+        // iTerm2 closes and rebuilds all its windows at any `switch-client`.
+        if !client.has_terminal() && target.starts_with(&format!("{}:", client.workspace_id)) {
+            let select = ["select-window", "select-pane"].map(|verb| [verb, "-t", &target]);
+            command::run(&pane.server, &[&select[0], &select[1]]).await?;
+            return Ok(());
+        }
         command::run(&pane.server, &[&["switch-client", "-c", &client.name, "-t", &target]])
             .await?;
         Ok(())
