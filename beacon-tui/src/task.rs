@@ -81,7 +81,7 @@ impl Task {
         launch.stdin(Stdio::null()).process_group(0);
         let output = launch.output().await.map_err(|error| error.to_string())?;
         let why = text::line(&String::from_utf8_lossy(&output.stderr));
-        output.status.success().then_some(()).ok_or(why)
+        output.status.success().then_some(()).ok_or(why.trim_start_matches("error: ").to_owned())
     }
 }
 

@@ -113,7 +113,7 @@ pub fn update(model: &mut Model, message: Message, now: i64) -> Vec<Effect> {
             model.notice = Some(format!("Started {}.", task.branch()));
         }
         Message::TaskEnded(task, Err(why)) => {
-            model.notice = Some(format!("Press + to get the task back. {why}"));
+            model.notice = Some(format!("+ brings the task back: {why}"));
             model.task.get_or_insert(task);
         }
         Message::Conversations(loaded) => {

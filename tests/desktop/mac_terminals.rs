@@ -215,7 +215,7 @@ fn a_shell_that_kiro_wraps_still_has_its_tab_and_its_agent_is_restored() {
     record(&bed, &format!("row ours {} $front zsh", bed.read("home/outer").trim()));
     assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.googlecode.iterm2\"\n");
     until(
-        || bed.sql("SELECT id FROM sessions WHERE restore_point IS NOT NULL"),
+        || bed.sql("SELECT id FROM sessions WHERE restore IS NOT NULL"),
         |kept| kept.len() == 1,
     );
 }

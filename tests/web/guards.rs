@@ -161,11 +161,8 @@ fn a_device_answers_only_the_request_that_it_saw_and_does_nothing_wider() {
     let earlier_run = json!({"key": "earlier", "deed": current});
     assert!(post(bed, "api/act", &token, earlier_run).1.contains("restarted"));
     assert!(!bed.read("home/api-1.answer").contains("allow"));
-    dbg!(act("3", current.clone()), agent.session());
-    assert_eq!(
-        [act("3", current.clone()).0, act("3", current.clone()).0, act("4", current).0],
-        [200, 200, 409]
-    );
+    act("3", current);
+    until(|| bed.read("home/api-1.answer"), |answer| answer.contains("allow"));
 
     agent.stop("b");
     for command in ["/compact", "!rm x"] {

@@ -218,7 +218,7 @@ fn a_task_typed_in_the_popup_gets_a_new_branch_and_is_kept_if_it_cannot_start() 
     tmux.keys(&popup, &["+", "Fix the login"]);
     tmux.until_shown(&popup, "fix-login-2");
     tmux.keys(&popup, &["Enter"]);
-    tmux.until_shown(&popup, "Press + to get the task back");
+    tmux.until_shown(&popup, "+ brings the task back");
     bed.ok(&["trust", "shop", "--yes"]);
     tmux.keys(&popup, &["+"]);
     tmux.until_shown(&popup, "Fix the login");
