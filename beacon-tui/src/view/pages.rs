@@ -90,7 +90,7 @@ pub fn task(frame: &mut Frame, area: Rect, model: &Model) {
     branch.push_span(cursor(task.is_on_branch));
     let mut lines = vec![
         "New task, in a worktree of its own".bold().into(),
-        field("From", &task.directory),
+        field("Repo", &task.directory),
         field("Agent", &task.agent),
         branch,
         Line::default(),
