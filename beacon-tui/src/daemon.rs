@@ -146,7 +146,7 @@ impl Connection {
         let done = |()| None;
         Ok(match effect {
             Effect::Jump(session) => calls.jump(session).await.map(|_| self.leave_if_popup())?,
-            Effect::Stop(session) => calls.stop(session).await.map(done)?,
+            Effect::Stop(session) => calls.stop(session).await.map(|_| None)?,
             Effect::Acknowledge(session) => calls.acknowledge(session).await.map(done)?,
             Effect::MarkRead(end) => {
                 (!calls.mark_read(end.0.clone()).await?).then_some(Message::Unseen(end))

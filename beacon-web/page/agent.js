@@ -18,17 +18,24 @@ function replyBox(id, session) {
   const [text, slot] = [field("Reply", 3), `draft ${id}`];
   text.value = localStorage.getItem(slot) ?? "";
   text.addEventListener("input", () => localStorage.setItem(slot, text.value));
+  window.onstorage = ({ key, newValue }) => key === slot && (text.value = newValue ?? "");
+  // A reply that Beacon holds is lost at a stop or a restart.
+  let last = "";
+  const again = button("Last reply", async () => (text.value ||= last));
+  again.hidden = true;
   const send = async () => {
     const typed = text.value;
     if (typed.trim() !== "") {
       tell(await act({ is: "reply", session: session(), text: typed }));
+      last = typed;
+      again.hidden = false;
     }
     if (text.value === typed) {
       text.value = "";
       localStorage.removeItem(slot);
     }
   };
-  return make("div", "", text, make("div", "buttons", button("Send", send, "primary")));
+  return make("div", "", text, make("div", "buttons", again, button("Send", send, "primary")));
 }
 
 /**

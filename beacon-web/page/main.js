@@ -78,6 +78,7 @@ async function connect() {
 }
 
 addEventListener("hashchange", open);
+addEventListener("storage", ({ key }) => key === "token" && open());
 // After a sleep, the old connection may be dead with no sign of it.
 addEventListener("offline", () => connection?.abort());
 document.addEventListener("visibilitychange", () => document.hidden || connection?.abort());

@@ -38,7 +38,7 @@ async function post(path, body, signal = null) {
   const headers = { "content-type": "application/json", authorization: `Bearer ${localStorage.getItem("token")}` };
   const response = await fetch(`api/${path}`, { method: "POST", headers, body: JSON.stringify(body), signal }).catch(() => null);
   if (response === null || response.status >= FIRST_UNKNOWN_STATUS) {
-    throw new Error("Beacon did not answer. It is safe to try again");
+    throw new Error("Beacon did not answer. Try again, and it will not be done twice");
   }
   if (response.status === UNPAIRED) {
     localStorage.clear();

@@ -125,7 +125,10 @@ async fn perform(mut calls: Calls, deed: Deed) -> Result<&'static str, Refusal> 
             true => "It gets your reply once it is at rest.",
             false => "Sent.",
         },
-        Deed::Stop { session } => calls.stop(session).await.map(|()| "Stopped.")?,
+        Deed::Stop { session } => match calls.stop(session).await? {
+            0 => "Stopped.",
+            _ => "Stopped. What was held for it has been dropped.",
+        },
         Deed::MarkRead { session } => {
             calls.acknowledge(Some(session)).await.map(|()| "Marked read.")?
         }

@@ -17,6 +17,7 @@ use crate::Site;
 const DEADLINE: Duration = Duration::from_secs(60);
 const REQUEST_GAP: Duration = Duration::from_millis(50);
 const BURST: u32 = 100;
+const UNKNOWN_ADDRESS: &str = "this address is not the one that `beacon web on --url` was given";
 const HEADERS: [(&str, &str); 7] = [
     (
         "content-security-policy",
@@ -96,7 +97,7 @@ pub async fn check_address(
         true => tokio::time::timeout(DEADLINE, next.run(request))
             .await
             .unwrap_or_else(|_| StatusCode::GATEWAY_TIMEOUT.into_response()),
-        false => StatusCode::FORBIDDEN.into_response(),
+        false => Refusal::new(StatusCode::FORBIDDEN, UNKNOWN_ADDRESS).into_response(),
     };
     for (name, value) in HEADERS {
         response.headers_mut().insert(name, HeaderValue::from_static(value));

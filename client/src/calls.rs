@@ -74,10 +74,11 @@ impl Calls {
         Ok(self.daemon.send_prompt(request).await?.into_inner().receipt.is_some_and(|it| it.queued))
     }
 
-    pub async fn stop(&mut self, session: String) -> Result<()> {
+    /// Gives how many held prompts it dropped.
+    pub async fn stop(&mut self, session: String) -> Result<u32> {
         let request =
             StopAgentRequest { target: target(session), caller: self.caller(), quit: false };
-        self.daemon.stop_agent(request).await.map(drop)
+        Ok(self.daemon.stop_agent(request).await?.into_inner().dropped)
     }
 
     pub async fn answer(&mut self, request: String, answer: Answer) -> Result<()> {

@@ -131,7 +131,10 @@ pub fn review_prompt(comments: &[Comment]) -> String {
             (_, false) => format!("{path}:{line}"),
         };
         let code = Some(text::fit(code, 200)).filter(|code| !code.is_empty());
-        format!("\n\n{place}\n{}{text}", code.map(|code| format!("> {code}\n")).unwrap_or_default())
+        format!(
+            "\n\n{place}\n{}{text}",
+            code.map(|code| format!("> {code}\n\n")).unwrap_or_default()
+        )
     };
     let parts = String::from_iter(comments.iter().map(part));
     text::printable(&format!("Please deal with these comments on your changes.{parts}"))

@@ -214,10 +214,7 @@ fn a_shell_that_kiro_wraps_still_has_its_tab_and_its_agent_is_restored() {
     let _terminal = attach_by(&tmux, "iTerm.app/Contents/MacOS/iTerm2", &wrapped);
     record(&bed, &format!("row ours {} $front zsh", bed.read("home/outer").trim()));
     assert_eq!(jump(&bed, &agent).1, "focus ours in \"com.googlecode.iterm2\"\n");
-    until(
-        || bed.sql("SELECT id FROM sessions WHERE restore IS NOT NULL"),
-        |kept| kept.len() == 1,
-    );
+    until(|| bed.sql("SELECT id FROM sessions WHERE restore IS NOT NULL"), |kept| kept.len() == 1);
 }
 
 #[test]

@@ -83,11 +83,9 @@ fn with_tools_one_key_tells_of_a_collision_and_one_sends_a_reviews_comments() {
             &["j", "Enter", "Keep this", "Enter", "G", "Enter", "Say more", "Enter", "r"],
         );
         until(|| rig.bed.beacon(&["read", "two"]).out, |answer| answer == "Dealt with.\n");
-        assert!(
-            rig.model.has_heard(
-                r"b:1 (a line that you removed)\n> 1\nKeep this\n\nb:1\n> two\nSay more"
-            )
-        );
+        assert!(rig.model.has_heard(
+            r"b:1 (a line that you removed)\n> 1\n\nKeep this\n\nb:1\n> two\n\nSay more"
+        ));
         rig.tmux.until_shown(&popup, "Sent 2 comments.");
     });
 }

@@ -80,6 +80,8 @@ fn with_tools_it_says_when_it_is_cut_off_keeps_a_reply_and_sends_a_retry_once() 
     phone.until_shown("once it is at rest");
     assert_eq!(agent.session()["queued"], 1);
     assert_eq!(phone.run("page.getByLabel('Reply').inputValue()"), "");
+    phone.tap("button", "Last reply");
+    assert_eq!(phone.run("page.getByLabel('Reply').inputValue()"), "Then add a test");
 
     phone.tap("button", "Snooze");
     phone.tap("button", "Wake");

@@ -32,7 +32,9 @@ pub async fn run(context: &Context, args: LaunchArgs) -> Result {
             return results;
         }
         if args.worktree.is_some() && context.can_ask() {
-            output::complain("The worktree is being set up. Ctrl+C takes it away again.");
+            output::complain(
+                "Waiting for the set-up and the agent. Ctrl+C during the set-up takes the worktree away again.",
+            );
         }
         launching.await
     };
