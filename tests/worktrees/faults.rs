@@ -2,7 +2,9 @@
 
 use rustix::process::Signal;
 
-use super::{launch, leftovers, listed, shop, state_of, task, trust};
+#[cfg(target_os = "linux")]
+use super::{launch, state_of};
+use super::{leftovers, listed, shop, task, trust};
 use crate::bed::{Bed, rounds, signal, until};
 
 /// Stands before git and the repository's commands. At the step whose number is in `~/step`, it
