@@ -7,7 +7,7 @@ use super::{Bed, Running, run, until};
 const BUS: &str = r#"<busconfig><type>session</type><listen>ADDRESS</listen>
 <policy context="default"><allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/></policy></busconfig>"#;
 const DUNST: &str = "[global]\norigin = top-left\noffset = 0x0\nwidth = 400\nmarkup = full\nfont = DejaVu Sans 11\n\
-    mouse_left_click = do_action\ndmenu = /bin/grep Acknowledge\nignore_dbusclose = false\n\
+    mouse_left_click = do_action\ndmenu = /bin/grep Mark\nignore_dbusclose = false\n\
     [urgency_normal]\ntimeout = 0\n";
 
 pub struct Desktop<'a> {

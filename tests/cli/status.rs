@@ -13,6 +13,8 @@ fn the_inbox_is_grouped_plain_and_fits_eighty_columns() {
     bed.ok(&["demo"]);
     let hostile = json!({"cwd": format!("/{}\u{1b}]0;x\u{7}", "長".repeat(60)), "prompt": format!("\u{1b}[2J\u{9b}{}", "word ".repeat(60))});
     bed.hook(&["claude"], payload("UserPromptSubmit", "s", hostile).to_string());
+    let tool = json!({"tool_name": "Bash", "tool_use_id": "t", "tool_input": {"command": format!("\u{1b}[2J\u{9b}{}", "word ".repeat(60))}});
+    bed.hook(&["claude"], payload("PreToolUse", "s", tool).to_string());
     let inbox = bed.ok(&["status"]);
     assert!(inbox.lines().all(|line| line.width() <= 80), "{inbox}");
     assert!(

@@ -132,7 +132,7 @@ real! {
         let terminal = popup(rig);
         terminal.until_shown("idle");
         terminal.keys(&["o", "new claude", "Enter"]);
-        terminal.until_gone("Open:");
+        terminal.until_gone("Find:");
         let sessions = until(|| rig.bed.sessions(), |sessions| sessions.len() == 2);
         assert!(sessions.iter().all(|session| session["project"] == "project"));
         assert_eq!(rig.tmux.view_of(&terminal), "work %2");
