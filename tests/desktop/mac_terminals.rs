@@ -232,6 +232,8 @@ fn an_agent_that_an_application_runs_with_no_terminal_opens_that_application() {
     agent.turn("a");
     bed.ok(&["jump", "api"]);
     assert_eq!(bed.read("tmp/calls"), "open -b com.example.desk\n");
+    let group = rustix::process::Pid::from_raw(agent.pid.cast_signed()).unwrap();
+    rustix::process::kill_process_group(group, rustix::process::Signal::KILL).unwrap();
 }
 
 /// It lets a minute pass, so it is left to the long run.

@@ -110,7 +110,7 @@ fn it_keeps_its_width_through_layouts_sizes_and_two_clients() {
     let own = || sidebar_of(&tmux, "%0");
     tmux.run(&["resize-pane", "-t", &own(), "-x", "50"]);
     until_right(&tmux, 1);
-    let cells = || tmux.show("%0", "#{P:#{pane_width}x#{pane_height} }");
+    let cells = || tmux.run(&["list-panes", "-t", "%0", "-F", "#{pane_width}x#{pane_height}"]);
     let before = cells();
     for command in [&["swap-pane", "-s", &own(), "-t", &third][..], &["rotate-window", "-t", "%0"]]
     {
