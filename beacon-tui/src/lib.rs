@@ -1,7 +1,9 @@
 //! The popup, and in `sidebar` the sidebar. `update` does no I/O and `view` only draws; `daemon` does the talking.
 
+mod actions;
 mod daemon;
 mod finishing;
+mod input;
 mod model;
 mod pager;
 mod reading;

@@ -28,12 +28,12 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(inbox: &Inbox, installed: &[String], directory: String) -> Task {
+    pub fn new(inbox: &Inbox, installed: &[String]) -> Task {
         let own = inbox.unordered().filter(|it| !it.demo && installed.contains(&it.agent));
         let last = own.max_by_key(|it| it.turn.as_ref().and_then(|it| it.start_time).map(time::ms));
         let agent = last.map(|session| &session.agent).or(installed.first()).cloned();
         let (agent, is_agent_settled) = (agent.unwrap_or_default(), last.is_some());
-        Task { agent, is_agent_settled, directory, ..Task::default() }
+        Task { agent, is_agent_settled, ..Task::default() }
     }
 
     pub fn branch(&self) -> String {
