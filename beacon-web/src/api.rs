@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use beacon_client::{Calls, markdown};
-use beacon_proto::v1::{self, DiffScope};
+use beacon_proto::v1;
 use beacon_system::text;
 use serde::{Deserialize, Serialize};
 
@@ -105,11 +105,7 @@ pub async fn look(State(site): State<Arc<Site>>, Json(look): Json<Look>) -> Repl
             Seen::Lines(markdown::lines(&answer).into_iter().map(line).collect())
         }
         Look::Check(session) => Seen::Text(text::printable(&calls.check_output(session).await?)),
-        Look::Diff(session) => {
-            let diff = calls.diff_of(session, DiffScope::Unspecified, true).await?;
-            let rest = if diff.cut { "\nThe rest is too long to show.\n" } else { "" };
-            Seen::Text(text::printable(&diff.patch) + rest)
-        }
+        Look::Diff(session) => Seen::Text(text::printable(&calls.diff(session).await?)),
     }))
 }
 

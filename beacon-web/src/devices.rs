@@ -4,10 +4,10 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use beacon_agents::kit::sha256;
 use beacon_proto::time;
 use beacon_system::{files, text};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use tokio::sync::{Mutex, watch};
 
 pub const CODE_LIFE: Duration = Duration::from_mins(5);
@@ -49,7 +49,7 @@ impl Devices {
     pub async fn new_code(&self) -> String {
         let code = secret();
         *self.code.lock().await =
-            Some((hash(&code), time::now_ms() + CODE_LIFE.as_millis() as i64));
+            Some((sha256(&code), time::now_ms() + CODE_LIFE.as_millis() as i64));
         code
     }
 
@@ -61,12 +61,12 @@ impl Devices {
     ) -> io::Result<Option<(Device, String)>> {
         let mut open = self.code.lock().await;
         let now = time::now_ms();
-        if open.take_if(|(own, ends)| *own == hash(code) && now < *ends).is_none() {
+        if open.take_if(|(own, ends)| *own == sha256(code) && now < *ends).is_none() {
             return Ok(None);
         }
         let token = secret();
         let (id, name) = (secret()[..ID_DIGITS].to_owned(), text::fit(name, NAME_COLUMNS));
-        let device = Device { id, name, paired_at_ms: now, token_hash: hash(&token) };
+        let device = Device { id, name, paired_at_ms: now, token_hash: sha256(&token) };
         let all = [self.list(), vec![device.clone()]].concat();
         self.store(&all).await?;
         self.paired.send_replace(all);
@@ -82,7 +82,7 @@ impl Devices {
 
     /// The id of the device that has this token.
     pub(crate) fn holder_of(&self, token: &str) -> Option<String> {
-        let hash = hash(token);
+        let hash = sha256(token);
         Some(self.paired.borrow().iter().find(|device| device.token_hash == hash)?.id.clone())
     }
 
@@ -102,8 +102,4 @@ pub(crate) fn secret() -> String {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     format!("{:032x}", u128::from_ne_bytes(bytes))
-}
-
-fn hash(secret: &str) -> String {
-    Sha256::digest(secret).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::bed::Bed;
+use crate::measure::cpu_ms;
 
 const WINDOWS: usize = 25;
 const AGENTS: usize = 20;
@@ -23,7 +24,8 @@ pub fn in_every_window() {
     let pids = Vec::from_iter(panes.split_whitespace().chain([keeper.as_str()]));
     let own = tmux.show("%0", "#{P:#{?@beacon_sidebar,#{pane_id},}}");
 
-    let (began, ticks_before) = (Instant::now(), ticks(&pids));
+    let used_ms = || pids.iter().map(|pid| cpu_ms(pid.parse().unwrap())).sum::<f64>();
+    let (began, ms_before) = (Instant::now(), used_ms());
     let mut delays = Vec::new();
     for change in 0..CHANGES {
         let (agent, turn) = (&agents[0], format!("turn{}", change.div_ceil(2)));
@@ -36,7 +38,7 @@ pub fn in_every_window() {
         delays.push(sent.elapsed());
         std::thread::sleep(Duration::from_secs(1));
     }
-    let percent = (ticks(&pids) - ticks_before) as f64 / began.elapsed().as_secs_f64();
+    let percent = (used_ms() - ms_before) / 10.0 / began.elapsed().as_secs_f64();
     let kilobytes: u64 = pids.iter().map(|pid| private_kilobytes(pid)).sum();
     delays.sort();
     println!(
@@ -49,16 +51,6 @@ pub fn in_every_window() {
         delays[CHANGES / 2],
         delays[CHANGES - 1]
     );
-}
-
-/// In hundredths of a second, with the children that have ended.
-fn ticks(pids: &[&str]) -> u64 {
-    let of = |pid: &&str| -> u64 {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
-        let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
-        fields.skip(11).take(4).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
-    };
-    pids.iter().map(of).sum()
 }
 
 fn private_kilobytes(pid: &str) -> u64 {

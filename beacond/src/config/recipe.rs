@@ -1,7 +1,6 @@
 //! A repository's `.beacon.toml`: how its worktrees are set up, checked and finished.
 
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 
 use super::parse::from_toml;
 
@@ -75,7 +74,7 @@ impl Recipe {
     pub fn digest(&self) -> String {
         let Recipe { setup, check, retries, teardown, ports, finish: _ } = self;
         let covered = serde_json::json!([setup, check, retries, teardown, ports]);
-        Sha256::digest(covered.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()
+        beacon_agents::kit::sha256(&covered.to_string())
     }
 }
 

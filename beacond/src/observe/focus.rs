@@ -149,7 +149,7 @@ impl FocusJudge {
         let layouts = self.places.layouts().await;
         let attached = layouts.iter().flat_map(|(_, layout)| &layout.clients);
         let plain = whereabouts::plain_terminals(&self.engine).await;
-        let in_panes = attached.clone().map(|client| Moment(client.activity as i64 * 1000));
+        let in_panes = attached.clone().map(Client::used_at);
         let in_terminals =
             plain.iter().filter_map(|terminal| terminals::tty::last_input(&terminal.tty));
         let latest = in_panes.chain(in_terminals).max();

@@ -78,7 +78,7 @@ impl FocusJudge {
             (None, None) => false,
         };
         for client in layout.clients.iter().filter(shows_it).filter(|client| client.focused) {
-            let idle = now().since(Moment(client.activity as i64 * 1000));
+            let idle = now().since(client.used_at());
             if idle < MAX_IDLE
                 && !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_))
             {
@@ -91,13 +91,12 @@ impl FocusJudge {
     /// A key pressed since the outcome shows that the person is there, where focus cannot be proved.
     async fn is_visited(&self, pane: &Pane, layout: &Layout, outcome_at: Moment) -> bool {
         // Asking a terminal may cost a process, and whoever has left the desk has read nothing.
-        let is_recent =
-            |client: &Client| now().since(Moment(client.activity as i64 * 1000)) < MAX_IDLE;
+        let is_recent = |client: &Client| now().since(client.used_at()) < MAX_IDLE;
         if !layout.clients.iter().any(|client| client.pane == pane.id && is_recent(client)) {
             return false;
         }
         let is_in_use = |client: &&Client| {
-            client.pane == pane.id && client.focused && client.activity as i64 * 1000 > outcome_at.0
+            client.pane == pane.id && client.focused && client.used_at() > outcome_at
         };
         for client in layout.clients.iter().filter(is_in_use) {
             if !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_)) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use beacon_agents::seam::Advice;
-use beacon_core::{PaneId, PaneNames};
+use beacon_core::{Moment, PaneId, PaneNames};
 
 use crate::terminals::ClientProcess;
 
@@ -80,6 +80,10 @@ pub struct Indicators {
 impl Client {
     pub fn has_terminal(&self) -> bool {
         !self.tty.is_empty()
+    }
+
+    pub fn used_at(&self) -> Moment {
+        Moment(self.activity as i64 * 1000)
     }
 
     pub fn process(&self) -> ClientProcess {
