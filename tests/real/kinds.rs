@@ -1,12 +1,16 @@
 //! How to set up and drive the real Gemini CLI, Copilot CLI, OpenCode and Pi.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::model::{Model, Step, call};
 use super::rig::{Agent, KEY_GUARD, Rig, run_with};
 use crate::bed::{Bed, tool, until};
+
+/// Long enough for two keys to be read apart. Copilot has forgotten the first after 600 ms.
+const BETWEEN_ESCAPES: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -209,12 +213,17 @@ impl Agent<'_> {
         self.keys(&["Enter"]);
     }
 
+    /// Copilot and OpenCode take two presses, and forget the first if a busy machine delays the second.
     pub fn interrupt(&self, kind: Kind) {
-        self.keys(&["Escape"]);
-        if matches!(kind, Kind::Copilot | Kind::OpenCode) {
-            self.until_shown("again");
-            self.keys(&["Escape"]);
+        if !matches!(kind, Kind::Copilot | Kind::OpenCode) {
+            return self.keys(&["Escape"]);
         }
+        let press = || {
+            self.keys(&["Escape"]);
+            std::thread::sleep(BETWEEN_ESCAPES);
+            self.session()
+        };
+        until(press, |session| session["state"] == "interrupted");
     }
 
     /// The id of its one request, once that is open.
