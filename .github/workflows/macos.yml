@@ -38,6 +38,10 @@ jobs:
           plutil -lint "$HOME"/Library/LaunchAgents/dev.beacon.*.plist
           codesign --verify --strict /Applications/Beacon.app
           codesign -dvv "$(command -v beacond)"
+      - name: Compile the terminals' scripts
+        run: |
+          brew install --cask iterm2 ghostty
+          cargo test --locked -p beacond --lib every_script_compiles -- --ignored
       - name: launchd brings a killed daemon back
         env:
           BEACON_NO_AUTOSTART: "1"

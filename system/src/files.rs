@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 /// As many links as the kernel follows.
 const MAX_LINKS: usize = 40;
 
+/// Finder leaves one in any folder that it has shown.
+pub const FINDER_FILE: &str = ".DS_Store";
+
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)
 }
@@ -29,9 +32,19 @@ pub fn is_disk_full(dir: &Path) -> bool {
 pub fn lacks_room(dir: &Path, bytes: u64) -> bool {
     let nearest = dir.ancestors().find_map(|dir| rustix::fs::statvfs(dir).ok());
     nearest.is_some_and(|disk| {
-        disk.f_bavail.saturating_mul(disk.f_frsize) < bytes
-            || disk.f_files > 0 && disk.f_favail == 0
+        // A disk that does not count its files gives a total of 0 or, for FAT on macOS, 1.
+        let has_no_file_left = disk.f_files > 1 && disk.f_favail == 0;
+        has_no_file_left || disk.f_bavail.saturating_mul(disk.f_frsize) < bytes
     })
+}
+
+/// Removes a folder that holds nothing but Finder's file and those that are named.
+pub fn remove_if_empty(folder: &Path, litter: &[&str]) -> io::Result<()> {
+    let litter = [litter, &[FINDER_FILE]].concat();
+    if folder.read_dir()?.flatten().all(|entry| litter.iter().any(|it| entry.file_name() == *it)) {
+        litter.iter().try_for_each(|name| remove_optional(&folder.join(name)))?;
+    }
+    fs::remove_dir(folder)
 }
 
 /// The file's text, or `None` if there is no such file. A link into a missing folder is an error.

@@ -137,6 +137,32 @@ fn wezterm_selects_the_pane_and_then_its_application_is_opened() {
 }
 
 #[test]
+fn wezterms_pane_that_holds_a_connection_is_reached_through_another_clients_socket() {
+    let (near, far) = (bed(), Bed::started());
+    let (_sshd, here, there) = (near.reach(&far, "dev"), near.tmux("default"), far.tmux("default"));
+    near.ok(&["remote", "add", "dev"]);
+    let (_own, agent) = (here.agent("claude", "own"), there.agent("claude", "api"));
+    let _local = attach(&here, "WezTerm.app/Contents/MacOS/wezterm-gui");
+    let connect = format!("stty cols 80 rows 24; ssh -t dev {} attach", far.text("bin/tmux"));
+    let mut tab = near.command("script");
+    tab.args(["-qf", "-c", &connect, &near.text("home/tab")]);
+    let _tab = Running(tab.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
+    until(|| there.run(&["list-clients"]), |clients| !clients.is_empty());
+    record(&near, ":");
+    near.script(
+        "../WezTerm.app/Contents/MacOS/wezterm",
+        r#"title=$(grep -ao ']2;[a-z0-9 -]*' ~/tab | tail -n 1 | cut -c 4-)
+        [ $3 = list ] || echo "$*" >> ~/calls
+        echo '[{"window_id": 0, "pane_id": 9, "title": "'"$title"'", "tty_name": null}]'"#,
+    );
+    agent.turn("a");
+    until(|| near.sessions().iter().any(|it| it["unread"] == true), |is_there| *is_there);
+    near.ok(&["jump", "api@dev"]);
+    assert_eq!(near.read("home/calls"), "cli --no-auto-start activate-pane --pane-id 9\n");
+    assert_eq!(there.run(&["list-clients", "-F", "#{pane_id}"]), agent.pane);
+}
+
+#[test]
 fn iterm_is_opened_by_its_id_while_macos_waits_for_consent() {
     let bed = bed();
     let tmux = bed.tmux("default");
@@ -200,6 +226,9 @@ fn a_pane_that_iterm_draws_itself_is_selected_there() {
         (&jumped["raised"], &*calls),
         (&json!(true), "focus ours in \"com.googlecode.iterm2\"\n")
     );
+    assert!(bed.ok(&["focus-status"]).contains("has that tab in front"));
+    record(&bed, "row plain /dev/ttys009 true sh");
+    assert!(bed.ok(&["focus-status"]).contains("nothing proves that it has the focus"));
 }
 
 #[test]

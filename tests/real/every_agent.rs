@@ -126,6 +126,31 @@ fn a_headless_run_is_announced_and_one_inside_another_agent_is_not(rig: &Rig, ki
     assert_eq!(rig.bed.turns(&[]).len(), 3);
 }
 
+/// On macOS, a file that stays open gives no event when it is written to.
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
+fn with_tools_short_turns_of_an_opencode_with_no_plugin_are_seen_without_write_events() {
+    let make_bed = || {
+        let mut bed = crate::bed::Bed::new();
+        bed.env.insert("BEACON_TEST_CLOSE_EVENTS", "1".to_owned());
+        bed
+    };
+    kinds::run_in(make_bed, &[Kind::OpenCode], |rig| {
+        let early = rig.shell();
+        early.start(Kind::OpenCode, "");
+        early.ask_for("FIRST words", [say("One.")]);
+        early.until_shown("One.");
+        rig.install();
+        until(|| early.session(), |session| session["state"].is_string());
+        let before = rig.bed.alerts().len();
+        for (more, prompt) in [(1, "SECOND words"), (2, "THIRD words")] {
+            early.ask_for(prompt, [say("Done.")]);
+            // Any call would make the daemon look at its files.
+            until(|| rig.bed.alerts().len(), |sent| *sent == before + more);
+        }
+    });
+}
+
 fn it_is_tracked_if_it_was_running_before_and_works_with_beacon_deleted(rig: &Rig, kind: Kind) {
     let early = rig.shell();
     early.start(kind, "");

@@ -234,6 +234,28 @@ fn it_outlasts_the_daemon_its_own_process_and_a_reload_of_the_hooks() {
     until(|| tmux.run(&["show-hooks", "-g", "window-linked"]), |all| all.lines().count() == 2);
 }
 
+/// macOS may tell only one of a pipe's readers that its writer has gone.
+#[test]
+fn one_that_outlives_its_process_is_taken_over_and_not_doubled() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let api = tmux.agent("claude", "api");
+    let terminal = tmux.attach("work");
+    bed.ok(&["sidebar", "on"]);
+    until_right(&tmux, 2);
+    let pids = || tmux.run(&["list-panes", "-af", "#{@beacon_sidebar}", "-F", "#{pane_pid}"]);
+    let before = Vec::from_iter(pids().lines().map(|pid| pid.parse::<u32>().unwrap()));
+    let pipe = beacon_system::process::arguments(before[0]).pop().unwrap();
+    let _writer = std::fs::File::options().write(true).open(pipe).unwrap();
+    let wake = tmux.show("", "#{@beacon_sidebar_wake}");
+    signal(wake.split(' ').nth(2).unwrap().parse().unwrap(), Signal::KILL);
+    signal(before[0], Signal::TERM);
+    until(|| beacon_system::process::info(before[1]), Option::is_none);
+    until_right(&tmux, 2);
+    api.prompt("1");
+    terminal.until_shown("1 working");
+}
+
 /// As tmux-resurrect does it: each pane comes back as a shell in its folder, between two hooks.
 #[test]
 fn one_that_is_restored_as_a_shell_becomes_a_sidebar_again() {

@@ -6,6 +6,7 @@ mod faults;
 mod finish;
 mod launch;
 mod listing;
+mod mac;
 mod pull_requests;
 #[cfg(target_os = "linux")]
 mod remote;

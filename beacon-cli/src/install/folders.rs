@@ -49,11 +49,5 @@ fn missing_above(file: &Path) -> Vec<PathBuf> {
 }
 
 fn remove_if_empty(folder: &Path) -> io::Result<()> {
-    if !folder.exists() {
-        return Ok(());
-    }
-    if folder.read_dir()?.flatten().all(|entry| entry.file_name() == LINK_INDEX) {
-        files::remove_optional(&folder.join(LINK_INDEX))?;
-    }
-    std::fs::remove_dir(folder)
+    if folder.exists() { files::remove_if_empty(folder, &[LINK_INDEX]) } else { Ok(()) }
 }

@@ -9,6 +9,10 @@ use crate::base::api_error::ApiError;
 use crate::base::child;
 
 const MAX_LINES: usize = 30;
+/// What macOS says to a program that lacks the consent for a folder such as Documents.
+const NOT_PERMITTED: &str = "Operation not permitted";
+const GRANT_FOLDER: &str =
+    "in System Settings › Privacy & Security › Files and Folders, let beacond use that folder";
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -52,6 +56,9 @@ impl From<Error> for ApiError {
             Error::Refused(_, hint) => (Reason::GitFailed, *hint),
             Error::Io(cause) if cause.kind() == io::ErrorKind::TimedOut => {
                 (Reason::FolderSilent, "run `beacon doctor`")
+            }
+            _ if cfg!(target_os = "macos") && error.to_string().contains(NOT_PERMITTED) => {
+                (Reason::GitFailed, GRANT_FOLDER)
             }
             _ => (Reason::GitFailed, "deal with that, and run the same command again"),
         };

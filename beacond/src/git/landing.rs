@@ -7,6 +7,8 @@ use beacon_system::{files, text};
 use super::command::{Git, Oid, name_as_text, split_names};
 use super::error::{Error, Result};
 use super::repository::Worktree;
+use super::snapshot::is_work;
+use super::spellings;
 use crate::base::blocking;
 
 /// For the index, the logs, and blocks that are only partly used.
@@ -53,8 +55,9 @@ pub async fn check_nested(git: &Git, uncommitted: &[String], checkout: &Path) ->
 /// As the person's own git sees it.
 pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
     let words =
-        ["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=none"];
+        ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none"];
     Ok(split_names(&git.bytes(&words, &[]).await?)
+        .filter(|line| is_work(line))
         .filter_map(|line| line.get(3..))
         .map(name_as_text)
         .collect())
@@ -107,7 +110,10 @@ pub async fn commit_all(git: &Git, tip: &str, message: &str) -> Result<Committed
         before: Some((tip.to_owned(), index)),
     };
     let committing = async {
-        git.run(&["add", "-A", "--sparse"]).await?;
+        git.run(&["add", "--update", "--sparse"]).await?;
+        let but_finders = format!(":(exclude,glob)**/{}", files::FINDER_FILE);
+        let with_patterns = git.clone().variable("GIT_LITERAL_PATHSPECS", "0");
+        with_patterns.run(&["add", "-A", "--sparse", "--", &but_finders]).await?;
         if git.run(&["write-tree"]).await? == undone.tree {
             return Ok(None);
         }
@@ -219,6 +225,7 @@ pub async fn move_base(
     from: Option<&str>,
     to: &str,
 ) -> Result {
+    spellings::check_new_files(git, from.unwrap_or(to), to).await?;
     let Some(checkout) = checkout.filter(|checkout| !checkout.is_missing) else {
         let reference = format!("refs/heads/{name}");
         let words = ["update-ref", "-m", "beacon finish", &reference, to, from.unwrap_or_default()];

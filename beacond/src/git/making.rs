@@ -7,6 +7,7 @@ use beacon_system::text;
 use super::command::{Git, Oid, name_as_text, split_names};
 use super::error::{Error, Result};
 use super::refs::{Base, Refs};
+use super::spellings;
 use crate::base::blocking;
 
 /// The local branch that a name stands for.
@@ -33,6 +34,14 @@ pub struct Start {
 }
 
 pub async fn branch_named(git: &Git, refs: &Refs, typed: &str) -> Result<Branch> {
+    let branch = meaning_of(git, refs, typed).await?;
+    if !matches!(branch.origin, Origin::Exists(_)) {
+        spellings::check_new_branch(git, refs, &branch.name).await?;
+    }
+    Ok(branch)
+}
+
+async fn meaning_of(git: &Git, refs: &Refs, typed: &str) -> Result<Branch> {
     let shown = text::fit(typed, 80);
     let is_valid = !typed.starts_with('-')
         && typed != "HEAD"
@@ -116,14 +125,17 @@ pub async fn start(
     let resolve = async |form: &str, revision: &str| {
         git.run(&["rev-parse", "-q", "--verify", form, "--end-of-options", revision]).await
     };
-    let Ok(commit) = resolve("-q", &format!("{typed}^{{commit}}")).await else {
+    let unknown = || {
         let message = format!("`{}` is no branch, tag or commit", text::fit(typed, 80));
-        return Err(Error::Refused(message, "check --base, or run `git fetch` first"));
+        Error::Refused(message, "check --base, or run `git fetch` first")
     };
+    let commit = resolve("-q", &format!("{typed}^{{commit}}")).await.map_err(|_| unknown())?;
     let full_name = resolve("--symbolic-full-name", typed).await.unwrap_or_default();
     let on_remote = || Some(full_name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-    let base = full_name.strip_prefix("refs/heads/").or_else(on_remote).map(str::to_owned);
-    Ok(Start { name, commit, base })
+    let base = full_name.strip_prefix("refs/heads/").or_else(on_remote);
+    // On a disk that ignores case, git also finds a branch by a name that it does not have.
+    let base = base.map(|name| refs.base(name).ok_or_else(unknown)).transpose()?;
+    Ok(Start { name, commit, base: base.map(|base| base.name) })
 }
 
 /// `start` is the commit of a new branch.

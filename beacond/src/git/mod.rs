@@ -15,6 +15,7 @@ mod repository;
 mod rewind;
 mod shadow;
 mod snapshot;
+mod spellings;
 mod standing;
 
 pub use command::{Git, Oid};

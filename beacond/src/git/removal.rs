@@ -173,11 +173,7 @@ impl Remains {
         let Remains { home, beside, .. } = self.clone();
         let delete = move || {
             delete_folder(&beside)?;
-            let shared = beside.parent().unwrap_or(&beside);
-            if shared.read_dir().is_ok_and(|entries| entries.count() == 1) {
-                files::remove_optional(&shared.join(".gitignore"))?;
-                let _ = fs::remove_dir(shared);
-            }
+            let _ = files::remove_if_empty(beside.parent().unwrap_or(&beside), &[".gitignore"]);
             delete_folder(&home)
         };
         Ok(blocking::at_length(delete).await?)

@@ -56,6 +56,11 @@ impl Repository {
         // On a Mac with no developer tools, running git at all opens a dialog.
         let find = |folder: &Path| {
             let Some(location) = locate(folder)?.filter(Location::is_project) else {
+                // One that may not be read could be in a repository all the same.
+                let listing = folder.read_dir().err();
+                listing
+                    .filter(|it| it.kind() == io::ErrorKind::PermissionDenied)
+                    .map_or(Ok(()), Err)?;
                 let is_bare = folder.join("HEAD").is_file() && folder.join("objects").is_dir();
                 let real = is_bare.then(|| folder.canonicalize()).transpose()?;
                 return Ok(real.map(|real| [real.clone(), real.clone(), real]));

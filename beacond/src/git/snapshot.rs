@@ -54,13 +54,21 @@ struct Edits {
     stubbed: Vec<(Vec<u8>, String)>,
 }
 
+/// Whether a line of git's status is more than the trace of a look in Finder.
+pub fn is_work(line: &[u8]) -> bool {
+    let untracked = line.strip_prefix(b"?? ");
+    let name = untracked.and_then(|path| path.rsplit(|byte| *byte == b'/').next());
+    name != Some(beacon_system::files::FINDER_FILE.as_bytes())
+}
+
 impl Shadow {
     pub async fn snapshot(&self, worktree: &Worktree) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         if !worktree.is_missing {
             let (git, has_filters) = Git::quiet(&worktree.folder).without_filters().await?;
             let status = git.bytes(&STATUS, &[]).await?;
-            let mut entries = Vec::from_iter(split_names(&status).filter_map(Entry::parse));
+            let lines = split_names(&status).filter(|line| is_work(line));
+            let mut entries = Vec::from_iter(lines.filter_map(Entry::parse));
             let git = self
                 .writing_here(git)
                 .variable("GIT_INDEX_FILE", self.path("index"))

@@ -91,8 +91,7 @@ impl FocusJudge {
     pub(super) async fn judge(&self, pane: &Pane, layout: &Layout) -> Verdict {
         self.note(layout);
         let mut reason = "no live client has it as its active pane".to_owned();
-        let shows_it = |client: &&Client| client.pane == pane.id && client.has_terminal();
-        for client in layout.clients.iter().filter(shows_it) {
+        for client in layout.clients.iter().filter(|client| client.pane == pane.id) {
             let reports = client.focus_events && lock(&self.reports_focus).contains(&client.pid);
             let focus = match client.focused {
                 true => terminals::focus(&client.process()).await,

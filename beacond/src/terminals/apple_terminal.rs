@@ -3,7 +3,7 @@
 use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.apple.Terminal";
-const LIST: &str = r#"set frontTty to ""
+pub const LIST: &str = r#"set frontTty to ""
 try
   set frontTab to selected tab of front window
   if frontmost and (count of (get processes of frontTab)) > 0 then set frontTty to tty of frontTab
@@ -18,7 +18,7 @@ repeat with w in windows
     end repeat
   end try
 end repeat"#;
-const FOCUS: &str = "repeat with w in windows
+pub const FOCUS: &str = "repeat with w in windows
   try
     repeat with t in tabs of w
       if (tty of t) is wanted and (count of (get processes of t)) > 0 then

@@ -23,9 +23,7 @@ pub async fn surfaces(
     bundle_id: &str,
     body: &str,
 ) -> Attempt<Vec<Surface>> {
-    let script = format!(
-        "{ROW}\non run argv\nset found to \"\"\ntell application id \"{bundle_id}\"\n{body}\nend tell\nreturn found\nend run"
-    );
+    let script = listing_script(bundle_id, body);
     let surface = |row: &str| match row.splitn(4, '\x1f').collect::<Vec<_>>()[..] {
         [id, tty, focused, title] => Some(Surface {
             id: id.to_owned(),
@@ -42,10 +40,19 @@ pub async fn surfaces(
 
 /// `body` runs inside the application, with the surface's id in `wanted`.
 pub async fn focus(client: &ClientProcess, bundle_id: &str, body: &str, id: &str) -> Attempt {
-    let script = format!(
+    run(client, &focusing_script(bundle_id, body), id).await.map(drop)
+}
+
+fn listing_script(bundle_id: &str, body: &str) -> String {
+    format!(
+        "{ROW}\non run argv\nset found to \"\"\ntell application id \"{bundle_id}\"\n{body}\nend tell\nreturn found\nend run"
+    )
+}
+
+fn focusing_script(bundle_id: &str, body: &str) -> String {
+    format!(
         "on run argv\nset wanted to item 2 of argv\ntell application id \"{bundle_id}\"\n{body}\nend tell\nend run"
-    );
-    run(client, &script, id).await.map(drop)
+    )
 }
 
 /// Whether the application is open. Any other script for it would start it.
@@ -67,4 +74,28 @@ fn osascript(script: &str, value: &str) -> Command {
 
 fn explain(why: String) -> String {
     if why.contains(NOT_PERMITTED) { REFUSED.to_owned() } else { why }
+}
+
+#[cfg(all(test, target_os = "macos"))]
+mod tests {
+    use super::*;
+    use crate::terminals::{apple_terminal, ghostty, iterm};
+
+    /// The compiler reads each application's dictionary.
+    #[test]
+    #[ignore = "needs iTerm2 and Ghostty"]
+    fn with_tools_every_script_compiles() {
+        let folder = tempfile::tempdir().unwrap();
+        for (id, list, focus) in [
+            (apple_terminal::ID, apple_terminal::LIST, apple_terminal::FOCUS),
+            (ghostty::ID, ghostty::LIST, ghostty::FOCUS),
+            (iterm::ID, iterm::LIST, iterm::FOCUS),
+        ] {
+            for script in [listing_script(id, list), focusing_script(id, focus)] {
+                let mut compiler = std::process::Command::new("osacompile");
+                compiler.args(["-o", "out.scpt", "-e", &script]).current_dir(folder.path());
+                assert!(compiler.status().unwrap().success(), "{script}");
+            }
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.mitchellh.ghostty";
-const LIST: &str = r#"set frontId to ""
+pub const LIST: &str = r#"set frontId to ""
 try
   if frontmost then set frontId to id of focused terminal of selected tab of front window
 end try
@@ -14,7 +14,7 @@ repeat with t in terminals
   end try
   set found to found & my row(id of t, theTty, (id of t) is frontId, name of t)
 end repeat"#;
-const FOCUS: &str = "repeat with t in terminals
+pub const FOCUS: &str = "repeat with t in terminals
   if (id of t) is wanted then
     focus t
     activate

@@ -4,7 +4,7 @@ use super::{Attempt, ClientProcess, Surface, Terminal, applescript};
 
 pub const ID: &str = "com.googlecode.iterm2";
 /// A pane that iTerm2 draws itself has no tty, so its id stands there. A mark sets only the window's title.
-const LIST: &str = r#"set frontId to ""
+pub const LIST: &str = r#"set frontId to ""
 try
   if frontmost then set frontId to id of current session of current window
 end try
@@ -25,7 +25,7 @@ repeat with w in windows
     end repeat
   end repeat
 end repeat"#;
-const FOCUS: &str = "repeat with w in windows
+pub const FOCUS: &str = "repeat with w in windows
   repeat with t in tabs of w
     repeat with s in sessions of t
       if (id of s) is wanted then

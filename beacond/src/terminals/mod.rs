@@ -195,18 +195,15 @@ pub enum Focus {
 
 /// Whether the keyboard is in this client's terminal, and how that is known.
 pub async fn focus(client: &ClientProcess) -> Focus {
+    if let Some(pane) = &client.drawn_pane {
+        return focus_of_drawn(client, pane).await;
+    }
     let mut why_unknown = client.why_out_of_reach();
     if let Some(tabs) = client.tabs() {
-        match locate::by_any_means(tabs, client).await.map(|found| found.surface.focused) {
-            Ok(Some(true)) => return Focus::Here(format!("{} has that tab in front", tabs.name())),
-            Ok(Some(false)) => {
-                return Focus::Elsewhere(format!(
-                    "{} does not have that tab in front",
-                    tabs.name()
-                ));
-            }
-            Ok(None) => why_unknown = format!("{} does not say which tab is in front", tabs.name()),
-            Err(why) => why_unknown = why,
+        let found = locate::by_any_means(tabs, client).await;
+        match found.map(|found| focus_of_tab(tabs, &found.surface)) {
+            Ok(Focus::Unknown(why)) | Err(why) => why_unknown = why,
+            Ok(known) => return known,
         }
     }
     let Some(windows) = client.windows() else { return Focus::Unknown(why_unknown) };
@@ -219,6 +216,27 @@ pub async fn focus(client: &ClientProcess) -> Focus {
         }
         Ok(_) => Focus::Here(format!("{} says that its window has the focus", windows.name())),
         Err(why) => Focus::Unknown(why),
+    }
+}
+
+/// Any program may attach as such a client, so only a terminal that lists the pane proves anything.
+async fn focus_of_drawn(client: &ClientProcess, pane: &str) -> Focus {
+    let unknown = || Focus::Unknown("no terminal says that it draws that pane".to_owned());
+    let Some(tabs) = client.tabs() else { return unknown() };
+    let mut surfaces = tabs.surfaces(client).await.unwrap_or_default();
+    surfaces.retain(|surface| surface.tty.as_deref() == Some(pane));
+    match &surfaces[..] {
+        [only] => focus_of_tab(tabs, only),
+        _ => unknown(),
+    }
+}
+
+fn focus_of_tab(tabs: &dyn Terminal, surface: &Surface) -> Focus {
+    let name = tabs.name();
+    match surface.focused {
+        Some(true) => Focus::Here(format!("{name} has that tab in front")),
+        Some(false) => Focus::Elsewhere(format!("{name} does not have that tab in front")),
+        None => Focus::Unknown(format!("{name} does not say which tab is in front")),
     }
 }
 

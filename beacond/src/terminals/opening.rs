@@ -1,18 +1,17 @@
 //! Opens a new terminal, or an application that runs an agent with none.
 
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use beacon_system::{places, process};
+use beacon_system::{Paths, files, places, process};
 use tokio::process::Command;
 
 use super::{Attempt, ClientProcess, Raised, desktop};
 
 const NO_TERMINAL: &str = r#"no terminal is set; name yours as in `beacon config set terminal.command '["xterm", "-e"]'`"#;
 
-/// macOS needs no setting, since it has a terminal for `.command` files.
+/// macOS needs no setting, since it has Terminal.
 pub fn can_open(terminal: &[String]) -> bool {
     !terminal.is_empty() || cfg!(target_os = "macos")
 }
@@ -25,7 +24,10 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
     let mut command = Command::new(program);
     match terminal {
         [_, arguments @ ..] => command.args(arguments).args(words),
-        [] if can_open(terminal) => command.arg(command_file(words).map_err(failed)?),
+        [] if can_open(terminal) => {
+            let paths = Paths::from_env().map_err(|error| error.to_string())?;
+            command.arg(terminal_profile(&paths.state, words).map_err(failed)?)
+        }
         [] => return Err(NO_TERMINAL.to_owned()),
     };
     command.envs(desktop::find(stated).await).process_group(0);
@@ -36,14 +38,27 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
     crate::base::child::start(&mut command).await.map(drop).map_err(failed)
 }
 
-/// A private script that deletes itself and runs the words. The Mac's terminals take no program as arguments.
-fn command_file(words: &[String]) -> io::Result<PathBuf> {
+/// Writes a file that has Terminal run the words in place of a shell.
+///
+/// Terminal would type a `.command` file's path and Enter into a login shell, and so into an agent
+/// if that shell attaches tmux. It keeps each different profile, so the words go in a script.
+fn terminal_profile(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
+    let (script, profile) = (folder.join("terminal.sh"), folder.join("Beacon.terminal"));
     let line = shlex::try_join(words.iter().map(String::as_str)).map_err(io::Error::other)?;
-    let mut builder = tempfile::Builder::new();
-    builder.prefix("beacon-").suffix(".command").permissions(PermissionsExt::from_mode(0o700));
-    let mut file = builder.tempfile()?;
-    writeln!(file, "#!/bin/sh\n/bin/rm -f -- \"$0\"\nexec {line}")?;
-    Ok(file.keep()?.1)
+    // Nothing runs again when Terminal brings back its windows.
+    files::replace(&script, format!("/bin/rm -f -- \"$0\"\nexec {line}\n").as_bytes())?;
+    let command = shlex::try_join(["/bin/sh", &script.to_string_lossy()]);
+    let settings = plist::Dictionary::from_iter([
+        ("name", plist::Value::from("Beacon")),
+        ("type", "Window Settings".into()),
+        ("ProfileCurrentVersion", 2.07.into()),
+        ("CommandString", command.map_err(io::Error::other)?.into()),
+        ("RunCommandAsShell", true.into()),
+        // The window closes unless the program has failed.
+        ("shellExitAction", 1.into()),
+    ]);
+    plist::Value::from(settings).to_file_xml(&profile).map_err(io::Error::other)?;
+    Ok(profile)
 }
 
 /// Brings forward the macOS application that started a process. `None` if none did.
@@ -56,10 +71,17 @@ pub async fn open_application(pid: u32) -> Option<Attempt<Raised>> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_command_file_runs_its_words_as_they_are_and_goes() {
-        let words = ["printf", "%s|", "a b", "$(exit 1)'\"", "x\ny"].map(str::to_owned);
-        let file = super::command_file(&words).unwrap();
-        let output = std::process::Command::new("sh").arg(&file).output().unwrap();
-        assert_eq!((&output.stdout[..], file.exists()), (&b"a b|$(exit 1)'\"|x\ny|"[..], false));
+    fn terminals_profile_is_always_the_same_and_runs_the_words_as_they_are_once() {
+        let folder = tempfile::Builder::new().prefix("a <b> 'c").tempdir().unwrap();
+        let read = |words: &[&str]| {
+            let words = Vec::from_iter(words.iter().map(|word| word.to_string()));
+            plist::Value::from_file(super::terminal_profile(folder.path(), &words).unwrap())
+        };
+        let other = read(&["true"]).unwrap();
+        let profile = read(&["printf", "%s|", "a b", "$(exit 1)'\"", "x\ny"]).unwrap();
+        assert_eq!(profile, other);
+        let line = profile.as_dictionary().unwrap()["CommandString"].as_string().unwrap();
+        let run = || std::process::Command::new("sh").args(["-c", line]).output().unwrap().stdout;
+        assert_eq!([run(), run()], [&b"a b|$(exit 1)'\"|x\ny|"[..], b""]);
     }
 }

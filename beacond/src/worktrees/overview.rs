@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use beacon_core::{Hosting, Session, Tracker};
 use beacon_proto::Reason;
+use beacon_system::text;
 use futures_util::future::join_all;
 
 use super::Worktrees;
@@ -106,7 +107,7 @@ impl Worktrees {
     ) -> Result<Vec<Session>> {
         let folder = worktree.folder.clone();
         let below = move |tracker: &Tracker| {
-            let is_below = |it: &&Session| folders_of(it).any(|own| own.starts_with(&folder));
+            let is_below = |it: &&Session| folders_of(it).any(|own| lies_in(own, &folder));
             let own =
                 tracker.sessions().filter(|it| it.hosting != Hosting::Nested && !it.is_demo());
             Vec::from_iter(own.filter(is_below).cloned())
@@ -116,6 +117,15 @@ impl Worktrees {
             |own: &Path| overview.holding(own).is_some_and(|it| it.folder == worktree.folder);
         sessions.retain(|session| folders_of(session).any(is_it));
         Ok(sessions)
+    }
+}
+
+/// An agent may spell its folder's accents otherwise than the disk does.
+pub(super) fn lies_in(folder: &Path, top: &Path) -> bool {
+    let composed = |path: &Path| PathBuf::from(text::composed(&path.to_string_lossy()));
+    match folder.as_os_str().is_ascii() {
+        true => folder.starts_with(top),
+        false => composed(folder).starts_with(composed(top)),
     }
 }
 
@@ -131,7 +141,8 @@ impl Overview {
 
     /// One worktree may lie in another.
     pub fn holding(&self, folder: &Path) -> Option<&Worktree> {
-        folder.ancestors().find_map(|top| self.at(top))
+        let around = self.worktrees.iter().filter(|worktree| lies_in(folder, &worktree.folder));
+        around.max_by_key(|worktree| worktree.folder.components().count())
     }
 
     pub fn on_branch(&self, branch: &str) -> Option<&Worktree> {

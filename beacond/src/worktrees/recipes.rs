@@ -48,9 +48,14 @@ impl Worktrees {
         let roots = Vec::from_iter(self.ledger.borrow().approvals.keys().cloned());
         let mut findings = Vec::new();
         for root in roots {
-            if let Ok((overview, _)) = self.overview_around(&root).await
-                && let Err(error) = self.approved_recipe(&overview).await
-            {
+            let obstacle = match self.overview_around(&root).await {
+                Ok((overview, _)) => self.approved_recipe(&overview).await.err(),
+                Err(error) if error.reason == Reason::GitFailed => {
+                    Some(error.after(&format!("{} cannot be read: ", root.display())))
+                }
+                Err(_) => None,
+            };
+            if let Some(error) = obstacle {
                 let message = format!("no check runs, because {}", error.message);
                 findings.push(Finding::notice("checks", message).with_fix(error.hint));
             }

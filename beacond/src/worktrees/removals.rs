@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use beacon_core::{Moment, WorkState};
 use beacon_proto::Reason;
+use beacon_system::files;
 
 use super::{Overview, Worktrees};
 use crate::base::api_error::{ApiError, Result};
@@ -80,7 +81,7 @@ impl Worktrees {
     async fn tidy_parent(&self, record: &Record) {
         let own = record.repository().usual_worktrees_folder().await.ok();
         if let Some(parent) = own.filter(|own| record.folder.parent() == Some(own)) {
-            let _ = blocking::look(&parent, |parent| std::fs::remove_dir(parent)).await;
+            let _ = blocking::look(&parent, |parent| files::remove_if_empty(parent, &[])).await;
         }
     }
 

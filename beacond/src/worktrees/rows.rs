@@ -9,6 +9,7 @@ use beacon_core::{Input, Remark, Session, Tracker};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
+use super::overview::lies_in;
 use super::{Overview, Worktrees};
 use crate::base::lock;
 use crate::git::{Repository, Worktree};
@@ -136,8 +137,7 @@ impl Worktrees {
     pub async fn rows_in<'a>(&self, overview: &'a Overview) -> Vec<Row<'a>> {
         let tops = Vec::from_iter(overview.worktrees.iter().map(|it| it.folder.clone()));
         let inside = move |tracker: &Tracker| {
-            let is_inside =
-                |folder: &str| tops.iter().any(|top| Path::new(folder).starts_with(top));
+            let is_inside = |folder: &str| tops.iter().any(|top| lies_in(folder.as_ref(), top));
             let listed = tracker.sessions().filter(|it| it.is_listed() && !it.is_demo());
             Vec::from_iter(listed.filter(|it| it.work_folder().is_some_and(is_inside)).cloned())
         };

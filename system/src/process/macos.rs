@@ -66,8 +66,9 @@ unsafe extern "C" {
 }
 
 /// What the kernel holds it to. Two processes with the same text are both in a sandbox, or in none.
+/// As on Linux, there is none for another user's, such as the `login` under each terminal tab.
 pub fn confinement(pid: u32) -> Option<String> {
-    let user = pidinfo::<libc::proc_bsdshortinfo>(pid, libc::PROC_PIDT_SHORTBSDINFO)?.pbsi_uid;
+    let user = pidinfo::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?.pbi_uid;
     // SAFETY: a null operation is allowed, and takes no further argument.
     let is_sandboxed = unsafe { sandbox_check(pid as libc::pid_t, std::ptr::null(), 0) } == 1;
     Some(format!("{user} {is_sandboxed}"))

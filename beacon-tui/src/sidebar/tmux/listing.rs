@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use beacon_system::places::tmux::sidebar;
 use beacon_system::process;
 
+use super::pane::PROGRAM;
 use super::server::{IS_IN_FOLDER, ON};
 use super::{Server, hooks};
 
@@ -35,8 +36,9 @@ pub struct Pane {
     pub size: [u16; 2],
     pub is_active: bool,
     pub was_active: bool,
-    /// An idle shell of full height in the sidebars' folder.
-    pub looks_restored: bool,
+    /// Of full height in the sidebars' folder, and idle: a shell that tmux-resurrect has put there,
+    /// or a sidebar that has outlived its process, since macOS tells only one reader of a pipe's end.
+    pub is_left_over: bool,
 }
 
 impl Window {
@@ -49,17 +51,16 @@ impl Window {
     }
 }
 
-pub fn read(server: &Server, seeks_restored: bool) -> io::Result<Listing> {
+pub fn read(server: &Server, seeks_left_overs: bool) -> io::Result<Listing> {
     let state = format!("#{{pid}} #{{==:#{{{}}},{ON}}} {}", sidebar::STATE, hooks::are_there());
     let is_placed = "#{&&:#{pane_at_right},#{&&:#{pane_at_top},#{pane_at_bottom}}}";
-    let is_shell = "#{m:*sh,#{pane_current_command}}";
-    let looks_restored = match seeks_restored {
-        true => format!("#{{&&:{is_placed},#{{&&:{IS_IN_FOLDER},{is_shell}}}}}"),
+    let is_left_over = match seeks_left_overs {
+        true => format!("#{{&&:{is_placed},{IS_IN_FOLDER}}}"),
         false => "0".to_owned(),
     };
     let row = format!(
         "#{{window_id}} #{{window_layout}} #{{window_width}} #{{window_zoomed_flag}} #{{window_active_clients}} \
-        #{{pane_id}} #{{pane_pid}} #{{pane_tty}} #{{pane_width}} #{{pane_height}} #{{pane_active}} #{{pane_last}} {looks_restored}"
+        #{{pane_id}} #{{pane_pid}} #{{pane_tty}} #{{pane_width}} #{{pane_height}} #{{pane_active}} #{{pane_last}} {is_left_over}"
     );
     let output =
         server.run(&[&["display-message", "-p", &state], &["list-panes", "-a", "-F", &row]]);
@@ -84,7 +85,7 @@ pub fn read(server: &Server, seeks_restored: bool) -> io::Result<Listing> {
 fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
     let fields: [&str; 13] = Vec::from_iter(line.split(' ')).try_into().ok()?;
     let [window, layout, columns, is_zoomed, clients, id, pid, tty, rest @ ..] = fields;
-    let [width, height, is_active, was_active, looks_restored] = rest;
+    let [width, height, is_active, was_active, is_left_over] = rest;
     let window = windows.entry(window.to_owned()).or_default();
     window.layout = layout.to_owned();
     window.columns = columns.parse().ok()?;
@@ -99,13 +100,14 @@ fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
             size: [width.parse().ok()?, height.parse().ok()?],
             is_active: is_active == "1",
             was_active: was_active == "1",
-            looks_restored: looks_restored == "1" && runs_only_shells(pid.parse().ok()?),
+            is_left_over: is_left_over == "1" && is_idle(pid.parse().ok()?),
         });
     }
     Some(())
 }
 
-fn runs_only_shells(pid: u32) -> bool {
+fn is_idle(pid: u32) -> bool {
     let is_shell = process::executable(pid).is_some_and(|it| it.to_string_lossy().ends_with("sh"));
-    is_shell && process::children(pid).into_iter().all(runs_only_shells)
+    let is_sidebar = matches!(&process::arguments(pid)[..], [program, _] if program == PROGRAM);
+    is_sidebar || is_shell && process::children(pid).into_iter().all(is_idle)
 }

@@ -7,6 +7,7 @@ use super::Server;
 use super::cells::Cell;
 use super::listing::{Listing, Window};
 
+pub const PROGRAM: &str = "/bin/cat";
 const COLUMNS: u32 = 30;
 /// A narrower window has no sidebar until it grows.
 const LEAST_WINDOW_COLUMNS: u32 = 60;
@@ -35,12 +36,12 @@ pub fn has_room(window: &Window) -> bool {
 impl Sidebar {
     pub fn add(server: &Server, pipe: &Path, id: &str, window: &Window) -> io::Result<Sidebar> {
         let folder = server.folder.to_string_lossy().replace('#', "##");
-        let program = ["-c", &folder, "/bin/cat", &pipe.to_string_lossy()].map(str::to_owned);
+        let program = ["-c", &folder, PROGRAM, &pipe.to_string_lossy()].map(str::to_owned);
         let program = program.each_ref().map(String::as_str);
         let (columns, ids) = (COLUMNS.to_string(), "#{pane_id} #{pane_pid}");
         let mut own_layout = Cell::parse(&window.layout);
-        let restored = window.panes.last().filter(|it| it.looks_restored && window.panes.len() > 1);
-        let said = match restored {
+        let left_over = window.panes.last().filter(|it| it.is_left_over && window.panes.len() > 1);
+        let said = match left_over {
             Some(pane) => {
                 own_layout = own_layout.and_then(|cell| cell.without(number(&pane.id)));
                 let respawn = [&["respawn-pane", "-k", "-t", &pane.id][..], &program].concat();

@@ -291,7 +291,7 @@ impl Making<'_> {
         let overview = worktrees.overview(&record.repository()).await?;
         let tip = overview.refs.local.get(&self.branch.name);
         let first_tip = match &self.branch.origin {
-            Origin::New => self.start.as_ref().map(|start| &start.commit),
+            Origin::New => tip.filter(|tip| self.start.iter().any(|start| start.commit == **tip)),
             _ => tip.filter(|tip| {
                 overview.refs.on_remotes(&self.branch.name).iter().any(|it| it.1 == **tip)
             }),

@@ -135,6 +135,7 @@ impl Target {
 
 /// The folder of a shell that runs nothing.
 pub fn idle_in(pid: u32) -> Option<PathBuf> {
+    let pid = if process::wraps_a_shell(pid) { *process::children(pid).first()? } else { pid };
     let is_idle = starts::is_shell(pid) && process::children(pid).is_empty();
     process::cwd(pid).filter(|_| is_idle)
 }
