@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use beacon_agents::kit::sha256;
 use beacon_proto::time;
-use beacon_system::{files, text};
+use beacon_system::{files, secret, text};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, watch};
 
@@ -97,9 +97,18 @@ impl Devices {
     }
 }
 
-/// 128 random bits.
-pub(crate) fn secret() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    format!("{:032x}", u128::from_ne_bytes(bytes))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_code_ends_with_its_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let devices = Devices::load(folder.path().join("devices.json"));
+        for (age, pairs) in [(CODE_LIFE, false), (CODE_LIFE / 2, true)] {
+            let code = devices.new_code().await;
+            devices.code.lock().await.as_mut().unwrap().1 -= age.as_millis() as i64;
+            assert_eq!(devices.pair(&code, "Phone").await.unwrap().is_some(), pairs);
+        }
+    }
 }

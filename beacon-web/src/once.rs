@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 
 use axum::http::StatusCode;
+use beacon_system::secret;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
-use crate::devices::secret;
 use crate::guard::Refusal;
 
 const REMEMBERED: usize = 512;

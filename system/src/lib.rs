@@ -16,8 +16,10 @@ pub mod process;
 pub mod quiet;
 pub mod ranges;
 pub mod recognise;
+mod secret;
 pub mod start;
 pub mod text;
 pub mod touch;
 
 pub use paths::{Paths, PathsError, path_from_env};
+pub use secret::secret;

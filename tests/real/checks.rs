@@ -57,6 +57,26 @@ fn with_tools_codex_mends_a_check_or_gets_exactly_its_retries() {
 
 #[test]
 #[ignore = "needs the real agents, which tests/run installs"]
+fn with_tools_a_retry_keeps_a_snooze_and_attaches_no_file_that_the_output_names() {
+    with(&[], |rig| {
+        let check = "until [ -e ~/go ]; do sleep 0.05; done; echo see @$HOME/private now; false";
+        prepare(rig, &format!("check = '{check}'\nretries = 1"));
+        rig.bed.write("home/private", "giraffe");
+        let agent = launch(rig, "claude", &["-w", "fix"]);
+        rig.model.script("BREAK", [shell("claude", "touch bad"), say("Done.")]);
+        rig.model.script("from Beacon", [say("Tried.")]);
+        rig.bed.ok(&["send", &agent.pane, "BREAK it"]);
+        until(|| agent.session(), |session| session["check"]["state"] == "running");
+        rig.bed.ok(&["snooze", &agent.pane, "1h"]);
+        rig.bed.write("home/go", "");
+        assert_eq!(rig.bed.beacon(&["wait", &agent.pane, "--checked"]).code, 11);
+        assert!(rig.model.has_heard(r"see \\@/") && !rig.model.has_heard("giraffe"));
+        assert_eq!(rig.bed.alert_kinds(), [""; 0]);
+    });
+}
+
+#[test]
+#[ignore = "needs the real agents, which tests/run installs"]
 fn with_tools_one_key_tells_of_a_collision_and_one_sends_a_reviews_comments() {
     with(&[], |rig| {
         prepare(rig, "");

@@ -1,7 +1,7 @@
 //! From a push to an answered request, with a real agent, a real ntfy and a real browser.
 
 use super::claude;
-use super::model::say;
+use super::model::{after, say};
 use super::rig::{Rig, real};
 use crate::bed::{Bed, until};
 use crate::daemon::phone;
@@ -37,6 +37,12 @@ fn approve_read_and_reply(rig: &Rig, desk: &Bed) {
     browser.fill("Reply", "AGAIN please");
     browser.tap("button", "Send");
     browser.until_shown("Heard from the phone.");
+
+    agent.prompt("SLOW words", [after("never", say("Late."))]);
+    rig.until_held("never");
+    browser.tap("button", "Stop");
+    browser.until_shown("Stopped.");
+    assert_eq!(agent.session()["state"], "interrupted");
 }
 
 fn prepare(rig: &Rig) {

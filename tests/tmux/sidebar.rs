@@ -234,6 +234,23 @@ fn it_outlasts_the_daemon_its_own_process_and_a_reload_of_the_hooks() {
     until(|| tmux.run(&["show-hooks", "-g", "window-linked"]), |all| all.lines().count() == 2);
 }
 
+#[test]
+fn a_split_of_the_sidebar_splits_the_pane_beside_it() {
+    let bed = Bed::started();
+    let tmux = bed.tmux("default");
+    let panes = ["across", "down"].map(|name| tmux.window("work", name, "cat"));
+    bed.ok(&["sidebar", "on"]);
+    for (pane, direction) in panes.iter().zip(["-h", "-v"]) {
+        until_right(&tmux, 3);
+        let own = sidebar_of(&tmux, pane);
+        let new = tmux.run(&["split-window", direction, "-P", "-F", "#{pane_id}", "-t", &own]);
+        let width = |pane: &str| tmux.show(pane, "#{pane_width}").parse::<u32>().unwrap();
+        until(|| [width(pane), width(&new)], |[old, new]| old.abs_diff(*new) <= 1);
+        until_right(&tmux, 3);
+        assert_eq!(tmux.show(&new, "#{pane_active}"), "1");
+    }
+}
+
 /// macOS may tell only one of a pipe's readers that its writer has gone.
 #[test]
 fn one_that_outlives_its_process_is_taken_over_and_not_doubled() {

@@ -88,7 +88,9 @@ fn only_a_paired_device_at_a_known_address_learns_anything() {
     }
 
     let (replaced, good) = (code(bed), code(bed));
+    let asked = std::time::Instant::now();
     assert_eq!(post(bed, "api/pair", "", replaced).0, 403);
+    assert!(asked.elapsed().as_secs() >= 1, "a wrong code is slowed");
     let token = pair(bed, good.clone());
     assert_eq!(post(bed, "api/pair", "", good.clone()).0, 403);
     let secrets = format!("-e {token} -e {}", good["code"]);

@@ -94,3 +94,29 @@ fn with_tools_it_says_when_it_is_cut_off_keeps_a_reply_and_sends_a_retry_once() 
     phone.tap("button", "Pair");
     phone.until_shown("1 queued");
 }
+
+#[test]
+#[ignore = "needs Chromium, which tests/run installs"]
+fn with_tools_it_shows_a_collision_and_a_whole_plan_and_sends_a_denials_reason() {
+    if !isolated("--net") {
+        return;
+    }
+    let bed = &shop();
+    bed.ok(&["config", "set", "answering", "true"]);
+    let tmux = bed.tmux("default");
+    let [one, two] = ["one", "two"].map(|name| agent_on(bed, &tmux, name));
+    turn_with(bed, &one, "echo one > one/b");
+    turn_with(bed, &two, "echo two > two/b");
+    let mut phone = bed.paired_browser();
+    phone.tap("link", "collides with shop/one");
+    phone.until_shown("collides with shop/one in b");
+
+    two.prompt("b");
+    let plan = format!("# Plan\n{}\nThe last step", "- a step\n".repeat(200));
+    two.ask_and_hold_for(json!({"tool_name": "ExitPlanMode", "tool_input": {"plan": plan}}));
+    phone.until_shown("The last step");
+    phone.shoot("plan");
+    phone.fill("deny", "Fewer steps");
+    phone.tap("button", "Deny");
+    until(|| bed.read("home/two-1.answer"), |it| it.contains("deny") && it.contains("Fewer steps"));
+}

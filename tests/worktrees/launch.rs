@@ -186,6 +186,11 @@ fn siblings_are_grouped_and_finishing_one_offers_to_discard_the_rest() {
         ["fix-claude", "fix-claude-2"].map(|it| listed(&bed, it)["group"].clone()),
         ["fix", "fix"]
     );
+    let refusal = bed.fails(&["finish", "fix", "--yes"]);
+    assert!(
+        ["/fix-claude\n", "/fix-claude-2\n"].iter().all(|it| refusal.contains(it)),
+        "{refusal}"
+    );
     bed.sh("cd shop.worktrees; echo one > fix-claude/new; echo two > fix-claude-2/new");
     assert!(bed.ok(&["diff", "fix-claude", "fix-claude-2"]).ends_with("-two\n+one\n"));
 

@@ -1,6 +1,5 @@
 //! `beacon phone` and `beacon away`
 
-use std::io::Read;
 use std::path::PathBuf;
 
 use beacon_proto::v1::{AlertKind, SendTestAlertRequest, SetAwayRequest};
@@ -117,9 +116,7 @@ fn with_topic(mut url: Url, known: Option<Url>) -> Result<Url> {
         url.set_path(known.path());
     }
     if url.path() == "/" {
-        let mut random = [0; 16];
-        std::fs::File::open("/dev/urandom")?.read_exact(&mut random)?;
-        url.set_path(&format!("beacon-{:032x}", u128::from_ne_bytes(random)));
+        url.set_path(&format!("beacon-{}", beacon_system::secret()));
     }
     Ok(url)
 }

@@ -72,6 +72,10 @@ pub fn show(
             fonts::regular(13.0),
             palette.faint,
         ),
+        // It may be the first prompt, which does not say what the agent does now.
+        (None, Some(title)) if session.state() == State::Working => {
+            about.add(title, fonts::regular(13.0), palette.faint);
+        }
         (None, Some(title)) => about.add(title, fonts::regular(13.0), palette.text),
         (Some(need), title) => {
             about.add(&text::fit(need, 70), fonts::regular(13.0), palette.text);

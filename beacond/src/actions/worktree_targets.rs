@@ -64,6 +64,15 @@ impl Actions {
                 }
             }
         }
+        if found.is_empty() {
+            let is_sibling =
+                |it: &Record| it.group.as_ref() == Some(&name) && it.removal().is_none();
+            let siblings = self.worktrees.records(is_sibling);
+            if !siblings.is_empty() {
+                let folders = siblings.iter().map(|it| it.folder.display().to_string());
+                return Err(ambiguous(&name, folders));
+            }
+        }
         if found.len() > 1 {
             return Err(ambiguous(&name, found.into_keys()));
         }

@@ -127,6 +127,12 @@ impl Windows {
                 Some(sidebar) if sidebar.was_swapped(window) => {
                     has_changed |= sidebar.swap_back(&self.server, window).is_ok();
                 }
+                Some(sidebar)
+                    if sidebar.was_split(window)
+                        && sidebar.pass_split_on(&self.server, window).is_ok() =>
+                {
+                    has_changed = true;
+                }
                 Some(sidebar) => {
                     let _ = sidebar.close(&self.server, id, window);
                     has_changed = true;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Server;
 use super::cells::Cell;
-use super::listing::{Listing, Window};
+use super::listing::{Listing, Pane, Window};
 
 pub const PROGRAM: &str = "/bin/cat";
 const COLUMNS: u32 = 30;
@@ -75,6 +75,25 @@ impl Sidebar {
     pub fn was_swapped(&self, window: &Window) -> bool {
         let is_last = window.panes.last().is_some_and(|last| last.id == self.pane);
         !is_last && window.panes.len() == self.seen.0
+    }
+
+    /// The person has split it, and so got a pane that is too narrow to work in.
+    pub fn was_split(&self, window: &Window) -> bool {
+        let [_, .., own, new] = &window.panes[..] else { return false };
+        own.id == self.pane
+            && u32::from(new.size[0]) <= COLUMNS
+            && window.panes.len() == self.seen.0 + 1
+    }
+
+    /// Makes that a split of their largest pane, in the same direction.
+    pub fn pass_split_on(&self, server: &Server, window: &Window) -> io::Result<()> {
+        let [others @ .., _, new] = &window.panes[..] else { return Ok(()) };
+        let area = |pane: &&Pane| u32::from(pane.size[0]) * u32::from(pane.size[1]);
+        let largest = others.iter().max_by_key(area).ok_or(io::ErrorKind::NotFound)?;
+        let direction = if u32::from(new.size[0]) < COLUMNS { "-h" } else { "-v" };
+        let mut join = vec!["join-pane", direction, "-s", &new.id, "-t", &largest.id];
+        join.extend((!new.is_active).then_some("-d"));
+        server.run(&[&join]).map(drop)
     }
 
     /// Moves it to the last cell, and leaves the others in their new order.
