@@ -38,6 +38,15 @@ pub fn lacks_room(dir: &Path, bytes: u64) -> bool {
     })
 }
 
+/// An agent may spell its folder's accents otherwise than the disk does.
+pub fn lies_in(folder: &Path, top: &Path) -> bool {
+    let composed = |path: &Path| PathBuf::from(crate::text::composed(&path.to_string_lossy()));
+    match folder.as_os_str().is_ascii() {
+        true => folder.starts_with(top),
+        false => composed(folder).starts_with(composed(top)),
+    }
+}
+
 /// Removes a folder that holds nothing but Finder's file and those that are named.
 pub fn remove_if_empty(folder: &Path, litter: &[&str]) -> io::Result<()> {
     let litter = [litter, &[FINDER_FILE]].concat();

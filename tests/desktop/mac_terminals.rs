@@ -227,6 +227,8 @@ fn a_pane_that_iterm_draws_itself_is_selected_there() {
         (&json!(true), "focus ours in \"com.googlecode.iterm2\"\n")
     );
     assert!(bed.ok(&["focus-status"]).contains("has that tab in front"));
+    agent.turn("watched");
+    until(|| agent.session(), |session| session["unread"] == false);
     record(&bed, "row plain /dev/ttys009 true sh");
     assert!(bed.ok(&["focus-status"]).contains("nothing proves that it has the focus"));
 }
@@ -293,4 +295,6 @@ fn a_name_is_found_however_its_accents_are_stored() {
         bed.ok(&["explain", typed]);
         assert_eq!(bed.turns(&["--project", typed]).len(), 1);
     }
+    bed.configure("[projects]\n'~/caf\u{e9}' = 'Bar'", "");
+    until(|| bed.beacon(&["stats", "--project", "Bar"]).code, |code| *code == 0);
 }

@@ -249,6 +249,9 @@ fn a_split_of_the_sidebar_splits_the_pane_beside_it() {
         until_right(&tmux, 3);
         assert_eq!(tmux.show(&new, "#{pane_active}"), "1");
     }
+    let tree = tmux.run(&["split-window", "-fhl", "20", "-P", "-F", "#{pane_id}", "-t", &panes[1]]);
+    until_right(&tmux, 3);
+    assert_eq!(tmux.show(&tree, "#{pane_at_top}#{pane_at_bottom}"), "11");
 }
 
 /// macOS may tell only one of a pipe's readers that its writer has gone.

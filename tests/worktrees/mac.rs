@@ -22,11 +22,13 @@ fn two_files_that_the_disk_takes_for_one_do_not_land() {
     let bed = shop();
     task(&bed, "one", "echo 1 > Notes; git add -A; git commit -qm one");
     task(&bed, "two", "echo 2 > notes; git add -A; git commit -qm two");
+    task(&bed, "three", "mkdir notes; echo 3 > notes/day; git add -A; git commit -qm three");
     task(&bed, "renamed", "git mv b B; git commit -qm renamed");
     bed.sh("git -C shop config core.ignoreCase true");
     bed.ok(&["finish", "one", "--yes"]);
     let before = state_of(&bed, "shop");
     assert!(bed.fails(&["finish", "two", "--yes"]).contains("Notes, notes"));
+    assert!(bed.fails(&["finish", "three", "--yes"]).contains("notes/day, Notes"));
     assert_eq!(state_of(&bed, "shop"), before);
     bed.ok(&["finish", "renamed", "--yes"]);
 }
@@ -50,6 +52,18 @@ fn finders_files_are_no_work_unless_they_are_tracked() {
             "kept/.DS_Store\nnew\nmine\nenv-fix\nshop\n"
         );
     }
+}
+
+#[test]
+fn finders_file_in_a_submodule_is_no_work_either() {
+    let bed = shop();
+    bed.sh("git clone -q shop lib; cd shop; git submodule add -q ../lib lib; git commit -qm lib");
+    trust(&bed, "check = 'sh ~/meanwhile'");
+    task(&bed, "fix", "git submodule update -q --init; touch new lib/.DS_Store");
+    bed.write("home/meanwhile", "touch ~/fix/lib/late");
+    assert!(bed.fails(&["finish", "fix", "--yes"]).contains("has changed lib since"));
+    bed.sh("rm fix/lib/late; : > meanwhile");
+    bed.ok(&["finish", "fix", "--yes"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use beacon_agents::kit::folder::is_missing;
 use beacon_core::Folder;
+use beacon_system::files::lies_in;
 use beacon_system::{duration, touch};
 use tokio::sync::Notify;
 
@@ -52,13 +53,13 @@ struct State {
 impl State {
     /// The name of the deepest named folder that holds this one.
     fn name_of(&self, path: &Path) -> Option<&String> {
-        let around = self.names.iter().filter(|(folder, _)| path.starts_with(folder));
+        let around = self.names.iter().filter(|(folder, _)| lies_in(path, folder));
         around.max_by_key(|(folder, _)| folder.components().count()).map(|(_, name)| name)
     }
 
     fn given_name(&self, cwd: &Path, root: &Path) -> Option<&String> {
         let own = self.name_of(cwd);
-        if cwd.starts_with(root) { own } else { self.name_of(root).or(own) }
+        if lies_in(cwd, root) { own } else { self.name_of(root).or(own) }
     }
 
     fn folder(&self, cwd: &str, root: &Path) -> Folder {
@@ -182,7 +183,7 @@ impl Folders {
         let mut state = lock(&self.0.state);
         state.running.remove(cwd);
         if let Ok(root) = found {
-            let is_new = !Path::new(cwd).starts_with(&root) && remembered.as_ref() != Some(&root);
+            let is_new = !lies_in(cwd.as_ref(), &root) && remembered.as_ref() != Some(&root);
             if is_new && state.unstored.len() < MAX_REMEMBERED {
                 state.worktrees.insert(cwd.to_owned(), root.clone());
                 state.unstored.push((cwd.to_owned(), root.clone()));

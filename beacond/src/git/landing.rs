@@ -1,5 +1,6 @@
 //! The steps that take a worktree's work onto its base. Each is done with the person's git.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use beacon_system::{files, text};
@@ -14,10 +15,13 @@ use crate::base::blocking;
 /// For the index, the logs, and blocks that are only partly used.
 const SPARE_BYTES: u64 = 1 << 20;
 const BLOCK_BYTES: u64 = 4096;
-/// Prints each submodule that holds what no other repository has.
-const UNSHARED: &str = r#"if [ -n "$(git status --porcelain)$(git rev-list -n 1 HEAD --not --remotes --tags)" ] &&
-    { [ -n "$(git status --porcelain)" ] || ! git -C "$BEACON_CHECKOUT/$displaypath" cat-file -e "$(git rev-parse HEAD)" 2>/dev/null; }
-then echo "$displaypath"; fi"#;
+/// A pathspec for all but Finder's files.
+const BUT_FINDERS: &str = ":(exclude,glob)**/.DS_Store";
+/// Each is true in a submodule that holds what no other repository has.
+const HAS_UNCOMMITTED: &str =
+    r#"[ -n "$(git status --porcelain -uall --ignore-submodules=untracked -- "$BEACON_PATHS")" ]"#;
+const HAS_UNSHARED_COMMIT: &str = r#"[ -n "$(git rev-list -n 1 HEAD --not --remotes --tags)" ] &&
+    ! git -C "$BEACON_CHECKOUT/$displaypath" cat-file -e "$(git rev-parse HEAD)" 2>/dev/null"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -37,11 +41,9 @@ pub struct Committed {
 /// Refuses work that a commit would not hold, since that would go with the worktree.
 pub async fn check_nested(git: &Git, uncommitted: &[String], checkout: &Path) -> Result {
     let mut nested = Vec::from_iter(uncommitted.iter().filter(|it| it.ends_with('/')).cloned());
-    if blocking::look(&git.folder().join(".gitmodules"), |list| Ok(list.is_file())).await? {
-        let each = ["submodule", "foreach", "-q", "--recursive", UNSHARED];
-        let unshared = git.clone().variable("BEACON_CHECKOUT", checkout).run(&each).await?;
-        nested.extend(unshared.lines().map(str::to_owned));
-    }
+    let condition = format!("{HAS_UNCOMMITTED} || {{ {HAS_UNSHARED_COMMIT}; }}");
+    let git = git.clone().variable("BEACON_CHECKOUT", checkout);
+    nested.extend(submodules_where(&git, &condition).await?);
     if nested.is_empty() {
         return Ok(());
     }
@@ -52,15 +54,31 @@ pub async fn check_nested(git: &Git, uncommitted: &[String], checkout: &Path) ->
     Err(Error::Refused(message, "commit and push that work first, or move it out"))
 }
 
+/// `condition` is for the shell.
+async fn submodules_where(git: &Git, condition: &str) -> Result<Vec<String>> {
+    if !blocking::look(&git.folder().join(".gitmodules"), |list| Ok(list.is_file())).await? {
+        return Ok(Vec::new());
+    }
+    let script = format!(r#"if {condition}; then echo "$displaypath"; fi"#);
+    let git = with_patterns(git).variable("BEACON_PATHS", BUT_FINDERS);
+    let found = git.run(&["submodule", "foreach", "-q", "--recursive", &script]).await?;
+    Ok(found.lines().map(str::to_owned).collect())
+}
+
+/// The person's variables may have turned them off.
+fn with_patterns(git: &Git) -> Git {
+    git.clone().variable("GIT_LITERAL_PATHSPECS", "0")
+}
+
 /// As the person's own git sees it.
 pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
     let words =
-        ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none"];
-    Ok(split_names(&git.bytes(&words, &[]).await?)
-        .filter(|line| is_work(line))
-        .filter_map(|line| line.get(3..))
-        .map(name_as_text)
-        .collect())
+        ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked"];
+    let status = git.bytes(&words, &[]).await?;
+    let lines = split_names(&status).filter(|line| is_work(line));
+    let mut names = BTreeSet::from_iter(lines.filter_map(|line| line.get(3..)).map(name_as_text));
+    names.extend(submodules_where(git, HAS_UNCOMMITTED).await?);
+    Ok(Vec::from_iter(names))
 }
 
 /// The files that are there, and that git is told to take as unchanged.
@@ -111,9 +129,7 @@ pub async fn commit_all(git: &Git, tip: &str, message: &str) -> Result<Committed
     };
     let committing = async {
         git.run(&["add", "--update", "--sparse"]).await?;
-        let but_finders = format!(":(exclude,glob)**/{}", files::FINDER_FILE);
-        let with_patterns = git.clone().variable("GIT_LITERAL_PATHSPECS", "0");
-        with_patterns.run(&["add", "-A", "--sparse", "--", &but_finders]).await?;
+        with_patterns(git).run(&["add", "-A", "--sparse", "--", BUT_FINDERS]).await?;
         if git.run(&["write-tree"]).await? == undone.tree {
             return Ok(None);
         }

@@ -30,13 +30,17 @@ pub async fn check_new_files(git: &Git, from: &str, to: &str) -> Result {
     }
     let added = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to];
     let added = git.bytes(&added, &[]).await?;
-    let added = BTreeSet::from_iter(split_names(&added).map(|name| folded(&name_as_text(name))));
+    let added = BTreeSet::from_iter(split_names(&added).map(name_as_text));
     let all = git.bytes(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", to], &[]).await?;
-    let mut seen = BTreeMap::new();
-    for name in split_names(&all).map(name_as_text).filter(|name| added.contains(&folded(name))) {
-        if let Some(twin) = seen.insert(folded(&name), name.clone()) {
-            let names = text::some_of(&[twin, name], 2);
-            let message = format!("the result has two files that are one on this disk: {names}");
+    let all = Vec::from_iter(split_names(&all).map(name_as_text));
+    let files = BTreeMap::from_iter(all.iter().map(|name| (folded(name), name)));
+    for name in &all {
+        // A file may also stand where another's folder must.
+        let twin = leading_parts(name).find_map(|part| files.get(&folded(part)));
+        let Some(twin) = twin.filter(|twin| **twin != name) else { continue };
+        if added.contains(name) || added.contains(*twin) {
+            let names = text::some_of(&[name.clone(), (*twin).clone()], 2);
+            let message = format!("the result has two files that this disk cannot hold: {names}");
             return Err(Error::Refused(message, "rename the new one"));
         }
     }

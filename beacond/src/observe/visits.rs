@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::{Input, Moment, Pane, SessionId, Tracker};
+use beacon_system::process;
 use tokio::time::{Instant, sleep};
 
 use crate::base::now;
@@ -78,10 +79,7 @@ impl FocusJudge {
             (None, None) => false,
         };
         for client in layout.clients.iter().filter(shows_it).filter(|client| client.focused) {
-            let idle = now().since(client.used_at());
-            if idle < MAX_IDLE
-                && !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_))
-            {
+            if is_recently_used(client) && may_have_keyboard(client).await {
                 return true;
             }
         }
@@ -91,19 +89,38 @@ impl FocusJudge {
     /// A key pressed since the outcome shows that the person is there, where focus cannot be proved.
     async fn is_visited(&self, pane: &Pane, layout: &Layout, outcome_at: Moment) -> bool {
         // Asking a terminal may cost a process, and whoever has left the desk has read nothing.
-        let is_recent = |client: &Client| now().since(client.used_at()) < MAX_IDLE;
-        if !layout.clients.iter().any(|client| client.pane == pane.id && is_recent(client)) {
+        if !layout.clients.iter().any(|client| client.pane == pane.id && is_recently_used(client)) {
             return false;
         }
         let is_in_use = |client: &&Client| {
-            client.pane == pane.id && client.focused && client.used_at() > outcome_at
+            client.pane == pane.id && client.focused && last_use(client) > outcome_at
         };
         for client in layout.clients.iter().filter(is_in_use) {
-            if !matches!(terminals::focus(&client.process()).await, Focus::Elsewhere(_)) {
+            if may_have_keyboard(client).await {
                 return true;
             }
         }
         self.judge(pane, layout).await.watched
+    }
+}
+
+/// tmux counts no key of a client that draws the panes itself, so its terminal's device must tell.
+fn last_use(client: &Client) -> Moment {
+    let own = process::info(client.pid).filter(|_| !client.has_terminal());
+    let device = own.and_then(|own| process::terminal_path(&own));
+    device.and_then(|device| terminals::tty::last_input(&device)).unwrap_or(client.used_at())
+}
+
+fn is_recently_used(client: &Client) -> bool {
+    now().since(last_use(client)) < MAX_IDLE
+}
+
+/// A client that draws the panes itself may be any program, so that one needs proof.
+async fn may_have_keyboard(client: &Client) -> bool {
+    match terminals::focus(&client.process()).await {
+        Focus::Here(_) => true,
+        Focus::Unknown(_) => client.has_terminal(),
+        Focus::Elsewhere(_) => false,
     }
 }
 

@@ -10,6 +10,13 @@ use tokio::process::Command;
 use super::{Attempt, ClientProcess, Raised, desktop};
 
 const NO_TERMINAL: &str = r#"no terminal is set; name yours as in `beacon config set terminal.command '["xterm", "-e"]'`"#;
+/// Runs one of the `.next` scripts beside it. A new tab of that window finds none, and gets a shell.
+const TERMINAL_SCRIPT: &str = r#"/usr/bin/find "${0%/*}" -name '*.next' -mmin +2 -delete
+for next in "${0%/*}"/*.next; do
+    /bin/mv "$next" "$next.taken" 2>/dev/null && exec /bin/sh "$next.taken"
+done
+exec "${SHELL:-/bin/sh}" -l
+"#;
 
 /// macOS needs no setting, since it has Terminal.
 pub fn can_open(terminal: &[String]) -> bool {
@@ -26,7 +33,7 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
         [_, arguments @ ..] => command.args(arguments).args(words),
         [] if can_open(terminal) => {
             let paths = Paths::from_env().map_err(|error| error.to_string())?;
-            command.arg(terminal_profile(&paths.state, words).map_err(failed)?)
+            command.arg(terminal_profile(&paths.state.join("terminal"), words).map_err(failed)?)
         }
         [] => return Err(NO_TERMINAL.to_owned()),
     };
@@ -43,10 +50,11 @@ pub async fn open(terminal: &[String], words: &[String], stated: &[String]) -> A
 /// Terminal would type a `.command` file's path and Enter into a login shell, and so into an agent
 /// if that shell attaches tmux. It keeps each different profile, so the words go in a script.
 fn terminal_profile(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
-    let (script, profile) = (folder.join("terminal.sh"), folder.join("Beacon.terminal"));
+    let (script, profile) = (folder.join("start"), folder.join("Beacon.terminal"));
     let line = shlex::try_join(words.iter().map(String::as_str)).map_err(io::Error::other)?;
-    // Nothing runs again when Terminal brings back its windows.
-    files::replace(&script, format!("/bin/rm -f -- \"$0\"\nexec {line}\n").as_bytes())?;
+    let next = folder.join(format!("{}.next", beacon_system::secret()));
+    files::replace(&script, TERMINAL_SCRIPT.as_bytes())?;
+    files::replace(&next, format!("/bin/rm -f -- \"$0\"\nexec {line}\n").as_bytes())?;
     let command = shlex::try_join(["/bin/sh", &script.to_string_lossy()]);
     let settings = plist::Dictionary::from_iter([
         ("name", plist::Value::from("Beacon")),
@@ -57,7 +65,9 @@ fn terminal_profile(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
         // The window closes unless the program has failed.
         ("shellExitAction", 1.into()),
     ]);
-    plist::Value::from(settings).to_file_xml(&profile).map_err(io::Error::other)?;
+    let mut xml = Vec::new();
+    plist::Value::from(settings).to_writer_xml(&mut xml).map_err(io::Error::other)?;
+    files::replace(&profile, &xml)?;
     Ok(profile)
 }
 
@@ -71,17 +81,24 @@ pub async fn open_application(pid: u32) -> Option<Attempt<Raised>> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn terminals_profile_is_always_the_same_and_runs_the_words_as_they_are_once() {
+    fn terminals_profile_is_always_the_same_and_each_window_runs_its_own_words_once() {
         let folder = tempfile::Builder::new().prefix("a <b> 'c").tempdir().unwrap();
         let read = |words: &[&str]| {
             let words = Vec::from_iter(words.iter().map(|word| word.to_string()));
             plist::Value::from_file(super::terminal_profile(folder.path(), &words).unwrap())
         };
-        let other = read(&["true"]).unwrap();
+        let other = read(&["printf", "other"]).unwrap();
         let profile = read(&["printf", "%s|", "a b", "$(exit 1)'\"", "x\ny"]).unwrap();
         assert_eq!(profile, other);
         let line = profile.as_dictionary().unwrap()["CommandString"].as_string().unwrap();
-        let run = || std::process::Command::new("sh").args(["-c", line]).output().unwrap().stdout;
-        assert_eq!([run(), run()], [&b"a b|$(exit 1)'\"|x\ny|"[..], b""]);
+        let run = || {
+            let mut window = std::process::Command::new("sh");
+            window.args(["-c", line]).env("SHELL", "echo");
+            String::from_utf8(window.output().unwrap().stdout).unwrap()
+        };
+        let mut firsts = [run(), run()];
+        firsts.sort();
+        assert_eq!(firsts, ["a b|$(exit 1)'\"|x\ny|", "other"]);
+        assert_eq!(run(), "-l\n");
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use beacon_core::{Hosting, Session, Tracker};
 use beacon_proto::Reason;
-use beacon_system::text;
+use beacon_system::files::lies_in;
 use futures_util::future::join_all;
 
 use super::Worktrees;
@@ -117,15 +117,6 @@ impl Worktrees {
             |own: &Path| overview.holding(own).is_some_and(|it| it.folder == worktree.folder);
         sessions.retain(|session| folders_of(session).any(is_it));
         Ok(sessions)
-    }
-}
-
-/// An agent may spell its folder's accents otherwise than the disk does.
-pub(super) fn lies_in(folder: &Path, top: &Path) -> bool {
-    let composed = |path: &Path| PathBuf::from(text::composed(&path.to_string_lossy()));
-    match folder.as_os_str().is_ascii() {
-        true => folder.starts_with(top),
-        false => composed(folder).starts_with(composed(top)),
     }
 }
 

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use beacon_core::{Input, Remark, Session, Tracker};
+use beacon_system::files::lies_in;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, timeout};
 
-use super::overview::lies_in;
 use super::{Overview, Worktrees};
 use crate::base::lock;
 use crate::git::{Repository, Worktree};

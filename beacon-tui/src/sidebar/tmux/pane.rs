@@ -80,9 +80,10 @@ impl Sidebar {
     /// The person has split it, and so got a pane that is too narrow to work in.
     pub fn was_split(&self, window: &Window) -> bool {
         let [_, .., own, new] = &window.panes[..] else { return false };
-        own.id == self.pane
-            && u32::from(new.size[0]) <= COLUMNS
-            && window.panes.len() == self.seen.0 + 1
+        let [own_columns, new_columns] = [own, new].map(|pane| u32::from(pane.size[0]));
+        let is_beside = own_columns + 1 + new_columns == COLUMNS;
+        let is_below = [own_columns, new_columns] == [COLUMNS; 2];
+        own.id == self.pane && (is_beside || is_below) && window.panes.len() == self.seen.0 + 1
     }
 
     /// Makes that a split of their largest pane, in the same direction.

@@ -60,7 +60,9 @@ impl Variables {
         }
         for (name, sum) in &start.variables {
             let mut values = [of_caller, of_server].into_iter().filter_map(|all| all.get(name));
-            match values.find(|value| checksum(name, value) == *sum) {
+            // macOS takes these away from the shell through which the agent is started.
+            let is_passed_on = !name.starts_with("DYLD_");
+            match values.find(|value| is_passed_on && checksum(name, value) == *sum) {
                 Some(value) => variables.set.push((name.clone(), value.clone())),
                 None => variables.omissions.push(Omission::Variable(name.clone())),
             }
