@@ -31,6 +31,9 @@ pub enum PathsError {
 }
 
 impl Paths {
+    /// The folder of the snapshots, in [`Paths::data`].
+    pub const SNAPSHOTS: &str = "snapshots";
+
     pub fn from_env() -> Result<Paths, PathsError> {
         let base = directories::BaseDirs::new().ok_or(PathsError::NoHome)?;
         let home = base.home_dir().to_owned();

@@ -153,6 +153,9 @@ fn what_cannot_be_repeated_is_named_and_its_command_is_typed_but_not_run() {
     assert_eq!(bed.sh("grep -rl hunter2 ../beacon || true"), "");
     stand_in(&bed, "claude");
     assert_eq!(bed.beacon(&["resume", "flag-1"]).code, 1);
+    let tmux = bed.tmux("default");
+    // The first agent's window number is taken.
+    tmux.window("work", "other", "cat");
     let plan = bed.beacon(&["restore", "--dry-run"]);
     let done = bed.beacon(&["restore", "--json"]);
     assert_eq!((plan.code, done.code), (0, 1));
@@ -164,7 +167,11 @@ fn what_cannot_be_repeated_is_named_and_its_command_is_typed_but_not_run() {
         );
         tmux.until_shown(agent["pane"].as_str().unwrap(), &format!("claude --resume {project}-1"));
     }
+    let before = windows(&tmux);
+    let again = serde_json::from_str::<Value>(&bed.beacon(&["restore", "--json"]).out).unwrap();
+    assert_eq!((&again["agents"][0]["pane"], windows(&tmux)), (&agents[0]["pane"], before));
     assert!(!bed.path("home/started").exists());
+    tmux.until_shown(agents[0]["pane"].as_str().unwrap(), "claude --resume flag-1");
     tmux.keys(agents[0]["pane"].as_str().unwrap(), &["Enter"]);
     until(|| bed.sh("cat started || true"), |started| started == "flag --resume flag-1\n");
 }

@@ -126,7 +126,9 @@ fn an_agent_at_work_is_refused_and_one_at_rest_goes_with_its_idle_panes() {
     task(&bed, "fix", "touch new");
     let tmux = bed.tmux("default");
     let agent = crate::bed::FakeAgent::start(&bed, "claude", "fix", |obey| {
-        tmux.window("work", "fix", &format!("cd ~/fix; {obey}"))
+        // As a login shell's start-up files would, this keeps the pane busy after the agent.
+        let then_busy = obey.replace("; exec sh", "; sleep 0.5; exec sh");
+        tmux.window("work", "fix", &format!("cd ~/fix; {then_busy}"))
     });
     let beside = |command: &str| {
         tmux.run(&[

@@ -231,3 +231,18 @@ fn a_task_typed_in_the_popup_gets_a_new_branch_and_is_kept_if_it_cannot_start() 
     until(|| bed.path("home/env-fix-login-2x").exists(), |has_started| *has_started);
     assert!(listed(&bed, "fix-login-2x").is_object());
 }
+
+#[test]
+fn uninstalling_deletes_the_snapshots_and_leaves_the_worktrees() {
+    let bed = shop();
+    let tmux = bed.tmux("default");
+    bed.ok(&["install", "--apply", "--no-service", "--agent", "claude"]);
+    super::turn_with(&bed, &super::agent_on(&bed, &tmux, "fix"), "echo work > fix/new");
+    until(|| bed.path("beacon/snapshots").exists(), |exists| *exists);
+    bed.ok(&["uninstall", "--apply"]);
+    assert!(!bed.path("beacon/snapshots").exists());
+    assert_eq!(
+        (leftovers(&bed), bed.read("home/fix/new")),
+        ("fix main wt:fix".into(), "work\n".into())
+    );
+}

@@ -53,8 +53,10 @@ pub async fn run(context: &Context, args: &UninstallArgs) -> Result {
     }
     if everything {
         daemon::stop(paths).await?;
+        // They are copies of the person's code, which no daemon would now delete in time.
+        let _ = std::fs::remove_dir_all(paths.data.join(beacon_system::Paths::SNAPSHOTS));
         plan.note(format!(
-            "The daemon is stopped. History and backups stay in {}.",
+            "The daemon is stopped. History, backups and lately finished worktrees stay in {}.",
             paths.data.display()
         ));
     }

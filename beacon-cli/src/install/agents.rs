@@ -68,7 +68,7 @@ impl Plan<'_> {
                 self.record.homes.insert(agent.name(), home.clone());
             }
         }
-        if self.changes(&home.join(files[0].name())) {
+        if files.iter().any(|file| self.changes(&home.join(file.name()))) {
             self.note("Agents that are already running may need a restart to pick up the hooks.");
         }
         for switch in switches(agent, &[home]) {

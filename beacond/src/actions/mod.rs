@@ -41,6 +41,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use beacon_core::{Pane, SessionId};
+
 use crate::config::ConfigFile;
 use crate::engine::{Handle, Mutes};
 use crate::git::Folders;
@@ -82,6 +84,7 @@ pub struct Memory {
     held_answers: held_answers::Memory,
     /// Where each client, by its pid, was before each of its jumps.
     jumps: Mutex<HashMap<u32, Vec<Client>>>,
-    /// Two restores at once would each open every agent.
-    restoring: tokio::sync::Mutex<()>,
+    /// Two restores at once would each open every agent. It has the panes in which the last ones
+    /// have typed an agent's command.
+    restoring: tokio::sync::Mutex<HashMap<SessionId, Pane>>,
 }

@@ -101,7 +101,9 @@ impl Worktrees {
     }
 
     fn snapshots_of(&self, folder: &Path) -> PathBuf {
-        self.data.join("snapshots").join(digest::of(&[&folder.to_string_lossy()]))
+        self.data
+            .join(beacon_system::Paths::SNAPSHOTS)
+            .join(digest::of(&[&folder.to_string_lossy()]))
     }
 
     /// From now on its snapshots are kept.
@@ -200,7 +202,7 @@ impl Worktrees {
         if has_grown.swap(false, Ordering::Relaxed) || is_new_day {
             let worktrees = self.clone();
             tokio::spawn(async move {
-                let all = worktrees.data.join("snapshots");
+                let all = worktrees.data.join(beacon_system::Paths::SNAPSHOTS);
                 let gone = blocking::at_length(move || trim(&all, today)).await;
                 for folder in gone.unwrap_or_default() {
                     worktrees.forget(&folder).await;

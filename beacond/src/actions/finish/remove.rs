@@ -1,9 +1,14 @@
 //! Ends a worktree's agents, and removes it with their panes and its branch.
 
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
 use beacon_core::{Input, Pane, Remark, Session};
 use beacon_proto::v1::{
     self, FinishMethod, FinishResult, FinishWorktreeRequest, FinishWorktreeResponse,
 };
+use beacon_system::files::lies_in;
+use beacon_system::process;
 use prost_types::Timestamp;
 
 use super::{Aim, Finish, cannot};
@@ -15,6 +20,10 @@ use crate::base::shell::Shell;
 use crate::convert::view;
 use crate::git::landing;
 use crate::store::ledger::{Phase, Record};
+
+/// The shell that follows an agent in its pane first runs its start-up files, or draws its prompt.
+const SHELL_WAIT: Duration = Duration::from_secs(5);
+const SHELL_POLL: Duration = Duration::from_millis(50);
 
 impl Finish<'_> {
     /// Gives until when it is kept.
@@ -78,19 +87,31 @@ impl Finish<'_> {
                 beside.map(|row| (Pane { server: own.server.clone(), id: row.id }, row.root)),
             );
         }
-        for agent in agents {
+        for agent in &agents {
             actions.stop(&agent.id, true).await?;
         }
         for (pane, root) in panes {
-            let idle_in =
-                blocking::patiently(&self.worktree.folder, move || Ok(idle_in(root))).await;
-            if idle_in
-                .is_ok_and(|cwd| cwd.is_some_and(|cwd| cwd.starts_with(&self.worktree.folder)))
-            {
+            let was_agents = agents.iter().any(|agent| agent.pane() == Some(&pane));
+            let wait = if was_agents { SHELL_WAIT } else { Duration::ZERO };
+            let folder = self.idle_folder(root, wait).await;
+            if folder.is_some_and(|folder| lies_in(&folder, &self.worktree.folder)) {
                 actions.close_pane(&pane).await;
             }
         }
         Ok(())
+    }
+
+    /// The folder of a pane's shell, if that runs nothing within this time.
+    async fn idle_folder(&self, root: u32, wait: Duration) -> Option<PathBuf> {
+        let deadline = Instant::now() + wait;
+        loop {
+            let idle = blocking::patiently(&self.worktree.folder, move || Ok(idle_in(root)));
+            let idle = idle.await.ok()?;
+            if idle.is_some() || Instant::now() >= deadline || process::info(root).is_none() {
+                return idle;
+            }
+            tokio::time::sleep(SHELL_POLL).await;
+        }
     }
 }
 

@@ -27,7 +27,7 @@ impl Actions {
         caller: Caller,
         dry_run: bool,
     ) -> Result<RestoreAgentsResponse> {
-        let _restoring = self.memory.restoring.lock().await;
+        let mut offered = self.memory.restoring.lock().await;
         self.panes.list_if_stale().await;
         let mut reopener = Reopener::new(self, &caller);
         let mut agents = Vec::new();
@@ -50,7 +50,8 @@ impl Actions {
                 if dry_run {
                     return Ok(());
                 }
-                let pane = reopener.reopen(&point, &plan.launch).await?;
+                let pane =
+                    reopener.reopen(&point, &plan.launch, offered.remove(&session.id)).await?;
                 agent.pane = Some(pane.id.to_string());
                 agent.socket = Some(pane.server.socket.to_string_lossy().into_owned());
                 // One that was not started stays cut off, so that a later restore can try again.
@@ -59,6 +60,8 @@ impl Actions {
                     // At once, so that a caller who hangs up leaves none to be opened twice.
                     let restored = Input::Remarked(session.id.clone(), Remark::Restored);
                     self.engine.send(vec![restored]).await;
+                } else {
+                    offered.insert(session.id.clone(), pane);
                 }
                 Result::<()>::Ok(())
             };

@@ -75,7 +75,13 @@ impl<'a> Reopener<'a> {
         Some(Target { server, workspaces, idle_shells, opened: BTreeMap::new() })
     }
 
-    pub async fn reopen(&mut self, point: &RestorePoint, launch: &Launch) -> Result<Pane> {
+    /// `offered` is the pane in which an earlier restore has typed the agent's command.
+    pub async fn reopen(
+        &mut self,
+        point: &RestorePoint,
+        launch: &Launch,
+        offered: Option<Pane>,
+    ) -> Result<Pane> {
         let socket = &point.pane.server.socket;
         let Some(Some(target)) = self.targets.get_mut(socket) else {
             return Err(self
@@ -85,7 +91,9 @@ impl<'a> Reopener<'a> {
                 .refusal(Obstacle::NoServer(socket.clone())));
         };
         let window = (point.workspace.clone(), point.window_index);
-        let spot = match (target.shell_for(point, &launch.folder.cwd), target.opened.get(&window)) {
+        let offered = offered.filter(|pane| target.is_idle(pane)).map(|pane| pane.id);
+        let shell = offered.or_else(|| target.shell_for(point, &launch.folder.cwd));
+        let spot = match (shell, target.opened.get(&window)) {
             (Some(pane), _) => Spot::In(pane),
             (None, Some(pane)) => Spot::Beside(*pane),
             (None, None) if target.workspaces.contains(&point.workspace) => Spot::NewWindow,
@@ -97,6 +105,9 @@ impl<'a> Reopener<'a> {
         }
         let folder = Some(launch.folder.cwd.as_str());
         let program = Program { folder, command: &command, environment: &launch.environment };
+        // tmux would name the window after the shell that waits for the agent.
+        let window_name = point.window_name.clone().or(Some(launch.program.clone()));
+        let point = &RestorePoint { window_name, ..point.clone() };
         let reopening = Reopening { point, spot, program };
         let pane =
             self.actions.places.windows(&target.server)?.reopen(&target.server, reopening).await?;
@@ -116,6 +127,10 @@ impl<'a> Reopener<'a> {
 }
 
 impl Target {
+    fn is_idle(&self, pane: &Pane) -> bool {
+        pane.server == self.server && self.idle_shells.iter().any(|(row, _)| row.id == pane.id)
+    }
+
     /// The shell that another tool has brought back in the agent's place.
     fn shell_for(&self, point: &RestorePoint, folder: &str) -> Option<PaneId> {
         let is_in_window = |row: &PaneRow| {

@@ -18,7 +18,10 @@ pub fn describe(omission: &Omission) -> String {
         Omission::Environment => "its variables, which Beacon could not read".to_owned(),
         Omission::Wrapper(name) => format!("`{name}`, which it ran under"),
         Omission::Sandbox => "the sandbox that it ran in".to_owned(),
-        Omission::Unrecorded => "whatever Beacon 0.2.0 did not record of its start".to_owned(),
+        Omission::Unrecorded => {
+            "any flags and variables that you gave it, of which Beacon 0.2.0 kept too few"
+                .to_owned()
+        }
         Omission::Variable(name) => format!("the value that {name} had"),
         Omission::Path(path) => format!("{path}, which has gone"),
         Omission::Mode(mode) => format!("{mode}, which no flag gives"),
