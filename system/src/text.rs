@@ -71,6 +71,11 @@ pub fn composed(name: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(name).collect()
 }
 
+/// What all spellings of a name have in common, whatever their accents' form and their case.
+pub fn folded(name: &str) -> String {
+    composed(name).to_lowercase()
+}
+
 pub fn width(text: &str) -> usize {
     line(text).width()
 }

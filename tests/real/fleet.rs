@@ -196,6 +196,8 @@ fn with_tools_three_kinds_in_three_worktrees_give_three_whole_answers() {
                 &["--worktree", &format!("by-{name}"), "--prompt", &format!("ECHO {name} ENDS")],
             )
         });
+        agents[2].answer("Do you trust the files", "Enter");
+        until(|| agents[2].session(), |session| session["turn"].is_object());
         let waited = rig.bed.json(&["wait", "by-claude", "project/by-codex", "by-gemini"]);
         let answers = waited["results"].as_array().unwrap().iter().map(|it| it["answer"].clone());
         assert_eq!(Vec::from_iter(answers), names.map(|name| format!("ECHO {name} ENDS")));

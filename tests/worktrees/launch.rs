@@ -197,7 +197,10 @@ fn siblings_are_grouped_and_finishing_one_offers_to_discard_the_rest() {
     let popup = tmux.window("work", "popup", "beacon tui");
     tmux.until_shown(&popup, "shop/fix-claude-2");
     tmux.keys(&popup, &["/", "claude-2", "Tab", "f"]);
-    assert!(tmux.until_shown(&popup, "Go ahead?").contains("1. Commit 1 file: new."));
+    assert!(
+        tmux.until_shown(&popup, "Go ahead?")
+            .contains("1. Commit 1 file as `Finish fix-claude-2`: new.")
+    );
     tmux.keys(&popup, &["y", "Enter"]);
     tmux.until_shown(&popup, "discard its siblings, shop/fix-claude?");
     tmux.keys(&popup, &["y", "Enter"]);

@@ -80,6 +80,15 @@ fn an_agent_at_work_is_seen_however_it_spells_its_folders_accents() {
 }
 
 #[test]
+fn a_finished_worktree_comes_back_by_either_spelling() {
+    let bed = shop();
+    task(&bed, "caf\u{e9}", "touch new");
+    bed.ok(&["finish", "cafe\u{301}", "--yes"]);
+    bed.ok(&["finish", "--undo", "shop/cafe\u{301}"]);
+    assert_eq!(leftovers(&bed), "caf\u{e9} main wt:caf\u{e9}");
+}
+
+#[test]
 fn doctor_tells_of_an_approved_repository_that_cannot_be_read() {
     let bed = shop();
     trust(&bed, "check = 'true'");

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use beacon_proto::v1::mute::Scope;
 use beacon_proto::v1::{Mute, Target};
+use beacon_system::text::folded;
 
 use crate::actions::Actions;
 use crate::base::api_error::Result;
@@ -32,7 +33,7 @@ impl Actions {
     /// What is muted already under that name, else a project, else one session.
     async fn scope(&self, target: Option<Target>, caller: &Caller) -> Result<Scope> {
         let Some(target) = target else { return Ok(Scope::Everything(true)) };
-        let is = |name: &str| name.to_lowercase() == target.name.trim().to_lowercase();
+        let is = |name: &str| folded(name) == folded(target.name.trim());
         let muted = self.mutes.current().into_iter().filter_map(|mute| mute.scope);
         let projects =
             self.list(true).await?.into_iter().map(|session| Scope::Project(session.project));

@@ -64,7 +64,7 @@ impl Actions {
             Vec::from_iter(ids.iter().filter_map(|id| tracker.get(id)).cloned())
         };
         let mut found = self.engine.read(find).await?;
-        let word = name.to_lowercase();
+        let word = beacon_system::text::folded(name);
         found.retain(|it| {
             let is_by_chance = it.project().to_lowercase() == word
                 || it.id.0.starts_with(&word) && it.id.0 != word;

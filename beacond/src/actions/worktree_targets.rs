@@ -172,7 +172,7 @@ fn as_folder(name: &str, directory: Option<&str>) -> Option<PathBuf> {
 /// One with no branch goes by its folder's name.
 fn is_called(name: &str, project: &str, branch: Option<&str>, folder: &Path) -> bool {
     let own = branch.or(folder.file_name().and_then(|name| name.to_str())).unwrap_or_default();
-    [own, &format!("{project}/{own}")].iter().any(|it| it.to_lowercase() == name.to_lowercase())
+    [own, &format!("{project}/{own}")].iter().any(|it| text::folded(it) == text::folded(name))
 }
 
 pub(super) fn ambiguous(name: &str, places: impl Iterator<Item = String>) -> ApiError {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use beacon_system::text;
+use beacon_system::text::{self, folded};
 
 use super::command::{Git, name_as_text, split_names};
 use super::error::{Error, Result};
@@ -50,10 +50,6 @@ pub async fn check_new_files(git: &Git, from: &str, to: &str) -> Result {
 /// git tries the disk when it makes a repository.
 async fn ignores_case(git: &Git) -> bool {
     git.run(&["config", "--bool", "core.ignoreCase"]).await.is_ok_and(|value| value == "true")
-}
-
-fn folded(name: &str) -> String {
-    text::composed(name).to_lowercase()
 }
 
 /// Each of its folders, and then all of it.

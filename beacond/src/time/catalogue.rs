@@ -181,6 +181,6 @@ fn whole_name(project: &str, branch: Option<&str>) -> String {
 }
 
 fn is_same(one: &str, other: &str) -> bool {
-    let plain = |name: &str| beacon_system::text::composed(name.trim()).to_lowercase();
+    let plain = |name: &str| beacon_system::text::folded(name.trim());
     plain(one) == plain(other)
 }

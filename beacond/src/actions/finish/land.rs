@@ -40,9 +40,12 @@ impl Finish<'_> {
         if uncommitted.is_empty() {
             return Ok(Committed::as_it_is(&git, tip).await?);
         }
-        let message =
-            self.request.message.clone().unwrap_or_else(|| format!("Finish {}", self.name()));
-        Ok(landing::commit_all(&git, tip, &message).await?)
+        Ok(landing::commit_all(&git, tip, &self.commit_message()).await?)
+    }
+
+    /// For the commit of what is uncommitted.
+    pub(super) fn commit_message(&self) -> String {
+        self.request.message.clone().unwrap_or_else(|| format!("Finish {}", self.name()))
     }
 
     /// An agent that has gone back to work keeps what it has found.

@@ -63,8 +63,9 @@ impl Finish<'_> {
         let (base, files) = (&self.base.name, &self.standing.snapshot.uncommitted);
         let commits = text::count(self.standing.ahead + u32::from(!files.is_empty()), "commit");
         let commit = format!(
-            "Commit {}: {}",
+            "Commit {} as `{}`: {}",
             text::count(files.len(), "file"),
+            text::fit(&self.commit_message(), 60),
             text::some_of(files, MAX_NAMES)
         );
         let combine = match self.aim {
