@@ -84,6 +84,8 @@ fn with_tools_a_subagents_tokens_count_in_its_parents_turn() {
 for_all_six!(a_conversation_whose_worktree_has_gone_resumes_in_the_main_checkout);
 fn a_conversation_whose_worktree_has_gone_resumes_in_the_main_checkout(rig: &Rig, name: &str) {
     rig.bed.sh("cd project; git init -qb main; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty");
+    let trusted = serde_json::json!({rig.bed.text("home"): "TRUST_FOLDER"});
+    rig.bed.write("home/.gemini/trustedFolders.json", trusted.to_string());
     let agent = launch(rig, name, &["--worktree", "fix"]);
     rig.bed.ok(&["send", &agent.pane, "ECHO giraffe ENDS", "--wait"]);
     let cwd = agent.session()["cwd"].clone();

@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use beacon_system::places::tmux::sidebar;
 use beacon_system::process;
 
-use super::pane::PROGRAM;
 use super::server::{IS_IN_FOLDER, ON};
 use super::{Server, hooks};
+
+/// What a sidebar's pane runs.
+pub const PROGRAM: &str = "/bin/cat";
 
 pub struct Listing {
     pub is_on: bool,

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use super::Server;
 use super::cells::Cell;
-use super::listing::{Listing, Pane, Window};
+use super::listing::{Listing, PROGRAM, Pane, Window};
 
-pub const PROGRAM: &str = "/bin/cat";
 const COLUMNS: u32 = 30;
 /// A narrower window has no sidebar until it grows.
 const LEAST_WINDOW_COLUMNS: u32 = 60;
