@@ -40,6 +40,9 @@ pub fn wait() {
     let [whole] = interleaved(11, || [send()]);
     under("`send --wait` on a turn that takes no time, ms", whole, 500.0);
 
+    // Beacon would believe a screen that stays at rest, since this turn writes no log.
+    let busy = r"\033[2J\033[H✻ Thinking… (3s · esc to interrupt)\n\n────\n❯ \n────\n  esc to interrupt\033[4;3H";
+    agent.shell(&format!("printf '{busy}' > /dev/tty"));
     agent.prompt("long");
     // Past the time for which titles are read more often.
     std::thread::sleep(std::time::Duration::from_secs(12));

@@ -113,7 +113,7 @@ fn a_launch_passes_its_environment_unseen_and_a_failure_says_why() {
     let secret = "a \"$b\" ~ #{c} \\ ;\né;";
     bed.script(
         "claude",
-        "printf %s \"$SECRET|$CLAUDECODE|$PWD\" > ~/seen; sleep 0.3; echo no option \"$1\"; exit 3",
+        "printf %s \"$SECRET|$CLAUDECODE|$PWD\" > ~/seen; sleep 0.3; echo no option \"$1\"; sleep 0.1; exit 3",
     );
     let tmux = bed.tmux("default");
     let mut launch = bed.command("beacon");

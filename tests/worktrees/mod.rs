@@ -16,8 +16,9 @@ use serde_json::Value;
 
 use crate::bed::{Bed, FakeAgent, Tmux, until};
 
-/// It notes its variables and shows its prompt, unless it is given a flag.
-const AGENT: &str = r#"[ $# = 0 ] || { echo "no option $1"; exit 2; }
+/// It notes its variables and shows its prompt, unless it is given a flag. On a busy machine, tmux
+/// may miss what a program writes in its last instant.
+const AGENT: &str = r#"[ $# = 0 ] || { echo "no option $1"; sleep 0.1; exit 2; }
 env > "$HOME/env-${PWD##*/}"; printf '────\n❯ \n────\n'; cat > /dev/null"#;
 
 /// With the repository `shop`, whose `main` has the files `a` and `b`.
