@@ -81,8 +81,10 @@ pub(crate) struct ReadingTraits {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RestDebounce {
     pub usual: Duration,
-    /// While a queued prompt or a line of the log is expected.
+    /// While a prompt or a line of the log may follow.
     pub extended: Duration,
+    /// While the log has a prompt in its queue. A busy machine can take seconds to start it.
+    pub before_prompt: Duration,
 }
 
 const STAMPED: ReadingTraits = ReadingTraits {
@@ -95,6 +97,7 @@ const STAMPED: ReadingTraits = ReadingTraits {
     rest_debounce: Some(RestDebounce {
         usual: Duration::from_millis(150),
         extended: Duration::from_millis(500),
+        before_prompt: CONFIRMATION_TIMEOUT,
     }),
     answer_debounce: None,
     dialog_lag: Duration::ZERO,

@@ -146,8 +146,8 @@ impl<'a> Rules<'a> {
             // What is left could only bring an ended session back to life.
             _ if !self.session.is_live() => {}
             Fact::Declared(declaration) => self.declared(meta, declaration),
-            Fact::Queued => self.evidence.turn.queued = self.session.is_in_turn(),
-            Fact::Unqueued => self.evidence.turn.queued = false,
+            Fact::Queued => self.set_queued(true),
+            Fact::Unqueued => self.set_queued(false),
             Fact::Resumed => self.at_work(meta),
             Fact::HousekeepingStarted if self.housekeeping_would_hide_tasks() => {}
             Fact::HousekeepingStarted => {

@@ -20,16 +20,41 @@ impl Rules<'_> {
             return;
         }
         let rests = matches!(activity, Activity::Resting | Activity::Shells);
-        if rests && let Some(debounce) = meta.reading_traits().rest_debounce {
-            let expects_more = self.evidence.turn.queued || self.awaits_end_in_log();
-            let wait = if expects_more { debounce.extended } else { debounce.usual };
-            let reading = ActivityReading { source: meta.source, activity, since: meta.at };
-            self.evidence.pending_rest = Some(PendingRest { reading, due: meta.at + wait });
+        let reading = ActivityReading { source: meta.source, activity, since: meta.at };
+        if rests && let Some(rest) = self.pending_rest(reading) {
+            self.evidence.pending_rest = Some(rest);
             self.evidence.open_turn_at = None;
         } else {
             self.evidence.pending_rest = None;
             self.accept_reading(meta, activity);
         }
+    }
+
+    /// `None` if such a reading of rest is believed at once.
+    fn pending_rest(&self, reading: ActivityReading) -> Option<PendingRest> {
+        let debounce = reading.traits().rest_debounce?;
+        let turn = &self.evidence.turn;
+        let had_shells = self.evidence.reading.is_some_and(|it| it.activity == Activity::Shells);
+        // The end of a shell wakes the agent, and its log may be the later to say so.
+        let has_shell_ended = had_shells && reading.activity == Activity::Resting;
+        let wait = if turn.queued && turn.seen_in_log {
+            debounce.before_prompt
+        } else if turn.queued || has_shell_ended || self.awaits_end_in_log() {
+            debounce.extended
+        } else {
+            debounce.usual
+        };
+        Some(PendingRest { reading, due: reading.since + wait })
+    }
+
+    fn review_pending_rest(&mut self) {
+        let rest = self.evidence.pending_rest;
+        self.evidence.pending_rest = rest.and_then(|rest| self.pending_rest(rest.reading));
+    }
+
+    pub(super) fn set_queued(&mut self, is_queued: bool) {
+        self.evidence.turn.queued = is_queued;
+        self.review_pending_rest();
     }
 
     /// Until the log confirms a stop, the rest after it may be an interrupt not yet reported.
@@ -41,12 +66,7 @@ impl Rules<'_> {
 
     pub(super) fn log_confirmed_end(&mut self) {
         self.evidence.turn.stopped = true;
-        if !self.evidence.turn.queued
-            && let Some(rest) = &mut self.evidence.pending_rest
-            && let Some(debounce) = rest.reading.traits().rest_debounce
-        {
-            rest.due = rest.reading.since + debounce.usual;
-        }
+        self.review_pending_rest();
     }
 
     pub(super) fn accept_reading(&mut self, meta: FactMeta, activity: Activity) {

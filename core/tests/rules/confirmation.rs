@@ -19,6 +19,15 @@ fn queued_with_an_exact_reading_waits_for_rest() {
 }
 
 #[test]
+fn a_prompt_in_the_logs_queue_is_awaited_until_it_starts_or_leaves() {
+    let resting = "0 prompt a / 0 log:prompt a / 0 status:busy / 1 log:queue / 2 stop a \
+                   / 2 log:stopped a / 2 status:resting";
+    check(&format!("{resting} / 4 status:busy / 4 log:prompt b"), "0 working");
+    check(&format!("{resting} / 3 log:unqueue"), "0 working / 3 ready !ready");
+    check(resting, "0 working / 5 ready !ready");
+}
+
+#[test]
 fn queued_with_hooks_only_is_believed_at_once() {
     check("0 prompt a / 1 prompt a / 2 stop a", "0 working / 2 ready !ready");
 }

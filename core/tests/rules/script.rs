@@ -69,6 +69,8 @@ pub fn observation(key: &str, seconds: f64, step: &str) -> Observation {
         "idle-notice" => (false, Fact::StillResting),
         "task-end" => (false, Fact::TaskEnded { id: words[1].to_owned(), wakes: true }),
         "task" => (false, Fact::TaskStarted(task(&words[1]))),
+        "queue" => (false, Fact::Queued),
+        "unqueue" => (false, Fact::Unqueued),
         "cron" => (false, Fact::Scheduled),
         "menu" => (false, Fact::MenuOpened),
         "quiet" => (false, Fact::Quiet),

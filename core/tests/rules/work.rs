@@ -39,8 +39,24 @@ fn a_watch_holds_no_later_prompt_and_still_alerts_once_at_its_end() {
 fn a_watch_that_is_stopped_lets_go() {
     check(
         "0 prompt a / 0 status:busy / 0.5 task watch1 / 1 stop a watch1 / 1 status:shells / 90 status:resting",
-        "0 working / 1.15 background / 91.15 ready !ready",
+        "0 working / 1.15 background / 91.5 ready !ready",
     );
+}
+
+#[test]
+fn an_agent_that_is_slow_to_wake_for_its_shell_is_not_ready_meanwhile() {
+    let serving = "0 prompt a / 0 log:prompt a / 0 status:busy / 1 stop a sh1 / 1 log:stopped a / 1 status:shells";
+    for (at, alert) in [(10, ""), (90, "31 !ready / ")] {
+        let queue_first = format!("{at} log:queue / {at} status:resting");
+        let rest_first = format!("{at} status:resting / {at}.4 log:queue");
+        for shell_ends in [queue_first, rest_first] {
+            let woken = at + 2;
+            check(
+                &format!("{serving} / {shell_ends} / {woken} status:busy / {woken} report b sh1"),
+                &format!("0 working / 1.15 background / {alert}{woken} working"),
+            );
+        }
+    }
 }
 
 #[test]
