@@ -130,7 +130,7 @@ pub fn review_prompt(comments: &[Comment]) -> String {
             (_, true) => format!("{path}:{line} (a line that you removed)"),
             (_, false) => format!("{path}:{line}"),
         };
-        let code = Some(text::fit(code, 200)).filter(|code| !code.is_empty());
+        let code = Some(text::for_prompt(&text::fit(code, 200))).filter(|code| !code.is_empty());
         format!(
             "\n\n{place}\n{}{text}",
             code.map(|code| format!("> {code}\n\n")).unwrap_or_default()

@@ -83,6 +83,11 @@ pub fn patience(usual: Duration) -> Duration {
     wanted.unwrap_or_default().max(usual)
 }
 
+/// As [`patience`], for a wait that often runs its full length.
+pub fn patience_up_to(usual: Duration, most: Duration) -> Duration {
+    patience(usual).min(most)
+}
+
 /// The largest unit that divides it evenly, which [`parse`] reads back.
 pub fn exact(duration: Duration) -> String {
     let seconds = duration.as_secs();

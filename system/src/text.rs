@@ -66,6 +66,11 @@ pub fn for_markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
+/// For text that is quoted in a prompt. An agent would attach the file that follows a bare `@`.
+pub fn for_prompt(text: &str) -> String {
+    text.replace('@', "\\@")
+}
+
 /// One spelling for a name with accents, which Finder stores apart from their letters.
 pub fn composed(name: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(name).collect()

@@ -188,7 +188,7 @@ fn a_turns_diff_is_its_own_however_late_the_snapshot_and_new_is_since_the_last_l
     let kept = "for day in ../beacon/snapshots/*/*/; do GIT_OBJECT_DIRECTORY=$PWD/$day git -C shop cat-file --batch-all-objects --batch; done";
     assert!(bed.sh(kept).contains("mine\n") && !bed.sh(kept).contains("s3cret"));
     bed.ok(&["finish", "fix", "--discard", "--yes"]);
-    assert_eq!(bed.sh("ls ../beacon/snapshots"), "");
+    until(|| bed.sh("beacon health > /dev/null || :; ls ../beacon/snapshots"), String::is_empty);
 }
 
 #[test]
@@ -208,4 +208,53 @@ fn without_snapshots_nothing_is_kept_and_checks_still_follow_the_files() {
         String::is_empty,
     );
     assert!(bed.fails(&["diff", "fix", "--turn"]).contains("snapshots are off"));
+}
+
+#[test]
+fn an_edit_in_a_submodule_is_work_and_is_checked() {
+    let bed = shop();
+    bed.sh("git clone -q shop lib; cd shop; git submodule add -q ../lib lib; git commit -qm lib");
+    trust(&bed, "check = 'grep -q good lib/b'");
+    let tmux = bed.tmux("default");
+    let agent = agent_on(&bed, &tmux, "fix");
+    bed.sh("cd fix; git submodule update -q --init");
+    for (word, state) in [("good", "passed"), ("broken", "failed")] {
+        let session = turn_with(&bed, &agent, &format!("echo {word} > fix/lib/b"));
+        assert_eq!(session["check"]["state"], state);
+    }
+    assert_eq!(super::listed(&bed, "fix")["uncommitted"], 1);
+    assert!(bed.ok(&["diff", "fix"]).contains("+++ b/lib"));
+    bed.sh("git -C fix/lib checkout -q b");
+    assert_eq!(super::listed(&bed, "fix")["uncommitted"], 0);
+}
+
+#[test]
+fn a_wait_for_checked_work_never_passes_work_that_no_check_has_seen() {
+    let bed = shop();
+    let tmux = bed.tmux("default");
+    let agent = agent_on(&bed, &tmux, "fix");
+    turn_with(&bed, &agent, "touch fix/bad");
+    bed.ok(&["wait", "fix", "--checked"]);
+    bed.write("home/shop/.beacon.toml", RECIPE);
+    let unapproved = bed.beacon(&["wait", "fix", "--checked"]);
+    assert!(unapproved.code == 11 && unapproved.err.contains("are new"), "{unapproved:?}");
+    trust(&bed, RECIPE);
+    assert_eq!((bed.beacon(&["wait", "fix", "--checked"]).code, runs(&bed)), (11, 1));
+}
+
+#[test]
+fn each_agent_in_one_checkout_has_its_own_last_turn() {
+    let bed = shop();
+    let tmux = bed.tmux("default");
+    let (first, mut second) = (agent_on(&bed, &tmux, "fix"), tmux.agent("claude", "fix"));
+    second.key = "other".to_owned();
+    let file =
+        |agent: &FakeAgent| bed.json(&["diff", &agent.pane, "--turn", "--stat"])["files"].clone();
+    turn_with(&bed, &first, "touch fix/one");
+    assert_eq!(file(&first)[0]["path"], "one");
+    turn_with(&bed, &second, "touch fix/two");
+    assert_eq!(
+        [&file(&first)[0]["path"], &file(&second).as_array().unwrap().last().unwrap()["path"]],
+        ["one", "two"]
+    );
 }

@@ -206,15 +206,28 @@ fn what_would_be_lost_with_the_worktree_keeps_it_from_landing() {
         &format!("git submodule update -q --init; cd lib; touch new; {COMMIT} unshared"),
     );
     task(&bed, "nested", "git init -q tool; git -C tool commit -qm a --allow-empty");
+    task(&bed, "added", &format!("git clone -q ../lib own; {COMMIT} added"));
+    let in_lib = "git submodule update -q --init; touch new; cd lib; echo more > b";
+    task(&bed, "stashed", &format!("{in_lib}; git stash -q"));
+    task(
+        &bed,
+        "aside",
+        &format!("{in_lib}; git switch -qc aside; {COMMIT} aside; git checkout -q HEAD~"),
+    );
     task(&bed, "locked", "git worktree lock .");
     task(
         &bed,
         "hidden",
         "git config status.showUntrackedFiles no; git checkout -q --detach; touch new",
     );
-    for (name, why) in
-        [("sub", "lib is a repository"), ("nested", "tool/ is a repository"), ("locked", "locked")]
-    {
+    for (name, why) in [
+        ("sub", "lib is a repository"),
+        ("nested", "tool/ is a repository"),
+        ("added", "own is a repository"),
+        ("stashed", "lib is a repository"),
+        ("aside", "lib is a repository"),
+        ("locked", "locked"),
+    ] {
         assert!(bed.fails(&["finish", name, "--yes"]).contains(why), "{name}");
     }
     bed.sh("cd sub/lib; git push -q origin HEAD:refs/heads/shared");
@@ -251,6 +264,10 @@ fn no_commit_of_another_branch_and_no_conflict_marker_lands_unasked() {
         bed.fails(&["finish", "child", "--yes"])
             .contains("commits of parent, which has been discarded")
     );
+    bed.sh("git -C shop branch by-hand child");
+    launch(&bed, "orphan", &["--base", "by-hand"]);
+    bed.sh("git -C shop branch -qD by-hand");
+    assert!(bed.fails(&["finish", "orphan", "--yes"]).contains("on by-hand, which has gone"));
 
     task(&bed, "marked", "printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > b");
     assert!(bed.fails(&["finish", "marked", "--yes"]).contains("conflict markers in b"));
@@ -273,4 +290,33 @@ fn a_bare_repositorys_own_main_branch_has_its_check_and_undo_works_from_the_remo
     assert_eq!(bed.json(&["finish", "bare/fix", "--yes"])["results"][0]["result"], "check_failed");
     let said = bed.sh("cd bare/fix; beacon finish . --discard --yes; beacon finish --undo fix");
     assert!(said.contains("so `cd` to another") && bed.path("home/bare/fix/bad").exists());
+}
+
+#[test]
+fn neither_a_deployment_nor_a_squash_that_lacks_whitespace_counts_as_landed() {
+    let bed = shop();
+    task(&bed, "deployed", &format!("touch new; {COMMIT} new"));
+    bed.sh("git clone -q --bare shop host.git; cd deployed; git remote add host ../host.git; git push -q host deployed:main");
+    assert_eq!(listed(&bed, "deployed")["state"], "open");
+    bed.sh("git -C shop branch -qu host/main");
+    assert_eq!(listed(&bed, "deployed")["state"], "merged");
+
+    task(&bed, "fix", &format!("echo 'all: a' > b; {COMMIT} one; echo ' make' >> b; {COMMIT} two"));
+    bed.sh(&format!(
+        "cd shop; git merge -q --squash fix; {COMMIT} squashed; echo other > b; {COMMIT} on"
+    ));
+    assert_eq!(listed(&bed, "fix")["state"], "merged");
+    bed.sh(&format!(r"cd fix; printf 'all: a\n\tmake\n' > b; {COMMIT} tab"));
+    assert_eq!(listed(&bed, "fix")["state"], "conflicted");
+}
+
+#[test]
+fn commands_that_have_gone_need_an_approval_too() {
+    let bed = shop();
+    trust(&bed, "check = 'false'");
+    task(&bed, "fix", "touch new");
+    bed.sh("git -C shop stash -qu");
+    assert!(bed.fails(&["finish", "fix", "--yes"]).contains("have gone"));
+    assert!(bed.ok(&["trust", "shop", "--yes"]).contains("has lost the commands"));
+    bed.ok(&["finish", "fix", "--yes"]);
 }

@@ -126,7 +126,10 @@ fn with_tools_a_pull_request_is_opened_followed_and_swept() {
     bed.ok(&["daemon", "restart"]);
     assert_eq!(listed(&bed, "fix")["state"], "open");
     bed.sh("git -C fix reset -q --hard HEAD~");
-    assert_eq!(asked_afresh()["state"], "merged");
+    for (base, state) in [("staging", "open"), ("main", "merged")] {
+        github.lock().unwrap().pull_requests[0]["baseRefName"] = json!(base);
+        assert_eq!(asked_afresh()["state"], state);
+    }
     bed.ok(&["finish", "--merged", "--yes"]);
     assert!(!leftovers(&bed).contains("fix") && leftovers(&bed).contains("wt:other4"));
 }

@@ -20,7 +20,7 @@ fn comments_outlast_the_popup_and_follow_their_lines() {
         popup
     };
     let popup = open();
-    assert!(tmux.screen(&popup).contains("2 + \u{fffd}[2Jtwo"));
+    tmux.until_shown(&popup, "2 + \u{fffd}[2Jtwo");
     tmux.keys(
         &popup,
         &["j", "j", "j", "Enter", "Use a digit", "Enter", "k", "Enter", "Why?", "C-c"],
@@ -29,7 +29,8 @@ fn comments_outlast_the_popup_and_follow_their_lines() {
 
     turn_with(&bed, &agent, "cd fix; (echo 0; cat b) > ~/b; cat ~/b > b; touch later");
     let popup = open();
-    let screen = tmux.until_shown(&popup, "2 comments");
+    tmux.until_shown(&popup, "2 comments");
+    let screen = tmux.until_shown(&popup, "┃ Use a digit");
     assert!(screen.contains("All 2  Last turn 2  New 2"), "{screen}");
     let lines = Vec::from_iter(
         screen.lines().map(str::trim).skip_while(|line| !line.contains("- 2")).take(4),

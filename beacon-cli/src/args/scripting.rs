@@ -78,6 +78,9 @@ pub struct WaitArgs {
     /// Wait through its check and any retries too, and fail if the last one fails
     #[arg(long, conflicts_with = "until")]
     pub checked: bool,
+    /// No check is started where none has run.
+    #[arg(skip)]
+    pub accepts_unchecked: bool,
     /// Wait for this state and no other
     #[arg(long, value_name = "STATE", ignore_case = true, value_parser = state())]
     pub until: Option<State>,

@@ -2,7 +2,7 @@
 
 use beacon_client::work::CheckWords;
 use beacon_proto::v1::{Check, CheckState, RunCheckRequest, Target};
-use beacon_proto::{client, json};
+use beacon_proto::{Reason, client, json};
 use beacon_system::text;
 
 use crate::args::CheckArgs;
@@ -28,14 +28,17 @@ pub async fn run(context: &Context, args: CheckArgs) -> Result {
     if has_passed { Ok(()) } else { Err(Error::silent(1)) }
 }
 
-/// The result for a session's files as they are now. A stale pass says nothing of those, so the check runs again.
+/// The result for a session's files as they are now. With none, or a stale pass, the check runs.
 pub async fn current(context: &Context, session: &str) -> Result<Check> {
     let ask = async |last| -> Result<Check> {
         let request = request(session.to_owned(), last);
         let ran = context.call_at_length(async |daemon| daemon.run_check(request).await).await?;
         Ok(ran.check.unwrap_or_default())
     };
-    let last = ask(true).await?;
+    let last = match ask(true).await {
+        Err(error) if error.reason() == Some(Reason::NoCheck) => return ask(false).await,
+        last => last?,
+    };
     let is_outdated = last.passed && last.state() == CheckState::Stale;
     if is_outdated || last.state() == CheckState::Running { ask(false).await } else { Ok(last) }
 }

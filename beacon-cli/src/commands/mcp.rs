@@ -242,6 +242,7 @@ impl Server {
             any: input.any,
             next: false,
             checked: true,
+            accepts_unchecked: true,
             until: None,
             timeout: limit(input.timeout_seconds),
         };

@@ -26,6 +26,8 @@ pub const NEEDS_ATTENTION: u8 = 10;
 pub const TIMED_OUT: u8 = 124;
 /// Sooner than the daemon forgets that an agent waits.
 const SUPERVISION_RENEWAL: Duration = Duration::from_secs(2);
+const NOTHING_TO_CHECK: [Reason; 4] =
+    [Reason::NoCheck, Reason::NoRepository, Reason::TargetNotFound, Reason::VersionGap];
 
 pub struct Waited {
     done: Vec<Done>,
@@ -248,7 +250,7 @@ impl Wait {
     async fn judge(&mut self, context: &Context, args: &WaitArgs) {
         self.find_result(context, args).await;
         if args.checked && self.result != Some(State::Attention) {
-            self.judge_check(context).await;
+            self.judge_check(context, args).await;
         }
         self.result.take_if(|result| args.through_requests && *result == State::Attention);
         // An agent that has had no turn would hold up a wait for its whole project.
@@ -258,15 +260,30 @@ impl Wait {
         }
     }
 
-    async fn judge_check(&mut self, context: &Context) {
+    async fn judge_check(&mut self, context: &Context, args: &WaitArgs) {
         if self.session.checking {
             // The outcome that counts is that of the last retry.
             (self.awaited, self.result) = (None, None);
-        } else if self.result == Some(State::Ready) && self.session.check.is_some() {
-            let current = check::current(context, &self.session.id).await;
-            let has_passed = current.as_ref().is_ok_and(|check| check.passed);
-            self.session.check = current.ok().or(self.session.check);
-            self.result = Some(if has_passed { State::Ready } else { State::Failed });
+        } else if self.result == Some(State::Ready) && !self.passes_check(context, args).await {
+            self.result = Some(State::Failed);
+        }
+    }
+
+    /// Work in a folder that has no check passes.
+    async fn passes_check(&mut self, context: &Context, args: &WaitArgs) -> bool {
+        let has_result = self.session.check.is_some();
+        if !has_result && args.accepts_unchecked {
+            return true;
+        }
+        match check::current(context, &self.session.id).await {
+            Ok(check) => self.session.check.insert(check).passed,
+            Err(error) if error.reason().is_some_and(|it| NOTHING_TO_CHECK.contains(&it)) => {
+                !has_result
+            }
+            Err(error) => {
+                output::complain(&format!("{}: {}", self.session.id, text::line(&error.message)));
+                false
+            }
         }
     }
 

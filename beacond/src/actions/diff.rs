@@ -66,7 +66,8 @@ impl Actions {
                 self.remotes.forward_to(&host, request).await
             }
             (Found::Here(overview, worktree), None) => {
-                self.diff_of(&overview, &worktree, scope, unseen).await
+                let author = self.author_of_turn(&request, caller).await?;
+                self.diff_of(&overview, &worktree, (scope, author.as_deref()), unseen).await
             }
             (Found::Here(overview, worktree), Some(Found::Here(same, other)))
                 if same.repository == overview.repository =>
@@ -95,11 +96,23 @@ impl Actions {
         (pong.protocol >= FIRST_PROTOCOL).then_some(()).ok_or_else(too_old)
     }
 
+    /// The session whose last turn is asked for, if the target names just one.
+    async fn author_of_turn(
+        &self,
+        request: &GetDiffRequest,
+        caller: &Caller,
+    ) -> Result<Option<String>> {
+        let target = request.target.as_ref().filter(|_| request.scope() == DiffScope::Turn);
+        let Some(target) = target else { return Ok(None) };
+        let mut named = self.sessions_named(target.name.trim(), caller).await?;
+        Ok(named.pop().filter(|_| named.is_empty()).map(|session| session.id))
+    }
+
     async fn diff_of(
         &self,
         overview: &Overview,
         worktree: &Worktree,
-        scope: DiffScope,
+        (scope, author): (DiffScope, Option<&str>),
         is_unseen: bool,
     ) -> Result<GetDiffResponse> {
         let marks = self.worktrees.marks(worktree).await;
@@ -110,7 +123,7 @@ impl Actions {
                 "run `beacon config set snapshots true`",
             ));
         }
-        let (shadow, from, to) = self.ends_of(overview, worktree, scope, &marks).await?;
+        let (shadow, from, to) = self.ends_of(overview, worktree, (scope, author), &marks).await?;
         let gone = |_| {
             ApiError::new(
                 Reason::NoSnapshot,
@@ -131,7 +144,7 @@ impl Actions {
         &self,
         overview: &Overview,
         worktree: &Worktree,
-        scope: DiffScope,
+        (scope, author): (DiffScope, Option<&str>),
         marks: &Marks,
     ) -> Result<(Shadow, Oid, Oid)> {
         let worktrees = &self.worktrees;
@@ -149,7 +162,7 @@ impl Actions {
                     .iter()
                     .filter(|it| it.is_listed())
                 {
-                    worktrees.mark_turn(overview, worktree, session.last_turn()).await?;
+                    worktrees.mark_turn(overview, worktree, session).await?;
                 }
                 let none = || {
                     ApiError::new(
@@ -160,7 +173,7 @@ impl Actions {
                 };
                 let marks = worktrees.marks(worktree).await;
                 marks
-                    .last_turn()
+                    .last_turn(author)
                     .map(|(before, after)| (before.clone(), after.cloned()))
                     .ok_or_else(none)?
             }

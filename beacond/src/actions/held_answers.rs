@@ -98,10 +98,9 @@ impl Actions {
         let (overview, Some(worktree)) = worktrees.overview_around(folder).await? else {
             return Ok(Release::Ready);
         };
-        let (actions, own, turn) =
-            (self.clone(), (overview.clone(), worktree.clone()), session.last_turn().cloned());
+        let (actions, own) = (self.clone(), (overview.clone(), worktree.clone(), session.clone()));
         let comparing = tokio::spawn(async move {
-            let _ = actions.worktrees.mark_turn(&own.0, &own.1, turn.as_ref()).await;
+            let _ = actions.worktrees.mark_turn(&own.0, &own.1, &own.2).await;
             actions.worktrees.tell_rows(&own.0).await;
         });
         let recipe = worktrees.approved_recipe(&overview).await.ok();
@@ -175,8 +174,7 @@ impl Actions {
         let text = format!(
             "This is from Beacon: the check `{}` failed after your turn. Please mend that. Its output ended:\n\n{}",
             text::printable(recipe.check.as_deref().unwrap_or_default()),
-            // An agent would read the file that follows a bare `@`.
-            text::last_lines(output, MAX_LINES).replace('@', "\\@")
+            text::for_prompt(&text::last_lines(output, MAX_LINES))
         );
         let patience = Some(RETRY_PATIENCE);
         let prompt = Prompt {

@@ -55,6 +55,11 @@ impl Git {
         self.setting(NO_HOOKS.0, NO_HOOKS.1)
     }
 
+    /// The person's variables may have turned off the patterns in pathspecs.
+    pub fn with_patterns(&self) -> Git {
+        self.clone().variable("GIT_LITERAL_PATHSPECS", "0")
+    }
+
     /// Also gives whether there were any.
     pub async fn without_filters(mut self) -> Result<(Git, bool)> {
         let names =

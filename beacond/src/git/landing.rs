@@ -8,20 +8,13 @@ use beacon_system::{files, text};
 use super::command::{Git, Oid, name_as_text, split_names};
 use super::error::{Error, Result};
 use super::repository::Worktree;
-use super::snapshot::is_work;
-use super::spellings;
+use super::status::{BUT_FINDERS, work_lines};
+use super::{spellings, submodules};
 use crate::base::blocking;
 
 /// For the index, the logs, and blocks that are only partly used.
 const SPARE_BYTES: u64 = 1 << 20;
 const BLOCK_BYTES: u64 = 4096;
-/// A pathspec for all but Finder's files.
-const BUT_FINDERS: &str = ":(exclude,glob)**/.DS_Store";
-/// Each is true in a submodule that holds what no other repository has.
-const HAS_UNCOMMITTED: &str =
-    r#"[ -n "$(git status --porcelain -uall --ignore-submodules=untracked -- "$BEACON_PATHS")" ]"#;
-const HAS_UNSHARED_COMMIT: &str = r#"[ -n "$(git rev-list -n 1 HEAD --not --remotes --tags)" ] &&
-    ! git -C "$BEACON_CHECKOUT/$displaypath" cat-file -e "$(git rev-parse HEAD)" 2>/dev/null"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -38,46 +31,14 @@ pub struct Committed {
     before: Option<(Oid, Oid)>,
 }
 
-/// Refuses work that a commit would not hold, since that would go with the worktree.
-pub async fn check_nested(git: &Git, uncommitted: &[String], checkout: &Path) -> Result {
-    let mut nested = Vec::from_iter(uncommitted.iter().filter(|it| it.ends_with('/')).cloned());
-    let condition = format!("{HAS_UNCOMMITTED} || {{ {HAS_UNSHARED_COMMIT}; }}");
-    let git = git.clone().variable("BEACON_CHECKOUT", checkout);
-    nested.extend(submodules_where(&git, &condition).await?);
-    if nested.is_empty() {
-        return Ok(());
-    }
-    let message = format!(
-        "{} is a repository of its own, with work that is nowhere else",
-        text::some_of(&nested, 3)
-    );
-    Err(Error::Refused(message, "commit and push that work first, or move it out"))
-}
-
-/// `condition` is for the shell.
-async fn submodules_where(git: &Git, condition: &str) -> Result<Vec<String>> {
-    if !blocking::look(&git.folder().join(".gitmodules"), |list| Ok(list.is_file())).await? {
-        return Ok(Vec::new());
-    }
-    let script = format!(r#"if {condition}; then echo "$displaypath"; fi"#);
-    let git = with_patterns(git).variable("BEACON_PATHS", BUT_FINDERS);
-    let found = git.run(&["submodule", "foreach", "-q", "--recursive", &script]).await?;
-    Ok(found.lines().map(str::to_owned).collect())
-}
-
-/// The person's variables may have turned them off.
-fn with_patterns(git: &Git) -> Git {
-    git.clone().variable("GIT_LITERAL_PATHSPECS", "0")
-}
-
 /// As the person's own git sees it.
 pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
     let words =
         ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked"];
     let status = git.bytes(&words, &[]).await?;
-    let lines = split_names(&status).filter(|line| is_work(line));
+    let lines = work_lines(&status);
     let mut names = BTreeSet::from_iter(lines.filter_map(|line| line.get(3..)).map(name_as_text));
-    names.extend(submodules_where(git, HAS_UNCOMMITTED).await?);
+    names.extend(submodules::uncommitted(git).await?);
     Ok(Vec::from_iter(names))
 }
 
@@ -129,7 +90,7 @@ pub async fn commit_all(git: &Git, tip: &str, message: &str) -> Result<Committed
     };
     let committing = async {
         git.run(&["add", "--update", "--sparse"]).await?;
-        with_patterns(git).run(&["add", "-A", "--sparse", "--", BUT_FINDERS]).await?;
+        git.with_patterns().run(&["add", "-A", "--sparse", "--", BUT_FINDERS]).await?;
         if git.run(&["write-tree"]).await? == undone.tree {
             return Ok(None);
         }

@@ -17,6 +17,8 @@ mod shadow;
 mod snapshot;
 mod spellings;
 mod standing;
+mod status;
+pub mod submodules;
 
 pub use command::{Git, Oid};
 pub use error::{Error, Result};

@@ -6,11 +6,16 @@ use super::command::{Git, Oid};
 use super::error::Result;
 use super::head::MAIN_BRANCHES;
 
+/// Any other remote may be a place to deploy to, where a push lands nothing.
+const USUAL_REMOTES: [&str; 2] = ["origin", "upstream"];
+
 #[derive(Clone, Debug, Default)]
 pub struct Refs {
     pub local: BTreeMap<String, Oid>,
     /// By the branch's name, each remote that has it, with `origin` first.
     remote: BTreeMap<String, Vec<(String, Oid)>>,
+    /// The remote that each local branch tracks, or nothing.
+    tracked: BTreeMap<String, String>,
     /// What the remotes call their main branches, with `origin`'s first.
     remote_mains: Vec<String>,
 }
@@ -25,15 +30,20 @@ pub struct Base {
 
 impl Refs {
     pub async fn read(git: &Git) -> Result<Refs> {
-        let format = "--format=%(objectname) %(refname) %(symref)";
+        let format = "--format=%(objectname) %(refname) %(symref) %(upstream:remotename)";
         let listed = git.run(&["for-each-ref", format, "refs/heads", "refs/remotes"]).await?;
         let mut refs = Refs::default();
         let mut lines = Vec::from_iter(listed.lines());
         lines.sort_by_key(|line| !line.contains(" refs/remotes/origin/"));
         for line in lines {
-            let [id, name, target] = Vec::from_iter(line.split(' '))[..] else { continue };
+            let [id, name, target, tracked] = Vec::from_iter(line.splitn(4, ' '))[..] else {
+                continue;
+            };
             match (name.strip_prefix("refs/heads/"), on_remote(name)) {
-                (Some(branch), _) => drop(refs.local.insert(branch.to_owned(), id.to_owned())),
+                (Some(branch), _) => {
+                    refs.local.insert(branch.to_owned(), id.to_owned());
+                    refs.tracked.insert(branch.to_owned(), tracked.to_owned());
+                }
                 (_, Some((_, "HEAD"))) => {
                     refs.remote_mains.extend(on_remote(target).map(|(_, main)| main.to_owned()));
                 }
@@ -53,7 +63,14 @@ impl Refs {
 
     /// `None` if neither this repository nor a remote has it.
     pub fn base(&self, name: &str) -> Option<Base> {
-        let (local, remotes) = (self.local.get(name).cloned(), self.on_remotes(name).to_vec());
+        let (local, copies) = (self.local.get(name).cloned(), self.on_remotes(name));
+        let counts = |(remote, _): &&(String, Oid)| {
+            USUAL_REMOTES.contains(&remote.as_str()) || self.tracked.get(name) == Some(remote)
+        };
+        let mut remotes = Vec::from_iter(copies.iter().filter(counts).cloned());
+        if local.is_none() && remotes.is_empty() {
+            remotes.extend(copies.first().cloned());
+        }
         Some(Base { name: name.to_owned(), local, remotes }).filter(|base| base.tip().is_some())
     }
 

@@ -25,9 +25,12 @@ impl Shadow {
         let fields = Vec::from_iter(split_names(&changes).map(<[u8]>::to_vec));
         let (count, top) = (fields.len() / 2, folder.to_owned());
         let find = move || {
-            let late = fields
-                .chunks_exact(2)
-                .filter(|it| was_written(&top.join(OsStr::from_bytes(&it[1])), at));
+            // A submodule's folder does not tell when a file in it was written.
+            let is_late = |it: &&[Vec<u8>]| {
+                it[0].starts_with(b":160000")
+                    || was_written(&top.join(OsStr::from_bytes(&it[1])), at)
+            };
+            let late = fields.chunks_exact(2).filter(is_late);
             Ok(Vec::from_iter(late.filter_map(|it| earlier_entry(&name_as_text(&it[0]), &it[1]))))
         };
         let late = blocking::patiently(folder, find).await?;

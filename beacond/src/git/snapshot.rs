@@ -15,6 +15,8 @@ use super::command::{Git, Oid, join_names, name_as_text, split_names};
 use super::error::Result;
 use super::repository::Worktree;
 use super::shadow::Shadow;
+use super::status;
+use super::submodules::{self, Edited};
 use crate::base::blocking;
 
 /// Past any of these, a changed file has a stub in its place.
@@ -25,8 +27,6 @@ const MAX_FILES: usize = 5000;
 const MAX_STUBS: usize = 200;
 /// A change of size or time tells that such a file has changed. Another filter may drop the change.
 const FAITHFUL_FILTER: &[u8] = b"lfs";
-const STATUS: [&str; 6] =
-    ["status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -54,21 +54,15 @@ struct Edits {
     stubbed: Vec<(Vec<u8>, String)>,
 }
 
-/// Whether a line of git's status is more than the trace of a look in Finder.
-pub fn is_work(line: &[u8]) -> bool {
-    let untracked = line.strip_prefix(b"?? ");
-    let name = untracked.and_then(|path| path.rsplit(|byte| *byte == b'/').next());
-    name != Some(beacon_system::files::FINDER_FILE.as_bytes())
-}
-
 impl Shadow {
     pub async fn snapshot(&self, worktree: &Worktree) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         if !worktree.is_missing {
             let (git, has_filters) = Git::quiet(&worktree.folder).without_filters().await?;
-            let status = git.bytes(&STATUS, &[]).await?;
-            let lines = split_names(&status).filter(|line| is_work(line));
-            let mut entries = Vec::from_iter(lines.filter_map(Entry::parse));
+            let listed = git.bytes(&status::OWN_FILES, &[]).await?;
+            let mut entries = Vec::from_iter(status::work_lines(&listed).filter_map(Entry::parse));
+            let edited = submodules::edited(&worktree.folder).await?;
+            entries.retain(|entry| edited.iter().all(|it| it.name.as_bytes() != entry.name));
             let git = self
                 .writing_here(git)
                 .variable("GIT_INDEX_FILE", self.path("index"))
@@ -82,8 +76,9 @@ impl Shadow {
             };
             snapshot.uncommitted = names(|_| true);
             snapshot.unmerged = names(Entry::is_unmerged);
-            if !entries.is_empty() {
-                snapshot.tree = self.write_tree(&git, worktree, entries).await?;
+            snapshot.uncommitted.extend(edited.iter().map(|it| it.name.clone()));
+            if !snapshot.uncommitted.is_empty() {
+                snapshot.tree = self.write_tree(&git, worktree, entries, &edited).await?;
                 return Ok(snapshot);
             }
         }
@@ -152,7 +147,13 @@ impl Shadow {
         Ok(blocking::patiently(&worktree.private, work).await?)
     }
 
-    async fn write_tree(&self, git: &Git, worktree: &Worktree, entries: Vec<Entry>) -> Result<Oid> {
+    async fn write_tree(
+        &self,
+        git: &Git,
+        worktree: &Worktree,
+        entries: Vec<Entry>,
+        submodules: &[Edited],
+    ) -> Result<Oid> {
         self.copy_index(worktree, None).await?;
         let folder = worktree.folder.clone();
         let plan = move || Ok(Edits::plan(&folder, entries));
@@ -161,6 +162,11 @@ impl Shadow {
         let line = |start: String, name: &[u8]| [start.as_bytes(), name].concat();
         let mut lines =
             Vec::from_iter(deleted.iter().map(|it| line(format!("0 {no_object}\t"), it)));
+        for Edited { name, stamp } in submodules {
+            // No commit holds its edits, so their stamp stands for one.
+            let id = String::from_iter(stamp.chars().cycle().take(no_object.len()));
+            lines.push(line(format!("160000 {id}\t"), name.as_bytes()));
+        }
         let stubs = self.write_stubs(&stubbed).await?;
         let stubs = stubs.iter().chain(stubs.last().into_iter().cycle());
         lines.extend(

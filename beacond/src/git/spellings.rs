@@ -31,6 +31,9 @@ pub async fn check_new_files(git: &Git, from: &str, to: &str) -> Result {
     let added = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to];
     let added = git.bytes(&added, &[]).await?;
     let added = BTreeSet::from_iter(split_names(&added).map(name_as_text));
+    if added.is_empty() {
+        return Ok(());
+    }
     let all = git.bytes(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", to], &[]).await?;
     let all = Vec::from_iter(split_names(&all).map(name_as_text));
     let files = BTreeMap::from_iter(all.iter().map(|name| (folded(name), name)));

@@ -115,11 +115,10 @@ impl Shadow {
 
     /// Whether the base has the branch's changes in other commits, as after a squash or a rebase.
     async fn is_copied(&self, standing: &Standing, tip: &str, base: &Base) -> Result<bool> {
-        let git = self.git();
         let later = base.tips().into_iter().filter(|other| *other != standing.fork);
         for other in later.filter(|_| standing.size.files > 0) {
             if let Merge::Clean(tree) = self.merge(other, tip).await? {
-                if tree == git.tree_of(other).await? {
+                if tree == self.git().tree_of(other).await? {
                     return Ok(true);
                 }
                 continue;
@@ -127,14 +126,23 @@ impl Shadow {
             // The base has gone on to change the same lines.
             let squashed = self.commit(&standing.tree, &standing.fork).await?;
             for work in [&squashed, tip] {
-                let marks = git.run(&["cherry", other, work, &standing.fork]).await?;
-                let whole = if work == tip { standing.ahead as usize } else { 1 };
-                if marks.lines().filter(|line| line.starts_with('-')).count() == whole {
+                if self.has_copy(other, work, &standing.fork, tip).await? {
                     return Ok(true);
                 }
             }
         }
         Ok(false)
+    }
+
+    /// Whether the base's last commit that resembles one of `work` lacks nothing of `tip`.
+    /// Resemblance alone proves nothing, since it ignores whitespace.
+    async fn has_copy(&self, base: &str, work: &str, fork: &str, tip: &str) -> Result<bool> {
+        let marks = self.git().run(&["cherry", work, base, fork]).await?;
+        let Some(copy) = marks.lines().rev().find_map(|line| line.strip_prefix("- ")) else {
+            return Ok(false);
+        };
+        let own = self.git().tree_of(copy).await?;
+        Ok(matches!(self.merge(copy, tip).await?, Merge::Clean(tree) if tree == own))
     }
 }
 

@@ -112,8 +112,7 @@ impl Checkouts {
                     return;
                 };
                 for session in sessions.iter().filter(|session| !session.is_command()) {
-                    let _ =
-                        self.worktrees.mark_turn(&overview, &worktree, session.last_turn()).await;
+                    let _ = self.worktrees.mark_turn(&overview, &worktree, session).await;
                 }
                 self.worktrees.tell_rows(&overview).await;
                 if overview.worktrees.len() > 1 {
@@ -153,7 +152,8 @@ impl Checkouts {
     pub async fn read_briefly(self: &Arc<Self>, ids: Option<BTreeSet<SessionId>>) {
         let checkouts = self.clone();
         let reading = tokio::spawn(async move { checkouts.read_branches(ids).await });
-        let _ = timeout(duration::patience(READER_WAIT).min(Duration::from_secs(1)), reading).await;
+        let _ =
+            timeout(duration::patience_up_to(READER_WAIT, Duration::from_secs(1)), reading).await;
     }
 
     async fn read_branches(&self, ids: Option<BTreeSet<SessionId>>) {

@@ -16,7 +16,7 @@ use crate::base::{blocking, child, lock};
 use crate::git::{self, Oid, Repository};
 
 const DEADLINE: Duration = Duration::from_secs(60);
-const FIELDS: &str = "number,url,state,headRefName,headRefOid,statusCheckRollup";
+const FIELDS: &str = "number,url,state,baseRefName,headRefName,headRefOid,statusCheckRollup";
 /// One request has the newest of these. More make GitHub time out.
 const PAGE: usize = 30;
 /// `gh` lists no more checks than this, so one that it left out may have failed.
@@ -43,6 +43,7 @@ struct Listed {
     number: u32,
     url: String,
     state: String,
+    base_ref_name: String,
     head_ref_name: String,
     head_ref_oid: Oid,
     status_check_rollup: Option<Vec<Check>>,
@@ -129,7 +130,12 @@ impl Worktrees {
     }
 
     /// A name alone proves nothing, since it may have been used before, or in a stranger's fork.
-    pub(super) fn pull_request(&self, overview: &Overview, branch: &str) -> Option<PullRequest> {
+    /// It comes with the branch that it is for.
+    pub(super) fn pull_request(
+        &self,
+        overview: &Overview,
+        branch: &str,
+    ) -> Option<(PullRequest, String)> {
         let all = lock(&self.memory.pull_requests.0);
         let tip = overview.refs.local.get(branch)?;
         let named = all.get(&overview.repository.common)?.listed.iter();
@@ -145,7 +151,8 @@ impl Worktrees {
             _ => PullRequestState::Closed,
         };
         let ci = listed.ci().filter(|_| listed.head_ref_oid == *tip);
-        Some(PullRequest { number: listed.number, url: text::fit(&listed.url, 300), state, ci })
+        let url = text::fit(&listed.url, 300);
+        Some((PullRequest { number: listed.number, url, state, ci }, listed.base_ref_name.clone()))
     }
 
     /// Those with a CI that is worth asking about again.

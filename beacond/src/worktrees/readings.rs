@@ -122,10 +122,12 @@ impl Worktrees {
         let read = self.reading(worktree).filter(|_| !is_unready || worktree.index.is_some());
         let mut work = read.map(|reading| reading.work).or(is_unready.then(unread))?;
         let branch = worktree.branch.as_deref().unwrap_or_default();
-        work.pull_request = self.pull_request(overview, branch);
+        let proposed = self.pull_request(overview, branch);
+        let is_merged = proposed
+            .as_ref()
+            .is_some_and(|(it, base)| it.state == PullRequestState::Merged && *base == work.base);
+        work.pull_request = proposed.map(|(pull_request, _)| pull_request);
         work.group = record.and_then(|record| record.group);
-        let is_merged =
-            work.pull_request.as_ref().is_some_and(|it| it.state == PullRequestState::Merged);
         if is_unready && self.is_branch_locked(&overview.repository, branch) {
             work.state = WorkState::SettingUp;
         } else if is_unready {

@@ -38,9 +38,10 @@ impl Overview {
 }
 
 impl Worktrees {
+    /// Commands that have gone are a change too, or work would land unchecked.
     pub fn is_approved(&self, overview: &Overview, recipe: &Recipe) -> bool {
         let approved = self.ledger.borrow().approvals.get(&overview.repository.root).cloned();
-        !recipe.has_commands() || approved == Some(recipe.digest())
+        approved.map_or(!recipe.has_commands(), |digest| digest == recipe.digest())
     }
 
     /// Checks stop when their file changes, which must not go unsaid.
@@ -73,8 +74,8 @@ impl Worktrees {
         if self.is_approved(overview, &recipe) {
             return Ok(recipe);
         }
-        let message =
-            format!("the commands in {} are new or have changed", overview.recipe_file().display());
+        let change = if recipe.has_commands() { "are new or have changed" } else { "have gone" };
+        let message = format!("the commands in {} {change}", overview.recipe_file().display());
         Err(ApiError::new(
             Reason::Untrusted,
             message,

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use beacon_core::{Moment, Turn};
+use beacon_core::{Moment, Session, Turn};
 use beacon_system::{digest, files};
 use serde::{Deserialize, Serialize};
 
@@ -55,14 +55,17 @@ pub struct Marks {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct TurnMarks {
     id: String,
+    session: String,
     before: Oid,
     after: Option<Oid>,
 }
 
 impl Marks {
     /// The trees around the last turn that has ended, or else the one before the turn that is open.
-    pub fn last_turn(&self) -> Option<(&Oid, Option<&Oid>)> {
-        let turn = self.turns.iter().rfind(|turn| turn.after.is_some()).or(self.turns.last())?;
+    /// With no session, it may be any agent's.
+    pub fn last_turn(&self, session: Option<&str>) -> Option<(&Oid, Option<&Oid>)> {
+        let own = || self.turns.iter().filter(|turn| session.is_none_or(|id| id == turn.session));
+        let turn = own().rfind(|turn| turn.after.is_some()).or(own().next_back())?;
         Some((&turn.before, turn.after.as_ref()))
     }
 }
@@ -101,9 +104,11 @@ impl Worktrees {
     }
 
     fn snapshots_of(&self, folder: &Path) -> PathBuf {
-        self.data
-            .join(beacon_system::Paths::SNAPSHOTS)
-            .join(digest::of(&[&folder.to_string_lossy()]))
+        self.all_snapshots().join(digest::of(&[&folder.to_string_lossy()]))
+    }
+
+    fn all_snapshots(&self) -> PathBuf {
+        self.data.join(beacon_system::Paths::SNAPSHOTS)
     }
 
     /// From now on its snapshots are kept.
@@ -140,15 +145,20 @@ impl Worktrees {
         }
     }
 
-    /// Takes the snapshots that this turn's edges still lack. With no turn, it takes one for the
-    /// next turn to begin from.
+    /// Takes the snapshots that the edges of its last turn still lack. With no turn, it takes one
+    /// for the next turn to begin from.
     pub async fn mark_turn(
         &self,
         overview: &Overview,
         worktree: &Worktree,
-        turn: Option<&Turn>,
+        session: &Session,
     ) -> git::Result {
         let _held = self.lock_marks(&worktree.folder).await;
+        // Its turn may have ended meanwhile, and must not be marked as open again.
+        let id = session.id.clone();
+        let latest = self.engine.read(move |tracker| tracker.get(&id).cloned()).await;
+        let latest = latest.ok().flatten();
+        let turn = latest.as_ref().unwrap_or(session).last_turn();
         let was_kept =
             !self.config.get().keeps_snapshots() || !self.days_of(worktree).await.is_empty();
         let mut marks = self.marks(worktree).await;
@@ -177,7 +187,12 @@ impl Worktrees {
                 turn.end().is_some_and(|end| end.outcome == beacon_core::Outcome::Ready);
             marks.is_check_owed |= has_answered && before != tree;
             let after = (!is_open).then(|| tree.clone());
-            marks.turns.push(TurnMarks { id: turn.id.0.clone(), before, after });
+            marks.turns.push(TurnMarks {
+                id: turn.id.0.clone(),
+                session: session.id.0.clone(),
+                before,
+                after,
+            });
             marks.turns.drain(..marks.turns.len().saturating_sub(MAX_TURNS));
         }
         marks.recent.push((now().0, tree));
@@ -202,7 +217,7 @@ impl Worktrees {
         if has_grown.swap(false, Ordering::Relaxed) || is_new_day {
             let worktrees = self.clone();
             tokio::spawn(async move {
-                let all = worktrees.data.join(beacon_system::Paths::SNAPSHOTS);
+                let all = worktrees.all_snapshots();
                 let gone = blocking::at_length(move || trim(&all, today)).await;
                 for folder in gone.unwrap_or_default() {
                     worktrees.forget(&folder).await;

@@ -12,16 +12,8 @@ impl Finish<'_> {
         let (worktrees, base) = (&self.actions.worktrees, &self.base.name);
         let record = worktrees.record_of(&self.worktree.folder);
         let first_base = record.and_then(|record| record.base).filter(|first| first != base);
-        let removed = worktrees.records(|it| it.common == self.overview.repository.common);
-        let dropped = removed.iter().filter_map(|it| it.removal()).filter(|it| !it.has_landed);
-        for (name, tip) in dropped.filter_map(|it| it.branch.as_ref()) {
-            if Some(name) == first_base.as_ref() && self.holds_commits_of(tip).await {
-                let message = format!("it holds commits of {name}, which has been discarded");
-                let hint = format!(
-                    "drop them with `git rebase --onto {base} {tip:.12}` there, or keep them with --base {base}"
-                );
-                return Err(cannot(message, &hint));
-            }
+        if let Some(first_base) = first_base {
+            self.check_first_base(&first_base).await?;
         }
         let main = self
             .overview
@@ -39,6 +31,33 @@ impl Finish<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// For a branch that it was started on, and that has gone.
+    async fn check_first_base(&self, name: &str) -> Result {
+        let base = &self.base.name;
+        let records =
+            self.actions.worktrees.records(|it| it.common == self.overview.repository.common);
+        let removals = records.iter().filter_map(|it| it.removal());
+        let tips = removals.filter_map(|it| Some((it, it.branch.as_ref()?)));
+        match tips.filter(|(_, (own, _))| own == name).max_by_key(|(it, _)| it.at) {
+            None => Err(cannot(
+                format!("it was started on {name}, which has gone, and may hold its commits"),
+                &format!(
+                    "look at `beacon diff`, and then name where it lands, as in --base {base}"
+                ),
+            )),
+            Some((removal, (_, tip)))
+                if !removal.has_landed && self.holds_commits_of(tip).await =>
+            {
+                let message = format!("it holds commits of {name}, which has been discarded");
+                let hint = format!(
+                    "drop them with `git rebase --onto {base} {tip:.12}` there, or keep them with --base {base}"
+                );
+                Err(cannot(message, &hint))
+            }
+            Some(_) => Ok(()),
+        }
     }
 
     /// Those that the base lacks.

@@ -53,6 +53,7 @@ impl Finish<'_> {
                 let output = text::last_lines(&output, MAX_LINES);
                 response.set_result(FinishResult::CheckFailed);
                 response.output = Some(output.clone());
+                let output = text::for_prompt(&output);
                 format!(
                     "`{check}` fails on it together with {base}. {update} Then mend the failure. The output ended:\n\n{output}"
                 )

@@ -7,7 +7,7 @@ use super::{Finish, Obstacle, cannot, interrupted};
 use crate::base::api_error::{ApiError, Result};
 use crate::base::hang_up::HangUp;
 use crate::git::landing::{self, Combination, Committed, Method};
-use crate::git::{Base, Oid};
+use crate::git::{Base, Oid, submodules};
 use crate::worktrees::Changing;
 
 /// How often the base may move on during the check.
@@ -36,7 +36,7 @@ impl Finish<'_> {
         }
         let git = changing.git.at(&self.worktree.folder);
         let uncommitted = &self.standing.snapshot.uncommitted;
-        landing::check_nested(&git, uncommitted, self.overview.main_checkout()).await?;
+        submodules::check(&git, uncommitted, self.overview.main_checkout()).await?;
         if uncommitted.is_empty() {
             return Ok(Committed::as_it_is(&git, tip).await?);
         }

@@ -18,7 +18,7 @@ use crate::base::api_error::Result;
 use crate::base::blocking;
 use crate::base::shell::Shell;
 use crate::convert::view;
-use crate::git::landing;
+use crate::git::{landing, submodules};
 use crate::store::ledger::{Phase, Record};
 
 /// The shell that follows an agent in its pane first runs its start-up files, or draws its prompt.
@@ -66,7 +66,7 @@ impl Finish<'_> {
     async fn check_nothing_is_left(&self) -> Result {
         let changing = self.change().await?;
         let git = changing.git.at(&self.worktree.folder);
-        landing::check_nested(&git, &[], self.overview.main_checkout()).await?;
+        submodules::check(&git, &[], self.overview.main_checkout()).await?;
         let is_clean = landing::uncommitted(&git).await?.is_empty();
         is_clean
             .then_some(())

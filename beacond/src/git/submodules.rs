@@ -1,0 +1,137 @@
+//! Repositories within a worktree, whose work the worktree's own commits do not hold.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use beacon_system::{digest, text};
+
+use super::command::{Git, name_as_text, split_names};
+use super::error::{Error, Result};
+use super::status::{self, BUT_FINDERS};
+use crate::base::blocking;
+
+const LIST: &str = ".gitmodules";
+/// A pathspec for the files that git can compare with no filter.
+const UNFILTERED: &str = ":(attr:!filter)";
+/// Each is true in a submodule that holds what no other repository has.
+const HAS_UNCOMMITTED: &str =
+    r#"[ -n "$(git status --porcelain -uall --ignore-submodules=untracked -- "$BEACON_PATHS")" ]"#;
+const HAS_UNSHARED_COMMIT: &str = r#"git rev-parse HEAD --branches --glob='refs/stas[h]' |
+    while read -r tip; do
+        [ -z "$(git rev-list -n 1 "$tip" --not --remotes --tags)" ] ||
+            git -C "$BEACON_CHECKOUT/$displaypath" cat-file -e "$tip" 2>/dev/null || echo "$tip"
+    done | grep -q ."#;
+
+/// A submodule with uncommitted edits.
+pub struct Edited {
+    pub name: String,
+    /// It changes when they do.
+    pub stamp: String,
+}
+
+/// Refuses work that a commit would not hold, since that would go with the worktree.
+pub async fn check(git: &Git, uncommitted: &[String], checkout: &Path) -> Result {
+    let mut nested = Vec::from_iter(uncommitted.iter().filter(|it| it.ends_with('/')).cloned());
+    nested.extend(undeclared(git.folder()).await?);
+    if nested.is_empty() {
+        let git = git.clone().variable("BEACON_CHECKOUT", checkout);
+        let condition = format!("{HAS_UNCOMMITTED} || {HAS_UNSHARED_COMMIT}");
+        nested = those_where(&git, &condition).await?;
+    }
+    if nested.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "{} is a repository of its own, with work that is nowhere else",
+        text::some_of(&nested, 3)
+    );
+    Err(Error::Refused(message, "commit and push that work first, or move it out"))
+}
+
+/// As the person's own git sees them.
+pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
+    those_where(git, HAS_UNCOMMITTED).await
+}
+
+/// It runs no filter, and so passes over the files that have one.
+pub async fn edited(folder: &Path) -> Result<Vec<Edited>> {
+    let mut all = Vec::new();
+    for name in populated(folder, declared(folder).await?).await? {
+        let stamp = Box::pin(stamp_of_edits(&folder.join(&name))).await?;
+        all.extend(stamp.map(|stamp| Edited { name, stamp }));
+    }
+    Ok(all)
+}
+
+async fn stamp_of_edits(folder: &Path) -> Result<Option<String>> {
+    let (git, _) = Git::quiet(folder).without_filters().await?;
+    let words = [&status::OWN_FILES[..], &["--", UNFILTERED]].concat();
+    let listed = git.with_patterns().bytes(&words, &[]).await?;
+    let files = Vec::from_iter(status::work_lines(&listed).map(|line| line[3..].to_vec()));
+    let mut stamps = Vec::from_iter(edited(folder).await?.into_iter().map(|it| it.stamp));
+    if files.is_empty() && stamps.is_empty() {
+        return Ok(None);
+    }
+    let top = folder.to_owned();
+    let stamp = move |name: Vec<u8>| {
+        let file = top.join(OsStr::from_bytes(&name)).symlink_metadata().ok();
+        format!("{name:?} {:?}", file.map(|it| (it.len(), it.mtime(), it.mtime_nsec())))
+    };
+    let look = move || Ok(Vec::from_iter(files.into_iter().map(stamp)));
+    stamps.extend(blocking::patiently(folder, look).await?);
+    stamps.push(Git::quiet(folder).run(&["rev-parse", "HEAD"]).await?);
+    Ok(Some(digest::of(&[&stamps.concat()])))
+}
+
+/// Those that were added with `git add`, so that nothing says where to get them.
+async fn undeclared(folder: &Path) -> Result<Vec<String>> {
+    let index = Git::quiet(folder).bytes(&["ls-files", "--stage", "-z"], &[]).await?;
+    let links = split_names(&index).filter(|line| line.starts_with(b"160000 ")).map(name_as_text);
+    let names = links.filter_map(|line| Some(line.split_once('\t')?.1.to_owned()));
+    let declared = declared(folder).await?;
+    populated(folder, names.filter(|name| !declared.contains(name)).collect()).await
+}
+
+async fn declared(folder: &Path) -> Result<Vec<String>> {
+    if !has_list(folder).await? {
+        return Ok(Vec::new());
+    }
+    let words = ["config", "--file", LIST, "-z", "--get-regexp", r"^submodule\..*\.path$"];
+    // A list with a conflict in it cannot be read.
+    let settings = Git::quiet(folder).bytes(&words, &[]).await.unwrap_or_default();
+    let path = |setting| Some(name_as_text(setting).split_once('\n')?.1.to_owned());
+    Ok(split_names(&settings).filter_map(path).collect())
+}
+
+/// Of these folders, the ones that are a repository within this one.
+async fn populated(folder: &Path, mut names: Vec<String>) -> Result<Vec<String>> {
+    if names.is_empty() {
+        return Ok(names);
+    }
+    let top = folder.to_owned();
+    let find = move || {
+        let top = top.canonicalize()?;
+        let is_within = |own: &Path| own != top && own.starts_with(&top);
+        let real = |name: &String| top.join(name).canonicalize();
+        names.retain(|name| real(name).is_ok_and(|it| is_within(&it) && it.join(".git").exists()));
+        Ok(names)
+    };
+    Ok(blocking::patiently(folder, find).await?)
+}
+
+/// `condition` is for the shell.
+async fn those_where(git: &Git, condition: &str) -> Result<Vec<String>> {
+    if !has_list(git.folder()).await? {
+        return Ok(Vec::new());
+    }
+    let script = format!(r#"if {condition}; then echo "$displaypath"; fi"#);
+    let git = git.with_patterns().variable("BEACON_PATHS", BUT_FINDERS);
+    let found = git.run(&["submodule", "foreach", "-q", "--recursive", &script]).await?;
+    Ok(found.lines().map(str::to_owned).collect())
+}
+
+async fn has_list(folder: &Path) -> Result<bool> {
+    Ok(blocking::look(&folder.join(LIST), |list| Ok(list.is_file())).await?)
+}
