@@ -81,8 +81,10 @@ pub(crate) struct ReadingTraits {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RestDebounce {
     pub usual: Duration,
-    /// While a prompt or a line of the log may follow.
+    /// While a prompt may follow.
     pub extended: Duration,
+    /// While the log is yet to tell how the turn ended, which it may never do.
+    pub before_end: Duration,
     /// While the log has a prompt in its queue. A busy machine can take seconds to start it.
     pub before_prompt: Duration,
 }
@@ -97,6 +99,7 @@ const STAMPED: ReadingTraits = ReadingTraits {
     rest_debounce: Some(RestDebounce {
         usual: Duration::from_millis(150),
         extended: Duration::from_millis(500),
+        before_end: Duration::from_secs(1),
         before_prompt: CONFIRMATION_TIMEOUT,
     }),
     answer_debounce: None,

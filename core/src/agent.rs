@@ -30,6 +30,8 @@ pub struct AgentTraits {
     pub title_flickers: bool,
     /// A turn can stop at a dialog that only its screen tells of.
     pub has_silent_dialogs: bool,
+    /// Started with this flag, it asks for each permission, and then grants that by itself.
+    pub granting_flag: Option<&'static str>,
     /// What tells whether it is at work, if its hooks do not tell all of that.
     pub activity_source: Option<Source>,
     pub log: LogUse,
@@ -43,6 +45,7 @@ impl AgentTraits {
         fails_by_exiting: false,
         title_flickers: true,
         has_silent_dialogs: false,
+        granting_flag: None,
         activity_source: None,
         log: LogUse::Full,
     };

@@ -246,12 +246,14 @@ pub(crate) struct UnconfirmedRequest {
     pub ask: Ask,
     pub subagent: Option<String>,
     pub at: Moment,
+    /// How much longer than usual the word of an answer may take.
+    pub grace: Duration,
 }
 
 impl UnconfirmedRequest {
     /// When an imminent one opens. With no call to go by, it waits for a log that names one.
     pub fn due(&self) -> Moment {
-        self.at + Duration::from_millis(if self.call.id.is_some() { 250 } else { 900 })
+        self.at + self.grace + Duration::from_millis(if self.call.id.is_some() { 250 } else { 900 })
     }
 }
 

@@ -125,6 +125,8 @@ impl<'a> Tmux<'a> {
         )
         .unwrap();
         let (name, pid) = new.split_once(' ').unwrap();
+        let widths = || self.run(&["list-clients", "-F", "#{client_name} #{client_width}"]);
+        until(widths, |all| all.lines().any(|line| line == format!("{name} 120")));
         Terminal { outer, name: name.to_owned(), pid: pid.parse().unwrap() }
     }
 

@@ -70,6 +70,7 @@ fn the_popup_restores_into_the_panes_that_another_tool_has_brought_back() {
     stand_in(&bed, "claude");
     let tmux = bed.tmux("default");
     let shell = tmux.window("work", "api", "exec sh");
+    until(|| tmux.screen(&shell), |prompt| !prompt.trim().is_empty());
     let popup = tmux.window("work", "popup", "beacon tui");
     tmux.until_shown(&popup, "1 cut off");
     tmux.keys(&popup, &["R"]);

@@ -135,6 +135,6 @@ real! {
         terminal.until_gone("Find:");
         let sessions = until(|| rig.bed.sessions(), |sessions| sessions.len() == 2);
         assert!(sessions.iter().all(|session| session["project"] == "project"));
-        assert_eq!(rig.tmux.view_of(&terminal), "work %2");
+        until(|| rig.tmux.view_of(&terminal), |view| view == "work %2");
     }
 }

@@ -143,7 +143,9 @@ fn the_persons_own_command_in_claude_is_no_lost_source() {
         let agent = start(rig, "claude", "claude");
         fleet::echoes(&agent, "first");
         rig.bed.ok(&["send", &agent.pane, "!allowed never", "--command"]);
-        agent.until_shown("(5s");
+        let has_lasted =
+            |screen: &String| (5..60).any(|seconds| screen.contains(&format!("({seconds}s")));
+        until(|| rig.tmux.screen(&agent.pane), has_lasted);
         assert_eq!(agent.session()["blind"], Value::Null);
         rig.bed.ok(&["stop", &agent.pane]);
         assert_eq!(rig.bed.alert_kinds(), ["ready"]);

@@ -60,7 +60,8 @@ real! {
         assert_eq!(codex.session()["requests"][0]["kind"], "plan");
         rig.model.script("Implement the plan", [after("built", say("Built."))]);
         codex.answer("Implement this plan?", "Enter");
-        codex.goes("working", "");
+        rig.until_held("built");
+        codex.reaches("working");
         rig.open("built");
         codex.goes("ready", "ready");
     }

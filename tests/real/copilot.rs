@@ -15,10 +15,12 @@ with! { Copilot,
         let edit = call("create", json!({"path": rig.bed.text("home/project/note.txt"), "file_text": "hello\n"}));
         agent.ask_for("EDIT it", [edit, after("next", Copilot.asking("never"))]);
         agent.goes("working attention", "attention");
+        agent.until_shown("1. Yes");
         rig.bed.ok(&["approve", agent.request()["id"].as_str().unwrap()]);
         agent.goes("working", "");
         rig.open("next");
         agent.goes("attention", "attention");
+        agent.until_shown("1. Yes");
         rig.bed.ok(&["deny", agent.request()["id"].as_str().unwrap()]);
         until(|| agent.session(), |session| session["state"] == "interrupted");
         assert_eq!(rig.bed.read("home/project/note.txt"), "hello\n");
@@ -85,10 +87,9 @@ with! { Copilot,
         agent.ask_for("TWICE it", [Step::Calls(both.into()), Step::Fail(400)]);
         for gate in ["one", "two"] {
             rig.open(gate);
-            until(|| agent.session(), |session| session["state"] == "attention");
-            let shown = rig.tmux.until_shown(&agent.pane, "1. Yes");
+            let id = agent.request()["id"].clone();
             agent.answer("1. Yes", "Enter");
-            until(|| rig.tmux.screen(&agent.pane), |screen| *screen != shown);
+            until(|| agent.session(), |session| session["requests"][0]["id"] != id);
         }
         until(|| agent.session(), |session| session["state"] == "failed");
         assert_eq!(rig.bed.alert_kinds(), ["attention", "attention", "failed"]);

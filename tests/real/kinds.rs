@@ -226,7 +226,7 @@ impl Agent<'_> {
         until(press, |session| session["state"] == "interrupted");
     }
 
-    /// The id of its one request, once that is open.
+    /// Its first request, once that is open.
     #[track_caller]
     pub fn request(&self) -> Value {
         until(|| self.session()["requests"][0].clone(), Value::is_object)

@@ -87,7 +87,8 @@ real! {
         claude.until_shown("Kept model");
         claude.keys(&["!"]);
         claude.enter("allowed own", "Enter");
-        claude.goes("working", "");
+        rig.until_held("own");
+        claude.reaches("working");
         rig.open("own");
         claude.goes("ready", "ready");
     }
@@ -101,6 +102,7 @@ real! {
         claude.is_idle();
         claude.prompt("BLOCKED task", [say("Done, I think.")]);
         rig.until_held("blocker");
+        until(|| rig.bed.sh("cat .claude/projects/*/*.jsonl || :"), |log| log.contains("Done, I think."));
         claude.keys(&["Escape"]);
         claude.goes("working interrupted", "");
     }
@@ -150,7 +152,7 @@ real! {
         codex.goes("attention", "attention");
         codex.answer(codex::DIALOG, "y");
         rig.until_held("behind");
-        codex.goes("working", "");
+        codex.reaches_after_a_gap("working");
         rig.open("behind");
         codex.goes("failed", "failed");
 
@@ -171,6 +173,9 @@ real! {
         codex.until_shown("Plan mode");
         codex.prompt("PROPOSE something", [say(PLAN)]);
         codex.goes("working attention", "attention");
+        codex.until_shown("Implement this plan?");
+        // Only a dialog that Beacon has seen can be seen to go.
+        rig.bed.ok(&["health"]);
         codex.answer("Implement this plan?", "Escape");
         codex.goes("ready", "");
     }

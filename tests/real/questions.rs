@@ -40,7 +40,8 @@ fn answers(agent: &Agent, steps: Vec<Step>, commands: &[&[&str]], heard: &[&str]
     rig.model.script(&name, [steps, vec![say("Noted.")]].concat());
     assert_eq!(rig.bed.beacon(&["send", &agent.pane, &name, "--wait"]).code, 10);
     for command in commands {
-        agent.request();
+        // It may open before its hook has told what it asks.
+        until(|| agent.request(), |request| request["summary"].is_string());
         rig.bed.ok(&[&command[..1], &[&agent.pane], &command[1..]].concat());
     }
     for words in heard {

@@ -326,15 +326,29 @@ impl Agent<'_> {
         assert_eq!(kinds[self.rig.alerts_seen.replace(kinds.len())..].join(" "), alerts);
     }
 
-    /// Waits until the pane is listed as idle, and forgets how it got there.
     #[track_caller]
     pub fn is_idle(&self) {
-        until(|| self.session(), |session| session["state"] == "idle");
+        self.reaches("idle");
+    }
+
+    /// Waits until the pane is in this state, and forgets how it got there.
+    #[track_caller]
+    pub fn reaches(&self, state: &str) {
+        let ours = |(pane, _): &(String, String)| *pane == self.pane;
+        let last = || self.rig.timeline.lock().unwrap().iter().rfind(|it| ours(it)).cloned();
         until(
-            || self.rig.timeline.lock().unwrap().clone(),
-            |timeline| timeline.contains(&(self.pane.clone(), "idle".to_owned())),
+            || (self.session()["state"].clone(), last()),
+            |(listed, last)| listed == state && last.as_ref().is_some_and(|it| it.1 == state),
         );
-        self.rig.timeline.lock().unwrap().retain(|(pane, _)| *pane != self.pane);
+        self.rig.timeline.lock().unwrap().retain(|entry| !ours(entry));
+    }
+
+    /// As [`Agent::reaches`], with its alerts forgotten too. It is for a gap of which the agent
+    /// gives no sign, and that a loaded machine can stretch. The replays cover its usual length.
+    #[track_caller]
+    pub fn reaches_after_a_gap(&self, state: &str) {
+        self.reaches(state);
+        self.rig.alerts_seen.set(self.rig.bed.alert_kinds().len());
     }
 
     /// The agent's own program, below the pane's shell and any launcher.

@@ -81,9 +81,10 @@ impl Events {
     pub fn activity(&self, since: Moment, now: Moment) -> (Activity, Moment) {
         let since = since.max(self.changed_at);
         let is_at_prompt = self.has_answered && self.subagents.is_empty();
+        let stop_time = beacon_system::duration::patience_up_to(STOP_TIME, STOP_TIME * 3);
         let activity = if !self.dialogs.is_empty() {
             Activity::Waiting
-        } else if is_at_prompt && (!self.shells.is_empty() || now.since(since) > STOP_TIME) {
+        } else if is_at_prompt && (!self.shells.is_empty() || now.since(since) > stop_time) {
             Activity::Shells
         } else {
             Activity::Busy

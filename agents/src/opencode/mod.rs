@@ -64,7 +64,12 @@ impl OpenCode {
         resume_elsewhere: &[],
         service_command: None,
         own_server_flag: None,
-        traits: AgentTraits { runs_unseen: true, log: LogUse::TitlesOnly, ..AgentTraits::USUAL },
+        traits: AgentTraits {
+            runs_unseen: true,
+            granting_flag: Some("--auto"),
+            log: LogUse::TitlesOnly,
+            ..AgentTraits::USUAL
+        },
         tested_version: [1, 19, 5],
     };
 }

@@ -70,7 +70,9 @@ impl Actions {
         loop {
             if has_acted {
                 let works = self.until_latest(first_id, Session::is_in_turn);
-                let _ = timeout(NEXT_TURN_WAIT, works).await;
+                let _ =
+                    timeout(duration::patience_up_to(NEXT_TURN_WAIT, NEXT_TURN_WAIT * 2), works)
+                        .await;
             }
             let session = self.latest(first_id).await?;
             if !session.is_live() || !session.is_in_turn() {

@@ -42,7 +42,9 @@ impl Commands {
                     run.run(&health).await;
                     drop(slot);
                 });
-                let _ = tokio::time::timeout(HEAD_START, running).await;
+                let head_start =
+                    beacon_system::duration::patience_up_to(HEAD_START, HEAD_START * 12);
+                let _ = tokio::time::timeout(head_start, running).await;
             }
         });
         Commands(runs)

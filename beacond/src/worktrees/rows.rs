@@ -18,6 +18,8 @@ use crate::git::{Repository, Worktree};
 /// share of the time.
 const GLANCE_GAP: Duration = Duration::from_secs(1);
 const GLANCE_SHARE: u32 = 40;
+/// One slow look must not leave a mark untrue for minutes.
+const MAX_GLANCE_GAP: Duration = Duration::from_secs(30);
 const GLANCE_WAIT: Duration = Duration::from_millis(300);
 const PULL_REQUEST_GAP: Duration = Duration::from_secs(60);
 
@@ -88,7 +90,7 @@ impl Worktrees {
                 for repository in self.with_work_on_show().await {
                     self.refresh_rows(&repository, Depth::Marked).await;
                 }
-                let gap = (began.elapsed() * GLANCE_SHARE).max(GLANCE_GAP);
+                let gap = (began.elapsed() * GLANCE_SHARE).clamp(GLANCE_GAP, MAX_GLANCE_GAP);
                 lock(due).next_glance = Some(began + gap);
                 glances.send_replace(());
             }

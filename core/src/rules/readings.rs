@@ -39,7 +39,9 @@ impl Rules<'_> {
         let has_shell_ended = had_shells && reading.activity == Activity::Resting;
         let wait = if turn.queued && turn.seen_in_log {
             debounce.before_prompt
-        } else if turn.queued || has_shell_ended || self.awaits_end_in_log() {
+        } else if self.awaits_end_in_log() {
+            debounce.before_end
+        } else if turn.queued || has_shell_ended {
             debounce.extended
         } else {
             debounce.usual

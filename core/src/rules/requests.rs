@@ -39,6 +39,7 @@ impl Rules<'_> {
                         ask: ask.clone(),
                         subagent,
                         at: meta.at,
+                        grace: Duration::ZERO,
                     });
                 }
             }

@@ -37,6 +37,7 @@ impl Rules<'_> {
             ask: ask.clone(),
             subagent,
             at: meta.at,
+            grace: Duration::ZERO,
         });
     }
 

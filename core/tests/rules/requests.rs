@@ -91,3 +91,9 @@ fn an_acknowledged_request_still_waits() {
     let world = check("0 prompt a / 1 permission x / 2 ack", "0 working / 1 attention !attention");
     assert!(!world.session("s").is_unread());
 }
+
+#[test]
+fn a_request_that_the_agent_answers_by_itself_never_shows_however_late_both_are_told() {
+    check("0 prompt a / 2 soon x @1 / 2.1 done x @1.01", "0 working");
+    check("0 prompt a / 2 soon x @1", "0 working / 2.25 attention !attention");
+}

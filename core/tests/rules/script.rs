@@ -62,6 +62,7 @@ pub fn observation(key: &str, seconds: f64, step: &str) -> Observation {
         "done" => (false, Fact::CallFinished(call)),
         "batch" => (false, Fact::StepFinished),
         "permission" => (false, Fact::MayAsk(call, ask(RequestKind::Permission))),
+        "soon" => (false, Fact::SoonAsks(call, ask(RequestKind::Permission))),
         "question" => (false, Fact::Asked(call, ask(RequestKind::Question))),
         "plan" => (false, Fact::Proposed(ask(RequestKind::Plan))),
         "reviewer" => (false, Fact::AutoReview(true)),

@@ -242,10 +242,10 @@ fn a_restart_does_not_take_a_slow_stop_hook_or_its_dialog_for_the_end() {
 #[test]
 fn rest_after_a_stop_waits_a_little_for_the_log_to_say_how_it_ended() {
     let stop = "0 prompt a / 0 log:prompt a / 0 status:busy / 2 stop a / 3 status:resting";
-    check(&format!("{stop} / 3.4 interrupt a"), "0 working / 3.4 interrupted");
+    check(&format!("{stop} / 3.9 interrupt a"), "0 working / 3.9 interrupted");
     check(&format!("{stop} / 3.05 log:stopped a"), "0 working / 3.15 ready !ready");
     check(&format!("{stop} / 3.3 log:stopped a"), "0 working / 3.3 ready !ready");
-    check(stop, "0 working / 3.5 ready !ready");
+    check(stop, "0 working / 4 ready !ready");
 }
 
 #[test]

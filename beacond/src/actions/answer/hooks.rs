@@ -16,6 +16,7 @@ use crate::engine::Received;
 
 /// How long a hook is held for a dialog that has not shown yet.
 const DIALOG_WAIT: Duration = Duration::from_secs(2);
+const HOOK_POLL: Duration = Duration::from_millis(20);
 
 impl Actions {
     /// Decides whether this event's hook is to wait, and marks its request if so.
@@ -41,6 +42,18 @@ impl Actions {
             }
         });
         true
+    }
+
+    /// A request shows a moment before its hook comes back to wait.
+    pub(super) async fn take_hook(&self, hook_id: &str) -> Option<oneshot::Sender<Answer>> {
+        loop {
+            let hook = lock(&self.memory.answer.held).remove(hook_id);
+            let id = hook_id.to_owned();
+            if hook.is_some() || !self.engine.read(move |it| it.awaits_hook(&id)).await.ok()? {
+                return hook;
+            }
+            sleep(HOOK_POLL).await;
+        }
     }
 
     /// `None` once the request has gone some other way, or answering has been switched off.

@@ -166,9 +166,8 @@ impl Actions {
                 }
             }
             AnswerRoute::Hook => {
-                let hook_id = request.ask.held_hook_id.as_ref();
                 let hook =
-                    hook_id.and_then(|hook_id| lock(&self.memory.answer.held).remove(hook_id));
+                    self.take_hook(request.ask.held_hook_id.as_deref().unwrap_or_default()).await;
                 hook.and_then(|hook| hook.send(answer.clone()).ok()).ok_or(Error::PaneOnly)?;
                 claim.may_be_sent = true;
             }

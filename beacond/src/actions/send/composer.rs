@@ -207,7 +207,8 @@ impl Actions {
             let seen =
                 typing.agent.composer(&self.places.console(pane)?.capture_screen(pane).await?);
             self.resting(typing).await?;
-            if is_wanted(seen) || began.elapsed() > duration::patience(deadline).min(deadline * 2) {
+            if is_wanted(seen) || began.elapsed() > duration::patience_up_to(deadline, deadline * 2)
+            {
                 return Ok(seen);
             }
             sleep(POLL).await;

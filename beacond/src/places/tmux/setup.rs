@@ -2,6 +2,7 @@
 //! it outlives the daemon and dies with the server.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use beacon_core::Server;
@@ -34,7 +35,7 @@ impl Places {
 
     /// `listing` lists the server, which brings its options up to date.
     pub async fn configure_tmux(
-        &self,
+        self: &Arc<Self>,
         server: &Server,
         request: &ConfigureTmuxRequest,
         listing: impl Future<Output = ()>,
@@ -44,7 +45,7 @@ impl Places {
             TmuxAction::Init => {
                 notes = init(server, &request.program, request.status).await?;
                 if request.status {
-                    tokio::spawn(outlast_themes(server.clone()));
+                    tokio::spawn(self.clone().outlast_themes(server.clone()));
                 }
             }
             TmuxAction::Undo => self.undo(server).await?,
@@ -79,6 +80,18 @@ impl Places {
         let mut servers = self.known_servers();
         servers.retain(|server| self.tmux.serves(server));
         join_all(servers.iter().map(missing_keys)).await.into_iter().flatten().flatten().collect()
+    }
+
+    /// A theme may set its formats a moment after `tmux.conf` has been read.
+    async fn outlast_themes(self: Arc<Self>, server: Server) -> Done {
+        for seconds in [1, 3] {
+            tokio::time::sleep(Duration::from_secs(seconds)).await;
+            let _held = self.hold(&server).await;
+            if !option(&server, status::SAVED).await?.is_empty() {
+                status::enable(&server).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn undo(&self, server: &Server) -> Done {
@@ -133,17 +146,6 @@ async fn undo_sidebar(server: &Server) -> Done {
         set(server, &[(hook, &option(server, hook).await?.replace(ours, ""))]).await?;
     }
     set(server, &sidebar::RESTORE_OPTIONS.map(|name| (name, ""))).await
-}
-
-/// A theme may set its formats a moment after `tmux.conf` has been read.
-async fn outlast_themes(server: Server) -> Done {
-    for seconds in [1, 3] {
-        tokio::time::sleep(Duration::from_secs(seconds)).await;
-        if !option(&server, status::SAVED).await?.is_empty() {
-            status::enable(&server).await?;
-        }
-    }
-    Ok(())
 }
 
 async fn init(server: &Server, program: &str, with_status: bool) -> Done<Vec<String>> {
