@@ -148,19 +148,18 @@ pub fn act(model: &mut Model, action: Action) -> Option<Effect> {
             model.notice = Some("No agent that Beacon knows is on PATH.".to_owned());
         }
         Action::NewTask => {
-            let directory = model.directory().clone();
-            let task = model.task.take().unwrap_or_else(|| Task::new(&model.inbox, &model.agents));
-            model.task = Some(Task { directory: directory.clone(), ..task });
+            let new = || Task {
+                directory: model.directory().clone(),
+                ..Task::new(&model.inbox, &model.agents)
+            };
+            let task = model.task.clone().filter(|task| !task.text.is_empty()).unwrap_or_else(new);
+            let directory = model.task.insert(task).directory.clone();
             model.mode = Mode::Task;
             return Some(Effect::LoadBranches(directory));
         }
         Action::Choose(index) => {
             let (_, effect) = model.choices().into_iter().nth(index)?;
-            model.notice = Some("Opening…".to_owned());
-            if !model.is_opening {
-                model.is_opening = true;
-                return Some(effect);
-            }
+            return open_once(model, effect);
         }
         Action::Help => model.mode = Mode::Help,
         Action::Warnings => model.mode = Mode::Warnings,
@@ -200,8 +199,12 @@ fn go(model: &mut Model, id: String) -> Option<Effect> {
     if !model.find(&id).is_some_and(Session::can_resume) {
         return Some(Effect::Jump(id));
     }
+    open_once(model, Effect::Resume(id))
+}
+
+fn open_once(model: &mut Model, effect: Effect) -> Option<Effect> {
     model.notice = Some("Opening…".to_owned());
-    (!std::mem::replace(&mut model.is_opening, true)).then_some(Effect::Resume(id))
+    (!std::mem::replace(&mut model.is_opening, true)).then_some(effect)
 }
 
 pub fn effect_of(review: &Review, want: Want) -> Effect {

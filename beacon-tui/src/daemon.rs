@@ -6,7 +6,7 @@ use beacon_client::follow::{FollowEvent, Follower, Loss, Starter};
 use beacon_client::{Calls, restore, work};
 use beacon_proto::client::{Client, ConnectError};
 use beacon_proto::v1::*;
-use beacon_system::Paths;
+use beacon_system::{Paths, duration};
 use tokio::sync::{mpsc, watch};
 
 use crate::model::{Effect, Message};
@@ -56,7 +56,7 @@ impl Daemon {
     /// Lets what has been typed arrive.
     pub async fn close(self) {
         drop(self.typed);
-        let _ = tokio::time::timeout(CLOSE_GRACE, self.typing).await;
+        let _ = tokio::time::timeout(duration::patience(CLOSE_GRACE), self.typing).await;
     }
 
     pub fn perform(&mut self, effect: Effect) {

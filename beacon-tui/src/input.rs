@@ -15,6 +15,7 @@ const USUAL_SNOOZE: &str = "1h";
 
 pub fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
     let page = (model.drawn.detail.height as isize - 4).max(1);
+    let follows_prefix = std::mem::take(&mut model.follows_prefix);
     let action = match (&model.mode, key.code) {
         (Mode::Browse | Mode::TypingInPane, _) if typing::is_toggle_key(key) => {
             Action::ToggleTyping
@@ -34,7 +35,11 @@ pub fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             typed_text(model)?.clear();
             return None;
         }
-        _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => return None,
+        _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => {
+            model.follows_prefix = true;
+            return None;
+        }
+        (Mode::Browse, KeyCode::Char(_)) if follows_prefix => return None,
         (Mode::Review(review), KeyCode::Enter | KeyCode::Esc) if review.draft.is_some() => {
             Action::InReview(review::Action::Comment)
         }
@@ -164,11 +169,16 @@ pub fn typed_text(model: &mut Model) -> Option<&mut String> {
 }
 
 fn on_task_key(model: &mut Model, code: KeyCode) -> Option<Effect> {
+    let directories = model.task_directories();
     let task = model.task.as_mut()?;
     match code {
         KeyCode::Tab | KeyCode::BackTab => task.is_on_branch = !task.is_on_branch,
         KeyCode::Left => task.step_agent(&model.agents, -1),
         KeyCode::Right => task.step_agent(&model.agents, 1),
+        KeyCode::Up | KeyCode::Down => {
+            task.step_directory(&directories, if code == KeyCode::Up { -1 } else { 1 });
+            return Some(Effect::LoadBranches(task.directory.clone()));
+        }
         KeyCode::Enter if !task.text.trim().is_empty() => {
             model.notice = Some(format!("Starting {}…", task.branch()));
             model.mode = Mode::Browse;

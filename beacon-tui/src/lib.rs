@@ -32,6 +32,7 @@ use ratatui::crossterm::event::{
     EnableFocusChange, EnableMouseCapture,
 };
 use ratatui::crossterm::execute;
+use ratatui::crossterm::terminal::{Clear, ClearType};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Mutex, mpsc};
 
@@ -93,7 +94,8 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
                     interrupt = signal(SignalKind::interrupt())?;
                     terminal = ratatui::try_init()?;
                     restore = Some(Restore::new()?);
-                    terminal.clear()?;
+                    // ratatui's own way waits for the terminal's answer, and fails if that is slow.
+                    ratatui::crossterm::execute!(io::stdout(), Clear(ClearType::All))?;
                 }
                 effect => daemon.perform(effect),
             }

@@ -46,6 +46,8 @@ pub struct Model {
     pub is_capturing: bool,
     /// An agent is being started, so a second press must not start another.
     pub is_opening: bool,
+    /// The last key may have been the prefix of tmux, which a popup is given like any other.
+    pub follows_prefix: bool,
     /// Lines from the top of a request, or from the bottom of a pane.
     pub scroll: usize,
     pub notice: Option<String>,
@@ -333,6 +335,15 @@ impl Model {
     pub fn directory(&self) -> &String {
         let local = self.session().filter(|session| !session.demo && session.host.is_none());
         local.and_then(|session| session.cwd.as_ref()).unwrap_or(&self.cwd)
+    }
+
+    /// Where a task can start: where the popup was opened, and in each project of this machine.
+    pub fn task_directories(&self) -> Vec<String> {
+        let local = self.inbox.sessions().into_iter().filter(|it| !it.demo && it.host.is_none());
+        let in_use = local.rev().filter_map(|it| Some((&it.project, it.cwd.as_ref()?)));
+        let mut by_project = std::collections::BTreeMap::from_iter(in_use);
+        by_project.retain(|_, cwd| **cwd != self.cwd);
+        [&self.cwd].into_iter().chain(by_project.into_values()).cloned().collect()
     }
 
     /// What the open screen offers, each with what choosing it does.

@@ -1,11 +1,13 @@
 //! A new task: what the person types, the branch and agent suggested for it, and its launch.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
+use std::io;
+use std::process::{Output, Stdio};
 
 use beacon_client::Inbox;
 use beacon_proto::time;
 use beacon_system::text;
+use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 const BRANCH_WORDS: usize = 4;
@@ -50,10 +52,12 @@ impl Task {
     }
 
     pub fn step_agent(&mut self, installed: &[String], by: isize) {
-        let at = installed.iter().position(|agent| *agent == self.agent).unwrap_or(0);
-        let next = (at + installed.len()).saturating_add_signed(by).checked_rem(installed.len());
-        self.agent = next.map(|next| installed[next].clone()).unwrap_or_default();
+        self.agent = neighbour(installed, &self.agent, by);
         self.is_agent_settled = true;
+    }
+
+    pub fn step_directory(&mut self, all: &[String], by: isize) {
+        self.directory = neighbour(all, &self.directory, by);
     }
 
     /// Its first words. A ticket such as `SHOP-12` keeps its capitals.
@@ -75,14 +79,31 @@ impl Task {
 
     /// `beacon launch` runs apart, since a set-up goes on after the popup has closed.
     pub async fn launch(&self) -> Result<(), String> {
-        let mut launch = Command::new(std::env::current_exe().map_err(|it| it.to_string())?);
-        launch.args(["launch", "--detach", &format!("--worktree={}", self.branch().trim())]);
-        launch.args([&format!("--prompt={}", self.text), &self.agent, &self.directory]);
-        launch.stdin(Stdio::null()).process_group(0);
-        let output = launch.output().await.map_err(|error| error.to_string())?;
+        let output = self.run_launch().await.map_err(|error| error.to_string())?;
         let why = text::line(&String::from_utf8_lossy(&output.stderr));
         output.status.success().then_some(()).ok_or(why.trim_start_matches("error: ").to_owned())
     }
+
+    /// The text goes by a pipe, since other users can read a command line.
+    async fn run_launch(&self) -> io::Result<Output> {
+        let mut launch = Command::new(std::env::current_exe()?);
+        launch.args(["launch", "--detach", &format!("--worktree={}", self.branch().trim())]);
+        launch.args(["--prompt=-", &self.agent, &self.directory]);
+        launch.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = launch.process_group(0).spawn()?;
+        if let Some(mut input) = child.stdin.take() {
+            // If it refuses the text, it says why.
+            let _ = input.write_all(self.text.as_bytes()).await;
+        }
+        child.wait_with_output().await
+    }
+}
+
+/// The list goes round. From one that is not in it, the first comes next.
+fn neighbour(all: &[String], own: &str, by: isize) -> String {
+    let at = all.iter().position(|it| it == own);
+    let next = at.map_or(0, |at| (at + all.len()).saturating_add_signed(by) % all.len());
+    all.get(next).cloned().unwrap_or_default()
 }
 
 /// Local and remote ones, without their remote's name, and in lower case as a Mac compares them.

@@ -8,6 +8,29 @@ import { answerCard, workCards } from "./work.js";
 
 /** @import {Inbox, Request, Row} from "./server.js" */
 
+/** The second tap of a double tap comes within this. */
+const SETTLING_MS = 800;
+
+/**
+ * When its buttons change, it takes no tap for a moment, since that was meant for what was there.
+ * @param {HTMLElement} row
+ * @returns {(shown: Map<HTMLElement, boolean>) => void}
+ */
+function settlingRow(row) {
+  let last = "";
+  let timer = 0;
+  return (shown) => {
+    shown.forEach((isShown, element) => (element.hidden = !isShown));
+    const now = [...shown.values()].join();
+    if (last !== "" && last !== now) {
+      row.style.pointerEvents = "none";
+      clearTimeout(timer);
+      timer = setTimeout(() => (row.style.pointerEvents = ""), SETTLING_MS);
+    }
+    last = now;
+  };
+}
+
 /**
  * What is typed stays on this device until Beacon has taken it.
  * @param {string} id
@@ -100,8 +123,9 @@ export function openAgent(main, id) {
   const [read, snooze, wake, stop] = [deed("Mark read", "mark_read"), deed("Snooze", "snooze"), deed("Wake", "wake"), deed("Stop", "stop")];
   const { check, changes } = workCards(() => session);
   const reply = replyBox(id, () => session);
-  const body = make("div", "", requests, answer, check, changes, reply, make("div", "buttons", read, snooze, wake, stop));
-  const [showRequests, showAnswer] = [requestList(requests), answerPlace(answer)];
+  const deeds = make("div", "buttons", read, snooze, wake, stop);
+  const body = make("div", "", requests, answer, check, changes, reply, deeds);
+  const [showRequests, showAnswer, showDeeds] = [requestList(requests), answerPlace(answer), settlingRow(deeds)];
   body.hidden = true;
   state.ariaLive = "polite";
   main.replaceChildren(back, title, state, body);
@@ -127,9 +151,6 @@ export function openAgent(main, id) {
     check.hidden = !row.has_check;
     changes.hidden = !row.has_diff;
     reply.hidden = !row.can_reply;
-    read.hidden = !row.is_unread;
-    snooze.hidden = row.is_snoozed;
-    wake.hidden = !row.is_snoozed;
-    stop.hidden = !row.can_stop;
+    showDeeds(new Map([[read, row.is_unread], [snooze, !row.is_snoozed], [wake, row.is_snoozed], [stop, row.can_stop]]));
   };
 }

@@ -14,6 +14,8 @@
 
 /** The server writes a line every five seconds. */
 const SILENCE_MS = 12000;
+/** After this long, a tap on Stop or the like is no retry of the last. */
+const RETRY_MS = 60000;
 const UNPAIRED = 401;
 /** A proxy answers so when it cannot tell what Beacon did. */
 const FIRST_UNKNOWN_STATUS = 500;
@@ -74,8 +76,9 @@ export async function look(at, session) {
 export async function act(deed) {
   const [slot, words] = [`unanswered ${deed.is} ${deed.session ?? deed.request}`, JSON.stringify(deed)];
   const earlier = JSON.parse(localStorage.getItem(slot) ?? "{}");
-  const key = earlier.words === words ? earlier.key : `${run}${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
-  localStorage.setItem(slot, JSON.stringify({ key, words }));
+  const isRetry = earlier.words === words && (deed.is === "reply" || Date.now() - earlier.at < RETRY_MS);
+  const key = isRetry ? earlier.key : `${run}${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
+  localStorage.setItem(slot, JSON.stringify({ key, words, at: Date.now() }));
   try {
     const { said } = await (await post("act", { key, deed })).json();
     localStorage.removeItem(slot);

@@ -8,6 +8,7 @@ pub struct Counts {
     /// Open requests. One that is dismissed still waits, and one that is snoozed is left out.
     pub waiting: usize,
     pub unread: usize,
+    /// One whose answer waits for its check counts too.
     pub working: usize,
     pub blind: usize,
     pub cut_off: usize,
@@ -16,11 +17,12 @@ pub struct Counts {
 impl Counts {
     pub fn of(session: &Session) -> Counts {
         let is_snoozed = session.snooze_end_time.is_some();
+        let is_at_work = matches!(session.state(), State::Working | State::Background);
         Counts {
             agents: (!matches!(session.state(), State::Ended | State::Unreachable)).into(),
             waiting: if is_snoozed { 0 } else { session.requests.len() },
             unread: session.unread.into(),
-            working: matches!(session.state(), State::Working | State::Background).into(),
+            working: (is_at_work || session.checking).into(),
             blind: session.blind.is_some().into(),
             cut_off: (session.cut_off.is_some() && session.host.is_none()).into(),
         }

@@ -1,5 +1,7 @@
 //! Cuts names to a column's width so that they can still be told apart.
 
+use std::collections::HashMap;
+
 use beacon_system::text;
 
 /// Each round tells apart the names that the last one left alike.
@@ -17,14 +19,30 @@ pub fn fit_distinct(names: &[&str], columns: usize) -> Vec<String> {
     };
     let mut shown = Vec::from_iter(names.iter().map(|name| cut(name, first_start(name))));
     for _ in 0..ROUNDS {
-        let next = |(name, own): (&&str, &String)| {
-            let alike = names.iter().zip(&shown).filter(|(other, it)| *it == own && *other != name);
-            let parting = alike.map(|(other, _)| shared_bytes(name, other)).min();
-            parting.map_or(own.clone(), |at| cut(name, start_showing(name, at, columns)))
+        let partings = partings(names, &shown);
+        if partings.is_empty() {
+            break;
+        }
+        let next = |(name, own): (&&str, &String)| match partings.get(own.as_str()) {
+            Some(at) => cut(name, start_showing(name, *at, columns)),
+            None => own.clone(),
         };
         shown = names.iter().zip(&shown).map(next).collect();
     }
     shown
+}
+
+/// For each text that is shown for several names, the first byte at which those differ.
+fn partings<'a>(names: &[&str], shown: &'a [String]) -> HashMap<&'a str, usize> {
+    let (mut firsts, mut partings) = (HashMap::new(), HashMap::new());
+    for (name, own) in names.iter().zip(shown) {
+        let first = firsts.entry(own).or_insert(name);
+        if *first != name {
+            let at = partings.entry(own.as_str()).or_insert(usize::MAX);
+            *at = shared_bytes(first, name).min(*at);
+        }
+    }
+    partings
 }
 
 fn shared_bytes(name: &str, other: &str) -> usize {

@@ -23,9 +23,14 @@ pub impl Session {
             && (is_built_in || self.pane.is_none())
     }
 
-    /// Nothing can read or type in a plain terminal.
+    /// Nothing can read or type in one.
+    fn is_in_plain_terminal(&self) -> bool {
+        self.place.as_ref().is_some_and(|place| place.kind() == PlaceKind::Terminal)
+    }
+
     fn can_reply(&self) -> bool {
-        self.place.as_ref().is_none_or(|place| place.kind() != PlaceKind::Terminal)
+        let prompts = beacon_agents::find(beacon_agents::PROMPTS, &self.agent);
+        !self.is_in_plain_terminal() || prompts.is_some_and(|agent| agent.channel().is_some())
     }
 
     /// The one to show.

@@ -14,7 +14,7 @@ use crate::Reason;
 use crate::v1::beacon_service_client::BeaconServiceClient;
 use crate::v1::{PingRequest, PingResponse};
 
-pub use crate::sender::{caller, environment, shell};
+pub use crate::sender::{caller, environment, shell, traced_caller};
 
 pub type Client = BeaconServiceClient<Channel>;
 

@@ -54,6 +54,12 @@ pub fn caller() -> Caller {
     }
 }
 
+/// The same with its ancestors, for a call that no agent may make, in a pane or not.
+pub fn traced_caller() -> Caller {
+    let ancestors = process::lineage(std::process::id()).map(|info| info.pid).collect();
+    Caller { ancestors, ..caller() }
+}
+
 /// This process's variables, for an agent that it launches.
 pub fn environment() -> std::collections::HashMap<String, String> {
     let text =

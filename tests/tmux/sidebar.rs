@@ -146,7 +146,7 @@ fn it_keeps_no_window_alive_inherits_no_focus_and_spares_a_pane_that_is_taken_ov
     until_right(&tmux, 3);
 
     let theirs = sidebar_of(&tmux, &taken);
-    tmux.run(&["respawn-pane", "-k", "-t", &theirs, "sleep 600"]);
+    tmux.run(&["respawn-pane", "-k", "-t", &theirs, "sh"]);
     tmux.keys(&last, &["exit", "Enter"]);
     until(|| tmux.show(&taken, "#{window_panes}"), |panes| panes == "3");
     until_right(&tmux, 2);
@@ -265,7 +265,13 @@ fn one_that_outlives_its_process_is_taken_over_and_not_doubled() {
     until_right(&tmux, 2);
     let pids = || tmux.run(&["list-panes", "-af", "#{@beacon_sidebar}", "-F", "#{pane_pid}"]);
     let before = Vec::from_iter(pids().lines().map(|pid| pid.parse::<u32>().unwrap()));
-    let pipe = beacon_system::process::arguments(before[0]).pop().unwrap();
+    let words = |pid| {
+        until(
+            || beacon_system::process::arguments(pid),
+            |words| words.first().is_some_and(|it| it == "/bin/cat"),
+        )
+    };
+    let [_, pipe] = [before[1], before[0]].map(|pid| words(pid).pop().unwrap());
     let _writer = std::fs::File::options().write(true).open(pipe).unwrap();
     let wake = tmux.show("", "#{@beacon_sidebar_wake}");
     signal(wake.split(' ').nth(2).unwrap().parse().unwrap(), Signal::KILL);
@@ -283,7 +289,10 @@ fn one_that_is_restored_as_a_shell_becomes_a_sidebar_again() {
     let earlier = bed.tmux("default");
     split(&earlier, "%0", &["-v"]);
     bed.ok(&["sidebar", "on"]);
-    let folder = earlier.show(&sidebar_of(&earlier, "%0"), "#{pane_current_path}");
+    let folder = until(
+        || earlier.show(&sidebar_of(&earlier, "%0"), "#{pane_current_path}"),
+        |folder| folder.ends_with("sidebar"),
+    );
     let layout = earlier.show("%0", "#{window_layout}");
     earlier.crash();
 
@@ -300,7 +309,7 @@ fn one_that_is_restored_as_a_shell_becomes_a_sidebar_again() {
         let second = split(&tmux, "%0", &[]);
         let shell = split(&tmux, &second, &["-c", &folder]);
         tmux.run(&["select-layout", "-t", "%0", &layout]);
-        until(|| tmux.show(&shell, "#{pane_current_command}"), |program| program.ends_with("sh"));
+        until(|| tmux.screen(&shell), |prompt| !prompt.trim().is_empty());
         hook("post");
         until_right(&tmux, 1);
         assert_eq!(
@@ -310,4 +319,39 @@ fn one_that_is_restored_as_a_shell_becomes_a_sidebar_again() {
         std::fs::remove_file(bed.path("home/mine")).unwrap();
         tmux.crash();
     }
+}
+
+#[test]
+fn it_tells_apart_agents_in_one_checkout_and_counts_as_the_other_screens_do() {
+    let bed = crate::worktrees::shop();
+    crate::worktrees::trust(&bed, "check = 'sleep 600'");
+    let tmux = bed.tmux("default");
+    let terminal = tmux.attach("work");
+    bed.ok(&["tmux", "init"]);
+    bed.ok(&["sidebar", "on"]);
+    let [asking, snoozed, checked] = ["a", "b", "c"].map(|key| {
+        let mut agent = tmux.agent("claude", "shop");
+        agent.key = key.to_owned();
+        agent
+    });
+    for agent in [&asking, &snoozed, &checked] {
+        agent.prompt("a");
+    }
+    for agent in [&asking, &snoozed] {
+        agent.ask("ls");
+        until(|| agent.session(), |session| session["state"] == "attention");
+    }
+    bed.ok(&["snooze", &snoozed.pane, "1h"]);
+    bed.ok(&["ack", &asking.pane]);
+    bed.sh("touch shop/new");
+    checked.stop("a");
+    until(|| checked.session(), |session| session["check"]["state"] == "running");
+    terminal.until_shown("main Claude 3");
+    terminal.until_shown("1 waiting · 1 working");
+    until(
+        || tmux.show("", "#{@beacon_status}"),
+        |line| line.contains("1/3 waiting #[default] · 1 working"),
+    );
+    let popup = tmux.window("work", "popup", "beacon tui");
+    tmux.until_shown(&popup, "1 waiting · 1 working");
 }

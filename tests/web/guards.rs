@@ -176,5 +176,8 @@ fn a_device_answers_only_the_request_that_it_saw_and_does_nothing_wider() {
     for deed in ["launch", "finish", "trust", "config", "pair"] {
         assert_eq!(act(deed, json!({"is": deed})).0, 422);
     }
-    assert!(agent.shell("beacon web pair 2>&1 || :").contains("may not pair"));
+    for outside_tmux in ["", "env -u TMUX -u TMUX_PANE"] {
+        let said = agent.shell(&format!("{outside_tmux} beacon web pair 2>&1 || :"));
+        assert!(said.contains("may not pair"), "{said}");
+    }
 }

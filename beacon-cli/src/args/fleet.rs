@@ -25,7 +25,7 @@ pub struct LaunchArgs {
     /// Start a new branch from this, in place of the main branch. If it is a branch, the work lands there
     #[arg(long, value_name = "REF", requires = "worktree")]
     pub base: Option<String>,
-    /// Its first prompt
+    /// Its first prompt, or - to read that from standard input
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
     /// Let the agent run the first prompt as a command, such as /init

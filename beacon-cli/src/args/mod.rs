@@ -426,6 +426,7 @@ pub enum TmuxCommand {
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum SidebarJob {
     Keep,
+    KeepRestored,
     BeforeRestore,
     AfterRestore,
 }

@@ -19,7 +19,10 @@ const MAX_SIBLINGS: usize = 16;
 /// A launch that has taken this long says what it waits for.
 const SLOW: Duration = Duration::from_secs(6);
 
-pub async fn run(context: &Context, args: LaunchArgs) -> Result {
+pub async fn run(context: &Context, mut args: LaunchArgs) -> Result {
+    if args.prompt.as_deref() == Some("-") {
+        args.prompt = Some(super::send::standard_input()?);
+    }
     let all = each_agent(&args)?;
     let agents = Vec::from_iter(all.iter().map(|one| one.agent.clone()));
     let siblings =

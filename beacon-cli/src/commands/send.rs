@@ -202,7 +202,7 @@ impl Sent {
     }
 }
 
-fn standard_input() -> Result<String> {
+pub fn standard_input() -> Result<String> {
     if std::io::stdin().is_terminal() {
         output::complain("Type the prompt, and end it with Ctrl-D.");
     }

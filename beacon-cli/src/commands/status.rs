@@ -202,7 +202,8 @@ fn detail(session: &Session, all: &[Session]) -> Option<String> {
     let took = took.map(|took| format!("took {}", duration::brief(took)));
     let gone = (session.state() != session.shown_state()).then(|| "exited".to_owned());
     let changes = session.changes.and_then(|changes| changes.brief());
-    let parent = all.iter().find(|other| session.is_worker_of(other));
+    let parent =
+        session.parent.as_ref().and_then(|_| all.iter().find(|it| session.is_worker_of(it)));
     let parent = parent.map(|parent| format!("works for {}", parent.label.as_str()));
     let parts = [
         session.blind_mark(),

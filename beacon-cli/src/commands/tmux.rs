@@ -149,7 +149,9 @@ async fn sidebar_job(context: &Context, job: SidebarJob) -> Result {
     Ok(match job {
         SidebarJob::BeforeRestore => server.switch(Switch::BeforeRestore).map(drop),
         SidebarJob::AfterRestore => server.switch(Switch::AfterRestore).map(drop),
-        SidebarJob::Keep => {
+        SidebarJob::Keep | SidebarJob::KeepRestored => {
+            let mut server = server;
+            server.is_restored = matches!(job, SidebarJob::KeepRestored);
             // It outlives the terminal that turned it on.
             let _ = rustix::process::setsid();
             let tell_starter = || drop(writeln!(std::io::stdout()));

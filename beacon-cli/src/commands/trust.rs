@@ -26,7 +26,8 @@ pub async fn ask(
     is_agreed: bool,
 ) -> Result {
     let call = async |approve: Option<String>| {
-        let (directory, host, caller) = (directory.clone(), host.clone(), Some(client::caller()));
+        let (directory, host, caller) =
+            (directory.clone(), host.clone(), Some(client::traced_caller()));
         let request = TrustRepositoryRequest { directory, host, caller, approve };
         context.call(async |daemon| daemon.trust_repository(request).await).await
     };
@@ -34,7 +35,7 @@ pub async fn ask(
     if !context.json {
         show(&shown);
     }
-    if !shown.trusted && (is_agreed || context.can_ask() && agrees("Approve them?")?) {
+    if !shown.trusted && (is_agreed || context.can_ask() && agrees("Approve this?")?) {
         shown = call(Some(shown.digest)).await?;
         if !context.json {
             say("Approved. Beacon asks again if they change.");
@@ -54,7 +55,13 @@ pub async fn ask(
 fn show(file: &TrustRepositoryResponse) {
     let commands = [("setup", &file.setup), ("check", &file.check), ("teardown", &file.teardown)];
     if commands.iter().all(|(_, command)| command.is_none()) {
-        return say(format!("{} has no commands to approve.", text::line(&file.file)));
+        let rest = match file.trusted {
+            true => "has no commands to approve.",
+            false => {
+                "has lost the commands that you approved. Without them, nothing is set up or checked."
+            }
+        };
+        return say(format!("{} {rest}", text::line(&file.file)));
     }
     say(paint(styles::STRONG, &text::line(&file.file)));
     let retries =

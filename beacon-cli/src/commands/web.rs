@@ -70,7 +70,7 @@ async fn turn_on(context: &Context, port: Option<u16>, url: Option<String>) -> R
 }
 
 async fn pair(context: &Context) -> Result {
-    let request = PairDeviceRequest { caller: Some(client::caller()) };
+    let request = PairDeviceRequest { caller: Some(client::traced_caller()) };
     let pairing = context.call(async |daemon| daemon.pair_device(request).await).await?;
     if context.json {
         output::json(

@@ -147,7 +147,8 @@ fn glyph(session: &Session) -> Glyph {
 fn details(session: &Session, now_ms: i64) -> Vec<String> {
     let mut details = Vec::from_iter(session.snooze());
     if matches!(session.group(), Group::NeedsAttention | Group::Ready) {
-        details.push(format!("waiting {}", duration::brief(session.clock(now_ms))));
+        let word = if session.requests.is_empty() { "unread for" } else { "waiting" };
+        details.push(format!("{word} {}", duration::brief(session.clock(now_ms))));
     }
     let turn = session.turn.as_ref().map(|turn| (turn.start_time, turn.end_time));
     let length = session.turn_duration(now_ms).map(duration::brief).unwrap_or_default();

@@ -1,5 +1,7 @@
 //! Draws one sidebar, in the terminal's own colours.
 
+use std::collections::HashMap;
+
 use beacon_client::words::SessionWords;
 use beacon_client::work::SessionWork;
 use beacon_client::{Counts, names};
@@ -21,7 +23,8 @@ const NOTICE_MS: i64 = 5000;
 
 enum Item<'a> {
     Heading(&'a str),
-    Agent(&'a Session, &'a Project),
+    /// With its name.
+    Agent(&'a Session, String),
 }
 
 impl<'a> Item<'a> {
@@ -29,6 +32,13 @@ impl<'a> Item<'a> {
         match self {
             Item::Heading(_) => None,
             Item::Agent(session, _) => Some(session),
+        }
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Item::Heading(_) => "",
+            Item::Agent(_, name) => name,
         }
     }
 }
@@ -62,7 +72,9 @@ fn list(board: &Board, shown: &Shown, place: &mut Place, now: i64) -> Vec<Line<'
     let columns = usize::from(shown.columns);
     let items = Vec::from_iter(board.projects().iter().flat_map(|project| {
         let sessions = project.members.iter().filter_map(|member| board.inbox.get(&member.id));
-        let agents = sessions.map(move |session| Item::Agent(session, project));
+        let sessions = Vec::from_iter(sessions);
+        let names = distinct_names(&sessions, project);
+        let agents = sessions.into_iter().zip(names).map(|(it, name)| Item::Agent(it, name));
         [Item::Heading(&project.heading)].into_iter().chain(agents)
     }));
     let sessions = || items.iter().filter_map(Item::session);
@@ -84,9 +96,8 @@ fn list(board: &Board, shown: &Shown, place: &mut Place, now: i64) -> Vec<Line<'
     let name_columns = columns.saturating_sub(FIXED_COLUMNS);
     let is_same_project = |a: &Item, b: &Item| matches!((a, b), (_, Item::Agent(..)));
     for part in visible.chunk_by(is_same_project) {
-        let whole = Vec::from_iter(part.iter().map(name));
         let fitted =
-            names::fit_distinct(&Vec::from_iter(whole.iter().map(String::as_str)), name_columns);
+            names::fit_distinct(&Vec::from_iter(part.iter().map(Item::name)), name_columns);
         for (item, name) in part.iter().zip(fitted) {
             lines.push(match item {
                 Item::Heading(heading) => {
@@ -127,6 +138,7 @@ fn note_rows(place: &mut Place, visible: &[Item], now: i64) {
 fn header(counts: Counts, warnings: usize, columns: usize) -> Line<'static> {
     let mut parts = Vec::from_iter((warnings > 0).then(|| text::count(warnings, "warning")));
     parts.extend(counts.words());
+    parts.extend((counts.cut_off > 0).then(|| format!("{} cut off", counts.cut_off)));
     while parts.len() > 1 && text::width(&parts.join(" · ")) >= columns {
         parts.pop();
     }
@@ -136,20 +148,39 @@ fn header(counts: Counts, warnings: usize, columns: usize) -> Line<'static> {
     }
 }
 
-/// How many are out of sight, and how many of those are unread.
+/// How many are out of sight, and how many of those need the person.
 fn footer(above: &[Item], below: &[Item]) -> Line<'static> {
     let part = |arrow: &str, items: &[Item]| {
         let sessions = Vec::from_iter(items.iter().filter_map(Item::session));
-        let needs = sessions.iter().filter(|it| it.unread || !it.requests.is_empty()).count();
+        let counts = sessions.iter().map(|session| Counts::of(session));
+        let needs = counts.filter(|it| it.unread + it.waiting > 0).count();
         let more = (!sessions.is_empty()).then(|| format!(" {arrow}{} more", sessions.len()).dim());
         more.into_iter().chain((needs > 0).then(|| format!(" ●{needs}").yellow().bold()))
     };
     Line::from_iter(part("↑", above).chain(part("↓", below)))
 }
 
+/// Agents that share a name are told apart by their kind, and then by a number.
+fn distinct_names(sessions: &[&Session], project: &Project) -> Vec<String> {
+    let mut names = Vec::from_iter(sessions.iter().map(|session| name(session, project)));
+    let mut uses = HashMap::<String, usize>::new();
+    names.iter().for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    let mut numbers = HashMap::<String, usize>::new();
+    for (name, session) in names.iter_mut().zip(sessions).filter(|(name, _)| uses[*name] > 1) {
+        let agent = beacon_agents::label(&session.agent);
+        if *name != agent {
+            *name = format!("{name} {agent}");
+        }
+        let number = numbers.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
+        if *number > 1 {
+            *name = format!("{name} {number}");
+        }
+    }
+    names
+}
+
 /// Its label, less the project that the heading gives.
-fn name(item: &Item) -> String {
-    let Item::Agent(session, project) = item else { return String::new() };
+fn name(session: &Session, project: &Project) -> String {
     let label = session.label.as_str();
     let own = label.strip_prefix(&format!("{}/", session.project));
     let branch = session.branch.as_deref().filter(|_| label == session.project);
@@ -187,7 +218,8 @@ fn state_mark(session: &Session) -> Span<'static> {
         State::Ended | State::Unreachable => "-",
         _ => "○",
     };
-    Span::styled(mark, state_style(state))
+    let is_snoozed = session.snooze_end_time.is_some();
+    Span::styled(mark, if is_snoozed { Style::new().dim() } else { state_style(state) })
 }
 
 fn check_mark(session: &Session) -> Span<'static> {

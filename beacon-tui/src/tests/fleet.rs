@@ -76,11 +76,17 @@ fn digits_choose_a_questions_options_and_never_jump() {
 }
 
 #[test]
-fn a_reply_to_a_plain_terminal_is_refused_before_it_is_typed() {
+fn a_reply_to_a_plain_terminal_is_refused_before_it_is_typed_unless_the_agent_has_a_channel() {
     let kind = beacon_proto::v1::PlaceKind::Terminal.into();
     let place = beacon_proto::v1::Place { kind, description: "xterm".to_owned() };
-    let mut model = showing(vec![Session { place: Some(place), pane: None, ..ready("a") }]);
-    key(&mut model, KeyCode::Char('r'), 3000);
+    let after_r = |agent: &str| {
+        let (place, agent) = (Some(place.clone()), agent.to_owned());
+        let mut model = showing(vec![Session { place, pane: None, agent, ..ready("a") }]);
+        key(&mut model, KeyCode::Char('r'), 3000);
+        model
+    };
+    assert!(matches!(after_r("claude").mode, crate::model::Mode::Reply { .. }));
+    let model = after_r("gemini");
     assert!(matches!(model.mode, crate::model::Mode::Browse));
     assert!(model.notice.unwrap().contains("needs tmux"));
 }
@@ -101,4 +107,30 @@ fn an_answer_stays_unread_while_nobody_could_have_seen_it() {
     assert!(is_marked(Message::Terminal(Event::FocusGained), 9000));
     assert!(is_marked(Message::Unseen(turn_end.clone()), 12_000), "it tries again");
     assert!(!is_marked(Message::Unseen(turn_end.clone()), 90_000), "the person has gone");
+}
+
+#[test]
+fn the_key_after_tmuxs_prefix_does_nothing() {
+    use ratatui::crossterm::event::{KeyEvent, KeyModifiers};
+    let mut model = showing(vec![ready("a")]);
+    let prefix = KeyEvent::new(KeyCode::Char('b'), KeyModifiers::CONTROL);
+    update(&mut model, Message::Terminal(Event::Key(prefix)), 0);
+    assert!(key(&mut model, KeyCode::Char('S'), 0).is_empty());
+    assert!(matches!(key(&mut model, KeyCode::Char('S'), 0)[..], [Effect::Stop(_)]));
+}
+
+#[test]
+fn a_task_can_go_to_any_project_or_the_popups_folder_and_keeps_its_choice() {
+    let at =
+        |id: &str, cwd: &str| Session { project: cwd.into(), cwd: Some(cwd.into()), ..ready(id) };
+    let mut model = showing(vec![at("a", "/shop"), at("b", "/docs"), at("c", "/shop")]);
+    (model.agents, model.cwd) = (vec!["claude".to_owned()], "/blog".to_owned());
+    let mut folder_after = |code| {
+        key(&mut model, code, 0);
+        model.task.as_ref().unwrap().directory.clone()
+    };
+    let (plus, down) = (KeyCode::Char('+'), KeyCode::Down);
+    let keys = [plus, down, down, down, KeyCode::Up, KeyCode::Char('x'), KeyCode::Esc, plus];
+    assert_eq!(keys.map(&mut folder_after)[..4], ["/shop", "/blog", "/docs", "/shop"]);
+    assert_eq!(folder_after(KeyCode::Char('y')), "/docs");
 }

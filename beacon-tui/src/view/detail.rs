@@ -88,9 +88,10 @@ fn answer_buttons(model: &Model) -> Vec<Button> {
         ("u", "Unread", Action::MarkUnread),
     ];
     let is_offered = !model.reading.lines.is_empty() && matches!(model.mode, Mode::Browse);
-    let needs_pane = |action: &Action| matches!(action, Action::Write | Action::TogglePane);
-    let works = |(.., action): &Button| {
-        !(needs_pane(action) && model.session().is_some_and(|it| !it.can_reply()))
+    let works = |(.., action): &Button| match (action, model.session()) {
+        (Action::Write, Some(session)) => session.can_reply(),
+        (Action::TogglePane, Some(session)) => !session.is_in_plain_terminal(),
+        _ => true,
     };
     all.into_iter().filter(|button| is_offered && works(button)).collect()
 }

@@ -216,7 +216,9 @@ fn footer(frame: &mut Frame, area: Rect, model: &Model, drawn: &mut Drawn) {
             text_field("Find:", filter, "  type to search · Enter choose · Esc back")
         }
         (_, Mode::Task) => {
-            " Enter start · Tab branch · ← → agent · Ctrl-J new line · Esc later".dim().into()
+            " Enter start · Tab branch · ← → agent · ↑ ↓ repo · Ctrl-J new line · Esc later"
+                .dim()
+                .into()
         }
         (_, Mode::TypingInPane) => {
             let stop = ("Ctrl-]", "Stop typing", Action::ToggleTyping);

@@ -6,15 +6,17 @@ use crate::actions::Actions;
 use crate::places::Caller;
 
 impl Actions {
-    /// The agent that makes a call, if one does: by its own word, or as the one in the caller's pane.
+    /// The agent that makes a call, if one does: by its own word, or as the one that is above the
+    /// caller or in its pane.
     pub async fn calling_agent(&self, caller: &Caller) -> Option<beacon_core::Session> {
-        let key = caller.agent_key.clone();
+        let (key, ancestors) = (caller.agent_key.clone(), caller.ancestors.clone());
         let socket = caller.socket.as_deref().map(|socket| self.places.known_socket(socket));
         // A key press names its client, and a popup has the pane beneath it.
         let pane = caller.pane.filter(|_| caller.client.is_none());
         let find = move |tracker: &beacon_core::Tracker| {
             let is_caller = |session: &&beacon_core::Session| match &key {
                 Some(key) => session.key.as_ref() == Some(key),
+                None if session.processes().any(|it| ancestors.contains(&it.pid)) => true,
                 None => session.pane().is_some_and(|own| {
                     Some(own.id) == pane && Some(&own.server.socket) == socket.as_ref()
                 }),

@@ -132,7 +132,7 @@ fn describe(found: Match, last: Option<&Found>) -> Found {
     {
         // A script may have gone on to start the agent, or have become it.
         let is_young = now().since(last.start.launched_at) < MAX_SCRIPT_TIME;
-        if !is_young && !starts::is_shell(info.pid) {
+        if !is_young && !process::is_shell(info.pid) {
             return last.clone();
         }
         let Start { launched_at, footer, .. } = last.start.clone();

@@ -22,6 +22,7 @@ pub struct Caller {
     /// It says that it is an agent, and perhaps which conversation it holds.
     pub is_agent: bool,
     pub agent_key: Option<String>,
+    pub ancestors: Vec<u32>,
     /// It may start, prompt and read agents, and do nothing that could widen one's rights.
     pub is_restricted: bool,
 }
@@ -38,6 +39,7 @@ impl From<Option<v1::Caller>> for Caller {
             is_agent: caller.agent,
             is_restricted: caller.restricted,
             agent_key: caller.agent_session_id,
+            ancestors: caller.ancestors,
         }
     }
 }

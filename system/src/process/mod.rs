@@ -63,6 +63,13 @@ fn strings(bytes: &[u8]) -> impl Iterator<Item = String> {
     bytes.split(|byte| *byte == 0).map(|part| String::from_utf8_lossy(part).into_owned())
 }
 
+pub const SHELLS: [&str; 10] =
+    ["ash", "bash", "csh", "dash", "fish", "ksh", "nu", "sh", "tcsh", "zsh"];
+
+pub fn is_shell(pid: u32) -> bool {
+    executable(pid).is_some_and(|path| SHELLS.iter().any(|shell| path.ends_with(shell)))
+}
+
 /// Kiro CLI and Amazon Q run each shell on a second terminal, under a name such as `zsh (qterm)`.
 pub fn wraps_a_shell(pid: u32) -> bool {
     let file = executable(pid).map(|path| path.to_string_lossy().into_owned());

@@ -79,12 +79,12 @@ pub fn read(server: &Server, seeks_left_overs: bool) -> io::Result<Listing> {
     let state = state.ok_or(io::ErrorKind::NotFound)?;
     let mut windows = BTreeMap::new();
     for line in lines {
-        add_row(&mut windows, line);
+        add_row(&mut windows, line, server.is_restored);
     }
     Ok(Listing { is_on: state.starts_with('1'), has_hooks: state.ends_with('1'), windows })
 }
 
-fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
+fn add_row(windows: &mut BTreeMap<String, Window>, line: &str, is_restored: bool) -> Option<()> {
     let fields: [&str; 13] = Vec::from_iter(line.split(' ')).try_into().ok()?;
     let [window, layout, columns, is_zoomed, clients, id, pid, tty, rest @ ..] = fields;
     let [width, height, is_active, was_active, is_left_over] = rest;
@@ -93,6 +93,7 @@ fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
     window.columns = columns.parse().ok()?;
     window.is_zoomed = is_zoomed == "1";
     window.is_current = clients != "0";
+    let is_spare = |pid| is_sidebar(pid) || is_restored && is_idle_shell(pid);
     // A window is listed once for each session that has it.
     if window.pane(id).is_none() {
         window.panes.push(Pane {
@@ -102,14 +103,16 @@ fn add_row(windows: &mut BTreeMap<String, Window>, line: &str) -> Option<()> {
             size: [width.parse().ok()?, height.parse().ok()?],
             is_active: is_active == "1",
             was_active: was_active == "1",
-            is_left_over: is_left_over == "1" && is_idle(pid.parse().ok()?),
+            is_left_over: is_left_over == "1" && is_spare(pid.parse().ok()?),
         });
     }
     Some(())
 }
 
-fn is_idle(pid: u32) -> bool {
-    let is_shell = process::executable(pid).is_some_and(|it| it.to_string_lossy().ends_with("sh"));
-    let is_sidebar = matches!(&process::arguments(pid)[..], [program, _] if program == PROGRAM);
-    is_sidebar || is_shell && process::children(pid).into_iter().all(is_idle)
+fn is_sidebar(pid: u32) -> bool {
+    matches!(&process::arguments(pid)[..], [program, _] if program == PROGRAM)
+}
+
+fn is_idle_shell(pid: u32) -> bool {
+    process::is_shell(pid) && process::children(pid).into_iter().all(is_idle_shell)
 }

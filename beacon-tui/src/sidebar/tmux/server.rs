@@ -19,6 +19,8 @@ pub struct Server {
     pub(super) folder: PathBuf,
     /// A shell line that runs `beacon tmux sidebar` with this installation's folders.
     pub(super) command: String,
+    /// tmux-resurrect has just brought its panes back, and the sidebars among them as shells.
+    pub is_restored: bool,
 }
 
 impl Server {
@@ -31,7 +33,7 @@ impl Server {
         let folder = paths.state.join("sidebar");
         files::create_private_dir(&folder)?;
         let (program, folder) = (tmux::program(pid), folder.canonicalize()?);
-        let mut server = Server { program, socket, pid: 0, folder, command };
+        let mut server = Server { program, socket, pid: 0, folder, command, is_restored: false };
         let pid = server.run(&[&["display-message", "-p", "#{pid}"]])?;
         server.pid = pid.trim().parse().map_err(io::Error::other)?;
         server.program = tmux::program(Some(server.pid));

@@ -31,7 +31,8 @@ impl Server {
             Switch::BeforeRestore if is_on => self.stop(PAUSED).map(|()| false),
             Switch::BeforeRestore => Ok(false),
             Switch::AfterRestore if state != PAUSED && !self.has_restored_sidebar()? => Ok(is_on),
-            Switch::On | Switch::Toggle | Switch::AfterRestore => self.turn_on().map(|()| true),
+            Switch::AfterRestore => self.turn_on("keep-restored").map(|()| true),
+            Switch::On | Switch::Toggle => self.turn_on("keep").map(|()| true),
         }
     }
 
@@ -50,7 +51,8 @@ impl Server {
         Ok(())
     }
 
-    fn turn_on(&self) -> io::Result<()> {
+    /// `job` is for the process that keeps them.
+    fn turn_on(&self, job: &str) -> io::Result<()> {
         if !self.is_on()? {
             // The last process may still be closing its panes.
             self.lock_file()?.lock()?;
@@ -58,7 +60,7 @@ impl Server {
         self.follow_restores()?;
         self.run(&[&["set", "-g", sidebar::STATE, ON], &sidebar::WAKE])?;
         let mut keeper = Command::new("/bin/sh");
-        keeper.args(["-c", &format!("exec {} keep", self.command)]).current_dir(&self.folder);
+        keeper.args(["-c", &format!("exec {} {job}", self.command)]).current_dir(&self.folder);
         keeper.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         // It prints a line once the panes are there, or ends if another keeps them.
         let said = keeper.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?;

@@ -21,7 +21,7 @@ const SHELL_DEADLINE: Duration = Duration::from_secs(3);
 const START_POLL: Duration = Duration::from_millis(50);
 
 /// What an agent would find where it is to be started.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Destination {
     pub environment: Environment,
     /// Whether the server is in a sandbox. `None` if it is yet to be started.

@@ -9,7 +9,6 @@ use beacon_system::text::composed;
 
 use crate::actions::Actions;
 use crate::actions::launch::{Destination, Launch};
-use crate::observe::starts;
 use crate::places::{Caller, Obstacle, PaneRow, Program, Reopening, Result, Spot};
 
 /// The pane outlasts its agent, as one that the person opened does, and keeps any last words.
@@ -28,6 +27,8 @@ struct Target {
     server: Server,
     workspaces: BTreeSet<String>,
     idle_shells: Vec<(PaneRow, PathBuf)>,
+    /// Of each workspace that has been asked about.
+    destinations: BTreeMap<String, Destination>,
     /// The latest pane opened for each workspace and window index.
     opened: BTreeMap<(String, u32), PaneId>,
 }
@@ -49,12 +50,19 @@ impl<'a> Reopener<'a> {
             let target = self.target(socket).await;
             self.targets.insert(socket.clone(), target);
         }
-        match &self.targets[socket] {
-            Some(target) => {
-                self.actions.destination_in(&target.server, Some(&point.workspace)).await
-            }
-            None => Ok(Destination::default()),
+        let Some(Some(target)) = self.targets.get_mut(socket) else {
+            return Ok(Destination::default());
+        };
+        let workspace = &point.workspace;
+        if let Some(known) = target.destinations.get(workspace) {
+            return Ok(known.clone());
         }
+        let destination = self.actions.destination_in(&target.server, Some(workspace)).await?;
+        // One that is yet to be made will have variables of its own.
+        if target.workspaces.contains(workspace) {
+            target.destinations.insert(workspace.clone(), destination.clone());
+        }
+        Ok(destination)
     }
 
     async fn target(&self, socket: &Path) -> Option<Target> {
@@ -72,7 +80,13 @@ impl<'a> Reopener<'a> {
             rows.into_iter().filter_map(|row| idle_in(row.root).map(|cwd| (row, cwd))).collect()
         };
         let idle_shells = tokio::task::spawn_blocking(idle).await.unwrap_or_default();
-        Some(Target { server, workspaces, idle_shells, opened: BTreeMap::new() })
+        Some(Target {
+            server,
+            workspaces,
+            idle_shells,
+            destinations: BTreeMap::new(),
+            opened: BTreeMap::new(),
+        })
     }
 
     /// `offered` is the pane in which an earlier restore has typed the agent's command.
@@ -151,6 +165,6 @@ impl Target {
 /// The folder of a shell that runs nothing.
 pub fn idle_in(pid: u32) -> Option<PathBuf> {
     let pid = if process::wraps_a_shell(pid) { *process::children(pid).first()? } else { pid };
-    let is_idle = starts::is_shell(pid) && process::children(pid).is_empty();
+    let is_idle = process::is_shell(pid) && process::children(pid).is_empty();
     process::cwd(pid).filter(|_| is_idle)
 }

@@ -6,7 +6,7 @@ mod variables;
 use beacon_core::Omission;
 use beacon_system::text;
 
-pub use read::{is_confined, is_shell, read};
+pub use read::{is_confined, read};
 pub use variables::Variables;
 
 /// Each completes "it would lack …".

@@ -5,12 +5,11 @@ use std::path::Path;
 use beacon_agents::seam::{Flags, Starts};
 use beacon_agents::{STARTS, find, recognise_process};
 use beacon_core::{Moment, Omission, Start};
-use beacon_system::process::{self, Info};
+use beacon_system::process::{self, Info, SHELLS, is_shell};
 use beacon_system::{recognise, text};
 
 use super::variables;
 
-const SHELLS: [&str; 10] = ["ash", "bash", "csh", "dash", "fish", "ksh", "nu", "sh", "tcsh", "zsh"];
 /// They start a program and take nothing from it. Whatever else they give shows in its variables.
 const HARMLESS: [&str; 16] = [
     "asciinema",
@@ -86,10 +85,6 @@ pub fn read(agent: &str, found: Info) -> Start {
 pub fn is_confined(pid: u32) -> bool {
     let both = process::confinement(pid).zip(process::confinement(std::process::id()));
     both.is_some_and(|(theirs, own)| theirs != own)
-}
-
-pub fn is_shell(pid: u32) -> bool {
-    process::executable(pid).is_some_and(|path| SHELLS.iter().any(|shell| path.ends_with(shell)))
 }
 
 /// Nearest first, as far as the one that the terminal's owner started.
