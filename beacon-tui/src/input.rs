@@ -16,6 +16,10 @@ const USUAL_SNOOZE: &str = "1h";
 pub fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
     let page = (model.drawn.detail.height as isize - 4).max(1);
     let follows_prefix = std::mem::take(&mut model.follows_prefix);
+    let takes_text = match &model.mode {
+        Mode::Review(review) => review.draft.is_some(),
+        mode => !matches!(mode, Mode::Browse),
+    };
     let action = match (&model.mode, key.code) {
         (Mode::Browse | Mode::TypingInPane, _) if typing::is_toggle_key(key) => {
             Action::ToggleTyping
@@ -39,7 +43,7 @@ pub fn on_key(model: &mut Model, key: KeyEvent) -> Option<Effect> {
             model.follows_prefix = true;
             return None;
         }
-        (Mode::Browse, KeyCode::Char(_)) if follows_prefix => return None,
+        (_, KeyCode::Char(_)) if follows_prefix && !takes_text => return None,
         (Mode::Review(review), KeyCode::Enter | KeyCode::Esc) if review.draft.is_some() => {
             Action::InReview(review::Action::Comment)
         }

@@ -1,8 +1,9 @@
 //! The page's size, how soon it shows a change, and how 200 agents scroll.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::bed::Bed;
+use crate::measure::wake_ups;
 
 const AGENTS: usize = 200;
 const CHANGES: usize = 20;
@@ -18,6 +19,7 @@ const FRAMES: &str = "page.evaluate(async () => {
 })";
 
 pub fn with_many_agents() {
+    wake_ups_while_off();
     let bed = Bed::started();
     (0..AGENTS).for_each(|number| bed.report(&format!("k{number}"), "working"));
     bed.ok(&["web", "on", "--port", &fastrand::u16(20000..30000).to_string()]);
@@ -41,5 +43,18 @@ pub fn with_many_agents() {
     println!(
         "  ms between frames while scrolling, median and 99th percentile: {}",
         phone.run(FRAMES)
+    );
+}
+
+fn wake_ups_while_off() {
+    let beds = [Bed::started(), Bed::started()];
+    beds[1].ok(&["web", "on", "--port", &fastrand::u16(20000..30000).to_string()]);
+    beds[1].paired_browser().until_shown("No agents");
+    beds[1].ok(&["web", "off"]);
+    // The threads that served it end by themselves.
+    std::thread::sleep(Duration::from_secs(15));
+    let [never, again] = beds.each_ref().map(|bed| wake_ups(bed.daemon_pid(), 30));
+    println!(
+        "  wake-ups a second: {again:.1} with the page off again, {never:.1} if it was never on"
     );
 }

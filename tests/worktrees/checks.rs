@@ -223,9 +223,15 @@ fn an_edit_in_a_submodule_is_work_and_is_checked() {
         assert_eq!(session["check"]["state"], state);
     }
     assert_eq!(super::listed(&bed, "fix")["uncommitted"], 1);
-    assert!(bed.ok(&["diff", "fix"]).contains("+++ b/lib"));
+    assert!(bed.ok(&["diff", "fix"]).contains("+Subproject with uncommitted edits\n"));
+    let other = agent_on(&bed, &tmux, "other");
+    let session =
+        turn_with(&bed, &other, "cd other; git submodule update -q --init; touch lib/new");
+    assert_eq!(session["collisions"], json!([]));
     bed.sh("git -C fix/lib checkout -q b");
     assert_eq!(super::listed(&bed, "fix")["uncommitted"], 0);
+    bed.sh("git -C fix/lib checkout -q --orphan unborn");
+    bed.ok(&["finish", "fix", "--discard", "--yes"]);
 }
 
 #[test]
@@ -239,7 +245,13 @@ fn a_wait_for_checked_work_never_passes_work_that_no_check_has_seen() {
     let unapproved = bed.beacon(&["wait", "fix", "--checked"]);
     assert!(unapproved.code == 11 && unapproved.err.contains("are new"), "{unapproved:?}");
     trust(&bed, RECIPE);
-    assert_eq!((bed.beacon(&["wait", "fix", "--checked"]).code, runs(&bed)), (11, 1));
+    bed.sh("touch hold");
+    let mut hurried = bed.command("beacon");
+    hurried.args(["wait", "fix", "--checked", "--timeout", "1s"]).env_remove("BEACON_PATIENCE");
+    assert_eq!(hurried.output().unwrap().status.code(), Some(124));
+    bed.sh("rm hold");
+    assert_eq!(bed.beacon(&["wait", "fix", "--checked"]).code, 11);
+    assert_eq!(bed.json(&["check", "fix", "--last"])["check"]["state"], "failed");
 }
 
 #[test]

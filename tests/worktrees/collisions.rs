@@ -97,19 +97,24 @@ fn real_conflicts(bed: &Bed) -> Value {
 
 #[test]
 fn collisions_are_the_conflicts_of_a_real_merge_and_the_repository_is_left_alone() {
-    let bed = shop();
+    let mut bed = shop();
     bed.sh("cd shop; mkdir d; seq 30 50 > c; seq 60 80 > d/e; printf '\\0i' > image; git add -A; git commit -qm more");
-    let tmux = bed.tmux("default");
-    let agents = ["one", "two"].map(|name| agent_on(&bed, &tmux, name));
     let trap = "cd shop; echo '* merge=x diff=x' > .git/info/attributes; echo 'b filter=x' >> .git/info/attributes
         for key in filter.x.clean filter.x.smudge merge.x.driver diff.x.textconv core.fsmonitor; do git config $key '[ \"$OWN\" ] || touch ~/ran; cat'; done
         for hook in post-index-change reference-transaction; do printf '#!/bin/sh\\n[ \"$OWN\" ] || touch ~/ran\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook; done";
+    // Before Beacon looks, since it turns off only the filters that are there when a look begins.
     bed.sh(trap);
-    let everything = || bed.sh("find shop one two -type f -exec cksum {} + | sort");
+    bed.env.insert("OWN", "1".to_owned());
+    let tmux = bed.tmux("default");
+    let agents = ["one", "two"].map(|name| agent_on(&bed, &tmux, name));
+    let everything = || {
+        let sums = bed.sh("find shop one two -type f -exec cksum {} +");
+        std::collections::BTreeSet::from_iter(sums.lines().map(str::to_owned))
+    };
     let mut with_conflicts = 0;
     for seed in 0..rounds(14, 300) {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let reset = "export OWN=1; exec < /dev/null; for name in one two; do git -C $name reset -q --hard main; git -C $name clean -qfd; done";
+        let reset = "exec < /dev/null; for name in one two; do git -C $name reset -q --hard main; git -C $name clean -qfd; done";
         let script = format!(
             "{reset}; {}; {}; touch one/b",
             random_work(&mut rng, "one"),
@@ -118,7 +123,8 @@ fn collisions_are_the_conflicts_of_a_real_merge_and_the_repository_is_left_alone
         bed.sh(&script);
         let before = everything();
         agents.iter().for_each(|agent| drop(turn_with(&bed, agent, ":")));
-        assert!(everything() == before && !bed.path("home/ran").exists(), "{script}");
+        let changed = Vec::from_iter(everything().symmetric_difference(&before).cloned());
+        assert_eq!((changed, bed.path("home/ran").exists()), (Vec::new(), false), "{script}");
         let real = real_conflicts(&bed);
         let expected = Value::from_iter(Some(real).filter(|files| *files != json!([])));
         with_conflicts += u32::from(expected != json!([]));

@@ -318,5 +318,59 @@ fn commands_that_have_gone_need_an_approval_too() {
     bed.sh("git -C shop stash -qu");
     assert!(bed.fails(&["finish", "fix", "--yes"]).contains("have gone"));
     assert!(bed.ok(&["trust", "shop", "--yes"]).contains("has lost the commands"));
+    bed.write("home/shop/.beacon.toml", "ports = ['PORT']");
     bed.ok(&["finish", "fix", "--yes"]);
+}
+
+#[test]
+fn a_stacked_branch_lands_where_its_parent_did_even_once_that_is_forgotten() {
+    let bed = shop();
+    let _tmux = bed.tmux("default");
+    bed.sh("git -C shop branch release");
+    bed.ok(&["config", "set", "worktrees.keep_removed", "1s"]);
+    launch(&bed, "parent", &["--base", "release"]);
+    bed.sh(&format!("cd shop.worktrees/parent; touch one; {COMMIT} one"));
+    launch(&bed, "child", &["--base", "parent"]);
+    bed.sh("touch shop.worktrees/child/two");
+    let plan = bed.ok(&["finish", "parent", "--squash", "--yes"]);
+    assert!(
+        plan.contains("`git rebase --onto release ") && plan.contains("on it: child"),
+        "{plan}"
+    );
+    until(|| bed.sh("beacon health > /dev/null || :; ls ../beacon/removed"), String::is_empty);
+    bed.ok(&["finish", "child", "--yes"]);
+    assert_eq!(bed.sh("git -C shop log --format=%s release"), "Finish child\none\nstart\n");
+}
+
+#[test]
+fn a_submodule_that_a_rebase_has_left_behind_is_not_committed() {
+    let bed = shop();
+    bed.sh("git clone -q shop lib; cd shop; git submodule add -q ../lib lib; git commit -qm lib");
+    let update = "git submodule update -q --init";
+    task(&bed, "feature", &format!("{update}; touch new; {COMMIT} feature"));
+    task(
+        &bed,
+        "bump",
+        &format!(
+            "{update}; cd lib; touch new; {COMMIT} new; git push -q origin HEAD:refs/heads/next"
+        ),
+    );
+    assert!(bed.ok(&["finish", "bump", "--yes"]).contains("needs `git submodule update` for lib"));
+    let bumped = bed.sh("git -C shop rev-parse main:lib");
+    bed.sh("git -C feature rebase -q main");
+    assert!(bed.fails(&["finish", "feature", "--yes"]).contains("move the submodule lib back"));
+    bed.sh(&format!("cd feature; {update}"));
+    bed.ok(&["finish", "feature", "--yes"]);
+    assert_eq!(bed.sh("git -C shop rev-parse main:lib"), bumped);
+}
+
+#[test]
+fn a_whole_branch_name_wins_over_the_start_of_an_id() {
+    let bed = shop();
+    let tmux = bed.tmux("default");
+    let other = super::agent_on(&bed, &tmux, "other").session();
+    let start = &other["id"].as_str().unwrap()[..3];
+    assert_eq!(bed.json(&["explain", start])["session"]["id"], other["id"]);
+    let own = super::agent_on(&bed, &tmux, start).session();
+    assert_eq!(bed.json(&["explain", start])["session"]["id"], own["id"]);
 }

@@ -210,7 +210,7 @@ pub enum Command {
     },
     /// Wait until a turn has its outcome or needs you
     #[command(
-        after_help = "Exit status: 0 ready, or the --until state; 10 needs attention; 11 failed, or with --checked its check did; 12 interrupted;\n13 the agent has gone; 124 timed out. Of several, the first that is not 0."
+        after_help = "Exit status: 0 ready, or the --until state; 10 needs attention; 11 failed, or with --checked its check failed or cannot run; 12 interrupted;\n13 the agent has gone; 124 timed out. Of several, the first that is not 0."
     )]
     Wait(WaitArgs),
     /// Print the inbox, and then a line for each change

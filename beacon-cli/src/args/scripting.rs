@@ -75,7 +75,7 @@ pub struct WaitArgs {
     /// Wait for a turn that has not begun yet
     #[arg(long)]
     pub next: bool,
-    /// Wait through its check and any retries too, and fail if the last one fails
+    /// Wait through its check and any retries too, and run the check if no result is current
     #[arg(long, conflicts_with = "until")]
     pub checked: bool,
     /// No check is started where none has run.

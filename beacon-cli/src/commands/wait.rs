@@ -12,7 +12,7 @@ use beacon_proto::v1::{
     Turn,
 };
 use beacon_proto::{Reason, client, json};
-use beacon_system::text;
+use beacon_system::{duration, text};
 use serde_json::json;
 
 use super::check;
@@ -26,8 +26,10 @@ pub const NEEDS_ATTENTION: u8 = 10;
 pub const TIMED_OUT: u8 = 124;
 /// Sooner than the daemon forgets that an agent waits.
 const SUPERVISION_RENEWAL: Duration = Duration::from_secs(2);
-const NOTHING_TO_CHECK: [Reason; 4] =
-    [Reason::NoCheck, Reason::NoRepository, Reason::TargetNotFound, Reason::VersionGap];
+/// An outcome that is there already counts, however short the timeout.
+const FIRST_LOOK: Duration = Duration::from_secs(2);
+const NOTHING_TO_CHECK: [Reason; 3] =
+    [Reason::NoCheck, Reason::NoRepository, Reason::TargetNotFound];
 
 pub struct Waited {
     done: Vec<Done>,
@@ -118,16 +120,21 @@ pub async fn wait(context: &Context, args: &WaitArgs, caller: Caller) -> Result<
             session,
         });
     }
-    for wait in &mut waits {
-        wait.judge(context, args).await;
-    }
+    let limit = args.timeout.unwrap_or(Duration::MAX);
+    let timer = tokio::time::sleep(limit);
+    let first_look = async {
+        for wait in &mut waits {
+            wait.judge(context, args).await;
+        }
+    };
+    let _ = tokio::time::timeout(limit.max(duration::patience(FIRST_LOOK)), first_look).await;
     let pending = waits.iter().filter(|wait| wait.result.is_none());
     let supervising =
         supervise(context, pending.map(|wait| wait.session.id.clone()).collect(), caller);
     let timed_out = tokio::select! {
         biased;
         followed = follow(context, args, &mut waits) => followed.map(|()| false)?,
-        () = tokio::time::sleep(args.timeout.unwrap_or(Duration::MAX)) => true,
+        () = timer => true,
         never = supervising => match never {},
     };
     let done = waits.iter().filter_map(Wait::done);
@@ -264,8 +271,10 @@ impl Wait {
         if self.session.checking {
             // The outcome that counts is that of the last retry.
             (self.awaited, self.result) = (None, None);
-        } else if self.result == Some(State::Ready) && !self.passes_check(context, args).await {
-            self.result = Some(State::Failed);
+        } else if self.result.take_if(|result| *result == State::Ready).is_some() {
+            // It has no result meanwhile, since the time may run out.
+            let has_passed = self.passes_check(context, args).await;
+            self.result = Some(if has_passed { State::Ready } else { State::Failed });
         }
     }
 

@@ -156,14 +156,12 @@ impl Actions {
             (DiffScope::New, Some(seen)) => (seen.clone(), None),
             (DiffScope::Turn, _) => {
                 // A turn that has only just ended may not be marked yet.
-                for session in worktrees
-                    .sessions_in(overview, worktree)
-                    .await?
-                    .iter()
-                    .filter(|it| it.is_listed())
-                {
+                let sessions = worktrees.sessions_in(overview, worktree).await?;
+                for session in sessions.iter().filter(|it| it.is_listed()) {
                     worktrees.mark_turn(overview, worktree, session).await?;
                 }
+                // An agent that is alone there carries on from those before it.
+                let is_shared = sessions.iter().filter(|it| it.is_live()).count() > 1;
                 let none = || {
                     ApiError::new(
                         Reason::NoSnapshot,
@@ -173,7 +171,7 @@ impl Actions {
                 };
                 let marks = worktrees.marks(worktree).await;
                 marks
-                    .last_turn(author)
+                    .last_turn(author.filter(|_| is_shared))
                     .map(|(before, after)| (before.clone(), after.cloned()))
                     .ok_or_else(none)?
             }

@@ -73,8 +73,8 @@ impl Recipe {
     /// Of all that an approval covers.
     pub fn digest(&self) -> String {
         let Recipe { setup, check, retries, teardown, ports, finish: _ } = self;
-        let covered = serde_json::json!([setup, check, retries, teardown, ports]);
-        beacon_agents::kit::sha256(&covered.to_string())
+        let covered = self.has_commands().then_some((setup, check, retries, teardown, ports));
+        beacon_agents::kit::sha256(&serde_json::json!(covered).to_string())
     }
 }
 

@@ -5,6 +5,7 @@ use beacon_proto::v1::ChangedFile;
 use super::command::name_as_text;
 use super::error::{Error, Result};
 use super::shadow::Shadow;
+use super::submodules;
 use crate::base::child;
 
 const MAX_PATCH_BYTES: usize = 3 << 20;
@@ -43,7 +44,7 @@ impl Shadow {
                 }
                 other => other?,
             };
-        let mut patch = String::from_utf8_lossy(&output).into_owned();
+        let mut patch = submodules::name_stand_ins(&String::from_utf8_lossy(&output));
         let is_cut = patch.len() > MAX_PATCH_BYTES;
         patch.truncate(patch.floor_char_boundary(MAX_PATCH_BYTES));
         Ok((patch, is_cut))

@@ -10,6 +10,7 @@ use beacon_core::Moment;
 use super::command::{Oid, join_names, name_as_text, split_names};
 use super::error::Result;
 use super::shadow::Shadow;
+use super::submodules;
 use crate::base::blocking;
 
 /// The kernel dates a file by a clock that is behind by up to this much.
@@ -24,11 +25,13 @@ impl Shadow {
         let changes = self.git().bytes(&["diff-tree", "-r", "-z", earlier, now], &[]).await?;
         let fields = Vec::from_iter(split_names(&changes).map(<[u8]>::to_vec));
         let (count, top) = (fields.len() / 2, folder.to_owned());
+        let has_submodule = fields.iter().step_by(2).any(|change| change.starts_with(b":160000"));
+        let edited = if has_submodule { submodules::edited(folder).await? } else { Vec::new() };
         let find = move || {
-            // A submodule's folder does not tell when a file in it was written.
             let is_late = |it: &&[Vec<u8>]| {
-                it[0].starts_with(b":160000")
-                    || was_written(&top.join(OsStr::from_bytes(&it[1])), at)
+                let within = edited.iter().filter(|own| own.name.as_bytes() == it[1]);
+                was_written(&top.join(OsStr::from_bytes(&it[1])), at)
+                    || within.flat_map(|own| &own.files).any(|file| was_written(file, at))
             };
             let late = fields.chunks_exact(2).filter(is_late);
             Ok(Vec::from_iter(late.filter_map(|it| earlier_entry(&name_as_text(&it[0]), &it[1]))))

@@ -35,6 +35,7 @@ pub struct Snapshot {
     pub unmerged: Vec<String>,
     /// Files that have been written to, and that only their filter could tell to have changed.
     pub in_doubt: Vec<String>,
+    pub edited_submodules: Vec<String>,
 }
 
 /// One line of git's status.
@@ -76,7 +77,8 @@ impl Shadow {
             };
             snapshot.uncommitted = names(|_| true);
             snapshot.unmerged = names(Entry::is_unmerged);
-            snapshot.uncommitted.extend(edited.iter().map(|it| it.name.clone()));
+            snapshot.edited_submodules = edited.iter().map(|it| it.name.clone()).collect();
+            snapshot.uncommitted.extend(snapshot.edited_submodules.clone());
             if !snapshot.uncommitted.is_empty() {
                 snapshot.tree = self.write_tree(&git, worktree, entries, &edited).await?;
                 return Ok(snapshot);
@@ -162,10 +164,9 @@ impl Shadow {
         let line = |start: String, name: &[u8]| [start.as_bytes(), name].concat();
         let mut lines =
             Vec::from_iter(deleted.iter().map(|it| line(format!("0 {no_object}\t"), it)));
-        for Edited { name, stamp } in submodules {
-            // No commit holds its edits, so their stamp stands for one.
-            let id = String::from_iter(stamp.chars().cycle().take(no_object.len()));
-            lines.push(line(format!("160000 {id}\t"), name.as_bytes()));
+        for submodule in submodules {
+            let id = submodule.stand_in(no_object.len());
+            lines.push(line(format!("160000 {id}\t"), submodule.name.as_bytes()));
         }
         let stubs = self.write_stubs(&stubbed).await?;
         let stubs = stubs.iter().chain(stubs.last().into_iter().cycle());

@@ -1,9 +1,10 @@
 //! Repositories within a worktree, whose work the worktree's own commits do not hold.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use beacon_system::{digest, text};
 
@@ -24,11 +25,33 @@ const HAS_UNSHARED_COMMIT: &str = r#"git rev-parse HEAD --branches --glob='refs/
             git -C "$BEACON_CHECKOUT/$displaypath" cat-file -e "$tip" 2>/dev/null || echo "$tip"
     done | grep -q ."#;
 
+/// True in one whose commit does not follow on from the one that is staged for it.
+const IS_BEHIND: &str = r#"! git merge-base --is-ancestor "$sha1" HEAD 2>/dev/null"#;
+
 /// A submodule with uncommitted edits.
 pub struct Edited {
     pub name: String,
+    /// Each by its whole path.
+    pub files: Vec<PathBuf>,
     /// It changes when they do.
-    pub stamp: String,
+    stamp: String,
+}
+
+impl Edited {
+    /// No commit holds its edits, so its stamp, repeated to this length, stands for one.
+    pub fn stand_in(&self, digits: usize) -> String {
+        self.stamp.chars().cycle().take(digits).collect()
+    }
+}
+
+/// Says so in words where a patch has the id of a stand-in.
+pub fn name_stand_ins(patch: &str) -> String {
+    let rewrite = |line: &str| {
+        let (sign, id) = line.trim_end().split_once("Subproject commit ")?;
+        let is_stand_in = sign.len() == 1 && id.get(..16)? == id.get(16..32)?;
+        is_stand_in.then(|| format!("{sign}Subproject with uncommitted edits\n"))
+    };
+    patch.split_inclusive('\n').map(|line| rewrite(line).map_or(line.into(), Cow::Owned)).collect()
 }
 
 /// Refuses work that a commit would not hold, since that would go with the worktree.
@@ -36,6 +59,7 @@ pub async fn check(git: &Git, uncommitted: &[String], checkout: &Path) -> Result
     let mut nested = Vec::from_iter(uncommitted.iter().filter(|it| it.ends_with('/')).cloned());
     nested.extend(undeclared(git.folder()).await?);
     if nested.is_empty() {
+        check_none_is_behind(git).await?;
         let git = git.clone().variable("BEACON_CHECKOUT", checkout);
         let condition = format!("{HAS_UNCOMMITTED} || {HAS_UNSHARED_COMMIT}");
         nested = those_where(&git, &condition).await?;
@@ -47,7 +71,18 @@ pub async fn check(git: &Git, uncommitted: &[String], checkout: &Path) -> Result
         "{} is a repository of its own, with work that is nowhere else",
         text::some_of(&nested, 3)
     );
-    Err(Error::Refused(message, "commit and push that work first, or move it out"))
+    Err(Error::Refused(message, "commit and push its edits, branches and stash, or move them out"))
+}
+
+/// A rebase or a merge leaves submodules where they were, and a commit of that would undo their update.
+async fn check_none_is_behind(git: &Git) -> Result {
+    let behind = those_where(git, IS_BEHIND).await?;
+    if behind.is_empty() {
+        return Ok(());
+    }
+    let message = format!("a commit would move the submodule {} back", text::some_of(&behind, 3));
+    let hint = "run `git submodule update --recursive` there, or `git add` it if you mean that";
+    Err(Error::Refused(message, hint))
 }
 
 /// As the person's own git sees them.
@@ -55,34 +90,37 @@ pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
     those_where(git, HAS_UNCOMMITTED).await
 }
 
-/// It runs no filter, and so passes over the files that have one.
+/// It runs no filter, and so passes over the files that have one. One that git cannot read has none.
 pub async fn edited(folder: &Path) -> Result<Vec<Edited>> {
     let mut all = Vec::new();
     for name in populated(folder, declared(folder).await?).await? {
-        let stamp = Box::pin(stamp_of_edits(&folder.join(&name))).await?;
-        all.extend(stamp.map(|stamp| Edited { name, stamp }));
+        let own = folder.join(&name);
+        let files = Box::pin(edited_files(&own)).await.unwrap_or_default();
+        if !files.is_empty() {
+            all.push(Edited { name, stamp: stamp(&own, files.clone()).await?, files });
+        }
     }
     Ok(all)
 }
 
-async fn stamp_of_edits(folder: &Path) -> Result<Option<String>> {
+async fn edited_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let (git, _) = Git::quiet(folder).without_filters().await?;
     let words = [&status::OWN_FILES[..], &["--", UNFILTERED]].concat();
     let listed = git.with_patterns().bytes(&words, &[]).await?;
-    let files = Vec::from_iter(status::work_lines(&listed).map(|line| line[3..].to_vec()));
-    let mut stamps = Vec::from_iter(edited(folder).await?.into_iter().map(|it| it.stamp));
-    if files.is_empty() && stamps.is_empty() {
-        return Ok(None);
-    }
-    let top = folder.to_owned();
-    let stamp = move |name: Vec<u8>| {
-        let file = top.join(OsStr::from_bytes(&name)).symlink_metadata().ok();
-        format!("{name:?} {:?}", file.map(|it| (it.len(), it.mtime(), it.mtime_nsec())))
+    let own = status::work_lines(&listed).map(|line| folder.join(OsStr::from_bytes(&line[3..])));
+    let mut files = Vec::from_iter(own);
+    files.extend(edited(folder).await?.into_iter().flat_map(|inner| inner.files));
+    Ok(files)
+}
+
+async fn stamp(folder: &Path, files: Vec<PathBuf>) -> Result<String> {
+    let head = Git::quiet(folder).run(&["rev-parse", "HEAD"]).await.unwrap_or_default();
+    let describe = |file: PathBuf| {
+        let about = file.symlink_metadata().ok().map(|it| (it.len(), it.mtime(), it.mtime_nsec()));
+        format!("{file:?} {about:?}")
     };
-    let look = move || Ok(Vec::from_iter(files.into_iter().map(stamp)));
-    stamps.extend(blocking::patiently(folder, look).await?);
-    stamps.push(Git::quiet(folder).run(&["rev-parse", "HEAD"]).await?);
-    Ok(Some(digest::of(&[&stamps.concat()])))
+    let look = move || Ok(String::from_iter(files.into_iter().map(describe)));
+    Ok(digest::of(&[&head, &blocking::patiently(folder, look).await?]))
 }
 
 /// Those that were added with `git add`, so that nothing says where to get them.
@@ -94,7 +132,8 @@ async fn undeclared(folder: &Path) -> Result<Vec<String>> {
     populated(folder, names.filter(|name| !declared.contains(name)).collect()).await
 }
 
-async fn declared(folder: &Path) -> Result<Vec<String>> {
+/// Their folders.
+pub async fn declared(folder: &Path) -> Result<Vec<String>> {
     if !has_list(folder).await? {
         return Ok(Vec::new());
     }

@@ -81,6 +81,8 @@ impl Worktrees {
             None => self.merge(overview, pair, &both, known).await.ok()?,
         };
         known.conflicts.insert(both, files.clone());
+        // Edits within a submodule are not compared.
+        files.retain(|file| readings.iter().all(|it| !it.edited_submodules.contains(file)));
         // One that holds more of the base brings that along, and it is none of its own work.
         let [one, other] = &readings;
         let holds_more = |it: &Reading, than: &Reading| {

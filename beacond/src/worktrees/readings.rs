@@ -31,6 +31,7 @@ pub struct Reading {
     pub(super) fork: Oid,
     /// The files that are its own work. On the base, that is what is uncommitted.
     pub(super) touched: Arc<BTreeSet<String>>,
+    pub(super) edited_submodules: Vec<String>,
 }
 
 impl Worktrees {
@@ -80,6 +81,7 @@ impl Worktrees {
             work_tree: (standing.tree.clone(), standing.tip.clone()),
             fork: standing.fork.clone(),
             touched: Arc::new(touched),
+            edited_submodules: standing.snapshot.edited_submodules.clone(),
         };
         // A slow look must not replace a later one.
         if readings.get(&worktree.folder).is_none_or(|last| last.at <= at) {

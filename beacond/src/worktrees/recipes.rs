@@ -74,12 +74,17 @@ impl Worktrees {
         if self.is_approved(overview, &recipe) {
             return Ok(recipe);
         }
-        let change = if recipe.has_commands() { "are new or have changed" } else { "have gone" };
+        let (change, hint) = match recipe.has_commands() {
+            true => (
+                "are new or have changed",
+                "read and approve them with `beacon trust` in that folder",
+            ),
+            false => (
+                "have gone",
+                "bring them back, or do without them by `beacon trust` in that folder",
+            ),
+        };
         let message = format!("the commands in {} {change}", overview.recipe_file().display());
-        Err(ApiError::new(
-            Reason::Untrusted,
-            message,
-            "read and approve them with `beacon trust` in that folder",
-        ))
+        Err(ApiError::new(Reason::Untrusted, message, hint))
     }
 }

@@ -158,7 +158,9 @@ impl Worktrees {
         let id = session.id.clone();
         let latest = self.engine.read(move |tracker| tracker.get(&id).cloned()).await;
         let latest = latest.ok().flatten();
-        let turn = latest.as_ref().unwrap_or(session).last_turn();
+        let latest = latest.as_ref().and_then(Session::last_turn);
+        let turn =
+            session.last_turn().map(|own| latest.filter(|it| it.id == own.id).unwrap_or(own));
         let was_kept =
             !self.config.get().keeps_snapshots() || !self.days_of(worktree).await.is_empty();
         let mut marks = self.marks(worktree).await;

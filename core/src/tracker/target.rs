@@ -85,9 +85,9 @@ impl Tracker {
         let may_be_meant = |names: &Names| {
             let Aliases { labels, branch, first_id, .. } = aliases(names);
             let others = labels.iter().chain(&branch).chain(&first_id);
-            is(names.project) || prefix(names) || others.into_iter().any(|name| is(name))
+            is(names.project) || others.into_iter().any(|name| is(name))
         };
-        let matchers: [&dyn Fn(&Names) -> bool; 8] = [
+        let matchers: [&dyn Fn(&Names) -> bool; 10] = [
             &|names| is(names.id) || names.is_listed && names.key.is_some_and(is),
             &|names| names.key.is_some_and(is),
             &|names| {
@@ -100,8 +100,11 @@ impl Tracker {
             &|names| names.is_listed && is_labelled(names),
             &|names| names.is_listed && is_labelled_in_any_case(names),
             &|names| names.is_listed && may_be_meant(names),
+            // Ids are random, so one may well begin with a short name.
+            &|names| names.is_listed && prefix(names),
             &is_labelled_in_any_case,
             &may_be_meant,
+            &prefix,
         ];
         for matcher in matchers.iter().filter(|_| !target.is_empty()) {
             let found = Vec::from_iter(all.iter().filter(|names| matcher(names)));

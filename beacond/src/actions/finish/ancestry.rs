@@ -2,6 +2,7 @@
 
 use super::{Finish, cannot};
 use crate::base::api_error::Result;
+use crate::store::ledger::Record;
 
 impl Finish<'_> {
     /// Refuses to land what nobody has chosen to land. A base that the person names settles it.
@@ -66,6 +67,16 @@ impl Finish<'_> {
             (self.overview.repository.git(), self.standing.tip.as_deref().unwrap_or_default());
         let Ok(shared) = git.run(&["merge-base", other, tip]).await else { return false };
         !git.is_ancestor(&shared, &self.standing.fork).await.unwrap_or(true)
+    }
+
+    /// What was started on a branch that has landed is to land where that did.
+    pub(super) async fn hand_on_stacked(&self, branch: &str) -> Result {
+        let (worktrees, common) = (&self.actions.worktrees, &self.overview.repository.common);
+        let is_stacked = |it: &Record| it.common == *common && it.base.as_deref() == Some(branch);
+        for record in worktrees.records(is_stacked) {
+            worktrees.save(&Record { base: Some(self.base.name.clone()), ..record }).await?;
+        }
+        Ok(())
     }
 
     /// The branches that were started on this one.

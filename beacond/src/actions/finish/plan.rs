@@ -7,6 +7,7 @@ use beacon_system::{duration, text};
 use super::{Aim, Finish};
 use crate::base::api_error::Result;
 use crate::git::landing::{self, Method};
+use crate::git::submodules;
 
 const MAX_NAMES: usize = 8;
 
@@ -16,7 +17,10 @@ impl Finish<'_> {
             Aim::Land(_) | Aim::PullRequest => self.steps_to_land(),
             Aim::Discard => vec![self.what_is_dropped()],
             Aim::Remove => {
-                vec![format!("Land nothing, since {} has all of its work", self.base.name)]
+                vec![format!(
+                    "Land nothing, since all of its work is on {}, here or on a remote",
+                    self.base.name
+                )]
             }
         };
         if self.aim != Aim::PullRequest {
@@ -42,6 +46,18 @@ impl Finish<'_> {
                     warn(&format!("It collides with {label} in"), files);
                 }
             }
+        }
+        if matches!(self.aim, Aim::Land(_)) && !self.worktree.is_missing {
+            let mut moved = submodules::declared(&self.worktree.folder).await?;
+            moved.retain(|name| self.standing.touched.contains(name));
+            warn("Afterwards your checkout needs `git submodule update` for", &moved);
+        }
+        if self.aim == Aim::Land(Method::Squash) {
+            let (base, tip) = (&self.base.name, self.standing.tip.as_deref().unwrap_or_default());
+            let opening = format!(
+                "Afterwards run `git rebase --onto {base} {tip:.12}` in what was started on it:"
+            );
+            warn(&opening, &self.stacked());
         }
         if self.aim == Aim::Discard {
             warn("Its commits are also in what was started on it:", &self.stacked());

@@ -52,6 +52,9 @@ impl Finish<'_> {
         let has_landed = self.aim != Aim::Discard;
         let record =
             worktrees.remove(&changing.git, &overview, worktree, branch, has_landed).await?;
+        if let Some(branch) = branch.filter(|_| has_landed) {
+            self.hand_on_stacked(branch).await?;
+        }
         actions.memory.finish.forget(&worktree.folder);
         actions.memory.diff.forget(&worktree.folder);
         // Nothing of them needs the person any more, and there is nowhere to restore them to.
