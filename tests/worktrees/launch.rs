@@ -177,6 +177,17 @@ fn worktrees_lie_outside_every_checkout_or_where_the_setting_says() {
 }
 
 #[test]
+fn a_submodules_commit_that_was_never_pushed_comes_from_the_checkout() {
+    let bed = shop();
+    let _tmux = bed.tmux("default");
+    bed.sh("git clone -q shop lib; cd shop; git submodule add -q ../lib lib
+        (cd lib; echo local > b; git commit -qam local); git commit -qam lib");
+    launch(&bed, "fix", &[]);
+    assert_eq!(bed.sh("cd shop.worktrees/fix; git status -s; cat lib/b; touch new"), "local\n");
+    bed.ok(&["finish", "fix", "--yes"]);
+}
+
+#[test]
 fn siblings_are_grouped_and_finishing_one_offers_to_discard_the_rest() {
     let bed = shop();
     let tmux = bed.tmux("default");

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use beacon_system::text;
 
-use super::command::{Git, Oid, name_as_text, split_names};
+use super::command::{Git, Oid};
 use super::error::{Error, Result};
 use super::refs::{Base, Refs};
 use super::spellings;
-use crate::base::blocking;
 
 /// The local branch that a name stands for.
 pub struct Branch {
@@ -151,28 +150,4 @@ pub async fn add_worktree(git: &Git, folder: &Path, branch: &Branch, start: &str
         }
     };
     git.run(&[&["worktree", "add", "-q"], words].concat()).await.map(drop)
-}
-
-/// Those that are checked out in `checkout` are checked out in the worktree that `git` is at.
-pub async fn add_submodules(git: &Git, checkout: &Path) -> Result {
-    let list = git.folder().join(".gitmodules");
-    if !blocking::look(&list, |list| Ok(list.is_file())).await? {
-        return Ok(());
-    }
-    let words = ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
-    let entries = Git::quiet(git.folder()).answer(&words, &[]).await?;
-    let path_in = |entry: &[u8]| Some(name_as_text(entry).split_once('\n')?.1.to_owned());
-    let mut paths = Vec::from_iter(split_names(&entries).filter_map(path_in));
-    let paths = blocking::look(checkout, move |checkout| {
-        paths.retain(|path| {
-            checkout.join(path).join(".git").exists() || !checkout.join(path).exists()
-        });
-        Ok(paths)
-    });
-    let paths = paths.await?;
-    if !paths.is_empty() {
-        let update = ["submodule", "update", "-q", "--init", "--recursive", "--"].into_iter();
-        git.run(&Vec::from_iter(update.chain(paths.iter().map(String::as_str)))).await?;
-    }
-    Ok(())
 }

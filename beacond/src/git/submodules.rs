@@ -54,6 +54,39 @@ pub fn name_stand_ins(patch: &str) -> String {
     patch.split_inclusive('\n').map(|line| rewrite(line).map_or(line.into(), Cow::Owned)).collect()
 }
 
+/// Those that are checked out in `checkout` are checked out in the worktree that `git` is at.
+pub async fn add(git: &Git, checkout: &Path) -> Result {
+    let mut names = declared(git.folder()).await?;
+    let in_use = move |checkout: &Path| {
+        names.retain(|it| checkout.join(it).join(".git").exists() || !checkout.join(it).exists());
+        Ok(names)
+    };
+    let names = blocking::look(checkout, in_use).await?;
+    if update(git, &[], &names).await.is_ok() {
+        return Ok(());
+    }
+    // A commit that was never pushed is only in the checkout's own copy.
+    for name in populated(git.folder(), names.clone()).await? {
+        let own = git.folder().join(&name);
+        let is_empty = blocking::look(&own, |it| Ok(it.read_dir()?.count() == 1)).await?;
+        let from = checkout.join(&name);
+        let fetch = ["fetch", "-q", &from.to_string_lossy(), "HEAD"];
+        if is_empty && git.at(&own).run(&fetch).await.is_ok() {
+            update(git, &["--force"], &[name]).await?;
+        }
+    }
+    update(git, &[], &names).await
+}
+
+async fn update(git: &Git, flags: &[&str], names: &[String]) -> Result {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let words = [&["submodule", "update", "-q", "--init", "--recursive"], flags, &["--"], &names];
+    git.run(&words.concat()).await.map(drop)
+}
+
 /// Refuses work that a commit would not hold, since that would go with the worktree.
 pub async fn check(git: &Git, uncommitted: &[String], checkout: &Path) -> Result {
     let mut nested = Vec::from_iter(uncommitted.iter().filter(|it| it.ends_with('/')).cloned());

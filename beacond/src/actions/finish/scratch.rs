@@ -12,7 +12,7 @@ use crate::base::hang_up::HangUp;
 use crate::base::shell::{Ran, Shell};
 use crate::config::recipe::Recipe;
 use crate::git::landing::Combination;
-use crate::git::{Oid, Repository, include, making};
+use crate::git::{Oid, Repository, include, submodules};
 use crate::store::ledger::{Phase, Record};
 
 const TEARDOWN_DEADLINE: Duration = Duration::from_mins(5);
@@ -69,7 +69,7 @@ impl Finish<'_> {
 
     async fn set_up(&self, record: &Record, hang_up: &HangUp) -> Result {
         let checkout = self.overview.main_checkout();
-        making::add_submodules(&self.change().await?.git.at(&record.folder), checkout).await?;
+        submodules::add(&self.change().await?.git.at(&record.folder), checkout).await?;
         include::copy(checkout, &record.folder).await?;
         match self.run(self.recipe.setup.as_deref(), record, hang_up).await? {
             Some(Ran { has_passed: false, output }) => {

@@ -15,7 +15,7 @@ use crate::base::hang_up::HangUp;
 use crate::base::shell::Shell;
 use crate::config::recipe::Recipe;
 use crate::git::making::{self, Branch, Origin, Start};
-use crate::git::{self, Git, Worktree, include, removal};
+use crate::git::{self, Git, Worktree, include, removal, submodules};
 use crate::places::Caller;
 use crate::store::ledger::{Entry, Phase, Record};
 use crate::worktrees::Overview;
@@ -218,7 +218,7 @@ impl Making<'_> {
     }
 
     async fn furnish(&mut self, git: &Git, checkout: &Path) -> Result {
-        if let Err(error) = making::add_submodules(git, checkout).await {
+        if let Err(error) = submodules::add(git, checkout).await {
             self.notes.push(format!("A submodule is empty, because {error}"));
         }
         let left_out = include::copy(checkout, git.folder()).await?;
