@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::bed::Bed;
-use crate::measure::wake_ups;
+use crate::measure::{plain_bed, wake_ups};
 
 const AGENTS: usize = 200;
 const CHANGES: usize = 20;
@@ -47,13 +47,15 @@ pub fn with_many_agents() {
 }
 
 fn wake_ups_while_off() {
-    let beds = [Bed::started(), Bed::started()];
+    let beds = [plain_bed(), plain_bed()];
     beds[1].ok(&["web", "on", "--port", &fastrand::u16(20000..30000).to_string()]);
     beds[1].paired_browser().until_shown("No agents");
     beds[1].ok(&["web", "off"]);
     // The threads that served it end by themselves.
     std::thread::sleep(Duration::from_secs(15));
-    let [never, again] = beds.each_ref().map(|bed| wake_ups(bed.daemon_pid(), 30));
+    let pids = beds.each_ref().map(Bed::daemon_pid);
+    let counting = pids.map(|pid| std::thread::spawn(move || wake_ups(pid, 60)));
+    let [never, again] = counting.map(|thread| thread.join().unwrap());
     println!(
         "  wake-ups a second: {again:.1} with the page off again, {never:.1} if it was never on"
     );
