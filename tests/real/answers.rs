@@ -117,7 +117,7 @@ real! {
         agent.until_shown("$ asking denied");
         terminal.read("asking denied");
         terminal.keys(&["n"]);
-        agent.goes("interrupted", "");
+        agent.is_declined();
         assert!(!rig.bed.path("home/project/denied.reached").exists());
 
         reply_from_the_popup(rig, &terminal, &agent);

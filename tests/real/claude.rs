@@ -73,7 +73,7 @@ real! {
         claude.prompt("REFUSED build", [bash("asking never")]);
         claude.goes("working attention", "attention");
         claude.answer(DIALOG, "Escape");
-        claude.goes("interrupted", "");
+        claude.is_declined();
 
         let read = |name: &str| {
             rig.bed.write(name, "text\n");

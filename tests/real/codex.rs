@@ -35,7 +35,7 @@ real! {
         codex.prompt("DECLINE it", [escalated("asking never")]);
         codex.goes("working attention", "attention");
         codex.answer(DIALOG, "Escape");
-        codex.goes("interrupted", "");
+        codex.is_declined();
 
         codex.prompt("SLOW thought", [after("slow", say("Never."))]);
         rig.until_held("slow");

@@ -34,7 +34,7 @@ with! { Gemini,
         rig.open("next");
         agent.goes("attention", "attention");
         rig.bed.ok(&["deny", agent.request()["id"].as_str().unwrap()]);
-        agent.goes("interrupted", "");
+        agent.is_declined();
         assert_eq!(rig.bed.read("home/project/note.txt"), "hello\n");
     }
 }

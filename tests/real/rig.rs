@@ -331,6 +331,13 @@ impl Agent<'_> {
         self.reaches("idle");
     }
 
+    /// It ends interrupted, with no alert. On a loaded machine the agent shows work for a moment first.
+    #[track_caller]
+    pub fn is_declined(&self) {
+        self.reaches("interrupted");
+        self.goes("", "");
+    }
+
     /// Waits until the pane is in this state, and forgets how it got there.
     #[track_caller]
     pub fn reaches(&self, state: &str) {
