@@ -95,7 +95,7 @@ pub async fn run(paths: &Paths, caller: Caller, agents: Vec<String>) -> io::Resu
                     terminal = ratatui::try_init()?;
                     restore = Some(Restore::new()?);
                     // ratatui's own way waits for the terminal's answer, and fails if that is slow.
-                    ratatui::crossterm::execute!(io::stdout(), Clear(ClearType::All))?;
+                    execute!(io::stdout(), Clear(ClearType::All))?;
                 }
                 effect => daemon.perform(effect),
             }

@@ -165,7 +165,7 @@ impl Shadow {
         let mut lines =
             Vec::from_iter(deleted.iter().map(|it| line(format!("0 {no_object}\t"), it)));
         for submodule in submodules {
-            let id = submodule.stand_in(no_object.len());
+            let id = submodule.stand_in(&worktree.folder, no_object.len()).await?;
             lines.push(line(format!("160000 {id}\t"), submodule.name.as_bytes()));
         }
         let stubs = self.write_stubs(&stubbed).await?;

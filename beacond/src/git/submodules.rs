@@ -33,14 +33,13 @@ pub struct Edited {
     pub name: String,
     /// Each by its whole path.
     pub files: Vec<PathBuf>,
-    /// It changes when they do.
-    stamp: String,
 }
 
 impl Edited {
-    /// No commit holds its edits, so its stamp, repeated to this length, stands for one.
-    pub fn stand_in(&self, digits: usize) -> String {
-        self.stamp.chars().cycle().take(digits).collect()
+    /// No commit holds its edits, so this stands for one. It changes when they do.
+    pub async fn stand_in(&self, worktree: &Path, digits: usize) -> Result<String> {
+        let stamp = stamp(&worktree.join(&self.name), self.files.clone()).await?;
+        Ok(stamp.chars().cycle().take(digits).collect())
     }
 }
 
@@ -127,10 +126,9 @@ pub async fn uncommitted(git: &Git) -> Result<Vec<String>> {
 pub async fn edited(folder: &Path) -> Result<Vec<Edited>> {
     let mut all = Vec::new();
     for name in populated(folder, declared(folder).await?).await? {
-        let own = folder.join(&name);
-        let files = Box::pin(edited_files(&own)).await.unwrap_or_default();
+        let files = Box::pin(edited_files(&folder.join(&name))).await.unwrap_or_default();
         if !files.is_empty() {
-            all.push(Edited { name, stamp: stamp(&own, files.clone()).await?, files });
+            all.push(Edited { name, files });
         }
     }
     Ok(all)
